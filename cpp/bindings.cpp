@@ -1,0 +1,112 @@
+// The Python module dragoman._engine. Its stub, _engine.pyi, documents it.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "decoding.h"
+#include "kernels/dispatch.h"
+
+namespace nb = nanobind;
+using namespace dragoman;
+
+namespace {
+
+template <class T, int Dimensions>
+using Array = nb::ndarray<T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;
+using Ids = Array<const int32_t, 1>;
+using IdTable = std::optional<Array<const int32_t, 2>>;
+
+Kernels kernels_named(const std::string& name) {
+  for (const Kernels& kernels : supported_kernels())
+    if (name == kernels.name) return kernels;
+  throw std::invalid_argument("this processor cannot run " + name);
+}
+
+void pack(Model& model, const nb::callable& fetch) {
+  std::optional<Array<const float, 1>> held;
+  model.pack([&](const std::string& name) {
+    held = nb::cast<decltype(held)>(fetch(name));
+    return held ? std::span(held->data(), held->size()) : std::span<const float>();
+  });
+}
+
+void step(Decoding& decoding, const Ids& slots, const Ids& parents, const Ids& tokens,
+          const IdTable& allowed, const IdTable& banned, const IdTable& wanted,
+          const Array<int32_t, 2>& ids, const Array<float, 2>& log_probs,
+          const Array<float, 2>& wanted_log_probs) {
+  const auto check = [&](const auto& table, size_t width) {
+    if (table.shape(0) != slots.size() || table.shape(1) != width)
+      throw std::invalid_argument("a table does not match the rows");
+  };
+  const auto lists = [&](const IdTable& table) {
+    if (!table) return IdLists{};
+    check(*table, table->shape(1));
+    return IdLists{table->data(), int(table->shape(1))};
+  };
+  const Prediction prediction{int(ids.shape(1)), lists(allowed),   lists(banned),          lists(wanted),
+                              ids.data(),        log_probs.data(), wanted_log_probs.data()};
+  check(ids, prediction.k);
+  check(log_probs, prediction.k);
+  check(wanted_log_probs, prediction.wanted.width);
+  nb::gil_scoped_release unlocked;
+  decoding.step({slots.data(), slots.size()}, {parents.data(), parents.size()},
+                {tokens.data(), tokens.size()}, prediction);
+}
+
+}  // namespace
+
+NB_MODULE(_engine, m) {
+  using namespace nb::literals;
+  nb::set_leak_warnings(false);  // A daemon thread may hold a decoding at exit.
+  m.attr("LANES") = kLanes;
+  m.attr("PADDING") = kPadding;
+  m.def("instruction_sets", [] {
+    std::vector<std::string> names;
+    for (const Kernels& kernels : supported_kernels()) names.emplace_back(kernels.name);
+    return names;
+  });
+
+  nb::enum_<Positions>(m, "Positions")
+      .value("interleaved", Positions::interleaved)
+      .value("halves", Positions::halves)
+      .value("relative", Positions::relative);
+  nb::enum_<Activation>(m, "Activation")
+      .value("relu", Activation::relu)
+      .value("gelu", Activation::gelu)
+      .value("gelu_tanh", Activation::gelu_tanh)
+      .value("swish", Activation::swish);
+
+  nb::class_<Shape>(m, "Shape")
+      .def(nb::init<int, int, int, int, int, int, int, int, bool, bool, float, Positions, int, Activation,
+                    bool, bool, bool, float>(),
+           "source_vocab_size"_a, "vocab_size"_a, "d_model"_a, "d_ff"_a, "heads"_a, "d_k"_a,
+           "encoder_layers"_a, "decoder_layers"_a, "pre_norm"_a, "rms_norm"_a, "norm_epsilon"_a,
+           "positions"_a, "reach"_a, "activation"_a, "gated"_a, "tie_inputs"_a, "tie_output"_a,
+           "embedding_scale"_a);
+
+  nb::class_<Model>(m, "Model")
+      .def(nb::init<const Shape&>())
+      .def("pack", pack)
+      .def(
+          "memory",
+          [](Model& model) {
+            return nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>>(model.bytes().data(), {model.bytes().size()});
+          },
+          nb::rv_policy::reference_internal);
+
+  nb::class_<Decoding>(m, "Decoding")
+      .def(
+          "__init__",
+          [](Decoding* self, const Model& model, const std::string& instruction_set, int threads,
+             const std::vector<int>& suppressed) {
+            new (self) Decoding(model, kernels_named(instruction_set), threads, suppressed);
+          },
+          nb::keep_alive<1, 2>())
+      .def("add", &Decoding::add, nb::call_guard<nb::gil_scoped_release>())
+      .def("drop", &Decoding::drop)
+      .def("step", step, "slots"_a, "parents"_a, "tokens"_a, "allowed"_a.none(), "banned"_a.none(),
+           "wanted"_a.none(), "ids"_a.noconvert(), "log_probs"_a.noconvert(), "wanted_log_probs"_a.noconvert())
+      .def("cached_tokens", &Decoding::cached_tokens);
+}

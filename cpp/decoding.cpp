@@ -1,0 +1,107 @@
+#include "decoding.h"
+
+#include <stdexcept>
+#include <utility>
+
+namespace dragoman {
+namespace {
+
+// The encoder takes whole sentences until it has so many tokens, which bounds its scratch memory.
+constexpr size_t kEncoderTokens = 128;
+
+void require(bool condition, const char* fault) {
+  if (!condition) throw std::invalid_argument(fault);
+}
+
+}  // namespace
+
+Decoding::Decoding(const Model& model, const Kernels& kernels, int threads, const std::vector<int>& suppressed)
+    : model_(model),
+      kernels_(kernels),
+      threads_(threads),
+      suppressed_(model.shape.vocab_size),
+      cache_(size_t(2) * model.shape.decoder_layers * model.shape.inner()) {
+  require(threads >= 1, "threads must be positive");
+  for (int id : suppressed) {
+    require(id >= 0 && id < model.shape.vocab_size, "a suppressed id is outside the vocabulary");
+    suppressed_[id] = 1;
+  }
+}
+
+std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
+  for (const auto& source : sources) {
+    require(!source.empty(), "a source is empty");
+    for (int id : source) require(id >= 0 && id < model_.shape.source_vocab_size, "a source id is outside the vocabulary");
+  }
+  Workspace& workspace = Workspace::shared(threads_);
+  std::lock_guard lock(workspace.turn);
+  std::vector<int> slots;
+  tokens_.clear();
+  int slot = 0;
+  for (const auto& source : sources) {
+    while (taken(slot)) ++slot;
+    if (size_t(slot) == sources_.size()) sources_.emplace_back();
+    slots.push_back(slot);
+    std::vector<Half*>& entries = sources_[slot];
+    for (size_t i = 0; i < source.size(); ++i) entries.push_back(cache_.make(nullptr));
+    for (size_t i = 0; i < source.size(); ++i) tokens_.push_back({source[i], int(i), entries[i], entries, {}});
+    if (tokens_.size() >= kEncoderTokens || slots.size() == sources.size()) {
+      Forward(model_, kernels_, workspace, tokens_).encode();
+      tokens_.clear();
+    }
+  }
+  return slots;
+}
+
+void Decoding::drop(const std::vector<int>& slots) {
+  for (int slot : slots) require(taken(slot), "a slot to drop is not in use");
+  for (int slot : slots) {
+    for (Half* entry : sources_[slot]) cache_.release(entry);
+    sources_[slot].clear();
+  }
+  for (Row& row : rows_)
+    if (!taken(row.slot)) cache_.release(std::exchange(row.entry, nullptr));
+}
+
+void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> parents,
+                    std::span<const int32_t> tokens, const Prediction& prediction) {
+  const size_t count = slots.size();
+  require(count > 0 && parents.size() == count && tokens.size() == count, "rows are empty or differ in length");
+  require(prediction.k >= 1, "k must be positive");
+  for (size_t i = 0; i < count; ++i) {
+    require(taken(slots[i]), "a row's slot is not in use");
+    require(tokens[i] >= 0 && tokens[i] < model_.shape.vocab_size, "a token is outside the vocabulary");
+    const auto parent = size_t(parents[i]);
+    require(parents[i] == -1 || (parent < rows_.size() && rows_[parent].entry && rows_[parent].slot == slots[i]),
+            "a row's parent is not a row of its sentence");
+  }
+
+  next_rows_.clear();
+  size_t path_entries = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const Row parent = parents[i] == -1 ? Row{slots[i], -1, nullptr} : rows_[parents[i]];
+    next_rows_.push_back({slots[i], parent.position + 1, cache_.make(parent.entry)});
+    path_entries += parent.position + 2;
+  }
+  for (const Row& row : rows_) cache_.release(row.entry);
+  rows_.swap(next_rows_);
+
+  paths_.resize(path_entries);
+  tokens_.clear();
+  Half** path = paths_.data();
+  for (size_t i = 0; i < count; ++i) {
+    const Row& row = rows_[i];
+    Half** end = path + row.position + 1;
+    Half** at = end;
+    for (Half* entry = row.entry; entry; entry = Cache::parent(entry)) *--at = entry;
+    tokens_.push_back({tokens[i], row.position, row.entry, {path, end}, sources_[row.slot]});
+    path = end;
+  }
+
+  Workspace& workspace = Workspace::shared(threads_);
+  std::lock_guard lock(workspace.turn);
+  const Rows states = Forward(model_, kernels_, workspace, tokens_).decode();
+  predict(model_.output, suppressed_, kernels_, workspace, states, prediction);
+}
+
+}  // namespace dragoman

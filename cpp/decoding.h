@@ -1,0 +1,47 @@
+// A running decoding: sentences in slots, and the hypotheses that the last step extended.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cache.h"
+#include "predict.h"
+
+namespace dragoman {
+
+// For one caller at a time. Bad arguments throw std::invalid_argument and change nothing.
+class Decoding {
+ public:
+  Decoding(const Model& model, const Kernels& kernels, int threads, const std::vector<int>& suppressed);
+
+  // Encodes the sources into the lowest free slots, which it returns.
+  std::vector<int> add(const std::vector<std::vector<int>>& sources);
+  void drop(const std::vector<int>& slots);
+
+  // Row i appends tokens[i] to row parents[i] of the last step, or starts anew if that is -1.
+  // Rows of the last step that are nobody's parent are forgotten.
+  void step(std::span<const int32_t> slots, std::span<const int32_t> parents,
+            std::span<const int32_t> tokens, const Prediction& prediction);
+
+  size_t cached_tokens() const { return cache_.in_use(); }
+
+ private:
+  struct Row {
+    int slot, position;
+    Half* entry;  // null once its slot is dropped
+  };
+
+  bool taken(int slot) const { return slot >= 0 && size_t(slot) < sources_.size() && !sources_[slot].empty(); }
+
+  const Model& model_;
+  const Kernels kernels_;
+  const int threads_;
+  std::vector<uint8_t> suppressed_;
+  Cache cache_;
+  std::vector<std::vector<Half*>> sources_;  // by slot; a sentence's hypotheses all share them
+  std::vector<Row> rows_, next_rows_;
+  std::vector<Half*> paths_;
+  std::vector<Token> tokens_;
+};
+
+}  // namespace dragoman

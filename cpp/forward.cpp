@@ -1,0 +1,156 @@
+#include "forward.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "matrix.h"
+
+namespace dragoman {
+namespace {
+
+constexpr int kRowsInCache = 192;  // A product takes so many rows at a time, to keep them in L2.
+
+// Rows of a power-of-two length would all fall into the same few sets of the processor's cache.
+size_t stride_of(int columns) { return size_t(columns) + 16; }
+
+}  // namespace
+
+Forward::Forward(const Model& model, const Kernels& kernels, Workspace& workspace, std::span<const Token> tokens)
+    : model_(model), shape_(model.shape), kernels_(kernels), work_(workspace), tokens_(tokens) {
+  const int widest_input = std::max({shape_.width(), shape_.inner(), shape_.hidden()});
+  const int widest_output = std::max(3 * shape_.inner(), (shape_.gated ? 2 : 1) * shape_.hidden());
+  size_t longest = 0;
+  for (const Token& token : tokens) longest = std::max({longest, token.context.size(), token.source.size()});
+
+  const size_t count = round_up(int(tokens.size()), 32);
+  stream_ = work_.stream.reserve(count * stride_of(shape_.width()));
+  projected_ = work_.projected.reserve(count * stride_of(widest_output));
+  work_.quantised.reserve(count * quantised_bytes(widest_input));
+  for (Workspace::Local& local : work_.local) {
+    local.row.reserve(widest_input);
+    local.attention.reserve(size_t(round_up(int(longest), 256)) * round_up(shape_.heads, kLanes));
+  }
+}
+
+void Forward::encode() {
+  embed(model_.encoder);
+  for (const Layer& layer : model_.encoder.layers) {
+    // The entries are not yet needed for cross-attention, so each layer borrows their start.
+    self_attention(model_.encoder, layer.self_attention, 0, false);
+    feed_forward(layer.feed_forward);
+  }
+  const Rows memory = normalise(model_.encoder.norm);
+  size_t offset = 0;
+  for (const Layer& layer : model_.decoder.layers) {
+    multiply(memory, layer.memory, projected_, false);
+    each_row([&](int r, int) { store_keys_and_values(r, projected_ + r * stride_of(layer.memory.columns), offset); });
+    offset += 2 * shape_.inner();
+  }
+}
+
+Rows Forward::decode() {
+  embed(model_.decoder);
+  size_t offset = 0;
+  for (const Layer& layer : model_.decoder.layers) {
+    self_attention(model_.decoder, layer.self_attention, offset, true);
+    cross_attention(layer.cross_attention, offset);
+    feed_forward(layer.feed_forward);
+    offset += 2 * shape_.inner();
+  }
+  return normalise(model_.decoder.norm);
+}
+
+template <class F>
+void Forward::each_row(const F& f) {
+  work_.pool.run(int(tokens_.size()), f);
+}
+
+void Forward::quantise(int row, const float* x, int size) {
+  kernels_.quantise(x, size, work_.quantised.data() + row * quantised_bytes(size));
+}
+
+void Forward::embed(const Stack& stack) {
+  const bool interleaved = shape_.positions == Positions::interleaved;
+  const int half = int(model_.frequencies.size());
+  each_row([&](int r, int) {
+    float* x = stream_ + r * stride_of(shape_.width());
+    unpack(stack.embedding, tokens_[r].id, shape_.embedding_scale, x);
+    for (int i = 0; i < half; ++i) {
+      const float angle = float(tokens_[r].position) * model_.frequencies[i];
+      x[interleaved ? 2 * i : i] += std::sin(angle);
+      x[interleaved ? 2 * i + 1 : half + i] += std::cos(angle);
+    }
+  });
+}
+
+Rows Forward::normalise(const Norm& norm) {
+  const int width = shape_.width();
+  each_row([&](int r, int thread) {
+    float* x = stream_ + r * stride_of(width);
+    float* y = shape_.pre_norm ? work_.local[thread].row.data() : x;
+    if (norm.gain) kernels_.normalise(norm, x, width, y);
+    quantise(r, y, width);
+  });
+  return rows(width);
+}
+
+void Forward::multiply(const Rows& rows, const Matrix& matrix, float* out, bool accumulate) {
+  const size_t stride = stride_of(matrix.columns);
+  const int parts = (rows.count + kRowsInCache - 1) / kRowsInCache;
+  const int strips = matrix.columns / kernels_.columns;
+  work_.pool.run(parts * strips, [&](int task, int) {
+    const int part = task / strips, column = task % strips * kernels_.columns;
+    const int first = rows.count * part / parts, last = rows.count * (part + 1) / parts;
+    kernels_.product({&matrix, column, rows.data + first * rows.stride, rows.stride, last - first,
+                      out + first * stride + column, stride, accumulate});
+  });
+}
+
+void Forward::store_keys_and_values(int row, const float* from, size_t offset) {
+  kernels_.to_half(from, 2 * shape_.inner(), tokens_[row].entry + offset);
+}
+
+void Forward::attend(int row, int thread, const float* query, std::span<Half* const> entries,
+                     size_t offset, const float* bias) {
+  Workspace::Local& local = work_.local[thread];
+  float* heads = local.row.data();
+  kernels_.attend({query, entries.data(), int(entries.size()), offset, offset + shape_.inner(),
+                   shape_.heads, shape_.d_k, bias, shape_.reach, tokens_[row].position,
+                   local.attention.data(), heads});
+  std::fill(heads + shape_.heads * shape_.d_k, heads + shape_.inner(), 0.f);
+  quantise(row, heads, shape_.inner());
+}
+
+void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset, bool causal) {
+  multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
+  const size_t stride = stride_of(sublayer.in.columns);
+  const auto store = [&](int r, int) { store_keys_and_values(r, projected_ + r * stride + shape_.inner(), offset); };
+  // In the encoder a token sees others of this pass, so all keys must be there first.
+  if (!causal) each_row(store);
+  each_row([&](int r, int thread) {
+    if (causal) store(r, thread);
+    attend(r, thread, projected_ + r * stride, tokens_[r].context, offset, stack.position_bias);
+  });
+  multiply(rows(shape_.inner()), sublayer.out, stream_, true);
+}
+
+void Forward::cross_attention(const Sublayer& sublayer, size_t offset) {
+  multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
+  each_row([&](int r, int thread) {
+    attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), tokens_[r].source, offset, nullptr);
+  });
+  multiply(rows(shape_.inner()), sublayer.out, stream_, true);
+}
+
+void Forward::feed_forward(const Sublayer& sublayer) {
+  const int hidden = shape_.hidden();
+  multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
+  each_row([&](int r, int) {
+    float* x = projected_ + r * stride_of(sublayer.in.columns);
+    kernels_.activate(shape_.activation, x, shape_.gated ? x + hidden : nullptr, hidden);
+    quantise(r, x, hidden);
+  });
+  multiply(rows(hidden), sublayer.out, stream_, true);
+}
+
+}  // namespace dragoman

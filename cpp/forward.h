@@ -1,0 +1,58 @@
+// One pass of some tokens through the encoder or the decoder.
+//
+// Threads split the rows of an operation, or the columns of a product, and never a sum. A row's
+// result therefore depends on neither the other rows nor the number of threads.
+#pragma once
+
+#include <span>
+
+#include "model.h"
+#include "workspace.h"
+
+namespace dragoman {
+
+struct Token {
+  int id, position;
+  Half* entry;                            // where its own keys and values go
+  std::span<Half* const> context, source;  // what its self- and cross-attention see
+};
+
+// Quantised rows in the workspace, valid until the next pass.
+struct Rows {
+  uint8_t* data;
+  size_t stride;
+  int count;
+};
+
+class Forward {
+ public:
+  Forward(const Model& model, const Kernels& kernels, Workspace& workspace, std::span<const Token> tokens);
+
+  void encode();  // Leaves the cross-attention's keys and values in the tokens' entries.
+  Rows decode();  // Gives the input of the output projection.
+
+ private:
+  void embed(const Stack& stack);
+  Rows normalise(const Norm& norm);
+  void multiply(const Rows& rows, const Matrix& matrix, float* out, bool accumulate);
+  void store_keys_and_values(int row, const float* from, size_t offset);
+  void attend(int row, int thread, const float* query, std::span<Half* const> entries, size_t offset,
+              const float* bias);
+  void self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset, bool causal);
+  void cross_attention(const Sublayer& sublayer, size_t offset);
+  void feed_forward(const Sublayer& sublayer);
+
+  Rows rows(int size) const { return {work_.quantised.data(), quantised_bytes(size), int(tokens_.size())}; }
+  void quantise(int row, const float* x, int size);
+  template <class F>
+  void each_row(const F& f);
+
+  const Model& model_;
+  const Shape& shape_;
+  const Kernels& kernels_;
+  Workspace& work_;
+  std::span<const Token> tokens_;
+  float *stream_, *projected_;
+};
+
+}  // namespace dragoman

@@ -1,0 +1,134 @@
+// Plain loops for any processor: the twins that tests hold every other kernel to.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/kernels.h"
+
+namespace dragoman {
+namespace {
+
+void product(const Product& p) {
+  const Matrix& matrix = *p.matrix;
+  for (int r = 0; r < p.row_count; ++r) {
+    const auto* header = reinterpret_cast<const RowHeader*>(p.rows + r * p.row_bytes);
+    const auto* blocks = reinterpret_cast<const Block*>(header + 1);
+    int32_t sums[kPanel] = {};
+    for (int k = 0; k < matrix.blocks * kBlock; k += 4) {
+      const int8_t* a = blocks[k / kBlock].values + k % kBlock;
+      const uint8_t* w = matrix.weights + weight_index(matrix.blocks, p.column, k);
+      for (int c = 0; c < kPanel; ++c)
+        for (int i = 0; i < 4; ++i) sums[c] += a[i] * (w[4 * c + i] - kZeroPoint);
+    }
+    float* out = p.out + r * p.out_stride;
+    for (int c = 0; c < kPanel; ++c) {
+      const float scale = header->scale * matrix.scale[p.column + c];
+      const float y = float(sums[c]) * scale + matrix.bias[p.column + c];
+      out[c] = p.accumulate ? out[c] + y : y;
+    }
+  }
+}
+
+void quantise(const float* x, int size, uint8_t* row) {
+  float pair = 0, square = 0;
+  for (int start = 0; start < size; start += kBlock) {
+    float squares[2] = {};
+    for (int k = start; k < start + kBlock; ++k) {
+      pair = std::max({pair, std::abs(x[k]), std::abs(x[k] + x[k ^ 1])});
+      squares[group_of(k)] += x[k] * x[k];
+    }
+    square = std::max({square, squares[0], squares[1]});
+  }
+  auto* header = reinterpret_cast<RowHeader*>(row);
+  header->scale = std::max({pair / (kPairSum - 1),
+                            std::sqrt(square) / (kActivationNorm - kRoundingNorm), 1e-20f});
+  header->offset = 0;
+  const float inverse = 1 / header->scale;
+  auto* blocks = reinterpret_cast<Block*>(header + 1);
+  for (int b = 0; b < size / kBlock; ++b) {
+    blocks[b] = {};
+    for (int k = 0; k < kBlock; ++k) {
+      const auto value = int8_t(std::lrint(x[b * kBlock + k] * inverse));
+      blocks[b].values[k] = value;
+      blocks[b].offsets[group_of(k)] -= uint16_t(kZeroPoint * value);
+      header->offset -= kZeroPoint * value;
+    }
+  }
+}
+
+void normalise(const Norm& norm, const float* x, int size, float* out) {
+  float mean = 0, variance = 0;
+  if (norm.centre) {
+    for (int i = 0; i < norm.size; ++i) mean += x[i];
+    mean /= float(norm.size);
+  }
+  for (int i = 0; i < norm.size; ++i) variance += (x[i] - mean) * (x[i] - mean);
+  const float inverse = 1 / std::sqrt(variance / float(norm.size) + norm.epsilon);
+  for (int i = 0; i < size; ++i) out[i] = (x[i] - mean) * inverse * norm.gain[i] + norm.bias[i];
+}
+
+float activation(Activation kind, float x) {
+  switch (kind) {
+    case Activation::relu: return std::max(x, 0.f);
+    case Activation::gelu: return x / 2 * (1 + std::erf(x * 0.70710678f));
+    case Activation::gelu_tanh:
+      return x / 2 * (1 + std::tanh(0.79788456f * (x + 0.044715f * x * x * x)));
+    case Activation::swish: return x / (1 + std::exp(-x));
+  }
+  return x;
+}
+
+void activate(Activation kind, float* x, const float* gate, int size) {
+  for (int i = 0; i < size; ++i) x[i] = activation(kind, x[i]) * (gate ? gate[i] : 1);
+}
+
+// Scaling by 2^-112 lines binary32's exponent up with binary16's, subnormal numbers included.
+void to_half(const float* x, int size, Half* out) {
+  for (int i = 0; i < size; ++i) {
+    const auto bits = std::bit_cast<uint32_t>(std::min(65504.f, std::abs(x[i])) * 0x1p-112f);
+    const uint32_t nearest_even = (bits + 0xfff + (bits >> 13 & 1)) >> 13;
+    out[i] = Half(nearest_even | (std::signbit(x[i]) ? 0x8000 : 0));
+  }
+}
+
+float from_half(Half h) {
+  return std::bit_cast<float>(uint32_t(h & 0x8000) << 16 | uint32_t(h & 0x7fff) << 13) * 0x1p112f;
+}
+
+void attend(const Attend& a) {
+  const int padded = round_up(a.heads, kLanes);
+  for (int h = 0; h < a.heads; ++h) {
+    const int head = h * a.d_k;
+    float most = -INFINITY, total = 0;
+    for (int j = 0; j < a.count; ++j) {
+      float score = 0;
+      for (int i = head; i < head + a.d_k; ++i) score += a.query[i] * from_half(a.entries[j][a.keys + i]);
+      if (a.bias) score += a.bias[(std::clamp(j - a.position, -a.reach, a.reach) + a.reach) * padded + h];
+      a.weights[j * padded + h] = score;
+      most = std::max(most, score);
+    }
+    for (int j = 0; j < a.count; ++j)
+      total += a.weights[j * padded + h] = std::exp(a.weights[j * padded + h] - most);
+    std::fill_n(a.out + head, a.d_k, 0.f);
+    for (int j = 0; j < a.count; ++j) {
+      const float weight = a.weights[j * padded + h] /= total;
+      for (int i = head; i < head + a.d_k; ++i) a.out[i] += weight * from_half(a.entries[j][a.values + i]);
+    }
+  }
+}
+
+float maximum(const float* x, int size) { return *std::max_element(x, x + size); }
+
+float sum_exp(const float* x, int size, float shift) {
+  float total = 0;
+  for (int i = 0; i < size; ++i) total += std::exp(x[i] - shift);
+  return total;
+}
+
+}  // namespace
+
+Kernels portable_kernels() {
+  return {"portable", kPanel, product, quantise, normalise, activate, to_half, attend, maximum, sum_exp};
+}
+
+}  // namespace dragoman

@@ -1,0 +1,129 @@
+#include "model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "matrix.h"
+
+namespace dragoman {
+namespace {
+
+// Deals out the model's memory in order, and fills each part if it is given tensors.
+class Layout {
+ public:
+  Layout(const Shape& shape, uint8_t* base, const Model::Fetch* fetch)
+      : shape_(shape), base_(base), fetch_(fetch) {}
+
+  size_t size() const { return size_; }
+
+  float* floats(const std::string& name, int count, int padded) {
+    float* values = take<float>(padded);
+    if (fetch_) {
+      std::fill_n(values, padded, 0.f);
+      std::ranges::copy(tensor(name, count, true), values);
+    }
+    return values;
+  }
+
+  Norm norm(const std::string& name) {
+    float* gain = floats(name + ".weight", shape_.d_model, shape_.width());
+    float* bias = floats(name + ".bias", shape_.d_model, shape_.width());
+    return {gain, bias, shape_.d_model, !shape_.rms_norm, shape_.norm_epsilon};
+  }
+
+  Matrix matrix(const std::string& name, int outputs, int inputs) {
+    Matrix matrix{round_up(outputs, kPadding), round_up(inputs, kPadding) / kBlock};
+    matrix.scale = take<float>(matrix.columns);
+    matrix.bias = take<float>(matrix.columns);
+    matrix.weights = take<uint8_t>(size_t(matrix.columns) * matrix.blocks * kBlock);
+    if (fetch_) {
+      const auto fetched = tensor(name + ".bias", outputs, true);
+      const std::vector<float> bias(fetched.begin(), fetched.end());
+      pack(tensor(name + ".weight", size_t(outputs) * inputs, false).data(),
+           bias.empty() ? nullptr : bias.data(), outputs, inputs, matrix);
+    }
+    return matrix;
+  }
+
+  void stack(const std::string& name, int layers, bool cross, Stack& stack) {
+    const int d_model = shape_.d_model, inner = shape_.inner();
+    if (shape_.positions == Positions::relative) {
+      const int count = (2 * shape_.reach + 1) * round_up(shape_.heads, kLanes);
+      stack.position_bias = floats(name + ".position_bias", count, count);
+    }
+    Norm previous;
+    const auto sublayer = [&](const std::string& prefix, int outputs, int inputs) {
+      const Norm own = norm(prefix + ".norm");
+      Sublayer result{shape_.pre_norm ? own : previous, matrix(prefix + ".in", outputs, d_model),
+                      matrix(prefix + ".out", d_model, inputs)};
+      previous = own;
+      return result;
+    };
+    const auto prefix = [&](int i) { return name + ".layers." + std::to_string(i); };
+    stack.layers.resize(layers);
+    for (int i = 0; i < layers; ++i) {
+      Layer& layer = stack.layers[i];
+      layer.self_attention = sublayer(prefix(i) + ".self_attention", 3 * inner, inner);
+      if (cross) layer.cross_attention = sublayer(prefix(i) + ".cross_attention", inner, inner);
+      layer.feed_forward =
+          sublayer(prefix(i) + ".feed_forward", (shape_.gated ? 2 : 1) * shape_.hidden(), shape_.hidden());
+    }
+    stack.norm = shape_.pre_norm ? norm(name + ".norm") : previous;
+    // These come last, so that what a step reads is contiguous.
+    for (int i = 0; cross && i < layers; ++i)
+      stack.layers[i].memory = matrix(prefix(i) + ".cross_attention.memory", 2 * inner, d_model);
+  }
+
+ private:
+  template <class T>
+  T* take(size_t count) {
+    T* start = base_ ? reinterpret_cast<T*>(base_ + size_) : nullptr;
+    size_ += (count * sizeof(T) + 63) / 64 * 64;
+    return start;
+  }
+
+  std::span<const float> tensor(const std::string& name, size_t count, bool optional) const {
+    const auto values = (*fetch_)(name);
+    if (values.size() != count && !(optional && values.empty()))
+      throw std::invalid_argument("tensor " + name + " has the wrong size");
+    return values;
+  }
+
+  const Shape& shape_;
+  uint8_t* base_;
+  const Model::Fetch* fetch_;
+  size_t size_ = 0;
+};
+
+}  // namespace
+
+Model::Model(const Shape& s) : shape(s) {
+  if (std::min({s.source_vocab_size, s.vocab_size, s.d_model, s.d_ff, s.heads, s.d_k,
+                s.encoder_layers, s.decoder_layers}) < 1 ||
+      s.d_k % kLanes != 0 || s.reach < 0 || (s.tie_inputs && s.source_vocab_size != s.vocab_size))
+    throw std::invalid_argument("impossible model shape");
+  memory_.reserve(lay_out(nullptr));
+  lay_out(nullptr);
+  for (int i = 0; s.positions != Positions::relative && i < s.d_model / 2; ++i)
+    frequencies.push_back(float(std::pow(10000.0, -2.0 * i / s.d_model)));
+}
+
+void Model::pack(const Fetch& fetch) {
+  std::ranges::fill(bytes(), uint8_t(0));
+  lay_out(&fetch);
+}
+
+size_t Model::lay_out(const Fetch* fetch) {
+  Layout layout(shape, memory_.data(), fetch);
+  layout.stack("encoder", shape.encoder_layers, false, encoder);
+  layout.stack("decoder", shape.decoder_layers, true, decoder);
+  output = layout.matrix("output", shape.vocab_size, shape.d_model);
+  decoder.embedding =
+      shape.tie_output ? output : layout.matrix("target_embedding", shape.vocab_size, shape.d_model);
+  encoder.embedding = shape.tie_inputs ? decoder.embedding
+                                       : layout.matrix("source_embedding", shape.source_vocab_size, shape.d_model);
+  return layout.size();
+}
+
+}  // namespace dragoman

@@ -1,0 +1,76 @@
+// A Transformer's packed weights: immutable once filled, and shared by all threads.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "buffer.h"
+#include "kernels/kernels.h"
+
+namespace dragoman {
+
+enum class Positions { interleaved, halves, relative };
+
+struct Shape {
+  int source_vocab_size = 0, vocab_size = 0;
+  int d_model = 0, d_ff = 0, heads = 0, d_k = 0;  // d_k is a multiple of kLanes
+  int encoder_layers = 0, decoder_layers = 0;
+  bool pre_norm = false, rms_norm = false;
+  float norm_epsilon = 0;
+  Positions positions = Positions::interleaved;
+  int reach = 0;  // Relative positions further apart than this share one bias.
+  Activation activation = Activation::relu;
+  bool gated = false, tie_inputs = true, tie_output = true;
+  float embedding_scale = 1;
+
+  // Padded widths.
+  int width() const { return round_up(d_model, kPadding); }
+  int inner() const { return round_up(heads * d_k, kPadding); }
+  int hidden() const { return round_up(d_ff, kPadding); }
+};
+
+// `norm` comes before the sublayer. In a post-norm model it is thus the one that ends the
+// previous sublayer, and it replaces the residual stream.
+struct Sublayer {
+  Norm norm;
+  Matrix in, out;
+};
+
+struct Layer {
+  Sublayer self_attention;   // in: W^Q, W^K and W^V side by side
+  Sublayer cross_attention;  // in: W^Q
+  Matrix memory;             // the cross-attention's W^K and W^V
+  Sublayer feed_forward;     // in: W_1, and the gate beside it
+};
+
+struct Stack {
+  Matrix embedding;
+  float* position_bias = nullptr;  // [2 * reach + 1, padded heads]
+  std::vector<Layer> layers;
+  Norm norm;
+};
+
+class Model {
+ public:
+  // Gives a float tensor by name, flattened, or an empty span for one that the model lacks.
+  // Each result is used before the next call.
+  using Fetch = std::function<std::span<const float>(const std::string&)>;
+
+  // Lays the weights out in bytes(). They are then filled by pack(), or from a saved copy.
+  explicit Model(const Shape& shape);
+  void pack(const Fetch& fetch);
+  std::span<uint8_t> bytes() const { return {memory_.data(), memory_.capacity()}; }
+
+  const Shape shape;
+  Stack encoder, decoder;
+  Matrix output;
+  std::vector<float> frequencies;  // of the sinusoids
+
+ private:
+  size_t lay_out(const Fetch* fetch);
+  Buffer<uint8_t> memory_;
+};
+
+}  // namespace dragoman

@@ -1,0 +1,71 @@
+"""The C++ engine. The headers in cpp/ describe each call."""
+
+from collections.abc import Callable, Sequence
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+LANES: int
+PADDING: int
+
+def instruction_sets() -> list[str]: ...
+
+class Positions(Enum):
+    interleaved = 0
+    halves = 1
+    relative = 2
+
+class Activation(Enum):
+    relu = 0
+    gelu = 1
+    gelu_tanh = 2
+    swish = 3
+
+class Shape:
+    def __init__(
+        self,
+        source_vocab_size: int,
+        vocab_size: int,
+        d_model: int,
+        d_ff: int,
+        heads: int,
+        d_k: int,
+        encoder_layers: int,
+        decoder_layers: int,
+        pre_norm: bool,
+        rms_norm: bool,
+        norm_epsilon: float,
+        positions: Positions,
+        reach: int,
+        activation: Activation,
+        gated: bool,
+        tie_inputs: bool,
+        tie_output: bool,
+        embedding_scale: float,
+    ) -> None: ...
+
+class Model:
+    def __init__(self, shape: Shape, /) -> None: ...
+    def pack(self, fetch: Callable[[str], NDArray[np.float32] | None], /) -> None: ...
+    def memory(self) -> NDArray[np.uint8]: ...
+
+class Decoding:
+    def __init__(
+        self, model: Model, instruction_set: str, threads: int, suppressed: Sequence[int], /
+    ) -> None: ...
+    def add(self, sources: Sequence[Sequence[int]], /) -> list[int]: ...
+    def drop(self, slots: Sequence[int], /) -> None: ...
+    def step(
+        self,
+        slots: NDArray[np.int32],
+        parents: NDArray[np.int32],
+        tokens: NDArray[np.int32],
+        allowed: NDArray[np.int32] | None,
+        banned: NDArray[np.int32] | None,
+        wanted: NDArray[np.int32] | None,
+        ids: NDArray[np.int32],
+        log_probs: NDArray[np.float32],
+        wanted_log_probs: NDArray[np.float32],
+    ) -> None: ...
+    def cached_tokens(self) -> int: ...

@@ -1,0 +1,58 @@
+"""The two ways to compute a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from dragoman.boundary import Backend
+from dragoman.checkpoint.folder import ModelFolder
+from dragoman.errors import InputError
+from dragoman.options import check_count
+
+_PRECISIONS = {"native": ("int8",), "torch": ("float32", "bfloat16")}
+
+
+@dataclass(frozen=True)
+class Compute:
+    """Where and how a model is computed. None leaves the choice to us."""
+
+    backend: str | None = None
+    precision: str | None = None
+    device: str | None = None
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in _PRECISIONS:
+            raise InputError(f"there is no backend {self.kind!r}; choose native or torch")
+        if self.precision not in (None, *_PRECISIONS[self.kind]):
+            raise InputError(
+                f"the {self.kind} backend does not compute in {self.precision}; choose int8 "
+                "with the native backend, or float32 or bfloat16 with torch"
+            )
+        if self.kind == "native" and self.device not in (None, "cpu"):
+            raise InputError(f"the native backend runs on the CPU; use torch for {self.device}")
+        if self.kind == "torch":
+            require_torch("the torch backend")
+        if self.threads is not None:
+            check_count("threads", self.threads, 1, 1024)
+
+    @property
+    def kind(self) -> str:
+        native = self.precision in (None, "int8") and self.device in (None, "cpu")
+        return self.backend or ("native" if native else "torch")
+
+    def open(self, folder: ModelFolder, suppressed: Sequence[int]) -> Backend:
+        """`suppressed` are the ids that are never generated."""
+        folder.check_weights()
+        if self.kind == "native":
+            from dragoman.backends.native import NativeBackend
+
+            return NativeBackend(folder, suppressed, self.threads)
+        from dragoman.backends.torch import TorchBackend
+
+        return TorchBackend(folder, suppressed, self.precision, self.device, self.threads)
+
+
+def require_torch(purpose: str) -> None:
+    if find_spec("torch") is None:
+        raise InputError(f"{purpose} needs PyTorch; install Dragoman with its `train` extra")

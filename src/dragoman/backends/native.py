@@ -1,0 +1,79 @@
+"""The int8 engine behind the backend boundary."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from dragoman import _engine
+from dragoman.backends.cores import usable_cores
+from dragoman.backends.packing import load_packed
+from dragoman.boundary import Floats, Pair, Predictions, Rows
+from dragoman.checkpoint.folder import ModelFolder
+from dragoman.errors import InputError
+
+
+def instruction_set() -> str:
+    supported = _engine.instruction_sets()
+    chosen = os.environ.get("DRAGOMAN_ISA", "").lower() or supported[0]
+    if chosen not in supported:
+        raise InputError(
+            f"DRAGOMAN_ISA is {chosen}, which this processor cannot run; "
+            f"unset it, or choose from {', '.join(supported)}"
+        )
+    return chosen
+
+
+class NativeDecoding:
+    def __init__(self, engine: _engine.Decoding) -> None:
+        self.engine = engine
+
+    def add(self, sources: Sequence[Sequence[int]]) -> list[int]:
+        return self.engine.add(sources)
+
+    def drop(self, slots: Sequence[int]) -> None:
+        self.engine.drop(slots)
+
+    def step(self, rows: Rows, k: int) -> Predictions:
+        count = len(rows.slots)
+        out = Predictions(
+            np.empty((count, k), np.int32),
+            np.empty((count, k), np.float32),
+            np.empty((count, 0 if rows.wanted is None else rows.wanted.shape[1]), np.float32),
+        )
+        self.engine.step(
+            rows.slots, rows.parents, rows.tokens, rows.allowed, rows.banned, rows.wanted, *out
+        )
+        return out
+
+
+class NativeBackend:
+    def __init__(self, folder: ModelFolder, suppressed: Sequence[int], threads: int | None) -> None:
+        self._instruction_set = instruction_set()
+        self._threads = threads or usable_cores()
+        self._suppressed = suppressed
+        self._start_id = folder.config.tokenizer.start_id
+        self._model = load_packed(folder)
+
+    def start(self) -> NativeDecoding:
+        return NativeDecoding(
+            _engine.Decoding(self._model, self._instruction_set, self._threads, self._suppressed)
+        )
+
+    def score(self, pairs: Sequence[Pair]) -> list[Floats]:
+        """Decodes step by step, so a pair scores exactly as it does in search."""
+        # Longest first: the rows that go on are then always the first ones.
+        order = sorted(range(len(pairs)), key=lambda i: -len(pairs[i].target))
+        lengths = np.array([len(pairs[i].target) for i in order])
+        tokens = np.full((lengths[0] + 1, len(pairs)), self._start_id, np.int32)
+        for row, i in enumerate(order):
+            tokens[1 : lengths[row] + 1, row] = pairs[i].target
+        decoding = self.start()
+        slots = np.array(decoding.add([pairs[i].source for i in order]), np.int32)
+        log_probs = np.zeros((len(pairs), lengths[0]), np.float32)
+        for t in range(lengths[0]):
+            n = int((lengths > t).sum())
+            parents = np.arange(n, dtype=np.int32) if t else np.full(n, -1, np.int32)
+            rows = Rows(slots[:n], parents, tokens[t, :n], wanted=tokens[t + 1, :n, None])
+            log_probs[:n, t] = decoding.step(rows, 1).wanted[:, 0]
+        return [log_probs[row, : lengths[row]] for row in np.argsort(order)]

@@ -1,0 +1,145 @@
+"""Packs a model's float weights for the engine, and keeps the result beside them."""
+
+import math
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from dragoman import _engine
+from dragoman.boundary import Floats
+from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
+from dragoman.files import staged
+from dragoman.spec import TransformerSpec, position_buckets, tensor_shapes
+
+PACKED = "int8.cache"
+_LAYOUT = 1  # Raise it with any change to what is packed, or to where the engine keeps it.
+
+
+def load_packed(folder: ModelFolder) -> _engine.Model:
+    """Reads the cache, or makes it anew if it is missing, stale or damaged."""
+    model = _engine.Model(_shape(folder.config.spec))
+    memory = model.memory().data
+    with suppress(OSError), (folder.path / PACKED).open("rb") as file:
+        if file.readinto(memory) == len(memory) and file.read() == _seal(folder, memory):
+            return model
+    model.pack(_Arranged(folder).tensor)
+    # A read-only folder costs the packing at each load, and nothing else.
+    with suppress(OSError), staged(folder.path / PACKED) as temporary:
+        _write(temporary, memory, _seal(folder, memory))
+    return model
+
+
+def _write(path: Path, *parts: memoryview | bytes) -> None:
+    with path.open("wb") as file:
+        file.writelines(parts)
+
+
+def _seal(folder: ModelFolder, memory: memoryview) -> bytes:
+    weights = (folder.path / WEIGHTS).stat()
+    made_from = (_LAYOUT, folder.config.spec, weights.st_size, weights.st_mtime_ns)
+    return repr((made_from, zlib.crc32(memory))).encode()
+
+
+def _round_up(n: int, multiple: int) -> int:
+    return -(-n // multiple) * multiple
+
+
+def _shape(spec: TransformerSpec) -> _engine.Shape:
+    return _engine.Shape(
+        source_vocab_size=spec.source_vocab_size or spec.vocab_size,
+        vocab_size=spec.vocab_size,
+        d_model=spec.d_model,
+        d_ff=spec.d_ff,
+        heads=spec.heads,
+        d_k=_round_up(spec.d_k, _engine.LANES),
+        encoder_layers=spec.encoder_layers,
+        decoder_layers=spec.decoder_layers,
+        pre_norm=spec.norm_position == "pre",
+        rms_norm=spec.norm == "rms",
+        norm_epsilon=spec.norm_epsilon,
+        positions=_engine.Positions[spec.positions],
+        reach=spec.max_distance,
+        activation=_engine.Activation[spec.activation],
+        gated=spec.gated,
+        tie_inputs=spec.source_vocab_size is None,
+        tie_output=spec.tie_output,
+        embedding_scale=math.sqrt(spec.d_model) if spec.scale_embeddings else 1.0,
+    )
+
+
+def _pad(tensor: Floats, axis: int, multiple: int) -> Floats:
+    widths = [(0, 0)] * tensor.ndim
+    widths[axis] = (0, -tensor.shape[axis] % multiple)
+    return np.pad(tensor, widths)
+
+
+class _Arranged:
+    """The tensors that cpp/model.cpp asks for: joined, padded, and with constants folded in."""
+
+    def __init__(self, folder: ModelFolder) -> None:
+        self._folder = folder
+        self._spec = folder.config.spec
+        self._shapes = tensor_shapes(self._spec)
+
+    def tensor(self, name: str) -> Floats | None:
+        tensor = self._arrange(name)
+        return None if tensor is None else np.ascontiguousarray(tensor, np.float32).ravel()
+
+    def _stored(self, name: str) -> Floats | None:
+        return self._folder.tensor(name) if name in self._shapes else None
+
+    def _arrange(self, name: str) -> Floats | None:
+        spec = self._spec
+        match name.split("."):
+            case ["output", "bias"]:
+                return self._stored("output_bias")
+            case ["output", "weight"] if spec.tie_output:
+                return self._stored("target_embedding.weight")
+            case [stack, "position_bias"]:
+                buckets = position_buckets(spec, causal=stack == "decoder")
+                return _pad(self._folder.tensor(f"{name}.weight")[buckets], 1, _engine.LANES)
+            case [stack, "layers", layer, sublayer, "norm", kind]:
+                return self._norm(f"{stack}.layers.{layer}.{sublayer}_residual.norm", kind)
+            case [stack, "norm", kind]:
+                return self._norm(f"{stack}.norm", kind)
+            case [_, "layers", *_, "bias"] if not spec.bias:
+                return None
+            case [stack, "layers", layer, sublayer, part, kind]:
+                return self._matrix(f"{stack}.layers.{layer}.{sublayer}", part, kind)
+        return self._stored(name)
+
+    def _norm(self, name: str, kind: str) -> Floats | None:
+        spec, tensor = self._spec, self._stored(f"{name}.{kind}")
+        last = f"decoder.layers.{spec.decoder_layers - 1}.feed_forward_residual.norm"
+        feeds_output = name == ("decoder.norm" if spec.norm_position == "pre" else last)
+        if tensor is not None and feeds_output and spec.scale_output:
+            return tensor / np.float32(math.sqrt(spec.d_model))
+        return tensor
+
+    def _matrix(self, sublayer: str, part: str, kind: str) -> Floats:
+        spec = self._spec
+        feed_forward = sublayer.endswith("feed_forward")
+
+        def padded(matrix: str, axis: int | None) -> Floats:
+            tensor = self._folder.tensor(f"{sublayer}.{matrix}.{kind}")
+            if matrix == "w_q" and spec.scale_attention:
+                tensor = tensor / np.float32(math.sqrt(spec.d_k))
+            if axis is None:
+                return tensor
+            if not feed_forward:
+                before, after = tensor.shape[:axis], tensor.shape[axis + 1 :]
+                by_head = tensor.reshape(*before, spec.heads, spec.d_k, *after)
+                tensor = _pad(by_head, axis + 1, _engine.LANES).reshape(*before, -1, *after)
+            return _pad(tensor, axis, _engine.PADDING)
+
+        if part == "out":
+            return padded("w_2" if feed_forward else "w_o", 1 if kind == "weight" else None)
+        if feed_forward:
+            matrices = ["w_1", "w_gate"] if spec.gated else ["w_1"]
+        elif sublayer.endswith("self_attention"):
+            matrices = ["w_q", "w_k", "w_v"]
+        else:
+            matrices = ["w_k", "w_v"] if part == "memory" else ["w_q"]
+        return np.concatenate([padded(matrix, 0) for matrix in matrices])

@@ -1,0 +1,80 @@
+"""The boundary through which search drives every backend. Full logits never cross it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int32]
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The hypotheses to extend. Each table of ids is padded with -1."""
+
+    slots: Ids
+    """[rows]"""
+    parents: Ids
+    """[rows]: the row of the last step that each continues, or -1 at the first position."""
+    tokens: Ids
+    """[rows]: each row's last token."""
+    allowed: Ids | None = None
+    """[rows, any]: the only ids that may follow; a row with none allows all."""
+    banned: Ids | None = None
+    """[rows, any]"""
+    wanted: Ids | None = None
+    """[rows, any]: ids whose log-probability is wanted, whatever their rank."""
+
+
+class Predictions(NamedTuple):
+    """Log-probabilities are over the whole vocabulary, whatever a row is allowed."""
+
+    ids: Ids
+    """[rows, k], best first."""
+    log_probs: Floats
+    """[rows, k]; minus infinity where fewer than k ids are possible."""
+    wanted: Floats
+    """Shaped like `Rows.wanted`."""
+
+
+class Pair(NamedTuple):
+    """Token ids, each side with its end token."""
+
+    source: Sequence[int]
+    target: Sequence[int]
+
+
+class Decoding(Protocol):
+    """Sentences being decoded, with their cache. For one thread at a time."""
+
+    def add(self, sources: Sequence[Sequence[int]]) -> list[int]:
+        """Encodes sentences into free slots, and returns those."""
+
+    def drop(self, slots: Sequence[int]) -> None:
+        """Frees slots."""
+
+    def step(self, rows: Rows, k: int) -> Predictions:
+        """Rows of the last step that are not continued here are forgotten."""
+
+
+class Backend(Protocol):
+    """A loaded model. Safe across threads."""
+
+    def start(self) -> Decoding: ...
+
+    def score(self, pairs: Sequence[Pair]) -> list[Floats]:
+        """The log-probability of each target token, given those before it."""
+
+
+def id_table(lists: Sequence[Sequence[int]]) -> Ids | None:
+    """Lists of ids as a table for `Rows`."""
+    width = max(map(len, lists), default=0)
+    if not width:
+        return None
+    table = np.full((len(lists), width), -1, np.int32)
+    for row, ids in zip(table, lists, strict=True):
+        row[: len(ids)] = ids
+    return table

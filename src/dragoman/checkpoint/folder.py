@@ -1,0 +1,126 @@
+"""Reads and writes model folders. docs/models.md describes the format."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from dragoman.boundary import Floats
+from dragoman.checkpoint.config import FORMAT_VERSION, ModelConfig
+from dragoman.errors import ModelError, first_line
+from dragoman.spec import tensor_shapes
+from dragoman.text.tokenizer import Tokenizer, Vocabulary
+
+CONFIG = "config.json"
+WEIGHTS = "weights.safetensors"
+PIECES = "pieces.json"
+SOURCE_SPM = "source.spm"
+TARGET_SPM = "target.spm"
+
+
+@dataclass(frozen=True)
+class _Version:
+    format_version: int | None = None
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    source: list[str]
+    target: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    config: ModelConfig
+
+    @staticmethod
+    def holds_model(path: Path) -> bool:
+        """Whether the folder is ours, be it whole or not, and not a Hugging Face one."""
+        return (path / WEIGHTS).exists() or (path / PIECES).exists()
+
+    @classmethod
+    def open(cls, path: Path) -> "ModelFolder":
+        with _reading(path / CONFIG) as file:
+            data = file.read_bytes()
+            version = msgspec.json.decode(data, type=_Version).format_version
+            if version is None:
+                raise ValueError("it has no format_version")
+            if version > FORMAT_VERSION:
+                raise ModelError(
+                    f"{path} has model format {version}, and this Dragoman reads up to "
+                    f"{FORMAT_VERSION}; upgrade Dragoman"
+                )
+            return cls(path.absolute(), msgspec.json.decode(data, type=ModelConfig))
+
+    def tokenizer(self) -> Tokenizer:
+        spec, ids = self.config.spec, self.config.tokenizer
+        with _reading(self.path / PIECES) as file:
+            pieces = msgspec.json.decode(file.read_bytes(), type=_Pieces)
+            target_pieces = pieces.target or pieces.source
+            source_size = spec.source_vocab_size or spec.vocab_size
+            if len(pieces.source) > source_size or len(target_pieces) > spec.vocab_size:
+                raise ValueError("it has more pieces than the model has ids")
+        with _reading(self.path / SOURCE_SPM) as file:
+            source = Vocabulary(
+                file.read_bytes(), pieces.source, ids.source_end_id, ids.source_unknown_id
+            )
+        with _reading(self.path / TARGET_SPM) as file:
+            model = file.read_bytes()
+            if model == source.model and pieces.target is None:
+                return Tokenizer(source, source)
+            return Tokenizer(source, Vocabulary(model, target_pieces, ids.end_id, ids.unknown_id))
+
+    def check_weights(self) -> None:
+        """Checks names and shapes, which reads the header alone."""
+        with _reading(self.path / WEIGHTS) as file, safetensors.safe_open(file, "np") as weights:
+            names = weights.keys()
+            found = {name: tuple(weights.get_slice(name).get_shape()) for name in names}
+            if wrong := found.items() ^ tensor_shapes(self.config.spec).items():
+                raise ValueError(f"tensor {min(wrong)[0]} does not fit {CONFIG}")
+
+    def tensor(self, name: str) -> Floats:
+        # Opened for each tensor, so that the pages of the whole file are never resident at once.
+        with _reading(self.path / WEIGHTS) as file, safetensors.safe_open(file, "np") as weights:
+            tensor: Floats = weights.get_tensor(name).astype(np.float32, copy=False)
+            if not np.isfinite(tensor).all():
+                raise ValueError(f"tensor {name} holds NaN or infinity")
+            return tensor
+
+
+def write_model(
+    path: Path, config: ModelConfig, tensors: Mapping[str, Floats], tokenizer: Tokenizer
+) -> None:
+    """Writes a model's files into `path`. Callers stage that folder."""
+    path.mkdir(exist_ok=True)
+    source, target = tokenizer.source, tokenizer.target
+    pieces = _Pieces(source.pieces, None if target.pieces == source.pieces else target.pieces)
+    (path / PIECES).write_bytes(msgspec.json.encode(pieces))
+    (path / SOURCE_SPM).write_bytes(source.model)
+    (path / TARGET_SPM).write_bytes(target.model)
+    (path / CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)) + b"\n")
+    save_tensors(tensors, path / WEIGHTS)
+    (path / WEIGHTS).chmod((path / CONFIG).stat().st_mode)  # safetensors ignores the umask.
+
+
+def save_tensors(tensors: Mapping[str, Floats], path: Path) -> None:
+    try:
+        safetensors.numpy.save_file({k: np.ascontiguousarray(t) for k, t in tensors.items()}, path)
+    except safetensors.SafetensorError as error:
+        raise OSError(f"cannot write {path}: {first_line(error)}") from error
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[Path]:
+    fix = "restore it, or remove the model with `dragoman models remove` and pull it again"
+    try:
+        yield file
+    except FileNotFoundError:
+        raise ModelError(f"{file} is missing; {fix}") from None
+    except (OSError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
+        raise ModelError(f"{file} is corrupt ({first_line(error)}); {fix}") from error

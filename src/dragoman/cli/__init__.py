@@ -1,0 +1,31 @@
+"""The command line."""
+
+import os
+import sys
+
+from dragoman.errors import DragomanError, InputError, ModelError
+
+
+def main() -> None:
+    try:
+        from dragoman.cli.app import run
+
+        run()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        # Or Python would complain at exit that it cannot flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except DragomanError as error:
+        _fail(str(error), 2 if isinstance(error, InputError | ModelError) else 1)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}; check the path, its permissions and the disk", 1)
+    except MemoryError:
+        _fail("out of memory; try a smaller --batch-size, --beam or model", 1)
+
+
+def _fail(message: str, status: int) -> None:
+    print("dragoman: error:", *message.splitlines(), file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,61 @@
+"""Puts the commands together."""
+
+import io
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from dragoman.cli import evaluate, models, translate
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("dragoman", version("dragoman"))
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Fast Transformer translation on ordinary CPUs."""
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.command()(translate.translate)
+    app.command()(evaluate.evaluate)
+    app.command()(evaluate.score)
+    app.add_typer(models.build(), name="models")
+    return app
+
+
+def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="\n")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    log = logging.getLogger("dragoman")
+    log.addHandler(_Notices())
+    log.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
+    log.propagate = False
+    build()(prog_name="dragoman")
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looks stderr up each time, because a progress bar redirects it.
+        print(f"dragoman: {record.getMessage()}", file=sys.stderr)

@@ -1,0 +1,126 @@
+"""dragoman evaluate and dragoman score"""
+
+import logging
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dragoman.cli import flags
+from dragoman.cli.output import print_json, with_progress
+from dragoman.errors import InputError
+from dragoman.pipeline.scoring import score_all
+from dragoman.text.languages import normalise
+from dragoman.text.lines import read_aligned
+from dragoman.translator import load
+
+log = logging.getLogger("dragoman")
+
+SourceFile = Annotated[Path, Argument(metavar="SOURCE", help="One segment a line.")]
+
+
+def evaluate(
+    source_file: SourceFile,
+    reference: Annotated[Path, Argument(help="Its translation, line by line.")],
+    model: flags.Model = None,
+    source: flags.Source = None,
+    target: flags.Target = None,
+    hypotheses: Annotated[Path | None, Option(help="Score this output; load no model.")] = None,
+    beam: flags.Beam = None,
+    length_penalty: flags.LengthPenalty = None,
+    exact: flags.Exact = False,
+    no_split: flags.NoSplit = False,
+    batch_size: flags.BatchSize = None,
+    threads: flags.Threads = None,
+    backend: flags.Backend = None,
+    precision: flags.Precision = None,
+    device: flags.Device = None,
+    encoding: flags.Encoding = "utf-8",
+    json: flags.Json = False,
+) -> None:
+    """Give BLEU, chrF and speed on a test set."""
+    from dragoman.evaluation import quality
+
+    sources, references = read_aligned(source_file, reference, encoding)
+    if not sources:
+        raise InputError(f"{source_file} is empty; give a test set with one segment a line")
+    speed = {}
+    if hypotheses:
+        outputs, references = read_aligned(hypotheses, reference, encoding)
+        language = normalise(target) if target else None
+    else:
+        translator = load(
+            model,
+            source=source,
+            target=target,
+            backend=backend,
+            precision=precision,
+            device=device,
+            threads=threads,
+        )
+        started = time.perf_counter()
+        stream = translator.stream(
+            sources,
+            beam=beam,
+            length_penalty=length_penalty,
+            exact=exact,
+            split=not no_split,
+            batch_size=batch_size,
+        )
+        translations = list(with_progress(stream, "translating", len(sources)))
+        seconds = time.perf_counter() - started
+        outputs, language = [translation.text for translation in translations], translator.target
+        speed = {
+            "seconds": seconds,
+            "lines_per_second": len(sources) / seconds,
+            "words_per_second": sum(len(line.split()) for line in sources) / seconds,
+        }
+        if warned := sum(bool(translation.warnings) for translation in translations):
+            log.warning("%d of %d lines had warnings; `translate` shows them", warned, len(sources))
+
+    scores = quality(outputs, references, language)
+    if json:
+        print_json({**asdict(scores), "lines": len(sources), **speed})
+        return
+    print(f"BLEU   {scores.bleu:5.2f}  {scores.bleu_signature}")
+    print(f"chrF   {scores.chrf:5.2f}  {scores.chrf_signature}")
+    if speed:
+        print(
+            f"speed  {speed['lines_per_second']:.1f} lines/s, {speed['words_per_second']:.0f} "
+            f"source words/s ({len(sources)} lines in {speed['seconds']:.1f} s)"
+        )
+
+
+def score(
+    source_file: SourceFile,
+    target_file: Annotated[Path, Argument(metavar="TARGET", help="The translations to score.")],
+    model: flags.Model = None,
+    source: flags.Source = None,
+    target: flags.Target = None,
+    threads: flags.Threads = None,
+    backend: flags.Backend = None,
+    precision: flags.Precision = None,
+    device: flags.Device = None,
+    encoding: flags.Encoding = "utf-8",
+    json: flags.Json = False,
+) -> None:
+    """Give the log-probability of each pair of lines."""
+    sources, targets = read_aligned(source_file, target_file, encoding)
+    translator = load(
+        model,
+        source=source,
+        target=target,
+        backend=backend,
+        precision=precision,
+        device=device,
+        threads=threads,
+    )
+    scores = score_all(zip(sources, targets, strict=True), translator._model)
+    # All are computed first, so that a pair which is refused leaves no partial output.
+    for log_prob in list(with_progress(scores, "scoring", len(sources))):
+        if json:
+            print_json({"score": log_prob})
+        else:
+            print(f"{log_prob:.4f}")

@@ -1,0 +1,66 @@
+"""dragoman models"""
+
+from typing import Annotated
+
+import typer
+
+from dragoman.backends.packing import load_packed
+from dragoman.checkpoint import store
+from dragoman.checkpoint.folder import ModelFolder
+from dragoman.cli import flags
+from dragoman.cli.output import print_json
+from dragoman.errors import InputError, ModelError
+from dragoman.importers.resolve import choose, resolve
+from dragoman.text.languages import normalise
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(help="Manage the installed models.", no_args_is_help=True)
+    app.command("list")(list_models)
+    app.command()(pull)
+    app.command()(remove)
+    return app
+
+
+def list_models(json: flags.Json = False) -> None:
+    """Show the installed models."""
+    for name in store.installed():
+        path = store.location(name)
+        size = sum(file.stat().st_size for file in path.iterdir())
+        record: dict[str, object] = {"name": name, "path": str(path), "bytes": size}
+        try:
+            config = ModelFolder.open(path).config
+        except ModelError as error:
+            record["error"] = summary = str(error)
+        else:
+            pairs = [str(route) for route in config.routes]
+            record |= {"pairs": pairs, "revision": config.origin.revision}
+            record["licence"] = config.licence
+            shown = " ".join(pairs[:6]) + (" ..." if len(pairs) > 6 else "")
+            summary = f"{config.licence or 'licence unknown':<16} {shown}"
+        if json:
+            print_json(record)
+        else:
+            print(f"{name:<36} {size / 1e6:>6.0f} MB  {summary}")
+
+
+def pull(
+    model: Annotated[str | None, typer.Argument(help="A hub id or a Hugging Face folder.")] = None,
+    source: flags.Source = None,
+    target: flags.Target = None,
+) -> None:
+    """Install a model, or the catalogue's for --from and --to, and print its folder."""
+    if model is not None:
+        folder = resolve(model)
+    elif source and target:
+        folder = choose(normalise(source), normalise(target))
+    else:
+        raise InputError("nothing to pull; name a model, or give --from and --to")
+    folder.check_weights()
+    load_packed(folder)
+    print(folder.path)
+
+
+def remove(model: Annotated[str, typer.Argument(help="A name from `models list`.")]) -> None:
+    """Delete an installed model."""
+    store.uninstall(model)

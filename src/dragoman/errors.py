@@ -1,0 +1,22 @@
+"""Errors. Each message is one line that names the cause and the fix."""
+
+
+class DragomanError(Exception):
+    """The base of all our errors."""
+
+
+class InputError(DragomanError, ValueError):
+    """Text, a file or an option that cannot be used."""
+
+
+class ModelError(DragomanError):
+    """A model that is missing, corrupt or unsupported."""
+
+
+class NetworkError(DragomanError):
+    """The model hub cannot be reached."""
+
+
+def first_line(error: BaseException) -> str:
+    """A library's error in a form that fits into one of our messages."""
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

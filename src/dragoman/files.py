@@ -1,0 +1,37 @@
+"""Writes files and folders whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Yields a temporary name beside `path`. What is made there becomes `path` on success."""
+    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    try:
+        yield temporary
+        for file in temporary.rglob("*") if temporary.is_dir() else [temporary]:
+            if file.is_file():
+                with file.open("rb+") as written:
+                    os.fsync(written.fileno())
+        temporary.replace(path)
+    finally:
+        remove(temporary)
+
+
+def remove_abandoned(path: Path) -> None:
+    """Clears what killed processes staged for `path`. The caller must be its only writer."""
+    for sibling in path.parent.glob(".*.partial"):
+        if sibling.name.rsplit(".", 2)[0] == f".{path.name}":
+            remove(sibling)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    elif path.exists():
+        path.unlink()

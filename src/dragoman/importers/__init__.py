@@ -1,0 +1,1 @@
+"""Outside checkpoints, read into our model folder with neither torch nor transformers."""

@@ -1,0 +1,35 @@
+"""Turns a Hugging Face folder into one of ours."""
+
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+from dragoman.checkpoint.config import Origin
+from dragoman.checkpoint.folder import write_model
+from dragoman.errors import InputError
+from dragoman.importers import marian, t5
+from dragoman.importers.source import Imported, Source
+
+_FAMILIES = {"marian": marian, "t5": t5}
+
+
+def family(source: Source) -> ModuleType:
+    """The importer: a module with `read`, and the `FILES` that it needs besides the weights."""
+    model_type = source.config.get("model_type")
+    if not isinstance(model_type, str) or model_type not in _FAMILIES:
+        raise source.refuse(f"its architecture is {model_type!r}")
+    if "auto_map" in source.config:
+        raise source.refuse("it needs code of its own (auto_map), which is never run")
+    if "quantization_config" in source.config:
+        raise source.refuse("its weights are already quantised (quantization_config)")
+    return _FAMILIES[model_type]
+
+
+def convert(source: Source, out: Path, revision: str | None, licence: str | None) -> None:
+    try:
+        imported: Imported = family(source).read(source)
+    except InputError as error:
+        raise source.refuse(str(error)) from error
+    origin = Origin(source.name, revision, source.config["model_type"])
+    config = replace(imported.config, origin=origin, licence=licence)
+    write_model(out, config, imported.tensors, imported.tokenizer)

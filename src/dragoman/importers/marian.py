@@ -1,0 +1,168 @@
+"""Marian, the family of the OPUS-MT models."""
+
+import re
+
+import msgspec
+import numpy as np
+
+from dragoman.checkpoint.config import ModelConfig, Route, TokenizerConfig
+from dragoman.importers.source import Imported, Source, distinct
+from dragoman.options import SearchOptions
+from dragoman.spec import TransformerSpec
+from dragoman.text import languages
+from dragoman.text.tokenizer import Tokenizer, Vocabulary
+
+FILES = (
+    "source.spm",
+    "target.spm",
+    "vocab.json",
+    "target_vocab.json",
+    "tokenizer_config.json",
+    "generation_config.json",
+)
+
+TENSOR_NAMES = {
+    r"^target_embedding": "decoder.embed_tokens",
+    r"^source_embedding": "encoder.embed_tokens",
+    r"^output\.": "lm_head.",
+    r"^output_bias": "final_logits_bias",
+    r"^(encoder|decoder)": r"model.\1",
+    r"coder\.norm": "coder.layer_norm",
+    r"self_attention": "self_attn",
+    r"cross_attention": "encoder_attn",
+    r"feed_forward_residual\.norm": "final_layer_norm",
+    r"_residual\.norm": "_layer_norm",
+    r"w_o": "out_proj",
+    r"w_([qkv])": r"\1_proj",
+    r"feed_forward\.w_": "fc",
+}
+
+
+def read(source: Source) -> Imported:
+    setting = source.setting
+    d_model = setting("d_model", int)
+    heads, d_ff = setting("encoder_attention_heads", int), setting("encoder_ffn_dim", int)
+    source.expect(
+        decoder_attention_heads=heads,
+        decoder_ffn_dim=d_ff,
+        is_encoder_decoder=True,
+        normalize_before=False,
+        normalize_embedding=False,
+        add_final_layer_norm=False,
+        static_position_embeddings=True,
+    )
+    if heads < 1 or d_model % heads:
+        raise source.refuse(f"its {heads} heads do not divide d_model")
+
+    source.read_weights()
+    shared = setting("share_encoder_decoder_embeddings", bool, True)
+    embedding = source.take(*["model.shared.weight"] * shared, "model.decoder.embed_tokens.weight")
+    source_embedding = source.take("model.encoder.embed_tokens.weight")
+    output, bias = source.take("lm_head.weight"), source.take("final_logits_bias")
+    if embedding is None and setting("tie_word_embeddings", bool, True):
+        embedding = source_embedding if shared and output is None else output
+    _check_positions(source, d_model)
+
+    source_size = setting("vocab_size", int)
+    own_source = not shared or distinct(source_embedding, embedding)
+    spec = TransformerSpec(
+        vocab_size=source_size if shared else setting("decoder_vocab_size", int, source_size),
+        source_vocab_size=source_size if own_source else None,
+        tie_output=not distinct(output, embedding),
+        encoder_layers=setting("encoder_layers", int),
+        decoder_layers=setting("decoder_layers", int),
+        d_model=d_model,
+        d_ff=d_ff,
+        heads=heads,
+        d_k=d_model // heads,
+        activation=source.activation(setting("activation_function", str, "gelu")),
+        output_bias=bias is not None,
+        positions="halves",
+        scale_embeddings=setting("scale_embedding", bool, False),
+    )
+    taken = {
+        "target_embedding.weight": embedding,
+        "source_embedding.weight": source_embedding,
+        "output.weight": output,
+        "output_bias": None if bias is None else bias.ravel(),
+    }
+    tensors = source.take_rest(spec, taken, TENSOR_NAMES)
+
+    separate = source.json("tokenizer_config.json", optional=True).get("separate_vocabs")
+    target_table = "target_vocab.json" if separate else "vocab.json"
+    tokenizer = Tokenizer(
+        _vocabulary(source, "source.spm", "vocab.json", source_size),
+        _vocabulary(source, "target.spm", target_table, spec.vocab_size),
+    )
+    source.expect(eos_token_id=tokenizer.target.end_id)
+    pad_id = setting("pad_token_id", int)
+    config = ModelConfig(
+        spec=spec,
+        tokenizer=TokenizerConfig(
+            start_id=setting("decoder_start_token_id", int, pad_id),
+            end_id=tokenizer.target.end_id,
+            unknown_id=tokenizer.target.unknown_id,
+            source_end_id=tokenizer.source.end_id,
+            source_unknown_id=tokenizer.source.unknown_id,
+            never_ids=(pad_id,),
+        ),
+        routes=_routes(source, tokenizer.source),
+        window=setting("max_position_embeddings", int, 512),
+        search=_search(source),
+    )
+    return Imported(config, tensors, tokenizer)
+
+
+def _check_positions(source: Source, d_model: int) -> None:
+    """Older checkpoints store the sinusoids, which we compute."""
+    for stack in ("encoder", "decoder"):
+        name = f"model.{stack}.embed_positions.weight"
+        if (table := source.take(name)) is not None:
+            angles = np.arange(len(table))[:, None] / 1e4 ** (np.arange(0, d_model, 2) / d_model)
+            expected = np.hstack([np.sin(angles), np.cos(angles)])
+            if table.shape != expected.shape or not np.allclose(table, expected, atol=1e-2):
+                raise source.refuse(f"{name} is not the usual table of sinusoids")
+
+
+def _vocabulary(source: Source, model: str, table: str, size: int) -> Vocabulary:
+    with source.reading(table):
+        ids = msgspec.convert(source.json(table), dict[str, int])
+        if "</s>" not in ids or "<unk>" not in ids:
+            raise ValueError("it lacks </s> or <unk>")
+        if not all(0 <= i < size for i in ids.values()):
+            raise ValueError("it has ids that the model lacks")
+    by_id = {i: piece for piece, i in ids.items()}
+    pieces = [by_id.get(i, "") for i in range(size)]
+    with source.reading(model) as file:
+        return Vocabulary(file.read_bytes(), pieces, ids["</s>"], ids["<unk>"])
+
+
+def _routes(source: Source, vocabulary: Vocabulary) -> tuple[Route, ...]:
+    declared = source.json("tokenizer_config.json", optional=True)
+    from_language = _single_language(declared.get("source_lang"))
+    tagged = [
+        Route(from_language, languages.normalise(tag[1]), tag=piece)
+        for piece in vocabulary.pieces
+        if (tag := re.fullmatch(r">>([a-z]{2,3}(?:_[A-Za-z]{2,8}){0,2})<<", piece))
+    ]
+    return tuple(tagged or [Route(from_language, _single_language(declared.get("target_lang")))])
+
+
+def _single_language(declared: object) -> str | None:
+    """None for a group of languages, such as mul, gem or ROMANCE, whose members are not listed."""
+    if isinstance(declared, str) and re.fullmatch("[a-z]{2,3}", declared):
+        code = languages.normalise(declared)
+        return code if len(code) == 2 else None
+    return None
+
+
+def _search(source: Source) -> SearchOptions:
+    settings = source.config | source.json("generation_config.json", optional=True)
+    names = {
+        "length_penalty": "length_penalty",
+        "early_stopping": "early_stopping",
+        "no_repeat_ngram_size": "no_repeat_ngram",
+    }
+    chosen = {ours: settings[key] for key, ours in names.items() if settings.get(key) is not None}
+    with source.reading("generation_config.json"):
+        return msgspec.convert({"early_stopping": False, **chosen}, SearchOptions)

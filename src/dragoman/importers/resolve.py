@@ -1,0 +1,80 @@
+"""From what the user calls a model to its folder, importing it if need be.
+
+The importers are loaded only then, which keeps start-up short.
+"""
+
+import hashlib
+import logging
+import os
+from pathlib import Path
+
+from dragoman.checkpoint import store
+from dragoman.checkpoint.folder import ModelFolder
+from dragoman.errors import InputError, ModelError, NetworkError
+from dragoman.importers import catalogue
+
+_MAX_NAME = 150
+log = logging.getLogger("dragoman")
+
+
+def resolve(model: str | os.PathLike[str]) -> ModelFolder:
+    """`model` is one of our folders, a Hugging Face folder, or a hub id."""
+    name = os.fspath(model)
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (leaves an unknown ~user as it is)
+    if name and os.path.isdir(path):  # noqa: PTH112 (False for an overlong name)
+        return ModelFolder.open(path if ModelFolder.holds_model(path) else _import_folder(path))
+    if not isinstance(model, str) or name[:1] in "./~" or len(name) > _MAX_NAME:
+        raise ModelError(f"there is no model folder {name!r}; check the path, or give a hub id")
+    if store.is_installed(name):
+        return ModelFolder.open(store.location(name))
+    from dragoman.importers.hub import import_from_hub
+
+    return ModelFolder.open(store.install(name, lambda out: import_from_hub(name, out)))
+
+
+def choose(source: str, target: str) -> ModelFolder:
+    """The catalogue's best model for the pair. One that is installed needs no request."""
+    if source == target:
+        raise InputError(f"--from and --to are both {source}; name two different languages")
+    best, *others = names = catalogue.candidates(source, target)
+    for name in filter(store.is_installed, names):
+        if name != best:
+            log.warning("using %s; `dragoman models pull %s` gets a better model", name, best)
+        return resolve(name)
+    from dragoman.importers.hub import NotOnHubError
+
+    try:
+        return resolve(best)
+    except (NotOnHubError, NetworkError) as error:
+        if others:
+            folder = resolve(others[0])
+            log.warning("the hub did not give %s, so %s is used instead", best, others[0])
+            return folder
+        if isinstance(error, NetworkError):
+            raise
+        raise ModelError(
+            f"no model for {source} to {target}: the hub does not offer {best}; "
+            "check the language codes, or name a model with -m"
+        ) from error
+
+
+def _import_folder(path: Path) -> Path:
+    """Imports once for each state of the folder, and forgets its earlier states."""
+    path = path.resolve()
+    files = sorted((f.name, f.stat()) for f in path.iterdir() if f.is_file())
+    state = [(file, status.st_size, status.st_mtime_ns) for file, status in files]
+    stem = f"local/{path.name[:20]}-{_digest(path)}@"
+    name = stem + _digest(state)
+    if not store.is_installed(name):
+        from dragoman.importers.convert import convert
+        from dragoman.importers.source import Source
+
+        store.install(name, lambda out: convert(Source(path, str(path)), out, None, None))
+        for other in store.installed():
+            if other.startswith(stem) and other != name:
+                store.uninstall(other)
+    return store.location(name)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:10]

@@ -1,0 +1,34 @@
+"""Positional encoding (section 3.5 of the paper), and T5's alternative to it."""
+
+import torch
+from torch import Tensor, nn
+
+from dragoman.spec import TransformerSpec, position_buckets
+
+
+def positional_encoding(positions: Tensor, d_model: int, interleaved: bool = True) -> Tensor:
+    """[...] -> [..., d_model]
+
+    PE(pos, 2i) = sin(pos / 10000^(2i / d_model)), and PE(pos, 2i + 1) is the cosine. Marian does
+    not interleave them: it puts all the sines first.
+    """
+    two_i = torch.arange(0, d_model, 2, device=positions.device)
+    angles = positions[..., None] / 10000 ** (two_i / d_model)
+    return torch.stack([angles.sin(), angles.cos()], dim=-1 if interleaved else -2).flatten(-2)
+
+
+class RelativePositionBias(nn.Module):
+    """A learned number for each head and bucket of distances, added to the attention scores."""
+
+    def __init__(self, spec: TransformerSpec, causal: bool) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.zeros(spec.position_buckets, spec.heads))
+        self.buckets = position_buckets(spec, causal)
+        self.reach = spec.max_distance
+
+    def forward(self, positions: Tensor, keys: int) -> Tensor:
+        """[batch, queries] -> [batch, heads, queries, keys]"""
+        distances = torch.arange(keys, device=positions.device) - positions[..., None]
+        buckets = positions.new_tensor(self.buckets)
+        chosen = buckets[distances.clamp(-self.reach, self.reach) + self.reach]
+        return nn.functional.embedding(chosen, self.weight).permute(0, 3, 1, 2)

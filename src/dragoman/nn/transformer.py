@@ -1,0 +1,240 @@
+"""The Transformer (Vaswani et al. 2017). Numbers in brackets are the paper's sections.
+
+With the default spec, this is the paper's model. The branches on `spec` make it Marian or T5.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from dragoman.nn.attention import KeysValues, MultiHeadAttention, causal_mask, padding_mask
+from dragoman.nn.cache import DecoderCache
+from dragoman.nn.positions import RelativePositionBias, positional_encoding
+from dragoman.spec import TransformerSpec
+
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": nn.functional.relu,
+    "gelu": nn.functional.gelu,
+    "gelu_tanh": partial(nn.functional.gelu, approximate="tanh"),
+    "swish": nn.functional.silu,
+}
+
+
+class FeedForward(nn.Module):
+    """FFN(x) = max(0, x W_1 + b_1) W_2 + b_2, at each position alone (3.3)."""
+
+    def __init__(self, spec: TransformerSpec) -> None:
+        super().__init__()
+        self.activation = _ACTIVATIONS[spec.activation]
+        self.w_1 = nn.Linear(spec.d_model, spec.d_ff, spec.bias)
+        self.w_gate = nn.Linear(spec.d_model, spec.d_ff, spec.bias) if spec.gated else None
+        self.w_2 = nn.Linear(spec.d_ff, spec.d_model, spec.bias)
+
+    def forward(self, x: Tensor) -> Tensor:  # [..., d_model] -> [..., d_model]
+        hidden = self.activation(self.w_1(x))
+        output: Tensor = self.w_2(hidden * self.w_gate(x) if self.w_gate else hidden)
+        return output
+
+
+def _norm(spec: TransformerSpec) -> nn.Module:
+    kind = nn.LayerNorm if spec.norm == "layer" else nn.RMSNorm
+    return kind(spec.d_model, spec.norm_epsilon)
+
+
+class Residual(nn.Module):
+    """LayerNorm(x + Dropout(Sublayer(x))) (3.1, 5.4), or with the norm before the sublayer."""
+
+    def __init__(self, spec: TransformerSpec, dropout: float) -> None:
+        super().__init__()
+        self.pre_norm = spec.norm_position == "pre"
+        self.norm = _norm(spec)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
+        """[..., d_model] -> [..., d_model]"""
+        if self.pre_norm:
+            x = x + self.dropout(sublayer(self.norm(x)))
+        else:
+            x = self.norm(x + self.dropout(sublayer(x)))
+        return x
+
+
+class EncoderLayer(nn.Module):
+    def __init__(self, spec: TransformerSpec, dropout: float) -> None:
+        super().__init__()
+        self.self_attention = MultiHeadAttention(spec)
+        self.self_attention_residual = Residual(spec, dropout)
+        self.feed_forward = FeedForward(spec)
+        self.feed_forward_residual = Residual(spec, dropout)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:  # [batch, source, d_model], and back
+        x = self.self_attention_residual(x, lambda x: self.self_attention(x, mask=mask))
+        x = self.feed_forward_residual(x, self.feed_forward)
+        return x
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, spec: TransformerSpec, dropout: float) -> None:
+        super().__init__()
+        self.self_attention = MultiHeadAttention(spec)
+        self.self_attention_residual = Residual(spec, dropout)
+        self.cross_attention = MultiHeadAttention(spec)
+        self.cross_attention_residual = Residual(spec, dropout)
+        self.feed_forward = FeedForward(spec)
+        self.feed_forward_residual = Residual(spec, dropout)
+
+    def forward(
+        self,
+        x: Tensor,  # [batch, new, d_model]
+        with_earlier: Callable[[KeysValues], KeysValues],
+        mask: Tensor,
+        source: KeysValues,
+        source_mask: Tensor,
+    ) -> Tensor:  # [batch, new, d_model]
+        """`with_earlier` puts the keys and values of earlier positions before those of x."""
+        attend = self.self_attention
+        x = self.self_attention_residual(
+            x, lambda x: attend(x, with_earlier(attend.keys_values(x)), mask)
+        )
+        x = self.cross_attention_residual(x, lambda x: self.cross_attention(x, source, source_mask))
+        x = self.feed_forward_residual(x, self.feed_forward)
+        return x
+
+
+class _Stack(nn.Module):
+    def __init__(self, spec: TransformerSpec, layers: list[nn.Module], causal: bool) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(layers)
+        # With norms before the sublayers, nothing has normalised the last one's output.
+        self.norm = _norm(spec) if spec.norm_position == "pre" else nn.Identity()
+        relative = spec.positions == "relative"
+        self.position_bias = RelativePositionBias(spec, causal) if relative else None
+
+    def biased(self, mask: Tensor, positions: Tensor) -> Tensor:
+        return mask + self.position_bias(positions, mask.shape[-1]) if self.position_bias else mask
+
+
+class Encoder(_Stack):
+    """N layers of self-attention and feed-forward (3.1)."""
+
+    def __init__(self, spec: TransformerSpec, dropout: float = 0.0) -> None:
+        layers = range(spec.encoder_layers)
+        super().__init__(spec, [EncoderLayer(spec, dropout) for _ in layers], causal=False)
+
+    def forward(
+        self,
+        x: Tensor,  # [batch, source, d_model]
+        source_mask: Tensor,  # [batch, source], False on padding
+    ) -> Tensor:  # [batch, source, d_model]
+        positions = torch.arange(x.shape[1], device=x.device)[None]
+        mask = self.biased(padding_mask(source_mask), positions)
+        for layer in self.layers:
+            x = layer(x, mask)
+        memory: Tensor = self.norm(x)
+        return memory
+
+
+class Decoder(_Stack):
+    """N layers of masked self-attention, attention over the source, and feed-forward (3.1)."""
+
+    def __init__(self, spec: TransformerSpec, dropout: float = 0.0) -> None:
+        layers = range(spec.decoder_layers)
+        super().__init__(spec, [DecoderLayer(spec, dropout) for _ in layers], causal=True)
+
+    def forward(
+        self,
+        x: Tensor,  # [batch, new, d_model]
+        positions: Tensor,  # [batch or 1, new]
+        cache: DecoderCache,
+    ) -> Tensor:  # [batch, new, d_model]
+        keys = cache.target[0].keys.shape[2] + x.shape[1]
+        mask = self.biased(causal_mask(positions, keys), positions)
+        source_mask = padding_mask(cache.source_mask)
+        for i, layer in enumerate(self.layers):
+            x = layer(x, partial(cache.extend, i, keys=keys), mask, cache.source[i], source_mask)
+        cache.lengths = cache.lengths + x.shape[1]
+        states: Tensor = self.norm(x)
+        return states
+
+
+class Transformer(nn.Module):
+    """The encoder and decoder of figure 1, with their embeddings and the output projection."""
+
+    def __init__(self, spec: TransformerSpec, dropout: float = 0.0) -> None:
+        super().__init__()
+        self.spec = spec
+        # One matrix serves source, target and output (3.4), unless the spec says otherwise.
+        own_source = spec.source_vocab_size
+        self.target_embedding = nn.Embedding(spec.vocab_size, spec.d_model)
+        self.source_embedding = nn.Embedding(own_source, spec.d_model) if own_source else None
+        self.output = None if spec.tie_output else nn.Linear(spec.d_model, spec.vocab_size, False)
+        self.output_bias = nn.Parameter(torch.zeros(spec.vocab_size)) if spec.output_bias else None
+        self.dropout = nn.Dropout(dropout)
+        self.encoder = Encoder(spec, dropout)
+        self.decoder = Decoder(spec, dropout)
+
+        for module in self.modules():
+            if isinstance(module, nn.Embedding):
+                nn.init.normal_(module.weight, std=spec.d_model**-0.5)
+            elif isinstance(module, nn.Linear):
+                nn.init.xavier_uniform_(module.weight)
+                if module.bias is not None:
+                    nn.init.zeros_(module.bias)
+
+    def forward(
+        self,
+        source: Tensor,  # [batch, source]
+        target: Tensor,  # [batch, target]: the start token, then all but the last
+        source_mask: Tensor | None = None,  # [batch, source], False on padding
+    ) -> Tensor:  # [batch, target, vocabulary]
+        """The logits of the token that follows each of the target's."""
+        cache = self.start_cache(self.encode(source, source_mask), source_mask)
+        return self.project(self.decode(target, cache))
+
+    def encode(self, source: Tensor, source_mask: Tensor | None = None) -> Tensor:
+        """[batch, source] -> [batch, source, d_model]"""
+        positions = torch.arange(source.shape[1], device=source.device)
+        x = self._embed(self.source_embedding or self.target_embedding, source, positions)
+        memory: Tensor = self.encoder(x, _or_all(source_mask, x))
+        return memory
+
+    def start_cache(self, memory: Tensor, source_mask: Tensor | None = None) -> DecoderCache:
+        """From the encoder's output [batch, source, d_model], whose keys and values are fixed."""
+        layers = (layer for layer in self.decoder.layers if isinstance(layer, DecoderLayer))
+        source = [layer.cross_attention.keys_values(memory) for layer in layers]
+        empty = [KeysValues(keys[:, :, :0], values[:, :, :0]) for keys, values in source]
+        lengths = torch.zeros(len(memory), dtype=torch.long, device=memory.device)
+        return DecoderCache(source, _or_all(source_mask, memory), empty, lengths)
+
+    def decode(self, target: Tensor, cache: DecoderCache) -> Tensor:
+        """[batch, new] -> [batch, new, d_model]. The tokens follow those in the cache."""
+        positions = torch.arange(target.shape[1], device=target.device)[None]
+        if cache.target[0].keys.shape[2]:
+            positions = positions + cache.lengths[:, None]
+        x = self._embed(self.target_embedding, target, positions)
+        states: Tensor = self.decoder(x, positions, cache)
+        return states
+
+    def project(self, states: Tensor) -> Tensor:  # [..., d_model] -> [..., vocabulary]
+        if self.spec.scale_output:
+            states = states * self.spec.d_model**-0.5
+        weight = (self.output or self.target_embedding).weight
+        return nn.functional.linear(states, weight, self.output_bias)
+
+    def _embed(self, embedding: nn.Embedding, ids: Tensor, positions: Tensor) -> Tensor:
+        """[batch, length] -> [batch, length, d_model] (3.4, 3.5)"""
+        spec = self.spec
+        x: Tensor = embedding(ids)
+        if spec.scale_embeddings:
+            x = x * spec.d_model**0.5
+        if spec.positions != "relative":
+            encoding = positional_encoding(positions, spec.d_model, spec.positions == "interleaved")
+            x = x + encoding.to(x.dtype)
+        x = self.dropout(x)
+        return x
+
+
+def _or_all(mask: Tensor | None, x: Tensor) -> Tensor:
+    return x.new_ones(x.shape[:2], dtype=torch.bool) if mask is None else mask

@@ -1,0 +1,1 @@
+"""Text in, text out: splits it, batches its sentences, and puts it together again."""

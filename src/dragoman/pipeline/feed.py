@@ -1,0 +1,33 @@
+"""Reads lines that may be slow to come, so that those in hand need not wait for them."""
+
+import queue
+import threading
+from collections.abc import Iterable, Iterator
+
+_LINES_AHEAD = 64
+
+
+class Feed:
+    """An iterable that can tell whether its next line is there. A thread does the reading."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = lines
+        self._queue: queue.Queue[str | Exception | None] = queue.Queue(_LINES_AHEAD)
+
+    def ready(self) -> bool:
+        return not self._queue.empty()
+
+    def __iter__(self) -> Iterator[str]:
+        threading.Thread(target=self._read, name="dragoman-feed", daemon=True).start()
+        while (item := self._queue.get()) is not None:
+            if isinstance(item, Exception):
+                raise item
+            yield item
+
+    def _read(self) -> None:
+        try:
+            for line in self._lines:
+                self._queue.put(line)
+            self._queue.put(None)
+        except Exception as error:
+            self._queue.put(error)

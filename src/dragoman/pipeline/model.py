@@ -1,0 +1,68 @@
+"""A loaded model, set to one direction."""
+
+from collections.abc import Sequence
+
+from dragoman.backends import Compute
+from dragoman.checkpoint.config import Route
+from dragoman.checkpoint.folder import ModelFolder
+from dragoman.errors import InputError, ModelError
+from dragoman.text.languages import primary
+
+
+class Model:
+    def __init__(
+        self, folder: ModelFolder, source: str | None, target: str | None, compute: Compute
+    ) -> None:
+        """The language codes are normalised. None leaves the choice to the model."""
+        self.folder = folder
+        self.config = config = folder.config
+        self.route = _choose_route(folder, source, target)
+        self.source = source or self.route.source
+        self.target = target or self.route.target
+        self.tokenizer = folder.tokenizer()
+        tag, ids = self.route.tag, self.tokenizer.source.ids
+        if tag and tag not in ids:
+            raise ModelError(f"{folder.path} is corrupt: it has no piece {tag}; import it again")
+        self._tag = [ids[tag]] if tag else []
+        never = self.tokenizer.target.without_piece(config.spec.vocab_size)
+        self.backend = compute.open(folder, [*config.tokenizer.never_ids, *never])
+
+    def source_ids(self, text: str) -> list[int]:
+        vocabulary = self.tokenizer.source
+        return [*self._tag, *vocabulary.encode(self.route.prefix + text), vocabulary.end_id]
+
+    def target_ids(self, text: str) -> list[int]:
+        return [*self.tokenizer.target.encode(text), self.tokenizer.target.end_id]
+
+    def target_text(self, ids: Sequence[int]) -> str:
+        # A model that spells bytes could write a line break, which would shift all later lines.
+        return " ".join(self.tokenizer.target.decode(ids).splitlines()).strip()
+
+
+def _choose_route(folder: ModelFolder, source: str | None, target: str | None) -> Route:
+    routes = folder.config.routes
+    name = folder.config.origin.name or folder.path
+
+    def fits(offered: str | None, asked: str | None) -> bool:
+        return offered is None or asked is None or primary(offered) == primary(asked)
+
+    def preference(route: Route) -> tuple[bool, ...]:
+        wanted = target or "de"
+        return (
+            route.source == (source or "en"),
+            route.target == wanted,
+            route.target == primary(wanted),
+            route.target == "zh-hans",
+        )
+
+    fitting = [r for r in routes if fits(r.source, source) and fits(r.target, target)]
+    offered = ", ".join(map(str, routes[:12])) + (" and more" if len(routes) > 12 else "")
+    if not fitting:
+        raise InputError(
+            f"{name} does not translate {Route(source, target)}; "
+            f"choose from {offered}, or another model"
+        )
+    best = max(fitting, key=preference)
+    if target is None and len(fitting) > 1 and best.target != "de":
+        raise InputError(f"{name} translates {offered}; choose one with --to")
+    return best

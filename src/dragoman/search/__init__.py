@@ -1,0 +1,1 @@
+"""The one search, which drives every backend."""

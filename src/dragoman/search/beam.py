@@ -1,0 +1,206 @@
+"""Beam search over sentences that come and go. Greedy search is a beam of one.
+
+Each step ranks a sentence's continuations by log-probability. Those among the best `beam` that
+end are set aside, and the best `beam` that do not end go on.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from dragoman.boundary import Decoding, Ids, Rows, id_table
+from dragoman.options import SearchOptions
+from dragoman.search.constraints import Constraint, NoRepeatNgram, both
+
+Key = TypeVar("Key")
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Sequence[int]
+    options: SearchOptions
+    constraint: Constraint | None = None
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    tokens: list[int]
+    """Without the end token."""
+    log_prob: float
+    score: float
+    """The log-probability after the length penalty."""
+    ended: bool
+    """False if the length limit, or a constraint with no way on, stopped it."""
+
+
+class Result(NamedTuple, Generic[Key]):
+    key: Key
+    hypotheses: list[Hypothesis]
+    """Best first; at least one."""
+
+
+@dataclass
+class _Sentence(Generic[Key]):
+    key: Key
+    request: Request
+    limit: int
+    finished: list[Hypothesis] = field(default_factory=list)
+
+    def finish(self, tokens: list[int], log_prob: float, ended: bool) -> None:
+        options = self.request.options
+        score = log_prob / options.penalty(len(tokens) + ended)
+        self.finished.append(Hypothesis(tokens, log_prob, score, ended))
+        self.finished.sort(key=lambda hypothesis: -hypothesis.score)
+        del self.finished[options.beam :]
+
+    def is_settled(self, best_running: float, length: int) -> bool:
+        options = self.request.options
+        if len(self.finished) < options.beam:
+            return False
+        if options.early_stopping is True or options.beam == 1:
+            return True
+        if options.early_stopping == "never" and options.length_penalty > 0:
+            length = self.limit
+        return best_running / options.penalty(length) <= self.finished[-1].score
+
+
+# What search knows of a running hypothesis. The rows of a sentence are adjacent, best first.
+_ROW = np.dtype(
+    [
+        ("slot", np.int32),
+        ("parent", np.int32),
+        ("token", np.int32),
+        ("length", np.int32),
+        ("beam", np.int32),
+        ("min_length", np.int32),
+        ("limit", np.int32),
+        ("log_prob", np.float64),
+        ("gap", np.float64),
+    ],
+    align=True,
+)
+
+
+class Search(Generic[Key]):
+    """A sentence's result depends on its own request alone."""
+
+    def __init__(self, decoding: Decoding, start_id: int, end_id: int) -> None:
+        self._decoding = decoding
+        self._start_id = start_id
+        self._end_id = end_id
+        self._sentences: dict[int, _Sentence[Key]] = {}
+        self._rows = np.zeros(0, _ROW)
+        self._tokens: Ids = np.zeros((0, 64), np.int32)
+        self._constraints: list[Constraint | None] = []
+
+    def __len__(self) -> int:
+        return len(self._sentences)
+
+    def source_tokens(self) -> int:
+        return sum(len(sentence.request.source) for sentence in self._sentences.values())
+
+    def add(self, requests: Sequence[tuple[Key, Request]]) -> None:
+        slots = self._decoding.add([request.source for _, request in requests])
+        rows = []
+        for slot, (key, request) in zip(slots, requests, strict=True):
+            options = request.options
+            limit = options.length_limit(len(request.source))
+            self._sentences[slot] = _Sentence(key, request, limit)
+            gap = np.inf if options.gap is None else options.gap
+            rows.append(
+                (slot, -1, self._start_id, 0, options.beam, options.min_length, limit, 0, gap)
+            )
+            n = options.no_repeat_ngram
+            no_repeat = NoRepeatNgram(n, (self._start_id,)) if n else None
+            self._constraints.append(both(request.constraint, no_repeat))
+        self._rows = np.concatenate([self._rows, np.array(rows, _ROW)])
+        self._tokens = np.pad(self._tokens, [(0, len(rows)), (0, 0)])
+
+    def step(self) -> list[Result[Key]]:
+        """Extends every sentence by one token, and returns those that are done."""
+        rows = self._rows
+        k = int(rows["beam"].max()) + 1  # One of a row's best may be the end token.
+        predictions = self._decoding.step(self._backend_rows(), k)
+        log_probs = rows["log_prob"][:, None] + predictions.log_probs
+        too_short = (rows["length"] + 1 < rows["min_length"])[:, None]
+        log_probs[too_short & (predictions.ids == self._end_id)] = -np.inf
+
+        # Candidates, sorted within each sentence. The sort is stable, so ties keep their order.
+        opens = np.ones(len(rows), bool)
+        opens[1:] = rows["slot"][1:] != rows["slot"][:-1]
+        sentence = np.repeat(opens.cumsum() - 1, k)
+        first = (opens.nonzero()[0] * k)[sentence]
+        order = np.lexsort((-log_probs.ravel(), sentence))
+        parents = order // k
+        candidates = rows.take(parents)
+        candidates["parent"] = parents
+        candidates["token"] = token = predictions.ids.ravel()[order]
+        candidates["log_prob"] = log_prob = log_probs.ravel()[order]
+        candidates["length"] += 1
+
+        beam, gap = candidates["beam"], candidates["gap"]
+        rank = np.arange(len(order)) - first
+        viable = (log_prob > -np.inf) & (log_prob >= log_prob[first] - gap)
+        ends = (token == self._end_id) | (candidates["length"] >= candidates["limit"])
+        running_before = (~ends).cumsum() - ~ends
+        goes_on = viable & ~ends & (running_before - running_before[first] < beam)
+        goes_on &= ~(ends[first] & (gap < np.inf))
+
+        self._set_aside(candidates[viable & ends & (rank < beam)])
+        return self._go_on_with(candidates[goes_on])
+
+    def _backend_rows(self) -> Rows:
+        allowed = banned = None
+        if any(self._constraints):
+            allowed = id_table([c.allowed() if c else () for c in self._constraints])
+            banned = id_table([c.banned() if c else () for c in self._constraints])
+        slots, parents, tokens = (self._rows[name].copy() for name in ("slot", "parent", "token"))
+        return Rows(slots, parents, tokens, allowed, banned)
+
+    def _set_aside(self, finishing: np.ndarray) -> None:
+        for row in finishing:
+            tokens = self._tokens[row["parent"], : row["length"] - 1].tolist()
+            ended = bool(row["token"] == self._end_id)
+            if not ended:
+                tokens.append(int(row["token"]))
+            self._sentences[row["slot"]].finish(tokens, float(row["log_prob"]), ended)
+
+    def _go_on_with(self, rows: np.ndarray) -> list[Result[Key]]:
+        slots = rows["slot"].tolist()
+        best = dict(zip(reversed(slots), range(len(slots) - 1, -1, -1), strict=True))
+        done = []
+        for slot, sentence in self._sentences.items():
+            if slot not in best:
+                done.append(slot)
+            elif sentence.finished:
+                row = rows[best[slot]]
+                if sentence.is_settled(float(row["log_prob"]), int(row["length"])):
+                    done.append(slot)
+        results = [self._result(slot) for slot in done]
+        if done:
+            self._decoding.drop(done)
+            rows = rows[[slot in self._sentences for slot in slots]]
+
+        self._rows = rows
+        self._tokens = self._tokens[rows["parent"]]
+        if rows["length"].max(initial=0) > self._tokens.shape[1]:
+            self._tokens = np.pad(self._tokens, [(0, 0), (0, 64)])
+        self._tokens[np.arange(len(rows)), rows["length"] - 1] = rows["token"]
+        parents = (self._constraints[parent] for parent in rows["parent"].tolist())
+        self._constraints = [
+            parent and parent.after(token)
+            for parent, token in zip(parents, rows["token"].tolist(), strict=True)
+        ]
+        return results
+
+    def _result(self, slot: int) -> Result[Key]:
+        sentence = self._sentences.pop(slot)
+        if not sentence.finished:
+            # Its constraints left no way on, so the best that it has is unfinished.
+            at = int((self._rows["slot"] == slot).argmax())
+            tokens = self._tokens[at, : self._rows["length"][at]].tolist()
+            log_prob = float(self._rows["log_prob"][at])
+            return Result(sentence.key, [Hypothesis(tokens, log_prob, log_prob, ended=False)])
+        return Result(sentence.key, sentence.finished)

@@ -1,0 +1,144 @@
+"""One description of a Transformer, which both backends compute."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from dragoman.errors import InputError
+
+Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransformerSpec:
+    """The defaults are the paper's base model. Marian and T5 differ only in these values."""
+
+    vocab_size: int
+    source_vocab_size: int | None = None
+    """Set if the source has an embedding of its own."""
+    tie_output: bool = True
+    """Whether the output projection is the target's embedding."""
+
+    encoder_layers: int = 6
+    decoder_layers: int = 6
+    d_model: int = 512
+    d_ff: int = 2048
+    heads: int = 8
+    d_k: int = 64
+    """Also d_v. heads * d_k need not equal d_model."""
+
+    norm: Literal["layer", "rms"] = "layer"
+    norm_position: Literal["post", "pre"] = "post"
+    norm_epsilon: float = 1e-5
+    activation: Activation = "relu"
+    gated: bool = False
+    """Whether a second projection multiplies the feed-forward activation."""
+    bias: bool = True
+    output_bias: bool = False
+
+    positions: Literal["interleaved", "halves", "relative"] = "interleaved"
+    """Sinusoids with sines and cosines alternating, or all sines first; or T5's learned bias."""
+    position_buckets: int = 32
+    max_distance: int = 128
+
+    scale_embeddings: bool = True
+    """By sqrt(d_model)."""
+    scale_attention: bool = True
+    """By 1 / sqrt(d_k)."""
+    scale_output: bool = False
+    """By 1 / sqrt(d_model), before the output projection."""
+
+    def __post_init__(self) -> None:
+        limits = {
+            "vocab_size": 1 << 20,
+            "source_vocab_size": 1 << 20,
+            "encoder_layers": 256,
+            "decoder_layers": 256,
+            "d_model": 1 << 14,
+            "d_ff": 1 << 16,
+            "heads": 256,
+            "d_k": 256,
+            "max_distance": 1 << 14,
+        }
+        for name, limit in limits.items():
+            value = getattr(self, name)
+            if value is not None and not 1 <= value <= limit:
+                raise InputError(f"{name} is {value}; it must be from 1 to {limit}")
+        if not 0 < self.norm_epsilon < 1:
+            raise InputError(f"norm_epsilon is {self.norm_epsilon}; it must be between 0 and 1")
+        if self.positions != "relative" and self.d_model % 2:
+            raise InputError(f"d_model is {self.d_model}; sinusoidal positions need an even one")
+        if self.positions == "relative" and not 4 <= self.position_buckets < 2 * self.max_distance:
+            raise InputError("position_buckets must be at least 4, and below twice max_distance")
+
+    @classmethod
+    def base(cls, vocab_size: int = 37_000, **changes: Any) -> Self:
+        """The paper's base model."""
+        return cls(vocab_size=vocab_size, **changes)
+
+    @classmethod
+    def big(cls, vocab_size: int = 37_000, **changes: Any) -> Self:
+        """The paper's big model."""
+        return cls.base(vocab_size, **{"d_model": 1024, "d_ff": 4096, "heads": 16, **changes})
+
+
+def tensor_shapes(spec: TransformerSpec) -> dict[str, tuple[int, ...]]:
+    """The tensors of a model folder, which are the state dict of `dragoman.nn.Transformer`."""
+    d_model, inner = spec.d_model, spec.heads * spec.d_k
+    shapes: dict[str, tuple[int, ...]] = {"target_embedding.weight": (spec.vocab_size, d_model)}
+    if spec.source_vocab_size:
+        shapes["source_embedding.weight"] = (spec.source_vocab_size, d_model)
+    if not spec.tie_output:
+        shapes["output.weight"] = (spec.vocab_size, d_model)
+    if spec.output_bias:
+        shapes["output_bias"] = (spec.vocab_size,)
+
+    def linear(name: str, inputs: int, outputs: int) -> None:
+        shapes[f"{name}.weight"] = (outputs, inputs)
+        if spec.bias:
+            shapes[f"{name}.bias"] = (outputs,)
+
+    def norm(name: str) -> None:
+        shapes[f"{name}.weight"] = (d_model,)
+        if spec.norm == "layer":
+            shapes[f"{name}.bias"] = (d_model,)
+
+    for stack, layers, attentions in (
+        ("encoder", spec.encoder_layers, ["self_attention"]),
+        ("decoder", spec.decoder_layers, ["self_attention", "cross_attention"]),
+    ):
+        if spec.positions == "relative":
+            shapes[f"{stack}.position_bias.weight"] = (spec.position_buckets, spec.heads)
+        if spec.norm_position == "pre":
+            norm(f"{stack}.norm")
+        for layer in (f"{stack}.layers.{i}" for i in range(layers)):
+            for attention in attentions:
+                for matrix in ("w_q", "w_k", "w_v"):
+                    linear(f"{layer}.{attention}.{matrix}", d_model, inner)
+                linear(f"{layer}.{attention}.w_o", inner, d_model)
+                norm(f"{layer}.{attention}_residual.norm")
+            for matrix in ("w_1", "w_gate") if spec.gated else ("w_1",):
+                linear(f"{layer}.feed_forward.{matrix}", d_model, spec.d_ff)
+            linear(f"{layer}.feed_forward.w_2", spec.d_ff, d_model)
+            norm(f"{layer}.feed_forward_residual.norm")
+    return shapes
+
+
+def position_buckets(spec: TransformerSpec, causal: bool) -> list[int]:
+    """T5's bucket for each key position minus query position, from -max_distance to max_distance.
+
+    Near distances have a bucket each, and far ones share logarithmically wider buckets. An
+    encoder gives half of the buckets to each direction.
+    """
+    count = spec.position_buckets if causal else spec.position_buckets // 2
+    near = count // 2
+
+    def bucket(distance: int) -> int:
+        if distance < near:
+            return distance
+        share = math.log(distance / near) / math.log(spec.max_distance / near)
+        return min(near + int(share * (count - near) + 1e-9), count - 1)
+
+    behind = [bucket(distance) for distance in range(spec.max_distance, -1, -1)]
+    ahead = [0 if causal else count + bucket(d) for d in range(1, spec.max_distance + 1)]
+    return behind + ahead

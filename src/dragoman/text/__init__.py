@@ -1,0 +1,1 @@
+"""Lines, sentences, tokens and languages."""

@@ -1,0 +1,88 @@
+"""Turns bytes into lines. Only a line feed ends a line."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import webencodings
+
+from dragoman.errors import InputError
+
+MAX_LINE = 1 << 24
+"""In characters."""
+CHUNK = 1 << 16
+
+
+def decode_lines(chunks: Iterable[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
+    """Yields each line, without its line feed, as soon as it is complete.
+
+    A byte order mark overrides `encoding`.
+    """
+    number, size = 1, 0
+    unfinished: list[str] = []
+    try:
+        for text in _decode(chunks, encoding):
+            if number == 1 and not size and 3 * text.count("\0") > len(text):
+                raise InputError(
+                    f"{name} is binary, or UTF-16 with no byte order mark; "
+                    "give text, or --encoding utf-16le"
+                )
+            *ends, rest = text.split("\n")
+            if size + len(ends[0] if ends else rest) > MAX_LINE:
+                raise InputError(
+                    f"{name}, line {number}: longer than {MAX_LINE:,} characters; split it"
+                )
+            for end in ends:
+                yield "".join([*unfinished, end])
+                number, size, unfinished = number + 1, 0, []
+            unfinished.append(rest)
+            size += len(rest)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{name}, line {number}: byte 0x{error.object[error.start]:02x} is not {encoding} "
+            "text; name the right encoding with --encoding, such as windows-1252"
+        ) from None
+    if size:
+        yield "".join(unfinished)
+
+
+def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    """A file's lines, with neither LF nor CRLF."""
+    try:
+        with path.open("rb") as file:
+            for line in decode_lines(iter(lambda: file.read(CHUNK), b""), str(path), encoding):
+                yield line.removesuffix("\r")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
+
+
+def read_aligned(first: Path, second: Path, encoding: str = "utf-8") -> list[list[str]]:
+    """The lines of two files that must have equally many."""
+    sides = [list(read_lines(path, encoding)) for path in (first, second)]
+    shorter, longer = sorted(sides, key=len)
+    if not "".join(longer[len(shorter) :]).strip():
+        del longer[len(shorter) :]  # Blank lines at the end shift nothing.
+    if len(shorter) != len(longer):
+        raise InputError(
+            f"{first} has {len(sides[0])} lines and {second} has {len(sides[1])}; "
+            "they must match line by line"
+        )
+    return sides
+
+
+def _decode(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
+    try:
+        decoder = webencodings.IncrementalDecoder(encoding, errors="strict")
+    except LookupError:
+        raise InputError(
+            f"unknown encoding {encoding!r}; name one such as utf-8 or windows-1252"
+        ) from None
+    for chunk in chunks:
+        try:
+            # The decoder would hold a first line back until it is as long as a byte order mark.
+            yield decoder.decode(chunk, final=len(chunk) < 3 and chunk.endswith(b"\n"))
+        except UnicodeDecodeError as error:
+            # The lines before the fault are good, and counting them places it.
+            codec = (decoder.encoding or webencodings.lookup(encoding)).codec_info
+            yield codec.decode(error.object[: error.start], "ignore")[0]
+            raise
+    yield decoder.decode(b"", final=True)

@@ -1,0 +1,51 @@
+"""Text to token ids and back."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from sentencepiece import SentencePieceProcessor
+
+SPACE_MARK = "▁"
+
+
+class Vocabulary:
+    """One side of a model: SentencePiece cuts the text, and a table gives each piece its id.
+
+    The table is separate because Marian numbers pieces its own way. An id past its end, or with
+    an empty entry, has no piece.
+    """
+
+    def __init__(self, model: bytes, pieces: list[str] | None, end_id: int, unknown_id: int):
+        """With no `pieces`, the ids are SentencePiece's own."""
+        if not model:
+            raise ValueError("the SentencePiece model is empty")
+        self.model = model
+        self._cutter = SentencePieceProcessor(model_proto=model)
+        self.pieces: list[str] = pieces or self._cutter.id_to_piece(list(range(len(self._cutter))))
+        self.end_id = end_id
+        self.unknown_id = unknown_id
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {piece: i for i, piece in enumerate(self.pieces)}
+
+    def encode(self, text: str) -> list[int]:
+        """With no end token. Text that spells a control token, such as </s>, stays text."""
+        ids, unknown = self.ids, self.unknown_id
+        return [ids.get(piece, unknown) for piece in self._cutter.encode(text, out_type=str)]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        """Leaves out the end token and unknown tokens."""
+        pieces = [self.pieces[i] for i in ids if i not in (self.end_id, self.unknown_id)]
+        # A piece of the table that SentencePiece does not know comes back with its mark.
+        return str(self._cutter.decode_pieces(pieces)).replace(SPACE_MARK, " ") if pieces else ""
+
+    def without_piece(self, vocab_size: int) -> list[int]:
+        gaps = [i for i, piece in enumerate(self.pieces) if not piece]
+        return [*gaps, *range(len(self.pieces), vocab_size)]
+
+
+class Tokenizer(NamedTuple):
+    source: Vocabulary
+    target: Vocabulary

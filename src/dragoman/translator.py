@@ -1,0 +1,143 @@
+"""The public Translator."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any, Literal, TypedDict, Unpack, overload
+
+from dragoman.backends import Compute
+from dragoman.errors import InputError
+from dragoman.importers.resolve import choose, resolve
+from dragoman.options import MAX_BEAM, check_count
+from dragoman.pipeline.batching import translate_all
+from dragoman.pipeline.draft import Settings, Translation
+from dragoman.pipeline.feed import Feed
+from dragoman.pipeline.model import Model
+from dragoman.pipeline.scoring import score_all
+from dragoman.text.languages import normalise
+
+__all__ = ["Translation", "Translator", "load"]
+
+_GAP = 1.5  # Chosen on newstest2013; see docs/performance.md.
+_BATCH_SIZE = 32
+
+
+class Options(TypedDict, total=False):
+    """How to translate. docs/api.md describes each; None stands for the default."""
+
+    beam: int | None
+    length_penalty: float | None
+    min_length: int | None
+    max_length: int | None
+    no_repeat_ngram: int | None
+    early_stopping: bool | Literal["never"] | None
+    exact: bool
+    alternatives: int
+    split: bool
+    batch_size: int | None
+
+
+class Translator:
+    """A model set to one direction, as `load` gives it.
+
+    It is safe across threads, and pickles as a reference to its model's folder.
+    """
+
+    def __init__(self, model: Model, compute: Compute) -> None:
+        self._model = model
+        self._compute = compute
+
+    @property
+    def source(self) -> str | None:
+        """The source language, if it is known."""
+        return self._model.source
+
+    @property
+    def target(self) -> str | None:
+        """The target language, if it is known."""
+        return self._model.target
+
+    @overload
+    def translate(self, text: str, **options: Unpack[Options]) -> Translation: ...  # type: ignore[overload-overlap]
+    @overload
+    def translate(self, text: Iterable[str], **options: Unpack[Options]) -> list[Translation]: ...
+
+    def translate(
+        self, text: str | Iterable[str], **options: Unpack[Options]
+    ) -> Translation | list[Translation]:
+        """Translates a text, or each of several. Spacing and line breaks are kept."""
+        settings = self._settings(options)
+        if isinstance(text, Iterable) and not isinstance(text, str | bytes):
+            return list(translate_all(text, self._model, settings))
+        return next(translate_all([text], self._model, settings))
+
+    def stream(self, lines: Iterable[str], **options: Unpack[Options]) -> Iterator[Translation]:
+        """Translates lines lazily, in order and in flat memory. Line feeds at their ends go."""
+        if isinstance(lines, str):
+            raise InputError("stream takes lines, not one str; use translate for that")
+        texts = (line.removesuffix("\n") if isinstance(line, str) else line for line in lines)
+        ready = lines.ready if isinstance(lines, Feed) else lambda: True
+        return translate_all(texts, self._model, self._settings(options), ready)
+
+    @overload
+    def score(self, source: str, target: str) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def score(self, source: Iterable[str], target: Iterable[str]) -> list[float]: ...
+
+    def score(
+        self, source: str | Iterable[str], target: str | Iterable[str]
+    ) -> float | list[float]:
+        """The natural logarithm of the probability of `target` given `source`, or of each pair."""
+        if isinstance(source, str) and isinstance(target, str):
+            return next(score_all([(source, target)], self._model))
+        sources, targets = list(source), list(target)
+        if isinstance(source, str) or isinstance(target, str) or len(sources) != len(targets):
+            raise InputError("sources and targets do not pair up; give equally many of each")
+        return list(score_all(zip(sources, targets, strict=True), self._model))
+
+    def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
+        path, compute = self._model.folder.path, asdict(self._compute)
+        return partial(load, path, source=self.source, target=self.target, **compute), ()
+
+    def __repr__(self) -> str:
+        name = self._model.config.origin.name or self._model.folder.path
+        return f"<Translator {name} {self._model.route}>"
+
+    def _settings(self, options: Options) -> Settings:
+        if unknown := options.keys() - Options.__optional_keys__:
+            known = ", ".join(sorted(Options.__optional_keys__))
+            raise InputError(f"there is no option {min(unknown)!r}; choose from {known}")
+        given: dict[str, Any] = {k: v for k, v in options.items() if v is not None}
+        exact, split = given.pop("exact", False), given.pop("split", True)
+        alternatives = given.pop("alternatives", 0)
+        batch_size = given.pop("batch_size", _BATCH_SIZE)
+        check_count("alternatives", alternatives, 0, MAX_BEAM - 1)
+        check_count("batch_size", batch_size, 1, 4096)
+        search = replace(self._model.config.search, **given)
+        # Alternatives are the very hypotheses that pruning would drop.
+        gap = None if exact or alternatives else search.gap or _GAP
+        search = replace(search, beam=max(search.beam, alternatives + 1), gap=gap)
+        return Settings(search, split, alternatives, batch_size)
+
+
+def load(
+    model: str | os.PathLike[str] | None = None,
+    *,
+    source: str | None = None,
+    target: str | None = None,
+    backend: str | None = None,
+    precision: str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+) -> Translator:
+    """Loads a model by its hub id or folder, or with none the catalogue's for the languages."""
+    compute = Compute(backend, precision, device, threads)
+    source, target = (None if code is None else normalise(code) for code in (source, target))
+    if model is None:
+        source = source or ("de" if target == "en" else "en")
+        target = target or ("de" if source == "en" else "en")
+        folder = choose(source, target)
+    else:
+        folder = resolve(model)
+    return Translator(Model(folder, source, target, compute), compute)
