@@ -74,7 +74,8 @@ void Forward::embed(const Stack& stack) {
   const int half = int(model_.frequencies.size());
   each_row([&](int r, int) {
     float* x = stream_ + r * stride_of(shape_.width());
-    unpack(stack.embedding, tokens_[r].id, shape_.embedding_scale, x);
+    unpack(stack.embedding, tokens_[r].id, x);
+    for (int i = 0, n = shape_.width(); i < n; ++i) x[i] = x[i] * stack.embedding_gain[i] + stack.embedding_offset[i];
     for (int i = 0; i < half; ++i) {
       const float angle = float(tokens_[r].position) * model_.frequencies[i];
       x[interleaved ? 2 * i : i] += std::sin(angle);

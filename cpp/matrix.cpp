@@ -35,8 +35,8 @@ void pack(const float* weights, const float* bias, int outputs, int inputs, Matr
   }
 }
 
-void unpack(const Matrix& matrix, int column, float factor, float* out) {
-  const float scale = matrix.scale[column] * factor;
+void unpack(const Matrix& matrix, int column, float* out) {
+  const float scale = matrix.scale[column];
   const uint8_t* w = matrix.weights + weight_index(matrix.blocks, column, 0);
   for (int k = 0; k < matrix.blocks * kBlock; k += 4)
     for (int i = 0; i < 4; ++i) out[k + i] = float(w[k * kPanel + i] - kZeroPoint) * scale;

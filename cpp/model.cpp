@@ -48,6 +48,8 @@ class Layout {
 
   void stack(const std::string& name, int layers, bool cross, Stack& stack) {
     const int d_model = shape_.d_model, inner = shape_.inner();
+    stack.embedding_gain = floats(name + ".embedding.gain", d_model, shape_.width());
+    stack.embedding_offset = floats(name + ".embedding.offset", d_model, shape_.width());
     if (shape_.positions == Positions::relative) {
       const int count = (2 * shape_.reach + 1) * round_up(shape_.heads, kLanes);
       stack.position_bias = floats(name + ".position_bias", count, count);

@@ -23,7 +23,6 @@ struct Shape {
   int reach = 0;  // Relative positions further apart than this share one bias.
   Activation activation = Activation::relu;
   bool gated = false, tie_inputs = true, tie_output = true;
-  float embedding_scale = 1;
 
   // Padded widths.
   int width() const { return round_up(d_model, kPadding); }
@@ -46,7 +45,8 @@ struct Layer {
 };
 
 struct Stack {
-  Matrix embedding;
+  Matrix embedding;  // A token's vector is its column times the gain, plus the offset.
+  float *embedding_gain = nullptr, *embedding_offset = nullptr;
   float* position_bias = nullptr;  // [2 * reach + 1, padded heads]
   std::vector<Layer> layers;
   Norm norm;

@@ -42,7 +42,6 @@ class Shape:
         gated: bool,
         tie_inputs: bool,
         tie_output: bool,
-        embedding_scale: float,
     ) -> None: ...
 
 class Model:

@@ -19,7 +19,7 @@ from dragoman.text.languages import normalise
 
 __all__ = ["Translation", "Translator", "load"]
 
-_GAP = 1.5  # Chosen on newstest2013; see docs/performance.md.
+_GAP = 1.0  # Chosen on newstest2013; see docs/performance.md.
 _BATCH_SIZE = 32
 
 

@@ -4,6 +4,7 @@ import math
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -65,7 +66,6 @@ def _shape(spec: TransformerSpec) -> _engine.Shape:
         gated=spec.gated,
         tie_inputs=spec.source_vocab_size is None,
         tie_output=spec.tie_output,
-        embedding_scale=math.sqrt(spec.d_model) if spec.scale_embeddings else 1.0,
     )
 
 
@@ -75,6 +75,24 @@ def _pad(tensor: Floats, axis: int, multiple: int) -> Floats:
     return np.pad(tensor, widths)
 
 
+class _Standard(NamedTuple):
+    """The mean and the deviation over the vocabulary of each dimension of a table.
+
+    Tables are stored standardised. In T5 a few dimensions of the decoder's output are huge, and
+    weigh almost the same for every word; they would use up int8's range. Taking out the mean
+    shifts all logits alike, which the softmax cancels, and moving the deviation into the last
+    norm shrinks just those dimensions.
+    """
+
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def of(cls, table: Floats) -> "_Standard":
+        deviation = table.std(0)
+        return cls(table.mean(0), np.maximum(deviation, 1e-3 * deviation.max() + 1e-20))
+
+
 class _Arranged:
     """The tensors that cpp/model.cpp asks for: joined, padded, and with constants folded in."""
 
@@ -82,6 +100,12 @@ class _Arranged:
         self._folder = folder
         self._spec = folder.config.spec
         self._shapes = tensor_shapes(self._spec)
+        self._tables = {
+            table: f"{table if f'{table}.weight' in self._shapes else 'target_embedding'}.weight"
+            for table in ("source_embedding", "target_embedding", "output")
+        }
+        found = {name: _Standard.of(folder.tensor(name)) for name in set(self._tables.values())}
+        self._standards = {table: found[name] for table, name in self._tables.items()}
 
     def tensor(self, name: str) -> Floats | None:
         tensor = self._arrange(name)
@@ -95,8 +119,14 @@ class _Arranged:
         match name.split("."):
             case ["output", "bias"]:
                 return self._stored("output_bias")
-            case ["output", "weight"] if spec.tie_output:
-                return self._stored("target_embedding.weight")
+            case [table, "weight"]:
+                mean, deviation = self._standards[table]
+                return (self._folder.tensor(self._tables[table]) - mean) / deviation
+            case [stack, "embedding", part]:
+                table = "source_embedding" if stack == "encoder" else "target_embedding"
+                mean, deviation = self._standards[table]
+                scale = np.float32(math.sqrt(spec.d_model) if spec.scale_embeddings else 1)
+                return scale * (deviation if part == "gain" else mean)
             case [stack, "position_bias"]:
                 buckets = position_buckets(spec, causal=stack == "decoder")
                 return _pad(self._folder.tensor(f"{name}.weight")[buckets], 1, _engine.LANES)
@@ -114,9 +144,10 @@ class _Arranged:
         spec, tensor = self._spec, self._stored(f"{name}.{kind}")
         last = f"decoder.layers.{spec.decoder_layers - 1}.feed_forward_residual.norm"
         feeds_output = name == ("decoder.norm" if spec.norm_position == "pre" else last)
-        if tensor is not None and feeds_output and spec.scale_output:
-            return tensor / np.float32(math.sqrt(spec.d_model))
-        return tensor
+        if tensor is None or not feeds_output:
+            return tensor
+        scale = np.float32(spec.d_model**-0.5 if spec.scale_output else 1)
+        return tensor * scale * self._standards["output"].deviation
 
     def _matrix(self, sublayer: str, part: str, kind: str) -> Floats:
         spec = self._spec

@@ -56,11 +56,16 @@ def read(source: Source) -> Imported:
 
     source.read_weights()
     shared = setting("share_encoder_decoder_embeddings", bool, True)
-    embedding = source.take(*["model.shared.weight"] * shared, "model.decoder.embed_tokens.weight")
+    common = source.take("model.shared.weight")
+    embedding = source.take("model.decoder.embed_tokens.weight")
     source_embedding = source.take("model.encoder.embed_tokens.weight")
     output, bias = source.take("lm_head.weight"), source.take("final_logits_bias")
-    if embedding is None and setting("tie_word_embeddings", bool, True):
-        embedding = source_embedding if shared and output is None else output
+    # Of tensors that are tied, a file may hold any one.
+    if embedding is None:
+        tied = [common if shared else None]
+        if setting("tie_word_embeddings", bool, True):
+            tied += [output, source_embedding if shared else None]
+        embedding = next((tensor for tensor in tied if tensor is not None), None)
     _check_positions(source, d_model)
 
     source_size = setting("vocab_size", int)

@@ -76,10 +76,10 @@ def _decode(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
         raise InputError(
             f"unknown encoding {encoding!r}; name one such as utf-8 or windows-1252"
         ) from None
-    for chunk in chunks:
+    for i, chunk in enumerate(chunks):
         try:
             # The decoder would hold a first line back until it is as long as a byte order mark.
-            yield decoder.decode(chunk, final=len(chunk) < 3 and chunk.endswith(b"\n"))
+            yield decoder.decode(chunk, final=not i and len(chunk) < 3 and chunk.endswith(b"\n"))
         except UnicodeDecodeError as error:
             # The lines before the fault are good, and counting them places it.
             codec = (decoder.encoding or webencodings.lookup(encoding)).codec_info

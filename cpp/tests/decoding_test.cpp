@@ -1,0 +1,79 @@
+// Whole decodings of random models: this is what the sanitizers watch.
+#include <algorithm>
+#include <thread>
+
+#include "check.h"
+#include "decoding.h"
+
+namespace dragoman {
+namespace {
+
+constexpr int kVocabulary = 601, kBest = 3;
+
+void fill(Model& model, Random& random) {
+  const Shape& s = model.shape;
+  std::vector<float> values;
+  model.pack([&](const std::string& name) {
+    const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
+    const int inputs = has("feed_forward.out") ? s.hidden() : has("attention.out") ? s.inner() : s.d_model;
+    const int outputs = has(".norm") || has(".embedding.") ? 1
+                        : has(".out.") ? s.d_model
+                        : has("feed_forward") ? (s.gated ? 2 : 1) * s.hidden()
+                        : has("self_attention") ? 3 * s.inner()
+                        : has("memory") ? 2 * s.inner()
+                        : has("cross_attention") ? s.inner()
+                                                 : kVocabulary;
+    values = random.normal(has("bias") ? 0 : size_t(outputs) * inputs, has(".norm") ? 1 : 0.2f);
+    return std::span<const float>(values);
+  });
+}
+
+// Each sentence keeps two hypotheses that keep changing parents. Returns its log-probabilities.
+std::vector<std::vector<float>> decode(const Model& model, const Kernels& kernels, int threads,
+                                       const std::vector<std::vector<int>>& sources) {
+  Decoding decoding(model, kernels, threads, {0});
+  const std::vector<int> taken = decoding.add(sources);
+  const size_t rows = 2 * sources.size();
+  std::vector<int32_t> slots, parents(rows, -1), tokens(rows, 1), ids(rows * kBest);
+  for (size_t r = 0; r < rows; ++r) slots.push_back(taken[r / 2]);
+  std::vector<float> log_probs(rows * kBest);
+  std::vector<std::vector<float>> results(sources.size());
+  for (int step = 0; step < 6; ++step) {
+    decoding.step(slots, parents, tokens, {kBest, {}, {}, {}, ids.data(), log_probs.data(), nullptr});
+    for (size_t r = 0; r < rows; ++r) {
+      CHECK(ids[r * kBest] > 0 && log_probs[r * kBest] < 0 && log_probs[r * kBest] >= log_probs[r * kBest + 1]);
+      results[r / 2].push_back(log_probs[r * kBest]);
+      parents[r] = int(step % 2 ? r ^ 1 : r & ~size_t(1));
+      tokens[r] = ids[parents[r] * kBest + r % 2];
+    }
+  }
+  decoding.drop(taken);
+  CHECK(decoding.cached_tokens() == 0);
+  return results;
+}
+
+}  // namespace
+
+void test_decoding(const Kernels& kernels) {
+  Random random;
+  for (bool t5 : {false, true}) {
+    Model model({.source_vocab_size = kVocabulary, .vocab_size = kVocabulary, .d_model = 40, .d_ff = 70,
+                 .heads = 3, .d_k = 8, .encoder_layers = 2, .decoder_layers = 2, .pre_norm = t5,
+                 .rms_norm = t5, .norm_epsilon = 1e-5f,
+                 .positions = t5 ? Positions::relative : Positions::halves, .reach = 4, .gated = t5,
+                 .tie_output = !t5});
+    fill(model, random);
+    std::vector<std::vector<int>> sources;
+    for (int length : {1, 7, 260, 3, 20}) {
+      sources.emplace_back(length);
+      std::ranges::generate(sources.back(), [&] { return random.between(0, kVocabulary - 1); });
+    }
+    const auto together = decode(model, kernels, 1, sources);
+    std::vector<std::thread> callers;
+    for (size_t i = 0; i < sources.size(); ++i)
+      callers.emplace_back([&, i] { CHECK(decode(model, kernels, 2 + i % 2, {sources[i]})[0] == together[i]); });
+    for (std::thread& caller : callers) caller.join();
+  }
+}
+
+}  // namespace dragoman

@@ -1,0 +1,168 @@
+// Each kernel against its portable twin, on seeded random inputs and on the worst ones.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "buffer.h"
+#include "check.h"
+#include "matrix.h"
+
+namespace dragoman {
+namespace {
+
+using Values = std::vector<float>;
+const Kernels twin = portable_kernels();
+
+bool close(const Values& a, const Values& b, float tolerance) {
+  return std::ranges::equal(a, b, [&](float x, float y) { return std::abs(x - y) <= tolerance * (1 + std::abs(y)); });
+}
+
+constexpr int kPatterns = 7;
+
+// Weights and activations of one pattern line up, which gives the largest sums there are.
+Values pattern(int kind, int size, Random& random) {
+  Values values = random.normal(size);
+  const float sign = random.between(0, 1) ? 127 : -127;
+  for (int k = 0; k < size; ++k) {
+    if (kind == 1) values[k] = sign;
+    if (kind == 2) values[k] = values[k] > 0 ? 127 : -127;
+    if (kind == 3) values[k] = k % 2 ? sign : -sign;
+    if (kind == 4) values[k] = k % kBlock < 4 ? sign : 0;
+    if (kind == 5) values[k] = k % kBlock == 0 || k % kBlock == 2 ? sign : k % kBlock == 4 ? sign * 0.86f : 0;
+    if (kind == 6) values[k] = 0;
+  }
+  return values;
+}
+
+void check_quantised(const uint8_t* row, const Values& x) {
+  const auto* header = reinterpret_cast<const RowHeader*>(row);
+  const auto* blocks = reinterpret_cast<const Block*>(header + 1);
+  int total = 0;
+  for (size_t b = 0; b < x.size() / kBlock; ++b) {
+    int sums[2] = {}, squares[2] = {};
+    for (int k = 0; k < kBlock; ++k) {
+      const int value = blocks[b].values[k];
+      CHECK(std::abs(value * header->scale - x[b * kBlock + k]) <= 0.501f * header->scale);
+      CHECK(std::abs(value + blocks[b].values[k ^ 1]) <= kPairSum);
+      sums[group_of(k)] += value;
+      squares[group_of(k)] += value * value;
+    }
+    for (int g : {0, 1}) {
+      CHECK(squares[g] <= kActivationNorm * kActivationNorm);
+      CHECK(blocks[b].offsets[g] == uint16_t(-kZeroPoint * sums[g]));
+      total += sums[g];
+    }
+  }
+  CHECK(header->offset == -kZeroPoint * total);
+}
+
+void test_product(const Kernels& kernels, Random& random) {
+  int least_weight = 0, most_weight = 0, least_value = 0, most_value = 0;
+  for (int rows = 1; rows <= 40; ++rows) {
+    const int inputs = kPadding * random.between(1, 9), columns = 2 * kPadding;
+    Values weights, scale(columns), packed_bias(columns), bias = random.normal(columns);
+    for (int c = 0; c < columns; ++c)
+      std::ranges::copy(pattern(c % kPatterns, inputs, random), std::back_inserter(weights));
+    Buffer<uint8_t> packed, quantised, reference;
+    Matrix matrix{columns, inputs / kBlock, packed.reserve(size_t(columns) * inputs), scale.data(), packed_bias.data()};
+    pack(weights.data(), bias.data(), columns, inputs, matrix);
+    const auto [least, most] = std::minmax_element(packed.data(), packed.data() + packed.capacity());
+    least_weight = *least - kZeroPoint;
+    most_weight = *most - kZeroPoint;
+
+    const size_t stride = quantised_bytes(inputs);
+    quantised.reserve(rows * stride);
+    for (int r = 0; r < rows; ++r) {
+      const Values x = pattern(r % kPatterns, inputs, random);
+      uint8_t* row = quantised.data() + r * stride;
+      kernels.quantise(x.data(), inputs, row);
+      check_quantised(row, x);
+      twin.quantise(x.data(), inputs, reference.reserve(stride));
+      const float ours = reinterpret_cast<RowHeader*>(row)->scale;
+      CHECK(std::abs(ours / reinterpret_cast<RowHeader*>(reference.data())->scale - 1) < 1e-6f);
+      const int first = reinterpret_cast<Block*>(row + sizeof(RowHeader))->values[0];
+      least_value = std::min(least_value, first);
+      most_value = std::max(most_value, first);
+    }
+
+    const Values before = random.normal(size_t(rows) * columns);
+    const auto multiply = [&](const Kernels& with) {
+      Values out = before;
+      for (int c = 0; c < columns; c += with.columns)
+        with.product({&matrix, c, quantised.data(), stride, rows, out.data() + c, columns, rows % 2 == 0});
+      return out;
+    };
+    CHECK(multiply(kernels) == multiply(twin));
+  }
+  CHECK(least_weight == -127 && most_weight == 127 && least_value == -127 && most_value == 127);
+}
+
+void test_rows(const Kernels& kernels, Random& random) {
+  const int size = kPadding * random.between(1, 8), real = size - random.between(0, kPadding - 2);
+  Values x = random.normal(size, 4), gain = random.normal(size), bias = random.normal(size);
+  const auto both = [&](auto f, float tolerance) {
+    Values ours = x, theirs = x;
+    f(kernels, ours);
+    f(twin, theirs);
+    return close(ours, theirs, tolerance);
+  };
+
+  x[0] = 300;
+  x[1] = -300;
+  for (Activation kind : {Activation::relu, Activation::gelu, Activation::gelu_tanh, Activation::swish})
+    for (const float* gate : {static_cast<float*>(nullptr), gain.data()})
+      CHECK(both([&](const Kernels& k, Values& v) { k.activate(kind, v.data(), gate, size); }, 1e-5f));
+
+  for (Values* padded : {&x, &gain, &bias}) std::fill(padded->begin() + real, padded->end(), 0.f);
+  for (bool centre : {false, true}) {
+    const Norm norm{gain.data(), bias.data(), real, centre, 1e-5f};
+    CHECK(both([&](const Kernels& k, Values& v) { k.normalise(norm, v.data(), size, v.data()); }, 1e-4f));
+  }
+
+  x = random.normal(size, 6);
+  x[size - 1] = -INFINITY;
+  const float most = kernels.maximum(x.data(), size);
+  CHECK(most == twin.maximum(x.data(), size));
+  CHECK(close({kernels.sum_exp(x.data(), size, most)}, {twin.sum_exp(x.data(), size, most)}, 1e-5f));
+
+  x[0] = 1e9f;
+  x[1] = 0x1p-20f;
+  std::vector<Half> ours(size), theirs(size);
+  kernels.to_half(x.data(), size, ours.data());
+  twin.to_half(x.data(), size, theirs.data());
+  CHECK(ours == theirs && ours[0] == 0x7bff && ours[1] == 16);
+}
+
+void test_attend(const Kernels& kernels, Random& random) {
+  const int heads = random.between(1, 18), d_k = kLanes * random.between(1, 17), count = random.between(1, 40);
+  const int inner = round_up(heads * d_k, kPadding), padded = round_up(heads, kLanes), reach = 5;
+  std::vector<Half> memory(size_t(count) * 2 * inner);
+  twin.to_half(random.normal(memory.size()).data(), int(memory.size()), memory.data());
+  std::vector<const Half*> entries;
+  for (int j = 0; j < count; ++j) entries.push_back(memory.data() + size_t(j) * 2 * inner);
+  const Values query = random.normal(inner, 0.3f), table = random.normal((2 * reach + 1) * padded);
+  const float* bias = random.between(0, 1) ? table.data() : nullptr;
+  const int position = random.between(0, count - 1);
+
+  const auto attend = [&](const Kernels& with) {
+    Values weights(size_t(count) * padded), out(size_t(heads) * d_k);
+    with.attend({query.data(), entries.data(), count, 0, size_t(inner), heads, d_k, bias, reach, position,
+                 weights.data(), out.data()});
+    for (int j = 0; j < count; ++j) out.insert(out.end(), &weights[j * padded], &weights[j * padded] + heads);
+    return out;
+  };
+  CHECK(close(attend(kernels), attend(twin), 1e-4f));
+}
+
+}  // namespace
+
+void test_kernels(const Kernels& kernels) {
+  Random random;
+  test_product(kernels, random);
+  for (int trial = 0; trial < 100; ++trial) {
+    test_rows(kernels, random);
+    test_attend(kernels, random);
+  }
+}
+
+}  // namespace dragoman
