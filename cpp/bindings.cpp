@@ -45,8 +45,9 @@ void step(Decoding& decoding, const Ids& slots, const Ids& parents, const Ids& t
     check(*table, table->shape(1));
     return IdLists{table->data(), int(table->shape(1))};
   };
-  const Prediction prediction{int(ids.shape(1)), lists(allowed),   lists(banned),          lists(wanted),
-                              ids.data(),        log_probs.data(), wanted_log_probs.data()};
+  const Prediction prediction{int(ids.shape(1)),      lists(allowed), lists(banned),
+                              lists(wanted),          ids.data(),     log_probs.data(),
+                              wanted_log_probs.data()};
   check(ids, prediction.k);
   check(log_probs, prediction.k);
   check(wanted_log_probs, prediction.wanted.width);
@@ -79,8 +80,8 @@ NB_MODULE(_engine, m) {
       .value("swish", Activation::swish);
 
   nb::class_<Shape>(m, "Shape")
-      .def(nb::init<int, int, int, int, int, int, int, int, bool, bool, float, Positions, int, Activation,
-                    bool, bool, bool>(),
+      .def(nb::init<int, int, int, int, int, int, int, int, bool, bool, float, Positions, int,
+                    Activation, bool, bool, bool>(),
            "source_vocab_size"_a, "vocab_size"_a, "d_model"_a, "d_ff"_a, "heads"_a, "d_k"_a,
            "encoder_layers"_a, "decoder_layers"_a, "pre_norm"_a, "rms_norm"_a, "norm_epsilon"_a,
            "positions"_a, "reach"_a, "activation"_a, "gated"_a, "tie_inputs"_a, "tie_output"_a);
@@ -91,7 +92,8 @@ NB_MODULE(_engine, m) {
       .def(
           "memory",
           [](Model& model) {
-            return nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>>(model.bytes().data(), {model.bytes().size()});
+            return nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>>(model.bytes().data(),
+                                                                {model.bytes().size()});
           },
           nb::rv_policy::reference_internal);
 
@@ -106,6 +108,7 @@ NB_MODULE(_engine, m) {
       .def("add", &Decoding::add, nb::call_guard<nb::gil_scoped_release>())
       .def("drop", &Decoding::drop)
       .def("step", step, "slots"_a, "parents"_a, "tokens"_a, "allowed"_a.none(), "banned"_a.none(),
-           "wanted"_a.none(), "ids"_a.noconvert(), "log_probs"_a.noconvert(), "wanted_log_probs"_a.noconvert())
+           "wanted"_a.none(), "ids"_a.noconvert(), "log_probs"_a.noconvert(),
+           "wanted_log_probs"_a.noconvert())
       .def("cached_tokens", &Decoding::cached_tokens);
 }

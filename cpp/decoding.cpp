@@ -15,7 +15,8 @@ void require(bool condition, const char* fault) {
 
 }  // namespace
 
-Decoding::Decoding(const Model& model, const Kernels& kernels, int threads, const std::vector<int>& suppressed)
+Decoding::Decoding(const Model& model, const Kernels& kernels, int threads,
+                   const std::vector<int>& suppressed)
     : model_(model),
       kernels_(kernels),
       threads_(threads),
@@ -31,7 +32,9 @@ Decoding::Decoding(const Model& model, const Kernels& kernels, int threads, cons
 std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
   for (const auto& source : sources) {
     require(!source.empty(), "a source is empty");
-    for (int id : source) require(id >= 0 && id < model_.shape.source_vocab_size, "a source id is outside the vocabulary");
+    for (int id : source)
+      require(id >= 0 && id < model_.shape.source_vocab_size,
+              "a source id is outside the vocabulary");
   }
   Workspace& workspace = Workspace::shared(threads_);
   std::lock_guard lock(workspace.turn);
@@ -44,7 +47,8 @@ std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
     slots.push_back(slot);
     std::vector<Half*>& entries = sources_[slot];
     for (size_t i = 0; i < source.size(); ++i) entries.push_back(cache_.make(nullptr));
-    for (size_t i = 0; i < source.size(); ++i) tokens_.push_back({source[i], int(i), entries[i], entries, {}});
+    for (size_t i = 0; i < source.size(); ++i)
+      tokens_.push_back({source[i], int(i), entries[i], entries, {}});
     if (tokens_.size() >= kEncoderTokens || slots.size() == sources.size()) {
       Forward(model_, kernels_, workspace, tokens_).encode();
       tokens_.clear();
@@ -66,13 +70,16 @@ void Decoding::drop(const std::vector<int>& slots) {
 void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> parents,
                     std::span<const int32_t> tokens, const Prediction& prediction) {
   const size_t count = slots.size();
-  require(count > 0 && parents.size() == count && tokens.size() == count, "rows are empty or differ in length");
+  require(count > 0 && parents.size() == count && tokens.size() == count,
+          "rows are empty or differ in length");
   require(prediction.k >= 1, "k must be positive");
   for (size_t i = 0; i < count; ++i) {
     require(taken(slots[i]), "a row's slot is not in use");
-    require(tokens[i] >= 0 && tokens[i] < model_.shape.vocab_size, "a token is outside the vocabulary");
+    require(tokens[i] >= 0 && tokens[i] < model_.shape.vocab_size,
+            "a token is outside the vocabulary");
     const auto parent = size_t(parents[i]);
-    require(parents[i] == -1 || (parent < rows_.size() && rows_[parent].entry && rows_[parent].slot == slots[i]),
+    require(parents[i] == -1 ||
+                (parent < rows_.size() && rows_[parent].entry && rows_[parent].slot == slots[i]),
             "a row's parent is not a row of its sentence");
   }
 

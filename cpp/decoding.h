@@ -12,7 +12,8 @@ namespace dragoman {
 // For one caller at a time. Bad arguments throw std::invalid_argument and change nothing.
 class Decoding {
  public:
-  Decoding(const Model& model, const Kernels& kernels, int threads, const std::vector<int>& suppressed);
+  Decoding(const Model& model, const Kernels& kernels, int threads,
+           const std::vector<int>& suppressed);
 
   // Encodes the sources into the lowest free slots, which it returns.
   std::vector<int> add(const std::vector<std::vector<int>>& sources);
@@ -31,7 +32,9 @@ class Decoding {
     Half* entry;  // null once its slot is dropped
   };
 
-  bool taken(int slot) const { return slot >= 0 && size_t(slot) < sources_.size() && !sources_[slot].empty(); }
+  bool taken(int slot) const {
+    return slot >= 0 && size_t(slot) < sources_.size() && !sources_[slot].empty();
+  }
 
   const Model& model_;
   const Kernels kernels_;

@@ -15,12 +15,14 @@ size_t stride_of(int columns) { return size_t(columns) + 16; }
 
 }  // namespace
 
-Forward::Forward(const Model& model, const Kernels& kernels, Workspace& workspace, std::span<const Token> tokens)
+Forward::Forward(const Model& model, const Kernels& kernels, Workspace& workspace,
+                 std::span<const Token> tokens)
     : model_(model), shape_(model.shape), kernels_(kernels), work_(workspace), tokens_(tokens) {
   const int widest_input = std::max({shape_.width(), shape_.inner(), shape_.hidden()});
   const int widest_output = std::max(3 * shape_.inner(), (shape_.gated ? 2 : 1) * shape_.hidden());
   size_t longest = 0;
-  for (const Token& token : tokens) longest = std::max({longest, token.context.size(), token.source.size()});
+  for (const Token& token : tokens)
+    longest = std::max({longest, token.context.size(), token.source.size()});
 
   const size_t count = round_up(int(tokens.size()), 32);
   stream_ = work_.stream.reserve(count * stride_of(shape_.width()));
@@ -43,7 +45,9 @@ void Forward::encode() {
   size_t offset = 0;
   for (const Layer& layer : model_.decoder.layers) {
     multiply(memory, layer.memory, projected_, false);
-    each_row([&](int r, int) { store_keys_and_values(r, projected_ + r * stride_of(layer.memory.columns), offset); });
+    each_row([&](int r, int) {
+      store_keys_and_values(r, projected_ + r * stride_of(layer.memory.columns), offset);
+    });
     offset += 2 * shape_.inner();
   }
 }
@@ -75,7 +79,8 @@ void Forward::embed(const Stack& stack) {
   each_row([&](int r, int) {
     float* x = stream_ + r * stride_of(shape_.width());
     unpack(stack.embedding, tokens_[r].id, x);
-    for (int i = 0, n = shape_.width(); i < n; ++i) x[i] = x[i] * stack.embedding_gain[i] + stack.embedding_offset[i];
+    for (int i = 0, n = shape_.width(); i < n; ++i)
+      x[i] = x[i] * stack.embedding_gain[i] + stack.embedding_offset[i];
     for (int i = 0; i < half; ++i) {
       const float angle = float(tokens_[r].position) * model_.frequencies[i];
       x[interleaved ? 2 * i : i] += std::sin(angle);
@@ -122,10 +127,13 @@ void Forward::attend(int row, int thread, const float* query, std::span<Half* co
   quantise(row, heads, shape_.inner());
 }
 
-void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset, bool causal) {
+void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset,
+                             bool causal) {
   multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
   const size_t stride = stride_of(sublayer.in.columns);
-  const auto store = [&](int r, int) { store_keys_and_values(r, projected_ + r * stride + shape_.inner(), offset); };
+  const auto store = [&](int r, int) {
+    store_keys_and_values(r, projected_ + r * stride + shape_.inner(), offset);
+  };
   // In the encoder a token sees others of this pass, so all keys must be there first.
   if (!causal) each_row(store);
   each_row([&](int r, int thread) {
@@ -138,7 +146,8 @@ void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_
 void Forward::cross_attention(const Sublayer& sublayer, size_t offset) {
   multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
   each_row([&](int r, int thread) {
-    attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), tokens_[r].source, offset, nullptr);
+    attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), tokens_[r].source, offset,
+           nullptr);
   });
   multiply(rows(shape_.inner()), sublayer.out, stream_, true);
 }

@@ -13,7 +13,7 @@ namespace dragoman {
 
 struct Token {
   int id, position;
-  Half* entry;                            // where its own keys and values go
+  Half* entry;                             // where its own keys and values go
   std::span<Half* const> context, source;  // what its self- and cross-attention see
 };
 
@@ -26,7 +26,8 @@ struct Rows {
 
 class Forward {
  public:
-  Forward(const Model& model, const Kernels& kernels, Workspace& workspace, std::span<const Token> tokens);
+  Forward(const Model& model, const Kernels& kernels, Workspace& workspace,
+          std::span<const Token> tokens);
 
   void encode();  // Leaves the cross-attention's keys and values in the tokens' entries.
   Rows decode();  // Gives the input of the output projection.
@@ -36,13 +37,15 @@ class Forward {
   Rows normalise(const Norm& norm);
   void multiply(const Rows& rows, const Matrix& matrix, float* out, bool accumulate);
   void store_keys_and_values(int row, const float* from, size_t offset);
-  void attend(int row, int thread, const float* query, std::span<Half* const> entries, size_t offset,
-              const float* bias);
+  void attend(int row, int thread, const float* query, std::span<Half* const> entries,
+              size_t offset, const float* bias);
   void self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset, bool causal);
   void cross_attention(const Sublayer& sublayer, size_t offset);
   void feed_forward(const Sublayer& sublayer);
 
-  Rows rows(int size) const { return {work_.quantised.data(), quantised_bytes(size), int(tokens_.size())}; }
+  Rows rows(int size) const {
+    return {work_.quantised.data(), quantised_bytes(size), int(tokens_.size())};
+  }
   void quantise(int row, const float* x, int size);
   template <class F>
   void each_row(const F& f);

@@ -31,7 +31,8 @@ void pack(const float* weights, const float* bias, int outputs, int inputs, Matr
     matrix.scale[c] = scale_of(w, inputs);
     if (bias) matrix.bias[c] = bias[c];
     for (int k = 0; k < inputs; ++k)
-      matrix.weights[weight_index(matrix.blocks, c, k)] = uint8_t(std::lrint(w[k] / matrix.scale[c]) + kZeroPoint);
+      matrix.weights[weight_index(matrix.blocks, c, k)] =
+          uint8_t(std::lrint(w[k] / matrix.scale[c]) + kZeroPoint);
   }
 }
 

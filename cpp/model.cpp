@@ -68,8 +68,8 @@ class Layout {
       Layer& layer = stack.layers[i];
       layer.self_attention = sublayer(prefix(i) + ".self_attention", 3 * inner, inner);
       if (cross) layer.cross_attention = sublayer(prefix(i) + ".cross_attention", inner, inner);
-      layer.feed_forward =
-          sublayer(prefix(i) + ".feed_forward", (shape_.gated ? 2 : 1) * shape_.hidden(), shape_.hidden());
+      layer.feed_forward = sublayer(prefix(i) + ".feed_forward",
+                                    (shape_.gated ? 2 : 1) * shape_.hidden(), shape_.hidden());
     }
     stack.norm = shape_.pre_norm ? norm(name + ".norm") : previous;
     // These come last, so that what a step reads is contiguous.
@@ -121,10 +121,12 @@ size_t Model::lay_out(const Fetch* fetch) {
   layout.stack("encoder", shape.encoder_layers, false, encoder);
   layout.stack("decoder", shape.decoder_layers, true, decoder);
   output = layout.matrix("output", shape.vocab_size, shape.d_model);
-  decoder.embedding =
-      shape.tie_output ? output : layout.matrix("target_embedding", shape.vocab_size, shape.d_model);
-  encoder.embedding = shape.tie_inputs ? decoder.embedding
-                                       : layout.matrix("source_embedding", shape.source_vocab_size, shape.d_model);
+  decoder.embedding = shape.tie_output
+                          ? output
+                          : layout.matrix("target_embedding", shape.vocab_size, shape.d_model);
+  encoder.embedding =
+      shape.tie_inputs ? decoder.embedding
+                       : layout.matrix("source_embedding", shape.source_vocab_size, shape.d_model);
   return layout.size();
 }
 

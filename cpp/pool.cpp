@@ -20,7 +20,8 @@ void relax(unsigned& spins) {
 
 Pool::Pool(int threads) : shares_(threads) {
   try {
-    for (int thread = 1; thread < threads; ++thread) helpers_.emplace_back(&Pool::serve, this, thread);
+    for (int thread = 1; thread < threads; ++thread)
+      helpers_.emplace_back(&Pool::serve, this, thread);
   } catch (...) {
     stop();
     throw;

@@ -25,7 +25,9 @@ class Pool {
       return;
     }
     context_ = &task;
-    call_ = [](const void* context, int i, int thread) { (*static_cast<const Task*>(context))(i, thread); };
+    call_ = [](const void* context, int i, int thread) {
+      (*static_cast<const Task*>(context))(i, thread);
+    };
     share_out(count);
   }
 

@@ -5,7 +5,8 @@
 namespace dragoman {
 namespace {
 
-constexpr int kChunk = 256;  // Fixed, so that the softmax sums in one order on any number of threads.
+constexpr int kChunk =
+    256;  // Fixed, so that the softmax sums in one order on any number of threads.
 constexpr int kStride = kChunk + 16;
 constexpr Candidate kNobody{-INFINITY, -1};
 
@@ -21,7 +22,9 @@ void offer(const Candidate& candidate, std::span<Candidate> best) {
   best[i] = candidate;
 }
 
-bool contains(std::span<const int32_t> ids, int id) { return std::ranges::find(ids, id) != ids.end(); }
+bool contains(std::span<const int32_t> ids, int id) {
+  return std::ranges::find(ids, id) != ids.end();
+}
 
 // Takes what one row needs from its logits for the ids from `first` on.
 void select(const Prediction& p, int row, std::span<const float> logits, float most, int first,
@@ -53,14 +56,18 @@ void predict(const Matrix& output, std::span<const uint8_t> suppressed, const Ke
     std::fill_n(local.best.reserve(capacity * k), rows.count * k, kNobody);
   }
   std::fill_n(p.wanted_log_probs, size_t(rows.count) * p.wanted.width, -INFINITY);
-  const auto best_of = [&](int thread, int row) { return std::span(work.local[thread].best.data() + row * k, k); };
+  const auto best_of = [&](int thread, int row) {
+    return std::span(work.local[thread].best.data() + row * k, k);
+  };
 
   work.pool.run(chunks, [&](int chunk, int thread) {
     const int first = chunk * kChunk;
-    const int padded = std::min(kChunk, output.columns - first), real = std::min(kChunk, vocab_size - first);
+    const int padded = std::min(kChunk, output.columns - first),
+              real = std::min(kChunk, vocab_size - first);
     float* logits = work.local[thread].logits.data();
     for (int c = 0; c < padded; c += kernels.columns)
-      kernels.product({&output, first + c, rows.data, rows.stride, rows.count, logits + c, kStride, false});
+      kernels.product(
+          {&output, first + c, rows.data, rows.stride, rows.count, logits + c, kStride, false});
     for (int r = 0; r < rows.count; ++r, logits += kStride) {
       std::fill(logits + real, logits + padded, -INFINITY);
       float* total = totals + 2 * (size_t(chunk) * rows.count + r);
@@ -74,7 +81,8 @@ void predict(const Matrix& output, std::span<const uint8_t> suppressed, const Ke
     const auto total = [&](int chunk) { return totals + 2 * (size_t(chunk) * rows.count + r); };
     float most = -INFINITY, sum = 0;
     for (int c = 0; c < chunks; ++c) most = std::max(most, total(c)[0]);
-    for (int c = 0; c < chunks; ++c) sum += total(c)[1] * std::exp(std::max(total(c)[0] - most, -60.f));
+    for (int c = 0; c < chunks; ++c)
+      sum += total(c)[1] * std::exp(std::max(total(c)[0] - most, -60.f));
     const float log_sum = std::log(sum);
 
     const auto best = best_of(0, r);

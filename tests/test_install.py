@@ -23,7 +23,8 @@ def test_it_translates_with_no_torch_in_under_200_mb(tmp_path, monkeypatch, orig
     run("env/bin/pip", "install", requirement)
     assert "torch" not in run("env/bin/pip", "list")
     assert (
-        run("env/bin/dragoman", "translate", "-m", T5_SMALL, "The dog is small.") == "Der Hund ist klein.\n"
+        run("env/bin/dragoman", "translate", "-m", T5_SMALL, "The dog is small.")
+        == "Der Hund ist klein.\n"
     )
     megabytes = int(run("du", "-sk", "env").split()[0]) * 1024 / 1e6
     print(f"{megabytes:.0f} MB from {origin}")

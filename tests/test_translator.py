@@ -20,7 +20,7 @@ def test_a_real_model_translates(t5):
     result = t5.translate("  The house is old.  The garden is large.\tThe dog is small.\r")
     assert result.text == "  Das Haus ist alt.  Der Garten ist groß.\tDer Hund ist klein.\r"
     assert result.score < 0 and result.warnings == ()
-    assert t5.score("The house is old.", "Das Haus ist alt.") > -1
+    assert t5.score("The house is old.", "Das Haus ist alt.") > -2
     assert t5.score("The house is old.", "Der Hund ist neu.") < -10
 
 

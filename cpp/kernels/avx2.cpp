@@ -14,7 +14,9 @@ struct Avx2 {
   static constexpr int kWidth = 8, kVectors = 2;
   static constexpr bool kWide = false;  // whether multiply_add sums in 32 bits
 
-  static Vector load(const uint8_t* p) { return _mm256_load_si256(reinterpret_cast<const Vector*>(p)); }
+  static Vector load(const uint8_t* p) {
+    return _mm256_load_si256(reinterpret_cast<const Vector*>(p));
+  }
   static Vector broadcast(int32_t x) { return _mm256_set1_epi32(x); }
   static Vector multiply_add(Vector sum, Vector w, Vector a) {
     sum = _mm256_add_epi16(sum, _mm256_maddubs_epi16(w, a));
@@ -26,7 +28,8 @@ struct Avx2 {
   }
   static void finish(Vector sum, float row_scale, const float* scale, const float* bias,
                      bool accumulate, float* out) {
-    const __m256 y = _mm256_cvtepi32_ps(sum) * (row_scale * _mm256_loadu_ps(scale)) + _mm256_loadu_ps(bias);
+    const __m256 y =
+        _mm256_cvtepi32_ps(sum) * (row_scale * _mm256_loadu_ps(scale)) + _mm256_loadu_ps(bias);
     _mm256_storeu_ps(out, accumulate ? _mm256_loadu_ps(out) + y : y);
   }
 };
@@ -34,7 +37,9 @@ struct Avx2 {
 using Floats = __m256;
 
 Floats load(const float* p) { return _mm256_loadu_ps(p); }
-Floats load(const Half* p) { return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(p))); }
+Floats load(const Half* p) {
+  return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(p)));
+}
 void store(float* p, Floats x) { _mm256_storeu_ps(p, x); }
 Floats all(float x) { return _mm256_set1_ps(x); }
 Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
@@ -98,7 +103,8 @@ void quantise(const float* x, int size, uint8_t* row) {
   Floats pair = all(0), square = all(0);
   for (int k = 0; k < size; k += kBlock) {
     Floats squares = all(0), pairs = all(0);
-    DRAGOMAN_UNROLL for (int i = 0; i < kBlock; i += 8) {
+    DRAGOMAN_UNROLL
+    for (int i = 0; i < kBlock; i += 8) {
       const Floats v = load(x + k + i);
       pairs = max(pairs, max(abs(v), abs(v + swap_neighbours(v))));
       squares = fma(v, v, squares);
@@ -118,11 +124,13 @@ void quantise(const float* x, int size, uint8_t* row) {
     const auto rounded = [&](int i) { return _mm256_cvtps_epi32(load(x + k + i) * inverse); };
     const __m256i shuffled = _mm256_packs_epi16(_mm256_packs_epi32(rounded(0), rounded(8)),
                                                 _mm256_packs_epi32(rounded(16), rounded(24)));
-    const __m256i values = _mm256_permutevar8x32_epi32(shuffled, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    const __m256i values =
+        _mm256_permutevar8x32_epi32(shuffled, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
     _mm256_storeu_si256(reinterpret_cast<__m256i*>(block->values), values);
 
     const __m256i pairs = _mm256_maddubs_epi16(_mm256_set1_epi8(1), shuffled);
-    __m128i groups = _mm_add_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
+    __m128i groups =
+        _mm_add_epi16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
     groups = _mm_add_epi16(groups, _mm_shuffle_epi32(groups, 0b01001110));
     groups = _mm_add_epi16(groups, _mm_shuffle_epi32(groups, 0b10110001));
     const int32_t both = _mm_cvtsi128_si32(groups);
@@ -138,27 +146,31 @@ void normalise(const Norm& norm, const float* x, int size, float* out) {
   const auto sum_of = [&](auto term) {
     Floats sums[4] = {};
     for (int k = 0; k < size; k += kBlock) {
-      DRAGOMAN_UNROLL for (int i = 0; i < 4; ++i) sums[i] += term(load(x + k + 8 * i));
+      DRAGOMAN_UNROLL
+      for (int i = 0; i < 4; ++i) sums[i] += term(load(x + k + 8 * i));
     }
     return total((sums[0] + sums[1]) + (sums[2] + sums[3]));
   };
   const float mean = norm.centre ? sum_of([](Floats v) { return v; }) / float(norm.size) : 0;
   const float padding = float(size - norm.size) * mean * mean;
   const float squares = sum_of([&](Floats v) { return (v - mean) * (v - mean); }) - padding;
-  const Floats inverse = 1.f / _mm256_sqrt_ps(max(all(squares / float(norm.size)), all(0)) + norm.epsilon);
+  const Floats inverse =
+      1.f / _mm256_sqrt_ps(max(all(squares / float(norm.size)), all(0)) + norm.epsilon);
   for (int i = 0; i < size; i += 8)
     store(out + i, fma((load(x + i) - mean) * inverse, load(norm.gain + i), load(norm.bias + i)));
 }
 
 void activate(Activation kind, float* x, const float* gate, int size) {
   const auto apply = [&](auto f) {
-    for (int i = 0; i < size; i += 8) store(x + i, gate ? f(load(x + i)) * load(gate + i) : f(load(x + i)));
+    for (int i = 0; i < size; i += 8)
+      store(x + i, gate ? f(load(x + i)) * load(gate + i) : f(load(x + i)));
   };
   switch (kind) {
     case Activation::relu: return apply([](Floats v) { return max(v, all(0)); });
     case Activation::gelu: return apply([](Floats v) { return v * normal(v); });
     case Activation::gelu_tanh:  // (1 + tanh u) / 2 is the sigmoid of 2u.
-      return apply([](Floats v) { return v * sigmoid(v * fma(v * v, all(0.07135482f), all(1.59576912f))); });
+      return apply(
+          [](Floats v) { return v * sigmoid(v * fma(v * v, all(0.07135482f), all(1.59576912f))); });
     case Activation::swish: return apply([](Floats v) { return v * sigmoid(v); });
   }
 }
@@ -166,7 +178,8 @@ void activate(Activation kind, float* x, const float* gate, int size) {
 void to_half(const float* x, int size, Half* out) {
   for (int i = 0; i < size; i += 8) {
     const Floats finite = _mm256_min_ps(max(load(x + i), all(-65504)), all(65504));
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(out + i), _mm256_cvtps_ph(finite, _MM_FROUND_TO_NEAREST_INT));
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(out + i),
+                     _mm256_cvtps_ph(finite, _MM_FROUND_TO_NEAREST_INT));
   }
 }
 
@@ -177,9 +190,11 @@ void weigh_values(const Attend& a, const float* weights, int padded, int at) {
   for (int j = 0; j < a.count; ++j) {
     const Floats weight = all(weights[j * padded]);
     const Half* values = a.entries[j] + a.values + at;
-    DRAGOMAN_UNROLL for (int i = 0; i < N; ++i) sums[i] = fma(weight, load(values + 8 * i), sums[i]);
+    DRAGOMAN_UNROLL
+    for (int i = 0; i < N; ++i) sums[i] = fma(weight, load(values + 8 * i), sums[i]);
   }
-  DRAGOMAN_UNROLL for (int i = 0; i < N; ++i) store(a.out + at + 8 * i, sums[i]);
+  DRAGOMAN_UNROLL
+  for (int i = 0; i < N; ++i) store(a.out + at + 8 * i, sums[i]);
 }
 
 // The softmax of H heads from `first` on. A lane is a head, so a key is read from end to end.
@@ -200,7 +215,8 @@ void weigh_keys(const Attend& a, int first, int padded) {
         __builtin_prefetch(next_key + i * H + line);
         __builtin_prefetch(value + i * H + line, 0, 2);
       }
-      DRAGOMAN_UNROLL for (int h = 0; h < H; ++h)
+      DRAGOMAN_UNROLL
+      for (int h = 0; h < H; ++h)
         dots[h] = fma(load(query + h * d_k + i), load(key + h * d_k + i), dots[h]);
     }
     Floats scores = totals(dots);
@@ -219,7 +235,8 @@ void weigh_keys(const Attend& a, int first, int padded) {
     sum += e;
   }
   const Floats inverse = 1.f / sum;
-  for (int j = 0; j < a.count; ++j) store(weights + j * padded, load(weights + j * padded) * inverse);
+  for (int j = 0; j < a.count; ++j)
+    store(weights + j * padded, load(weights + j * padded) * inverse);
 }
 
 void attend(const Attend& a) {
@@ -240,7 +257,8 @@ void attend(const Attend& a) {
 float maximum(const float* x, int size) {
   Floats most = load(x);
   for (int k = 0; k < size; k += kBlock)
-    most = max(most, max(max(load(x + k), load(x + k + 8)), max(load(x + k + 16), load(x + k + 24))));
+    most =
+        max(most, max(max(load(x + k), load(x + k + 8)), max(load(x + k + 16), load(x + k + 24))));
   return largest(most);
 }
 
@@ -256,8 +274,11 @@ float sum_exp(const float* x, int size, float shift) {
 }  // namespace
 
 Kernels avx2_kernels() {
-  return {"avx2", Avx2::kVectors * Avx2::kWidth, product<Avx2>, quantise, normalise, activate,
-          to_half, attend, maximum, sum_exp};
+  return {"avx2",        Avx2::kVectors * Avx2::kWidth,
+          product<Avx2>, quantise,
+          normalise,     activate,
+          to_half,       attend,
+          maximum,       sum_exp};
 }
 
 }  // namespace dragoman

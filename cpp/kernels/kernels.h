@@ -13,9 +13,9 @@
 namespace dragoman {
 
 constexpr int kBlock = 32;
-constexpr int kPanel = 16;     // Columns stored together: four values of each fill a cache line.
-constexpr int kPadding = 64;   // Rows of floats, and the columns of matrices, are padded to this.
-constexpr int kLanes = 8;      // d_k is a multiple of this, and tables by head are padded to it.
+constexpr int kPanel = 16;    // Columns stored together: four values of each fill a cache line.
+constexpr int kPadding = 64;  // Rows of floats, and the columns of matrices, are padded to this.
+constexpr int kLanes = 8;     // d_k is a multiple of this, and tables by head are padded to it.
 constexpr int kZeroPoint = 128;
 
 constexpr int kWeightNorm = 192;
@@ -101,14 +101,16 @@ Kernels avx512_kernels();
 Kernels avx512_vnni_kernels();
 
 // Internal linkage: a copy compiled for one instruction set must not serve another.
-static constexpr int round_up(int n, int multiple) { return (n + multiple - 1) / multiple * multiple; }
+static constexpr int round_up(int n, int multiple) {
+  return (n + multiple - 1) / multiple * multiple;
+}
 static constexpr int group_of(int input) { return input / 2 % 2; }
 static constexpr size_t quantised_bytes(int size) {
   return round_up(sizeof(RowHeader) + size / kBlock * sizeof(Block), 64);
 }
 static constexpr size_t weight_index(int blocks, int column, int input) {
-  return (size_t(column / kPanel) * blocks * kBlock + input / 4 * 4) * kPanel + column % kPanel * 4 +
-         input % 4;
+  return (size_t(column / kPanel) * blocks * kBlock + input / 4 * 4) * kPanel +
+         column % kPanel * 4 + input % 4;
 }
 
 }  // namespace dragoman

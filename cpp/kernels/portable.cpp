@@ -40,8 +40,8 @@ void quantise(const float* x, int size, uint8_t* row) {
     square = std::max({square, squares[0], squares[1]});
   }
   auto* header = reinterpret_cast<RowHeader*>(row);
-  header->scale = std::max({pair / (kPairSum - 1),
-                            std::sqrt(square) / (kActivationNorm - kRoundingNorm), 1e-20f});
+  header->scale = std::max(
+      {pair / (kPairSum - 1), std::sqrt(square) / (kActivationNorm - kRoundingNorm), 1e-20f});
   header->offset = 0;
   const float inverse = 1 / header->scale;
   auto* blocks = reinterpret_cast<Block*>(header + 1);
@@ -102,8 +102,10 @@ void attend(const Attend& a) {
     float most = -INFINITY, total = 0;
     for (int j = 0; j < a.count; ++j) {
       float score = 0;
-      for (int i = head; i < head + a.d_k; ++i) score += a.query[i] * from_half(a.entries[j][a.keys + i]);
-      if (a.bias) score += a.bias[(std::clamp(j - a.position, -a.reach, a.reach) + a.reach) * padded + h];
+      for (int i = head; i < head + a.d_k; ++i)
+        score += a.query[i] * from_half(a.entries[j][a.keys + i]);
+      if (a.bias)
+        score += a.bias[(std::clamp(j - a.position, -a.reach, a.reach) + a.reach) * padded + h];
       a.weights[j * padded + h] = score;
       most = std::max(most, score);
     }
@@ -112,7 +114,8 @@ void attend(const Attend& a) {
     std::fill_n(a.out + head, a.d_k, 0.f);
     for (int j = 0; j < a.count; ++j) {
       const float weight = a.weights[j * padded + h] /= total;
-      for (int i = head; i < head + a.d_k; ++i) a.out[i] += weight * from_half(a.entries[j][a.values + i]);
+      for (int i = head; i < head + a.d_k; ++i)
+        a.out[i] += weight * from_half(a.entries[j][a.values + i]);
     }
   }
 }
@@ -128,7 +131,8 @@ float sum_exp(const float* x, int size, float shift) {
 }  // namespace
 
 Kernels portable_kernels() {
-  return {"portable", kPanel, product, quantise, normalise, activate, to_half, attend, maximum, sum_exp};
+  return {"portable", kPanel,  product, quantise, normalise,
+          activate,   to_half, attend,  maximum,  sum_exp};
 }
 
 }  // namespace dragoman

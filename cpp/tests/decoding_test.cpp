@@ -15,14 +15,16 @@ void fill(Model& model, Random& random) {
   std::vector<float> values;
   model.pack([&](const std::string& name) {
     const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
-    const int inputs = has("feed_forward.out") ? s.hidden() : has("attention.out") ? s.inner() : s.d_model;
+    const int inputs = has("feed_forward.out") ? s.hidden()
+                       : has("attention.out")  ? s.inner()
+                                               : s.d_model;
     const int outputs = has(".norm") || has(".embedding.") ? 1
-                        : has(".out.") ? s.d_model
-                        : has("feed_forward") ? (s.gated ? 2 : 1) * s.hidden()
-                        : has("self_attention") ? 3 * s.inner()
-                        : has("memory") ? 2 * s.inner()
-                        : has("cross_attention") ? s.inner()
-                                                 : kVocabulary;
+                        : has(".out.")                     ? s.d_model
+                        : has("feed_forward")              ? (s.gated ? 2 : 1) * s.hidden()
+                        : has("self_attention")            ? 3 * s.inner()
+                        : has("memory")                    ? 2 * s.inner()
+                        : has("cross_attention")           ? s.inner()
+                                                           : kVocabulary;
     values = random.normal(has("bias") ? 0 : size_t(outputs) * inputs, has(".norm") ? 1 : 0.2f);
     return std::span<const float>(values);
   });
@@ -39,9 +41,11 @@ std::vector<std::vector<float>> decode(const Model& model, const Kernels& kernel
   std::vector<float> log_probs(rows * kBest);
   std::vector<std::vector<float>> results(sources.size());
   for (int step = 0; step < 6; ++step) {
-    decoding.step(slots, parents, tokens, {kBest, {}, {}, {}, ids.data(), log_probs.data(), nullptr});
+    decoding.step(slots, parents, tokens,
+                  {kBest, {}, {}, {}, ids.data(), log_probs.data(), nullptr});
     for (size_t r = 0; r < rows; ++r) {
-      CHECK(ids[r * kBest] > 0 && log_probs[r * kBest] < 0 && log_probs[r * kBest] >= log_probs[r * kBest + 1]);
+      CHECK(ids[r * kBest] > 0 && log_probs[r * kBest] < 0 &&
+            log_probs[r * kBest] >= log_probs[r * kBest + 1]);
       results[r / 2].push_back(log_probs[r * kBest]);
       parents[r] = int(step % 2 ? r ^ 1 : r & ~size_t(1));
       tokens[r] = ids[parents[r] * kBest + r % 2];
@@ -57,10 +61,20 @@ std::vector<std::vector<float>> decode(const Model& model, const Kernels& kernel
 void test_decoding(const Kernels& kernels) {
   Random random;
   for (bool t5 : {false, true}) {
-    Model model({.source_vocab_size = kVocabulary, .vocab_size = kVocabulary, .d_model = 40, .d_ff = 70,
-                 .heads = 3, .d_k = 8, .encoder_layers = 2, .decoder_layers = 2, .pre_norm = t5,
-                 .rms_norm = t5, .norm_epsilon = 1e-5f,
-                 .positions = t5 ? Positions::relative : Positions::halves, .reach = 4, .gated = t5,
+    Model model({.source_vocab_size = kVocabulary,
+                 .vocab_size = kVocabulary,
+                 .d_model = 40,
+                 .d_ff = 70,
+                 .heads = 3,
+                 .d_k = 8,
+                 .encoder_layers = 2,
+                 .decoder_layers = 2,
+                 .pre_norm = t5,
+                 .rms_norm = t5,
+                 .norm_epsilon = 1e-5f,
+                 .positions = t5 ? Positions::relative : Positions::halves,
+                 .reach = 4,
+                 .gated = t5,
                  .tie_output = !t5});
     fill(model, random);
     std::vector<std::vector<int>> sources;
@@ -71,7 +85,8 @@ void test_decoding(const Kernels& kernels) {
     const auto together = decode(model, kernels, 1, sources);
     std::vector<std::thread> callers;
     for (size_t i = 0; i < sources.size(); ++i)
-      callers.emplace_back([&, i] { CHECK(decode(model, kernels, 2 + i % 2, {sources[i]})[0] == together[i]); });
+      callers.emplace_back(
+          [&, i] { CHECK(decode(model, kernels, 2 + i % 2, {sources[i]})[0] == together[i]); });
     for (std::thread& caller : callers) caller.join();
   }
 }

@@ -14,7 +14,8 @@ using Values = std::vector<float>;
 const Kernels twin = portable_kernels();
 
 bool close(const Values& a, const Values& b, float tolerance) {
-  return std::ranges::equal(a, b, [&](float x, float y) { return std::abs(x - y) <= tolerance * (1 + std::abs(y)); });
+  return std::ranges::equal(
+      a, b, [&](float x, float y) { return std::abs(x - y) <= tolerance * (1 + std::abs(y)); });
 }
 
 constexpr int kPatterns = 7;
@@ -28,7 +29,8 @@ Values pattern(int kind, int size, Random& random) {
     if (kind == 2) values[k] = values[k] > 0 ? 127 : -127;
     if (kind == 3) values[k] = k % 2 ? sign : -sign;
     if (kind == 4) values[k] = k % kBlock < 4 ? sign : 0;
-    if (kind == 5) values[k] = k % kBlock == 0 || k % kBlock == 2 ? sign : k % kBlock == 4 ? sign * 0.86f : 0;
+    if (kind == 5)
+      values[k] = k % kBlock == 0 || k % kBlock == 2 ? sign : k % kBlock == 4 ? sign * 0.86f : 0;
     if (kind == 6) values[k] = 0;
   }
   return values;
@@ -64,9 +66,11 @@ void test_product(const Kernels& kernels, Random& random) {
     for (int c = 0; c < columns; ++c)
       std::ranges::copy(pattern(c % kPatterns, inputs, random), std::back_inserter(weights));
     Buffer<uint8_t> packed, quantised, reference;
-    Matrix matrix{columns, inputs / kBlock, packed.reserve(size_t(columns) * inputs), scale.data(), packed_bias.data()};
+    Matrix matrix{columns, inputs / kBlock, packed.reserve(size_t(columns) * inputs), scale.data(),
+                  packed_bias.data()};
     pack(weights.data(), bias.data(), columns, inputs, matrix);
-    const auto [least, most] = std::minmax_element(packed.data(), packed.data() + packed.capacity());
+    const auto [least, most] =
+        std::minmax_element(packed.data(), packed.data() + packed.capacity());
     least_weight = *least - kZeroPoint;
     most_weight = *most - kZeroPoint;
 
@@ -89,7 +93,8 @@ void test_product(const Kernels& kernels, Random& random) {
     const auto multiply = [&](const Kernels& with) {
       Values out = before;
       for (int c = 0; c < columns; c += with.columns)
-        with.product({&matrix, c, quantised.data(), stride, rows, out.data() + c, columns, rows % 2 == 0});
+        with.product(
+            {&matrix, c, quantised.data(), stride, rows, out.data() + c, columns, rows % 2 == 0});
       return out;
     };
     CHECK(multiply(kernels) == multiply(twin));
@@ -109,21 +114,25 @@ void test_rows(const Kernels& kernels, Random& random) {
 
   x[0] = 300;
   x[1] = -300;
-  for (Activation kind : {Activation::relu, Activation::gelu, Activation::gelu_tanh, Activation::swish})
+  for (Activation kind :
+       {Activation::relu, Activation::gelu, Activation::gelu_tanh, Activation::swish})
     for (const float* gate : {static_cast<float*>(nullptr), gain.data()})
-      CHECK(both([&](const Kernels& k, Values& v) { k.activate(kind, v.data(), gate, size); }, 1e-5f));
+      CHECK(both([&](const Kernels& k, Values& v) { k.activate(kind, v.data(), gate, size); },
+                 1e-5f));
 
   for (Values* padded : {&x, &gain, &bias}) std::fill(padded->begin() + real, padded->end(), 0.f);
   for (bool centre : {false, true}) {
     const Norm norm{gain.data(), bias.data(), real, centre, 1e-5f};
-    CHECK(both([&](const Kernels& k, Values& v) { k.normalise(norm, v.data(), size, v.data()); }, 1e-4f));
+    CHECK(both([&](const Kernels& k, Values& v) { k.normalise(norm, v.data(), size, v.data()); },
+               1e-4f));
   }
 
   x = random.normal(size, 6);
   x[size - 1] = -INFINITY;
   const float most = kernels.maximum(x.data(), size);
   CHECK(most == twin.maximum(x.data(), size));
-  CHECK(close({kernels.sum_exp(x.data(), size, most)}, {twin.sum_exp(x.data(), size, most)}, 1e-5f));
+  CHECK(
+      close({kernels.sum_exp(x.data(), size, most)}, {twin.sum_exp(x.data(), size, most)}, 1e-5f));
 
   x[0] = 1e9f;
   x[1] = 0x1p-20f;
@@ -134,7 +143,8 @@ void test_rows(const Kernels& kernels, Random& random) {
 }
 
 void test_attend(const Kernels& kernels, Random& random) {
-  const int heads = random.between(1, 18), d_k = kLanes * random.between(1, 17), count = random.between(1, 40);
+  const int heads = random.between(1, 18), d_k = kLanes * random.between(1, 17),
+            count = random.between(1, 40);
   const int inner = round_up(heads * d_k, kPadding), padded = round_up(heads, kLanes), reach = 5;
   std::vector<Half> memory(size_t(count) * 2 * inner);
   twin.to_half(random.normal(memory.size()).data(), int(memory.size()), memory.data());
@@ -146,9 +156,10 @@ void test_attend(const Kernels& kernels, Random& random) {
 
   const auto attend = [&](const Kernels& with) {
     Values weights(size_t(count) * padded), out(size_t(heads) * d_k);
-    with.attend({query.data(), entries.data(), count, 0, size_t(inner), heads, d_k, bias, reach, position,
-                 weights.data(), out.data()});
-    for (int j = 0; j < count; ++j) out.insert(out.end(), &weights[j * padded], &weights[j * padded] + heads);
+    with.attend({query.data(), entries.data(), count, 0, size_t(inner), heads, d_k, bias, reach,
+                 position, weights.data(), out.data()});
+    for (int j = 0; j < count; ++j)
+      out.insert(out.end(), &weights[j * padded], &weights[j * padded] + heads);
     return out;
   };
   CHECK(close(attend(kernels), attend(twin), 1e-4f));

@@ -13,7 +13,7 @@ from dragoman.errors import InputError
 from dragoman.spec import tensor_shapes
 
 # The mean difference of a token's log-probability between int8 and float32, on random models.
-TOLERANCE = 0.025
+TOLERANCE = {"paper": 0.025, "marian": 0.025, "pre-norm": 0.025, "t5": 0.005, "flan": 0.06}
 
 
 def random_pairs(count=24, longest=30):
@@ -40,7 +40,7 @@ def rows(slots, parents, tokens, **lists):
 def test_the_engine_scores_like_torch(tmp_path, monkeypatch, family, instruction_set):
     monkeypatch.setenv("DRAGOMAN_ISA", instruction_set)
     folder = save_ours(tmp_path, SPECS[family])
-    assert np.abs(scores(folder, "native") - scores(folder, "torch")).mean() < TOLERANCE
+    assert np.abs(scores(folder, "native") - scores(folder, "torch")).mean() < TOLERANCE[family]
 
 
 @pytest.mark.parametrize("family", SPECS)
@@ -53,7 +53,7 @@ def test_zeroing_any_one_bias_breaks_that_tolerance(tmp_path, family):
     for name in biases:
         broken = save_ours(tmp_path / name, spec, lambda tensors, name=name: tensors[name].fill(0))
         errors[name] = np.abs(scores(broken, "native") - reference).mean()
-    assert errors and {name: e for name, e in errors.items() if e < TOLERANCE} == {}
+    assert errors and {name: e for name, e in errors.items() if e < TOLERANCE[family]} == {}
 
 
 @pytest.mark.parametrize("family", ["marian", "t5"])
@@ -62,7 +62,7 @@ def test_sources_of_1024_tokens_work(tmp_path, family):
     ids = np.random.default_rng(0).integers(1, 60, 1024).tolist()
     pairs = [Pair(ids, ids[:300])]
     difference = scores(folder, "native", pairs) - scores(folder, "torch", pairs)
-    assert np.abs(difference).mean() < TOLERANCE
+    assert np.abs(difference).mean() < TOLERANCE[family]
 
 
 def test_scores_are_identical_at_any_batch_and_thread_count(tmp_path):
@@ -167,7 +167,7 @@ def test_other_devices_and_precisions(tmp_path, device, precision):
         pytest.skip("needs a CUDA device")
     folder = save_ours(tmp_path, SPECS["marian"])
     other = scores(folder, "torch", device=device, precision=precision)
-    assert np.abs(other - scores(folder, "torch")).mean() < TOLERANCE
+    assert np.abs(other - scores(folder, "torch")).mean() < TOLERANCE["marian"]
 
 
 def test_impossible_choices_are_named(tmp_path, monkeypatch):

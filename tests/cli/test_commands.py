@@ -28,7 +28,9 @@ def test_one_line_out_for_each_line_in(t5):
     text = "The dog is small.\r\n\nThe house is old.\u2028Thank you.\n  42"
     for data in (text.encode(), text.encode("utf-8-sig"), text.encode("utf-16")):
         result = cli("translate", "-m", T5_SMALL, stdin=data, LC_ALL="C")
-        assert result.stdout == "Der Hund ist klein.\r\n\nDas Haus ist alt.\u2028Vielen Dank.\n  42\n"
+        assert (
+            result.stdout == "Der Hund ist klein.\r\n\nDas Haus ist alt.\u2028Vielen Dank.\n  42\n"
+        )
         assert (result.returncode, result.stderr) == (0, "")
 
 

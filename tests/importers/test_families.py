@@ -69,7 +69,7 @@ def test_t5_logits(tmp_path, variant):
 
 @pytest.mark.parametrize(
     ("name", "tolerance"),
-    [(T5_SMALL, 0.03), pytest.param("google/flan-t5-small", 0.15, marks=pytest.mark.slow)],
+    [(T5_SMALL, 0.025), pytest.param("google/flan-t5-small", 0.06, marks=pytest.mark.slow)],
 )
 def test_real_models(t5, name, tolerance):
     native, reference = (dragoman.load(name, backend=b)._model for b in ("native", "torch"))
@@ -78,7 +78,6 @@ def test_real_models(t5, name, tolerance):
     oracle = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
     assert_same_logits(name, oracle, [*pairs, long])
     ours, theirs = (np.concatenate(model.backend.score(pairs)) for model in (native, reference))
-    print("ERR", np.abs(ours - theirs).mean())
     assert np.abs(ours - theirs).mean() < tolerance
 
 

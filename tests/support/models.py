@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 from functools import cache
 
 import numpy as np
@@ -70,7 +71,8 @@ def random_tensor(name, shape, rng):
     if "norm" in name and name.endswith("weight"):
         return 1 + 0.2 * values
     if "bias" in name:
-        return (1.0 if len(shape) == 2 or "q" in name else 0.3) * values
+        only_steers_attention = re.search("position|relative|cross_attention_res", name)
+        return (2.0 if "w_q" in name else 1.0 if only_steers_attention else 0.3) * values
     return values * (0.5 if name.endswith("q.weight") else 1) / shape[-1] ** 0.5
 
 

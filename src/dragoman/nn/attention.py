@@ -75,8 +75,7 @@ class MultiHeadAttention(nn.Module):
         mask = None if mask is None else mask.to(q.dtype)
         # PyTorch's fused form of scaled_dot_product_attention above.
         heads = nn.functional.scaled_dot_product_attention(q, k, v, mask, scale=self.scale)
-        output: Tensor = self.w_o(heads.transpose(1, 2).flatten(2))
-        return output
+        return self.w_o(heads.transpose(1, 2).flatten(2))
 
     def _split(self, x: Tensor) -> Tensor:
         """[batch, length, heads * d_k] -> [batch, heads, length, d_k]"""

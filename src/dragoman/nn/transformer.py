@@ -34,8 +34,7 @@ class FeedForward(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:  # [..., d_model] -> [..., d_model]
         hidden = self.activation(self.w_1(x))
-        output: Tensor = self.w_2(hidden * self.w_gate(x) if self.w_gate else hidden)
-        return output
+        return self.w_2(hidden * self.w_gate(x) if self.w_gate else hidden)
 
 
 def _norm(spec: TransformerSpec) -> nn.Module:
@@ -57,8 +56,7 @@ class Residual(nn.Module):
         if self.pre_norm:
             x = x + self.dropout(sublayer(self.norm(x)))
         else:
-            x = self.norm(x + self.dropout(sublayer(x)))
-        return x
+            return self.norm(x + self.dropout(sublayer(x)))
 
 
 class EncoderLayer(nn.Module):
@@ -71,8 +69,7 @@ class EncoderLayer(nn.Module):
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:  # [batch, source, d_model], and back
         x = self.self_attention_residual(x, lambda x: self.self_attention(x, mask=mask))
-        x = self.feed_forward_residual(x, self.feed_forward)
-        return x
+        return self.feed_forward_residual(x, self.feed_forward)
 
 
 class DecoderLayer(nn.Module):
@@ -99,8 +96,7 @@ class DecoderLayer(nn.Module):
             x, lambda x: attend(x, with_earlier(attend.keys_values(x)), mask)
         )
         x = self.cross_attention_residual(x, lambda x: self.cross_attention(x, source, source_mask))
-        x = self.feed_forward_residual(x, self.feed_forward)
-        return x
+        return self.feed_forward_residual(x, self.feed_forward)
 
 
 class _Stack(nn.Module):
@@ -132,8 +128,7 @@ class Encoder(_Stack):
         mask = self.biased(padding_mask(source_mask), positions)
         for layer in self.layers:
             x = layer(x, mask)
-        memory: Tensor = self.norm(x)
-        return memory
+        return self.norm(x)
 
 
 class Decoder(_Stack):
@@ -155,8 +150,7 @@ class Decoder(_Stack):
         for i, layer in enumerate(self.layers):
             x = layer(x, partial(cache.extend, i, keys=keys), mask, cache.source[i], source_mask)
         cache.lengths = cache.lengths + x.shape[1]
-        states: Tensor = self.norm(x)
-        return states
+        return self.norm(x)
 
 
 class Transformer(nn.Module):
@@ -197,8 +191,7 @@ class Transformer(nn.Module):
         """[batch, source] -> [batch, source, d_model]"""
         positions = torch.arange(source.shape[1], device=source.device)
         x = self._embed(self.source_embedding or self.target_embedding, source, positions)
-        memory: Tensor = self.encoder(x, _or_all(source_mask, x))
-        return memory
+        return self.encoder(x, _or_all(source_mask, x))
 
     def start_cache(self, memory: Tensor, source_mask: Tensor | None = None) -> DecoderCache:
         """From the encoder's output [batch, source, d_model], whose keys and values are fixed."""
@@ -214,8 +207,7 @@ class Transformer(nn.Module):
         if cache.target[0].keys.shape[2]:
             positions = positions + cache.lengths[:, None]
         x = self._embed(self.target_embedding, target, positions)
-        states: Tensor = self.decoder(x, positions, cache)
-        return states
+        return self.decoder(x, positions, cache)
 
     def project(self, states: Tensor) -> Tensor:  # [..., d_model] -> [..., vocabulary]
         if self.spec.scale_output:
@@ -232,8 +224,7 @@ class Transformer(nn.Module):
         if spec.positions != "relative":
             encoding = positional_encoding(positions, spec.d_model, spec.positions == "interleaved")
             x = x + encoding.to(x.dtype)
-        x = self.dropout(x)
-        return x
+        return self.dropout(x)
 
 
 def _or_all(mask: Tensor | None, x: Tensor) -> Tensor:
