@@ -54,9 +54,8 @@ class Residual(nn.Module):
     def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
         """[..., d_model] -> [..., d_model]"""
         if self.pre_norm:
-            x = x + self.dropout(sublayer(self.norm(x)))
-        else:
-            return self.norm(x + self.dropout(sublayer(x)))
+            return x + self.dropout(sublayer(self.norm(x)))
+        return self.norm(x + self.dropout(sublayer(x)))
 
 
 class EncoderLayer(nn.Module):
