@@ -8,6 +8,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Any
 
 DRAGOMAN = [sys.executable, "-m", "dragoman"]
 WORK = Path(__file__).parent.parent / "build" / "benchmarks"
@@ -21,25 +22,35 @@ class Run:
     """Peak resident memory."""
 
 
+def run_process(
+    command: list[str], stdin: IO[Any], stdout: IO[Any], stderr: IO[Any]
+) -> tuple[float, float]:
+    """Seconds and peak MB. Call it while this process is small: a child's peak starts there."""
+    started = time.perf_counter()
+    process = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=stderr)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{' '.join(command)} failed")
+    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+
+
 def run(command: list[str], lines: list[str]) -> Run:
-    """Call it while this process is small: a child's peak starts at its parent's size."""
-    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
+    """The command's messages go to stderr.log, among the benchmarks' working files."""
+    WORK.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryFile() as stdin,
+        tempfile.TemporaryFile() as stdout,
+        (WORK / "stderr.log").open("w") as stderr,
+    ):
         stdin.write("".join(f"{line}\n" for line in lines).encode())
         stdin.seek(0)
-        with tempfile.TemporaryFile() as stderr:
-            started = time.perf_counter()
-            process = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=stderr)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode:
-                stderr.seek(0)
-                sys.exit(f"{' '.join(command)} failed:\n{stderr.read().decode()}")
+        seconds, megabytes = run_process(command, stdin, stdout, stderr)
         stdout.seek(0)
         outputs = stdout.read().decode().removesuffix("\n").split("\n")
     if len(outputs) != len(lines):
         sys.exit(f"{' '.join(command)} gave {len(outputs)} lines for {len(lines)}")
-    return Run(outputs, seconds, usage.ru_maxrss * 1024 / 1e6)
+    return Run(outputs, seconds, megabytes)
 
 
 def environment(name: str, *requirements: str) -> Path:

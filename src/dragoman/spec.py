@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from dragoman.errors import InputError
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
@@ -122,6 +125,12 @@ def tensor_shapes(spec: TransformerSpec) -> dict[str, tuple[int, ...]]:
             linear(f"{layer}.feed_forward.w_2", spec.d_ff, d_model)
             norm(f"{layer}.feed_forward_residual.norm")
     return shapes
+
+
+def sinusoids(positions: int, d_model: int) -> NDArray[np.float32]:
+    """[positions, d_model]: the table that other tools store, with all the sines first."""
+    angles = np.arange(positions)[:, None] / 1e4 ** (np.arange(0, d_model, 2) / d_model)
+    return np.hstack([np.sin(angles), np.cos(angles)]).astype(np.float32)
 
 
 def position_buckets(spec: TransformerSpec, causal: bool) -> list[int]:

@@ -24,13 +24,14 @@ def sentences(count, seed=0):
 
 
 @cache
-def spm(size=60, seed=0):
+def spm(size=60, seed=0, kind="bpe"):
     """With T5's ids: 0 pads, 1 ends and 2 is unknown."""
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(sentences(300, seed)),
         model_writer=model,
-        model_type="bpe",
+        model_type=kind,
+        hard_vocab_limit=False,
         vocab_size=size,
         pad_id=0,
         eos_id=1,
@@ -76,12 +77,12 @@ def random_tensor(name, shape, rng):
     return values * (0.5 if name.endswith("q.weight") else 1) / shape[-1] ** 0.5
 
 
-def save_ours(path, spec, change=None, **config):
+def save_ours(path, spec, change=None, pieces="bpe", **config):
     rng = np.random.default_rng(0)
     tensors = {name: random_tensor(name, shape, rng) for name, shape in tensor_shapes(spec).items()}
     if change:
         change(tensors)
-    vocabulary = Vocabulary(spm(), None, 1, 2)
+    vocabulary = Vocabulary(spm(kind=pieces), None, 1, 2)
     ids = TokenizerConfig(
         start_id=0, end_id=1, unknown_id=2, source_end_id=1, source_unknown_id=2, never_ids=(0, 2)
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -21,6 +22,9 @@ WEIGHTS = "weights.safetensors"
 PIECES = "pieces.json"
 SOURCE_SPM = "source.spm"
 TARGET_SPM = "target.spm"
+MODEL_FILES = (WEIGHTS, PIECES, SOURCE_SPM, TARGET_SPM, CONFIG)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -47,16 +51,10 @@ class ModelFolder:
     @classmethod
     def open(cls, path: Path) -> "ModelFolder":
         with _reading(path / CONFIG) as file:
-            data = file.read_bytes()
-            version = msgspec.json.decode(data, type=_Version).format_version
-            if version is None:
-                raise ValueError("it has no format_version")
-            if version > FORMAT_VERSION:
-                raise ModelError(
-                    f"{path} has model format {version}, and this Dragoman reads up to "
-                    f"{FORMAT_VERSION}; upgrade Dragoman"
-                )
-            return cls(path.absolute(), msgspec.json.decode(data, type=ModelConfig))
+            return cls(path.absolute(), read_versioned(file, ModelConfig, FORMAT_VERSION))
+
+    def write_config(self, config: ModelConfig) -> None:
+        (self.path / CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)) + b"\n")
 
     def tokenizer(self) -> Tokenizer:
         spec, ids = self.config.spec, self.config.tokenizer
@@ -92,6 +90,23 @@ class ModelFolder:
                 raise ValueError(f"tensor {name} holds NaN or infinity")
             return tensor
 
+    def tensors(self) -> dict[str, Floats]:
+        self.check_weights()
+        return {name: self.tensor(name) for name in tensor_shapes(self.config.spec)}
+
+
+def read_versioned(file: Path, kind: type[T], newest: int) -> T:
+    """Reads a JSON file that has a format_version."""
+    data = file.read_bytes()
+    version = msgspec.json.decode(data, type=_Version).format_version
+    if version is None:
+        raise ValueError("it has no format_version")
+    if version > newest:
+        raise ModelError(
+            f"{file} has format {version}, and this Dragoman reads up to {newest}; upgrade Dragoman"
+        )
+    return msgspec.json.decode(data, type=kind)
+
 
 def write_model(
     path: Path, config: ModelConfig, tensors: Mapping[str, Floats], tokenizer: Tokenizer
@@ -103,16 +118,21 @@ def write_model(
     (path / PIECES).write_bytes(msgspec.json.encode(pieces))
     (path / SOURCE_SPM).write_bytes(source.model)
     (path / TARGET_SPM).write_bytes(target.model)
-    (path / CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)) + b"\n")
+    ModelFolder(path, config).write_config(config)
     save_tensors(tensors, path / WEIGHTS)
-    (path / WEIGHTS).chmod((path / CONFIG).stat().st_mode)  # safetensors ignores the umask.
 
 
-def save_tensors(tensors: Mapping[str, Floats], path: Path) -> None:
+def save_tensors(
+    tensors: Mapping[str, Floats], path: Path, metadata: dict[str, str] | None = None
+) -> None:
+    path.touch()
+    mode = path.stat().st_mode  # safetensors would ignore the umask.
     try:
-        safetensors.numpy.save_file({k: np.ascontiguousarray(t) for k, t in tensors.items()}, path)
+        contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+        safetensors.numpy.save_file(contiguous, path, metadata)
     except safetensors.SafetensorError as error:
         raise OSError(f"cannot write {path}: {first_line(error)}") from error
+    path.chmod(mode)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dragoman.cli import evaluate, models, translate
+from dragoman.cli import evaluate, models, train, translate
 
 
 def _version(asked: bool) -> None:
@@ -38,6 +38,8 @@ def build() -> typer.Typer:
     app.command()(translate.translate)
     app.command()(evaluate.evaluate)
     app.command()(evaluate.score)
+    app.command()(train.train)
+    app.command()(train.finetune)
     app.add_typer(models.build(), name="models")
     return app
 

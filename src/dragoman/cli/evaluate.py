@@ -9,9 +9,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dragoman.cli import flags
-from dragoman.cli.output import print_json, with_progress
+from dragoman.cli.output import print_json
 from dragoman.errors import InputError
 from dragoman.pipeline.scoring import score_all
+from dragoman.progress import with_progress
 from dragoman.text.languages import normalise
 from dragoman.text.lines import read_aligned
 from dragoman.translator import load

@@ -1,5 +1,6 @@
 """dragoman models"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +11,7 @@ from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cli import flags
 from dragoman.cli.output import print_json
 from dragoman.errors import InputError, ModelError
+from dragoman.files import staged
 from dragoman.importers.resolve import choose, resolve
 from dragoman.text.languages import normalise
 
@@ -19,6 +21,7 @@ def build() -> typer.Typer:
     app.command("list")(list_models)
     app.command()(pull)
     app.command()(remove)
+    app.command()(export)
     return app
 
 
@@ -64,3 +67,24 @@ def pull(
 def remove(model: Annotated[str, typer.Argument(help="A name from `models list`.")]) -> None:
     """Delete an installed model."""
     store.uninstall(model)
+
+
+def export(
+    model: Annotated[str, typer.Argument(help="A hub id or a folder.")],
+    format: Annotated[str, typer.Option(help="transformers or ctranslate2.")],
+    out: Annotated[Path, typer.Option("-o", "--out", help="A new or empty folder.")],
+) -> None:
+    """Write a model in another tool's format."""
+    from dragoman.exporters import ctranslate2, transformers
+
+    writers = {"transformers": transformers.write, "ctranslate2": ctranslate2.write}
+    if format not in writers:
+        raise InputError(f"there is no format {format!r}; choose {' or '.join(writers)}")
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} holds something already; choose another --out")
+    folder = resolve(model)
+    out.absolute().parent.mkdir(parents=True, exist_ok=True)
+    with staged(out.absolute()) as temporary:
+        temporary.mkdir()
+        writers[format](folder, temporary)
+    print(out)

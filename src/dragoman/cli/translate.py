@@ -11,8 +11,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dragoman.cli import flags
-from dragoman.cli.output import print_json, with_progress
+from dragoman.cli.output import print_json
 from dragoman.pipeline.feed import Feed
+from dragoman.progress import with_progress
 from dragoman.text.lines import CHUNK, decode_lines
 from dragoman.translator import Options, Translation, load
 

@@ -8,7 +8,7 @@ import numpy as np
 from dragoman.checkpoint.config import ModelConfig, Route, TokenizerConfig
 from dragoman.importers.source import Imported, Source, distinct
 from dragoman.options import SearchOptions
-from dragoman.spec import TransformerSpec
+from dragoman.spec import TransformerSpec, sinusoids
 from dragoman.text import languages
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
 
@@ -123,8 +123,7 @@ def _check_positions(source: Source, d_model: int) -> None:
     for stack in ("encoder", "decoder"):
         name = f"model.{stack}.embed_positions.weight"
         if (table := source.take(name)) is not None:
-            angles = np.arange(len(table))[:, None] / 1e4 ** (np.arange(0, d_model, 2) / d_model)
-            expected = np.hstack([np.sin(angles), np.cos(angles)])
+            expected = sinusoids(len(table), d_model)
             if table.shape != expected.shape or not np.allclose(table, expected, atol=1e-2):
                 raise source.refuse(f"{name} is not the usual table of sinusoids")
 

@@ -116,15 +116,10 @@ class Source:
     def take_rest(
         self, spec: TransformerSpec, taken: Mapping[str, Floats | None], names: Mapping[str, str]
     ) -> dict[str, Floats]:
-        """All of the spec's tensors, by our names. Anything missing or left over is refused.
-
-        `names` has patterns that rewrite, in turn, one of our names into the outside one.
-        """
+        """All of the spec's tensors, by our names. Anything missing or left over is refused."""
         tensors = {}
         for ours, shape in tensor_shapes(spec).items():
-            theirs = ours
-            for pattern, replacement in names.items():
-                theirs = re.sub(pattern, replacement, theirs)
+            theirs = outside_name(ours, names)
             tensor = taken[ours] if ours in taken else self.take(theirs)
             if tensor is None:
                 fault = "is missing"
@@ -139,6 +134,13 @@ class Source:
         if self._unused:
             raise self.refuse(f"it has a tensor {min(self._unused)!r} that we do not compute")
         return tensors
+
+
+def outside_name(name: str, names: Mapping[str, str]) -> str:
+    """`names` has patterns that rewrite, in turn, one of our tensors' names."""
+    for pattern, replacement in names.items():
+        name = re.sub(pattern, replacement, name)
+    return name
 
 
 def distinct(tensor: Floats | None, other: Floats | None) -> bool:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from dragoman.nn.attention import KeysValues, MultiHeadAttention, causal_mask, padding_mask
 from dragoman.nn.cache import DecoderCache
+from dragoman.nn.dropout import Dropout
 from dragoman.nn.positions import RelativePositionBias, positional_encoding
 from dragoman.spec import TransformerSpec
 
@@ -49,7 +50,7 @@ class Residual(nn.Module):
         super().__init__()
         self.pre_norm = spec.norm_position == "pre"
         self.norm = _norm(spec)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
         """[..., d_model] -> [..., d_model]"""
@@ -164,7 +165,7 @@ class Transformer(nn.Module):
         self.source_embedding = nn.Embedding(own_source, spec.d_model) if own_source else None
         self.output = None if spec.tie_output else nn.Linear(spec.d_model, spec.vocab_size, False)
         self.output_bias = nn.Parameter(torch.zeros(spec.vocab_size)) if spec.output_bias else None
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.encoder = Encoder(spec, dropout)
         self.decoder = Decoder(spec, dropout)
 

@@ -9,14 +9,14 @@ from dragoman.errors import InputError, ModelError
 from dragoman.text.languages import primary
 
 
-class Model:
-    def __init__(
-        self, folder: ModelFolder, source: str | None, target: str | None, compute: Compute
-    ) -> None:
+class Codec:
+    """Turns text into a model's ids and back."""
+
+    def __init__(self, folder: ModelFolder, source: str | None, target: str | None) -> None:
         """The language codes are normalised. None leaves the choice to the model."""
         self.folder = folder
-        self.config = config = folder.config
-        self.route = _choose_route(folder, source, target)
+        self.config = folder.config
+        self.route = choose_route(folder, source, target)
         self.source = source or self.route.source
         self.target = target or self.route.target
         self.tokenizer = folder.tokenizer()
@@ -24,8 +24,6 @@ class Model:
         if tag and tag not in ids:
             raise ModelError(f"{folder.path} is corrupt: it has no piece {tag}; import it again")
         self._tag = [ids[tag]] if tag else []
-        never = self.tokenizer.target.without_piece(config.spec.vocab_size)
-        self.backend = compute.open(folder, [*config.tokenizer.never_ids, *never])
 
     def source_ids(self, text: str) -> list[int]:
         vocabulary = self.tokenizer.source
@@ -39,7 +37,16 @@ class Model:
         return " ".join(self.tokenizer.target.decode(ids).splitlines()).strip()
 
 
-def _choose_route(folder: ModelFolder, source: str | None, target: str | None) -> Route:
+class Model(Codec):
+    def __init__(
+        self, folder: ModelFolder, source: str | None, target: str | None, compute: Compute
+    ) -> None:
+        super().__init__(folder, source, target)
+        never = self.tokenizer.target.without_piece(self.config.spec.vocab_size)
+        self.backend = compute.open(folder, [*self.config.tokenizer.never_ids, *never])
+
+
+def choose_route(folder: ModelFolder, source: str | None, target: str | None) -> Route:
     routes = folder.config.routes
     name = folder.config.origin.name or folder.path
 

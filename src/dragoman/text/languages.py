@@ -4,23 +4,37 @@ import re
 
 from dragoman.errors import InputError
 
-# Marian's target tags use three-letter codes.
-_THREE_LETTERS = (
-    "af:afr ar:ara be:bel bg:bul bn:ben ca:cat cs:ces cy:cym da:dan de:deu el:ell en:eng eo:epo "
-    "es:spa et:est eu:eus fa:fas fa:pes fi:fin fr:fra ga:gle gl:glg he:heb hi:hin hr:hrv hu:hun "
-    "hy:hye id:ind is:isl it:ita ja:jpn ka:kat ko:kor la:lat lt:lit lv:lav mk:mkd mt:mlt nb:nob "
-    "nl:nld nn:nno pl:pol pt:por ro:ron ru:rus sk:slk sl:slv sq:sqi sr:srp sv:swe ta:tam th:tha "
-    "tr:tur uk:ukr ur:urd vi:vie zh:cmn zh:zho"
-)
-_TWO_LETTERS = {pair[3:]: pair[:2] for pair in _THREE_LETTERS.split()}
+# Each language's two-letter code, the three-letter codes of Marian's tags, and its names.
+_LANGUAGES = """
+    af afr afrikaans; ar ara arabic; be bel belarusian; bg bul bulgarian; bn ben bengali;
+    ca cat catalan; cs ces czech; cy cym welsh; da dan danish; de deu german deutsch; el ell greek;
+    en eng english; eo epo esperanto; es spa spanish español; et est estonian; eu eus basque;
+    fa fas pes persian; fi fin finnish; fr fra french français; ga gle irish; gl glg galician;
+    he heb hebrew; hi hin hindi; hr hrv croatian; hu hun hungarian; hy hye armenian;
+    id ind indonesian; is isl icelandic; it ita italian italiano; ja jpn japanese; ka kat georgian;
+    ko kor korean; la lat latin; lt lit lithuanian; lv lav latvian; mk mkd macedonian;
+    mt mlt maltese; nb nob; nl nld dutch; nn nno; pl pol polish; pt por portuguese; ro ron romanian;
+    ru rus russian; sk slk slovak; sl slv slovenian; sq sqi albanian; sr srp serbian;
+    sv swe swedish; ta tam tamil; th tha thai; tr tur turkish; uk ukr ukrainian; ur urd urdu;
+    vi vie vietnamese; zh cmn zho chinese
+"""
+_CODES = {name: entry.split()[0] for entry in _LANGUAGES.split(";") for name in entry.split()}
+KNOWN = frozenset(_CODES.values())
+_CODE = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{1,8}){0,4}")
 
 
 def normalise(code: str) -> str:
     """One spelling for each code: deu, DE and de are `de`; cmn_Hans is `zh-hans`."""
-    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,4}", code):
+    if not _CODE.fullmatch(code.lower()):
         raise InputError(f"{code!r} is not a language code; give one such as en, de or pt-BR")
     language, *rest = re.split("[-_]", code.lower())
-    return "-".join([_TWO_LETTERS.get(language, language), *rest])
+    return "-".join([_CODES.get(language, language), *rest])
+
+
+def named(label: str) -> str | None:
+    """The language that a column's name or a file's ending may stand for."""
+    label = label.strip().lower()
+    return normalise(label) if _CODE.fullmatch(label) else _CODES.get(label)
 
 
 def primary(code: str) -> str:

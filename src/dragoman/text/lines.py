@@ -1,11 +1,16 @@
 """Turns bytes into lines. Only a line feed ends a line."""
 
+import gzip
+import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
+from typing import BinaryIO, cast
 
 import webencodings
 
-from dragoman.errors import InputError
+from dragoman.errors import InputError, first_line
 
 MAX_LINE = 1 << 24
 """In characters."""
@@ -45,28 +50,46 @@ def decode_lines(chunks: Iterable[bytes], name: str, encoding: str = "utf-8") ->
         yield "".join(unfinished)
 
 
-def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
-    """A file's lines, with neither LF nor CRLF."""
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
+    """Unpacks a file whose name ends in .gz."""
     try:
-        with path.open("rb") as file:
-            for line in decode_lines(iter(lambda: file.read(CHUNK), b""), str(path), encoding):
-                yield line.removesuffix("\r")
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            yield cast(BinaryIO, file)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is not whole gzip ({first_line(error)}); get it again") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
 
 
-def read_aligned(first: Path, second: Path, encoding: str = "utf-8") -> list[list[str]]:
+def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
+    """A file's lines, with neither LF nor CRLF."""
+    with open_bytes(path) as file:
+        for line in decode_lines(iter(lambda: file.read(CHUNK), b""), str(path), encoding):
+            yield line.removesuffix("\r")
+
+
+def aligned_lines(first: Path, second: Path, encoding: str = "utf-8") -> Iterator[tuple[str, str]]:
     """The lines of two files that must have equally many."""
-    sides = [list(read_lines(path, encoding)) for path in (first, second)]
-    shorter, longer = sorted(sides, key=len)
-    if not "".join(longer[len(shorter) :]).strip():
-        del longer[len(shorter) :]  # Blank lines at the end shift nothing.
-    if len(shorter) != len(longer):
+    counts, unmatched = [0, 0], False
+    for one, other in zip_longest(read_lines(first, encoding), read_lines(second, encoding)):
+        counts[0] += one is not None
+        counts[1] += other is not None
+        if one is not None and other is not None:
+            yield one, other
+        elif (one or other or "").strip():  # Blank lines at the end shift nothing.
+            unmatched = True
+    if unmatched:
         raise InputError(
-            f"{first} has {len(sides[0])} lines and {second} has {len(sides[1])}; "
+            f"{first} has {counts[0]} lines and {second} has {counts[1]}; "
             "they must match line by line"
         )
-    return sides
+
+
+def read_aligned(first: Path, second: Path, encoding: str = "utf-8") -> list[list[str]]:
+    """The same, as a list for each file."""
+    pairs = list(aligned_lines(first, second, encoding))
+    return [[pair[side] for pair in pairs] for side in (0, 1)]
 
 
 def _decode(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sentencepiece import SentencePieceProcessor
 
@@ -30,10 +30,15 @@ class Vocabulary:
     def ids(self) -> dict[str, int]:
         return {piece: i for i, piece in enumerate(self.pieces)}
 
+    def cut(self, text: str) -> list[str]:
+        """What SentencePiece cannot spell comes as it is."""
+        pieces: list[str] = self._cutter.encode(text, out_type=str)
+        return pieces
+
     def encode(self, text: str) -> list[int]:
         """With no end token. Text that spells a control token, such as </s>, stays text."""
         ids, unknown = self.ids, self.unknown_id
-        return [ids.get(piece, unknown) for piece in self._cutter.encode(text, out_type=str)]
+        return [ids.get(piece, unknown) for piece in self.cut(text)]
 
     def decode(self, ids: Iterable[int]) -> str:
         """Leaves out the end token and unknown tokens."""
@@ -44,6 +49,31 @@ class Vocabulary:
     def without_piece(self, vocab_size: int) -> list[int]:
         gaps = [i for i, piece in enumerate(self.pieces) if not piece]
         return [*gaps, *range(len(self.pieces), vocab_size)]
+
+    def with_characters(self, characters: list[str], first_id: int) -> "Vocabulary":
+        proto = _proto(self.model)
+        known, score = {p.piece for p in proto.pieces}, min(p.score for p in proto.pieces)
+        for character in characters:
+            if character not in known:
+                proto.pieces.add(piece=character, score=score)
+        pieces = self.pieces + [""] * (first_id - len(self.pieces)) + characters
+        return Vocabulary(proto.SerializeToString(), pieces, self.end_id, self.unknown_id)
+
+    def aligned_model(self) -> bytes:
+        """The SentencePiece model with the table's ids, for tools that have no table."""
+        proto, aligned = _proto(self.model), _proto(self.model)
+        by_text = {piece.piece: piece for piece in proto.pieces}
+        del aligned.pieces[:]
+        for i, text in enumerate(self.pieces):
+            unused = proto.SentencePiece(piece=f"<unused_{i}>", type=proto.SentencePiece.UNUSED)
+            aligned.pieces.append(by_text.get(text, unused))
+        return bytes(aligned.SerializeToString())
+
+
+def _proto(model: bytes) -> Any:
+    from sentencepiece import sentencepiece_model_pb2
+
+    return sentencepiece_model_pb2.ModelProto.FromString(model)  # type: ignore[attr-defined]
 
 
 class Tokenizer(NamedTuple):

@@ -1,0 +1,1 @@
+"""Parallel text as users have it, made ready for training."""

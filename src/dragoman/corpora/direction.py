@@ -1,0 +1,56 @@
+"""The two languages of a corpus, and the names that files give them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from dragoman.errors import InputError
+from dragoman.text import languages
+
+_ROLES = {
+    **dict.fromkeys(["source", "src", "source text", "original", "input"], 0),
+    **dict.fromkeys(["target", "tgt", "trg", "target text", "translation", "output"], 1),
+}
+
+
+class TextPair(NamedTuple):
+    source: str
+    target: str
+
+
+class Direction(NamedTuple):
+    """Normalised codes."""
+
+    source: str
+    target: str
+
+    def __str__(self) -> str:
+        return f"{self.source} and {self.target}"
+
+    def find(self, labels: Iterable[str]) -> tuple[int, int] | None:
+        """Which of these column names, keys or codes stand for the source and for the target."""
+        found: list[list[tuple[int, int]]] = [[], []]
+        for at, label in enumerate(labels):
+            code = languages.named(label)
+            for side, wanted in enumerate(self):
+                if code and languages.primary(code) == languages.primary(wanted):
+                    found[side].append((code != wanted, at))
+            if (role := _ROLES.get(label.strip().lower().replace("_", " "))) is not None:
+                found[role].append((2, at))
+        if not all(found):
+            return None
+        source, target = (min(side)[1] for side in found)
+        return (source, target) if source != target else None
+
+    def is_reversed(self, name: str, source: str | None, target: str | None) -> bool:
+        """Whether a file that declares these languages runs the other way. Refuses a third one."""
+        declared = [languages.named(code or "") for code in (source, target)]
+        for reverse, wanted in ((False, self), (True, self[::-1])):
+            if all(
+                not has or languages.primary(has) == languages.primary(wants)
+                for has, wants in zip(declared, wanted, strict=True)
+            ):
+                return reverse
+        raise InputError(
+            f"{name} translates {source or 'its source'} to {target or 'its target'}, "
+            f"not {self.source} to {self.target}; check --from and --to"
+        )

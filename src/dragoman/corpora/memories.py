@@ -1,0 +1,115 @@
+"""Translation memories and localisation files: TMX, XLIFF and PO."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import polib
+import webencodings
+from lxml import etree
+
+from dragoman.corpora.direction import Direction, TextPair
+from dragoman.errors import InputError, first_line
+from dragoman.text.lines import open_bytes
+
+MAX_PO_BYTES = 1 << 28  # polib reads a file whole.
+_XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+# These inline elements hold the original format's codes. The others hold text.
+_CODES = {"bpt", "ept", "ph", "it", "ut"}
+
+
+def read_tmx(path: Path, direction: Direction, _encoding: str) -> Iterator[TextPair]:
+    """A unit that lacks one of the languages is an empty pair."""
+    seen: set[str] = set()
+    matched = False
+    for unit in _elements(path, "tu"):
+        variants = unit.findall("{*}tuv")
+        codes = [variant.get(_XML_LANG) or variant.get("lang") or "" for variant in variants]
+        if columns := direction.find(codes):
+            matched = True
+            yield TextPair(*(_text(variants[column].find("{*}seg")) for column in columns))
+        else:
+            seen.update(codes)
+            yield TextPair("", "")
+    if not matched:
+        has = f"it has {', '.join(sorted(seen)[:10])}" if seen else "it has no units"
+        raise InputError(f"{path} has no unit in both {direction} ({has}); check --from and --to")
+
+
+def read_xliff(path: Path, direction: Direction, _encoding: str) -> Iterator[TextPair]:
+    """Versions 1.2 and 2. A target that is marked as untranslated counts as empty."""
+    for unit in _elements(path, "trans-unit", "segment"):
+        holders = list(unit.iterancestors("{*}file", "{*}xliff"))
+        source, target = (
+            next(filter(None, (holder.get(key) for holder in holders for key in keys)), None)
+            for keys in (("source-language", "srcLang"), ("target-language", "trgLang"))
+        )
+        reverse = direction.is_reversed(f"{path}, line {unit.sourceline}:", source, target)
+        translation = unit.find("{*}target")
+        if translation is not None and translation.get("state") in ("new", "needs-translation"):
+            translation = None
+        pair = (_text(unit.find("{*}source")), _text(translation))
+        yield TextPair(*(reversed(pair) if reverse else pair))
+
+
+def read_po(path: Path, direction: Direction, _encoding: str) -> Iterator[TextPair]:
+    """A fuzzy entry counts as empty. A plural entry gives its singular and its first plural."""
+    with open_bytes(path) as file:
+        data = file.read(MAX_PO_BYTES + 1)
+    if len(data) > MAX_PO_BYTES:
+        raise InputError(f"{path} is larger than {MAX_PO_BYTES >> 20} MiB; split it")
+    charset = polib.detect_encoding(data.decode("latin-1"))
+    try:
+        text, _ = webencodings.decode(data, webencodings.lookup(charset) or "utf-8", "strict")
+        # polib would end a line at any of these. The last line feed keeps it from taking the
+        # text for a file's name.
+        catalogue = polib.pofile(re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text) + "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not {charset} text; mend its charset") from None
+    except OSError as error:
+        found = re.search(r"line (\d+)", str(error))
+        place = f"{path}, line {found[1]}" if found else path
+        raise InputError(f"{place}: not PO syntax; `msgfmt --check` shows the fault") from error
+    reverse = direction.is_reversed(str(path), None, catalogue.metadata.get("Language"))
+    for entry in catalogue:
+        if entry.obsolete:
+            continue
+        pairs = [(entry.msgid, entry.msgstr or entry.msgstr_plural.get(0, ""))]
+        if 1 in entry.msgstr_plural:
+            pairs.append((entry.msgid_plural, entry.msgstr_plural[1]))
+        for source, target in pairs:
+            pair = (source, "" if entry.fuzzy else target)
+            yield TextPair(*(reversed(pair) if reverse else pair))
+
+
+def _elements(path: Path, *names: str) -> Iterator[etree._Element]:
+    """Each is freed after use. No outside entity is read, and libxml2 bounds the inner ones."""
+    with open_bytes(path) as file:
+        events = etree.iterparse(
+            file,
+            tag=[f"{{*}}{name}" for name in names],
+            resolve_entities="internal",
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+        )
+        try:
+            for _, element in events:
+                yield element
+                element.clear()
+                for node in (element, *element.iterancestors()):
+                    while node.getprevious() is not None:
+                        del node.getparent()[0]
+        except etree.XMLSyntaxError as error:
+            cause = re.sub(r", line \d+.*", "", first_line(error))
+            raise InputError(
+                f"{path}, line {error.lineno or 1}: malformed XML ({cause}); mend it or export "
+                "it again"
+            ) from error
+
+
+def _text(element: etree._Element | None) -> str:
+    if element is None or etree.QName(element).localname in _CODES:
+        return ""
+    return (element.text or "") + "".join(_text(child) + (child.tail or "") for child in element)

@@ -1,0 +1,147 @@
+"""TSV, CSV and JSON Lines."""
+
+import csv
+import itertools
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dragoman.corpora.direction import Direction, TextPair
+from dragoman.errors import InputError, first_line
+from dragoman.text import languages
+from dragoman.text.lines import MAX_LINE, read_lines
+
+_SAMPLE = 50  # A header is looked for in so many lines.
+_QUOTED_BY_A_SPREADSHEET = re.compile(r'"((?:[^"]|"")*)"')
+
+_Row = tuple[int, list[str]]
+
+
+def read_table(path: Path, direction: Direction, encoding: str) -> Iterator[TextPair]:
+    """With a header that names the two columns, or with exactly two columns and no header."""
+    lines = (line.replace("\r", " ") for line in read_lines(path, encoding))
+    sample = list(itertools.islice(lines, _SAMPLE))
+    separators = "\t,;|" if ".tsv" in path.name.lower() else ",;\t|"
+    header = _find_header(sample, separators, direction)
+    if header:
+        skipped, separator, columns, width = header
+    else:
+        skipped = int(bool(sample) and sample[0].lower().startswith("sep="))
+        separator = max(separators, key=lambda s: _two_column_rows(sample, s))
+        columns, width = (0, 1), 2
+    # Text in a TSV has quotation marks of its own, unless the header shows that cells are quoted.
+    quoted = separator != "\t" or bool(header and sample[skipped - 1].startswith('"'))
+    rest = itertools.chain(sample[skipped:], lines)
+    first = not header
+    for number, cells in _rows(path, rest, skipped, separator, quoted):
+        if not "".join(cells).strip():
+            continue
+        if first and len(cells) > 1 and all(_is_label(cell) for cell in cells):
+            raise InputError(
+                f"{path}, line {number}: the header names {' and '.join(cells)}, not {direction}; "
+                "check --from and --to"
+            )
+        first = False
+        if len(cells) <= max(columns) or "".join(cells[width:]).strip():
+            fix = "quote text that holds the separator" if header else "add a header row that names"
+            raise InputError(
+                f"{path}, line {number}: {len(cells)} column{'s' * (len(cells) != 1)} where "
+                f"{width} are expected; mend the row, or {fix}"
+                + ("" if header else f" the columns {direction}")
+            )
+        yield TextPair(cells[columns[0]], cells[columns[1]])
+
+
+def _is_label(cell: str) -> bool:
+    return languages.primary(languages.named(cell) or "") in languages.KNOWN
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
+
+
+def _find_header(
+    sample: list[str], separators: str, direction: Direction
+) -> tuple[int, str, tuple[int, int], int] | None:
+    """Its line number, the separator, the two columns, and how many columns there are."""
+    for number, line in enumerate(sample, 1):
+        for separator in separators:
+            cells = _cells(line, separator)
+            if columns := direction.find(cells):
+                # A title is a cell or a few. Anything else above it shows that this is a pair.
+                above = sum(
+                    sum(bool(cell.strip()) for cell in _cells(earlier, separator)) >= len(cells)
+                    for earlier in sample[: number - 1]
+                )
+                if not above or (above < 4 and columns == direction.find(map(_code_only, cells))):
+                    return number, separator, columns, len(cells)
+    return None
+
+
+def _code_only(cell: str) -> str:
+    return cell if languages.named(cell) else ""
+
+
+def _two_column_rows(sample: list[str], separator: str) -> int:
+    widths = (len(_cells(line.rstrip(separator), separator)) for line in sample)
+    return sum(2 if width == 2 else width > 2 for width in widths) * (3 if separator == "\t" else 1)
+
+
+def _rows(
+    path: Path, lines: Iterable[str], skipped: int, separator: str, quoted: bool
+) -> Iterator[_Row]:
+    if not quoted:
+        for number, line in enumerate(lines, skipped + 1):
+            yield number, [_unquote(cell) for cell in line.split("\t")]
+        return
+    csv.field_size_limit(MAX_LINE)
+    ended = (f"{line}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    number = skipped + 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {number}: {first_line(error)}; check the row's quotation marks"
+        ) from error
+
+
+def _unquote(cell: str) -> str:
+    match = '""' in cell and _QUOTED_BY_A_SPREADSHEET.fullmatch(cell)
+    return match[1].replace('""', '"') if match else cell
+
+
+def read_json_lines(path: Path, direction: Direction, encoding: str) -> Iterator[TextPair]:
+    """Each line is an object with the two sides as keys, at its top or under "translation"."""
+    keys: tuple[str, ...] = ()
+    columns = None
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line, strict=False)
+        except (ValueError, RecursionError) as error:
+            cause = error.msg if isinstance(error, json.JSONDecodeError) else first_line(error)
+            raise InputError(
+                f"{path}, line {number}: not JSON ({cause}); put one whole object on each line"
+            ) from None
+        record = record if isinstance(record, dict) else {}
+        nested = (v for k, v in record.items() if k.lower() == "translation")
+        record = next((value for value in nested if isinstance(value, dict)), record)
+        if tuple(record) != keys:
+            keys = tuple(record)
+            columns = direction.find(keys)
+        sides = [record[keys[column]] for column in columns or ()]
+        if not sides or not all(isinstance(side, str | None) for side in sides):
+            raise InputError(
+                f"{path}, line {number}: no text under the keys {direction}, or source and "
+                "target; mend the line, or check --from and --to"
+            )
+        try:
+            "".join(side or "" for side in sides).encode()
+        except UnicodeEncodeError:
+            raise InputError(f"{path}, line {number}: half a surrogate pair; mend it") from None
+        yield TextPair(*(side or "" for side in sides))

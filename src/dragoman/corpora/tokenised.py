@@ -1,0 +1,77 @@
+"""A corpus as token ids on disk."""
+
+import itertools
+from array import array
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman.boundary import Pair
+from dragoman.corpora.cleaning import Counts
+from dragoman.corpora.direction import TextPair
+from dragoman.errors import InputError, ModelError
+
+_TOKENS = "tokens.bin"  # Each pair's source and then its target, as little-endian int32.
+_LENGTHS = "lengths.npy"  # [pairs, 2]
+_CHUNK = 4096
+# A pair is mismatched if one side is so many times the other. The slack spares short ones.
+_RATIO, _SLACK = 3, 4
+
+
+def write_tokenised(
+    path: Path,
+    pairs: Iterable[TextPair],
+    encode: Callable[[list[TextPair]], list[Pair]],
+    overhead: int,
+    max_length: int,
+    counts: Counts,
+) -> None:
+    """Drops and counts pairs by length. `overhead` is the source's tokens of prefix or tag."""
+    lengths = array("H")
+    pairs = iter(pairs)
+    with (path / _TOKENS).open("wb") as file:
+        while chunk := list(itertools.islice(pairs, _CHUNK)):
+            tokens: list[int] = []
+            for source, target in encode(chunk):
+                shorter, longer = sorted((len(source) - overhead, len(target)))
+                if max(len(source), len(target)) > max_length:
+                    counts.overlong += 1
+                elif longer > _RATIO * (shorter + _SLACK):
+                    counts.mismatched += 1
+                else:
+                    tokens += [*source, *target]
+                    lengths.extend((len(source), len(target)))
+            file.write(np.array(tokens, "<i4").tobytes())
+    counts.kept = len(lengths) // 2
+    if not counts.kept:
+        raise InputError(f"no pair is left to train on ({counts}); check the corpus")
+    np.save(path / _LENGTHS, np.frombuffer(lengths, np.uint16).reshape(-1, 2))
+
+
+class Tokenised:
+    def __init__(self, path: Path) -> None:
+        self._file = path / _TOKENS
+        try:
+            self.lengths: NDArray[np.uint16] = np.load(path / _LENGTHS)
+            self._ends = self.lengths.sum(1, dtype=np.int64).cumsum()
+            if self._file.stat().st_size != 4 * self._ends[-1]:
+                raise ValueError("wrong size")
+        except (OSError, ValueError, EOFError) as error:
+            raise ModelError(
+                f"the prepared corpus in {path} is damaged; restore it, or choose another --out"
+            ) from error
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def pairs(self, indices: Iterable[int]) -> list[Pair]:
+        # Mapped afresh each time, so that the pages which were read do not pile up in the process.
+        tokens = np.memmap(self._file, "<i4", "r").view(np.ndarray)
+        pairs = []
+        for i in indices:
+            source, target = self.lengths[i].tolist()
+            both = tokens[self._ends[i] - source - target : self._ends[i]].tolist()
+            pairs.append(Pair(both[:source], both[source:]))
+        return pairs

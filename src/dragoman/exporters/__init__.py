@@ -1,0 +1,1 @@
+"""Writes our models in other tools' formats."""

@@ -1,0 +1,1 @@
+"""Training and fine-tuning. `job.py` is the way in."""

@@ -1,0 +1,85 @@
+"""Where a run trains: the device, the precision, and its fellow processes under torchrun."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+import torch
+from torch import distributed
+
+from dragoman.backends.cores import usable_cores
+from dragoman.backends.torch import usable_device
+from dragoman.errors import InputError
+from dragoman.options import check_count
+
+# The other processes wait while the first prepares the corpus, or validates.
+_PATIENCE = timedelta(hours=12)
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    dtype: torch.dtype
+    threads: int
+    rank: int = 0
+    processes: int = 1
+
+    @property
+    def leads(self) -> bool:
+        """The first process alone writes files and messages."""
+        return self.rank == 0
+
+    def total(self, *values: float) -> list[float]:
+        """Each value summed over the processes, which all wait here for one another."""
+        if self.processes == 1:
+            return list(values)
+        tensor = torch.tensor(values, dtype=torch.float64, device=self.device)
+        distributed.all_reduce(tensor)
+        return tensor.tolist()
+
+    def __str__(self) -> str:
+        precision = str(self.dtype).removeprefix("torch.")
+        times = f"{self.processes} x " if self.processes > 1 else ""
+        return f"{times}{self.device.type} in {precision}"
+
+
+@contextmanager
+def claim(device: str | None, precision: str | None, threads: int | None) -> Iterator[Hardware]:
+    processes = int(os.environ.get("WORLD_SIZE", "1"))
+    name = device or ("cuda" if torch.cuda.is_available() else "cpu")
+    if name == "cuda":
+        name = f"cuda:{os.environ.get('LOCAL_RANK', '0')}"
+    chosen = usable_device(name)
+    if chosen.type == "cuda":
+        torch.cuda.set_device(chosen)
+    if precision not in (None, "float32", "bfloat16"):
+        raise InputError(f"cannot train in {precision}; choose float32 or bfloat16")
+    narrow = precision == "bfloat16" if precision else _has_bfloat16(chosen)
+    if threads is None:
+        threads = max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
+    check_count("threads", threads, 1, 1024)
+    # A confident softmax is full of subnormal numbers, which some processors are slow on.
+    torch.set_flush_denormal(True)
+    torch.set_num_threads(threads)
+    if processes > 1:
+        distributed.init_process_group(
+            "nccl" if chosen.type == "cuda" else "gloo", timeout=_PATIENCE
+        )
+    try:
+        rank = distributed.get_rank() if processes > 1 else 0
+        yield Hardware(
+            chosen, torch.bfloat16 if narrow else torch.float32, threads, rank, processes
+        )
+    finally:
+        torch.set_flush_denormal(False)
+        if processes > 1:
+            distributed.destroy_process_group()
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    capabilities = torch.cpu.get_capabilities()
+    return device.type == "cpu" and any(capabilities.get(c) for c in ("avx512_bf16", "amx_bf16"))

@@ -1,0 +1,183 @@
+"""The settings of a training run, and the presets. docs/training.md describes each setting."""
+
+import math
+import tomllib
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from dragoman.errors import InputError, first_line
+from dragoman.options import check_count
+from dragoman.spec import Activation, TransformerSpec
+from dragoman.text.lines import read_lines
+
+Settings = TypeVar("Settings", "Shape", "Recipe")
+
+
+@dataclass(frozen=True)
+class Budget:
+    unit: Literal["minutes", "epochs", "steps"]
+    amount: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.amount < math.inf:
+            raise InputError(f"--{self.unit} is {self.amount:g}; give a number above 0")
+
+    def __str__(self) -> str:
+        return f"{self.amount:g} {self.unit}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shape:
+    """A new model. It has only what the engine runs and `models export` writes."""
+
+    vocab_size: int = 37_000
+    encoder_layers: int = 6
+    decoder_layers: int = 6
+    d_model: int = 512
+    d_ff: int = 2048
+    heads: int = 8
+    norm_position: Literal["post", "pre"] = "post"
+    activation: Activation = "relu"
+
+    def __post_init__(self) -> None:
+        if self.heads < 1 or self.d_model % self.heads:
+            raise InputError(f"heads is {self.heads}; choose a number that divides d_model")
+        self.spec(self.vocab_size)
+
+    def spec(self, vocab_size: int) -> TransformerSpec:
+        """`vocab_size` is what the vocabulary came to."""
+        values = asdict(self)
+        values.update(vocab_size=vocab_size, d_k=self.d_model // self.heads)
+        return TransformerSpec(**values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The defaults are the paper's for its base model."""
+
+    optimizer: Literal["adam", "muon"] = "adam"
+    learning_rate: float = (512 * 4000) ** -0.5
+    warmup_steps: int = 4000
+    schedule: Literal["inverse_sqrt", "linear"] = "inverse_sqrt"
+    decay_share: float = 0.6
+    beta2: float = 0.98
+    weight_decay: float = 0.0
+    clip_norm: float = 0.0
+    dropout: float = 0.1
+    label_smoothing: float = 0.1
+    batch_tokens: int = 25_000
+    pass_tokens: int = 3125
+    max_length: int = 256
+    averaged: int = 5
+    averaged_share: float = 0.05
+    validations: int = 20
+    checkpoint_seconds: float = 60.0
+
+    def __post_init__(self) -> None:
+        for name in ("decay_share", "beta2", "dropout", "label_smoothing", "averaged_share"):
+            value = getattr(self, name)
+            if not (0 <= value < 1 or (value == 1 and name == "decay_share")):
+                raise InputError(f"{name} is {value}; choose from 0 to below 1")
+        for name in ("learning_rate", "weight_decay", "clip_norm", "checkpoint_seconds"):
+            if not 0 <= getattr(self, name) < math.inf:
+                raise InputError(f"{name} is {getattr(self, name)}; choose 0 or more")
+        for name in ("warmup_steps", "batch_tokens", "pass_tokens", "averaged", "validations"):
+            check_count(name, getattr(self, name), 1, 10**9)
+        check_count("max_length", self.max_length, 8, 4096)
+
+    def rate(self, step: int, spent: float) -> float:
+        """For a step, counted from 1, that starts with the share `spent` of the budget gone."""
+        # A budget too short for the warm-up gives it a tenth.
+        warm = min(1.0, max(step / self.warmup_steps, 10 * spent))
+        if self.schedule == "inverse_sqrt":
+            return self.learning_rate * min(warm, math.sqrt(self.warmup_steps / step))
+        return self.learning_rate * warm * min(1.0, (1 - spent) / max(self.decay_share, 1e-9))
+
+
+@dataclass(frozen=True)
+class Preset:
+    shape: Shape
+    recipe: Recipe
+    budget: Budget
+
+
+_CPU_SHAPE = Shape(
+    vocab_size=4000,
+    encoder_layers=3,
+    decoder_layers=2,
+    d_model=192,
+    d_ff=512,
+    heads=4,
+    norm_position="pre",
+)
+_CPU_RECIPE = Recipe(
+    optimizer="muon",
+    learning_rate=5e-3,
+    warmup_steps=40,
+    schedule="linear",
+    weight_decay=0.1,
+    clip_norm=1.0,
+    batch_tokens=2000,
+    averaged_share=0.1,
+    validations=5,
+)
+PRESETS = {
+    "tiny": Preset(_CPU_SHAPE, _CPU_RECIPE, Budget("epochs", 4)),
+    "small": Preset(
+        replace(_CPU_SHAPE, encoder_layers=4),
+        replace(_CPU_RECIPE, dropout=0.3, batch_tokens=3000, averaged_share=0.2, validations=10),
+        Budget("epochs", 20),
+    ),
+    "base": Preset(Shape(), Recipe(), Budget("steps", 100_000)),
+    "big": Preset(
+        Shape(d_model=1024, d_ff=4096, heads=16),
+        Recipe(learning_rate=(1024 * 4000) ** -0.5, dropout=0.3, averaged=20, averaged_share=0.04),
+        Budget("steps", 300_000),
+    ),
+}
+FINETUNE_BUDGET = Budget("epochs", 3)
+
+
+def finetune_recipe(spec: TransformerSpec) -> Recipe:
+    # T5's weights are far larger than other models', and a post-norm model is the touchiest.
+    is_t5, post_norm = not spec.scale_attention, spec.norm_position == "post"
+    return Recipe(
+        learning_rate=1e-3 if is_t5 else 1e-4 if post_norm else 5e-4,
+        warmup_steps=1 if is_t5 else 20,
+        schedule="linear",
+        decay_share=1.0,
+        beta2=0.999,
+        clip_norm=1.0,
+        dropout=0.0 if is_t5 else 0.1,
+        label_smoothing=0.0 if is_t5 else 0.1,
+        batch_tokens=800,
+        averaged=1,
+        validations=3,
+    )
+
+
+def read_config(path: Path | None, tables: tuple[str, ...]) -> dict[str, dict[str, Any]]:
+    if path is None:
+        return {}
+    try:
+        config = tomllib.loads("\n".join(read_lines(path)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML ({first_line(error)}); mend it") from None
+    for name, table in config.items():
+        if name not in tables or not isinstance(table, dict):
+            allowed = " or ".join(f"[{table}]" for table in tables)
+            raise InputError(f"{path} has {name!r}; put settings under {allowed}")
+    return config
+
+
+def changed(settings: Settings, changes: dict[str, Any]) -> Settings:
+    values = asdict(settings)
+    if unknown := changes.keys() - values.keys():
+        raise InputError(f"there is no setting {min(unknown)!r}; choose from {', '.join(values)}")
+    try:
+        return msgspec.convert(values | changes, type(settings))
+    except msgspec.ValidationError as error:
+        raise InputError(f"a setting in --config is wrong: {error}") from None

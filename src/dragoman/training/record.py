@@ -1,0 +1,105 @@
+"""What a run stores about itself. docs/training.md describes the format."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from dragoman.corpora.cleaning import Counts
+from dragoman.errors import InputError
+from dragoman.training.recipe import Budget, Recipe, Shape
+
+RUN_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """Everything that decides a run's result. Files are named by a digest of their content."""
+
+    source: str
+    target: str
+    train: list[str]
+    dev: str | None
+    encoding: str
+    model: str | None
+    """What is fine-tuned."""
+    shape: Shape | None
+    """What is trained from scratch."""
+    recipe: Recipe
+    budget: Budget
+    seed: int
+
+    def check_unchanged(self, earlier: "Plan", out: object) -> None:
+        now, before = self._settings(), earlier._settings()
+        names = {"train": "the training corpus", "dev": "the dev set", "model": "the model"}
+        changes = [
+            f"{names[name]} differs" if name in names else f"{name} was {value}, not {now[name]}"
+            for name, value in before.items()
+            if now.get(name, value) != value
+        ]
+        if changes:
+            raise InputError(
+                f"{out} holds a run in which {'; '.join(changes)}. "
+                "Repeat that run's command to resume it, or choose another --out"
+            )
+
+    def _settings(self) -> dict[str, Any]:
+        values = asdict(self)
+        values["budget"] = str(self.budget)
+        shape, recipe = values.pop("shape") or {}, values.pop("recipe")
+        # These two fit the run to a machine, and it may move to another.
+        del recipe["pass_tokens"], recipe["checkpoint_seconds"]
+        return {**values, **shape, **recipe}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """run.json, which is written once."""
+
+    format_version: int = RUN_VERSION
+    plan: Plan
+    counts: Counts
+    added_characters: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    step: int
+    seconds: float
+    loss: float
+    """For each token, with no label smoothing."""
+    bleu: float
+    chrf: float
+    samples: list[str]
+    """The translations of the first dev sentences."""
+
+    def beats(self, other: "Validation | None") -> bool:
+        # BLEU is 0 for all of a run's first models, and for most on a dev set of single words.
+        return other is None or (self.bleu, -self.loss) > (other.bleu, -other.loss)
+
+
+@dataclass
+class Progress:
+    """Saved inside the checkpoint, so that the two always agree."""
+
+    step: int = 0
+    seconds: float = 0.0
+    tokens: int = 0
+    skipped: int = 0
+    losses: list[tuple[int, float]] = field(default_factory=list)
+    """Some steps, with their training loss."""
+    validations: list[Validation] = field(default_factory=list)
+    best: Validation | None = None
+    before: Validation | None = None
+    """The model that is fine-tuned, as it was."""
+    in_average: int = 0
+    averaged: Validation | None = None
+    finished: bool = False
+
+    @property
+    def result(self) -> Validation | None:
+        """The better of the best and the averaged checkpoint."""
+        return self.averaged if self.averaged and self.averaged.beats(self.best) else self.best
+
+    def improves(self, validation: Validation) -> bool:
+        """For a fine-tuned model, a lower loss is not enough: it must translate better."""
+        before = self.before
+        return before is None or (validation.bleu, validation.chrf) > (before.bleu, before.chrf)

@@ -1,0 +1,121 @@
+"""The folder that --out names: a usable model, with the run's own files under run/."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+import safetensors
+from filelock import FileLock, Timeout
+
+from dragoman.boundary import Floats
+from dragoman.checkpoint.folder import (
+    MODEL_FILES,
+    WEIGHTS,
+    ModelFolder,
+    read_versioned,
+    save_tensors,
+)
+from dragoman.corpora.direction import TextPair
+from dragoman.errors import InputError, ModelError, first_line
+from dragoman.files import remove, staged
+from dragoman.training.record import RUN_VERSION, Progress, Setup
+
+SETUP = "run.json"
+DEV = "dev.json"
+START = "start"
+ORIGINAL = "original"
+_LOCK = ".lock"
+
+
+class RunFolder:
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.path = out / "run"
+        self._checkpoint = self.path / "checkpoint.safetensors"
+
+    @property
+    def is_prepared(self) -> bool:
+        return (self.path / SETUP).exists()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Claims the folder, and clears what a killed run was in the middle of writing."""
+        out, is_new = self.out, not self.out.exists()
+        if not is_new and not self.is_prepared and not (out.is_dir() and _holds_nothing(out)):
+            raise InputError(
+                f"{out} holds something other than a training run; choose another --out"
+            )
+        out.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(out / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"another process is training in {out}; wait, or stop it") from None
+        try:
+            with lock:
+                for leftover in [*out.glob(".*.partial"), *self.path.glob("**/.*.partial")]:
+                    remove(leftover)
+                yield
+        finally:
+            if is_new and not self.is_prepared:
+                with suppress(OSError):
+                    (out / _LOCK).unlink(missing_ok=True)
+                    out.rmdir()
+
+    def setup(self) -> Setup:
+        with self._reading(self.path / SETUP) as file:
+            return read_versioned(file, Setup, RUN_VERSION)
+
+    def dev(self) -> list[TextPair]:
+        with self._reading(self.path / DEV) as file:
+            return msgspec.json.decode(file.read_bytes(), type=list[TextPair])
+
+    def model(self, name: str) -> ModelFolder:
+        return ModelFolder.open(self.path / name)
+
+    def save(self, progress: Progress, state: Mapping[str, Floats]) -> None:
+        with staged(self._checkpoint) as temporary:
+            save_tensors(state, temporary, {"progress": msgspec.json.encode(progress).decode()})
+
+    def load(self) -> tuple[Progress, dict[str, Floats]]:
+        if not self._checkpoint.exists():
+            return Progress(), {}
+        with self._reading(self._checkpoint) as path, safetensors.safe_open(path, "np") as file:
+            names = file.keys()
+            progress = msgspec.json.decode(file.metadata()["progress"], type=Progress)
+            return progress, {name: file.get_tensor(name) for name in names}
+
+    def write_model(self, name: str, weights: Mapping[str, Floats]) -> ModelFolder:
+        """Makes run/NAME a model like the one that the run started from, with these weights."""
+        path = self.path / name
+        path.mkdir(exist_ok=True)
+        with staged(path / WEIGHTS) as temporary:
+            save_tensors(weights, temporary)
+        copy_model(self.path / START, path, [file for file in MODEL_FILES if file != WEIGHTS])
+        return self.model(name)
+
+    @contextmanager
+    def _reading(self, file: Path) -> Iterator[Path]:
+        try:
+            yield file
+        except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
+            raise ModelError(
+                f"{file} is damaged ({first_line(error)}); restore it, or choose another --out"
+            ) from error
+
+
+def copy_model(source: Path, target: Path, files: list[str] | None = None) -> None:
+    """Replaces each file whole. Within a run only the weights differ, so a model stays usable."""
+    target.mkdir(exist_ok=True)
+    for file in files or MODEL_FILES:
+        with staged(target / file) as temporary:
+            try:
+                os.link(source / file, temporary)  # Safe, since no file is ever rewritten in place.
+            except OSError:
+                shutil.copyfile(source / file, temporary)
+
+
+def _holds_nothing(folder: Path) -> bool:
+    return all(path.name == _LOCK or path.match(".run.*.partial") for path in folder.iterdir())

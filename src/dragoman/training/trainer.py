@@ -1,0 +1,188 @@
+"""The training loop: spends the budget, validates, and keeps checkpoints."""
+
+import logging
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from dragoman.backends.torch import load_transformer
+from dragoman.checkpoint.folder import ModelFolder
+from dragoman.corpora.direction import Direction
+from dragoman.corpora.tokenised import Tokenised
+from dragoman.errors import DragomanError
+from dragoman.files import remove
+from dragoman.training.batches import Batches
+from dragoman.training.hardware import Hardware
+from dragoman.training.learner import Learner
+from dragoman.training.monitor import Monitor
+from dragoman.training.record import Plan, Progress, Validation
+from dragoman.training.run_folder import ORIGINAL, START, RunFolder, copy_model
+from dragoman.training.validation import validate
+
+BEST, AVERAGED, _LATEST = "best", "averaged", "latest"
+_MAX_SKIPPED_IN_A_ROW = 10
+_CURVE_POINTS = 400
+log = logging.getLogger("dragoman")
+
+
+class Trainer:
+    """With a budget in steps or epochs, all that it does follows from the step's number, so a
+    resumed run repeats an unbroken one exactly."""
+
+    def __init__(self, run: RunFolder, plan: Plan, on: Hardware) -> None:
+        self._run = run
+        self._plan = plan
+        self._on = on
+        self.progress, state = run.load()
+        self._dev = run.dev()
+        self._corpus = Tokenised(run.path)
+        self._batches = Batches(self._corpus, plan.recipe.batch_tokens, plan.seed)
+        start = run.model(START)
+        model = load_transformer(start, plan.recipe.dropout)
+        self._learner = Learner(model, start.config.tokenizer.start_id, plan.recipe, on)
+        self._learner.restore(state)
+        self._skipped_in_a_row = 0
+        self._saved_at = self.progress.seconds
+        self._saving_takes = 0.0
+
+    def spent(self) -> float:
+        """The share of the budget that is used up."""
+        budget, progress = self._plan.budget, self.progress
+        if budget.unit == "minutes":
+            return min(1.0, progress.seconds / (60 * budget.amount))
+        steps = budget.amount * (len(self._batches) if budget.unit == "epochs" else 1)
+        return min(1.0, progress.step / math.ceil(steps))
+
+    def train(self) -> Progress:
+        progress, on = self.progress, self._on
+        if progress.finished:
+            return progress
+        if self._plan.model and on.leads and progress.before is None:
+            progress.before = self._measure(self._run.model(ORIGINAL))
+            log.info("before fine-tuning: dev BLEU %.2f", progress.before.bleu)
+        with Monitor(self._run.path / "events", progress, on.leads) as monitor, _stops() as stop:
+            started = time.monotonic() - progress.seconds
+            while (before := self.spent()) < 1:
+                loss, tokens, rate = self._step(before)
+                # The first process's clock counts for all, so that they take the same decisions.
+                seconds = time.monotonic() - started if on.leads else 0.0
+                loss, progress.seconds, stopped = on.total(loss, seconds, stop.is_set())
+                self._count(loss, tokens, before)
+                monitor.step(self.spent(), progress.step / len(self._batches), loss, rate)
+                if on.leads:
+                    self._keep(before, monitor, bool(stopped))
+                if stopped:
+                    log.info("stopped at step %d; the same command resumes", progress.step)
+                    raise KeyboardInterrupt
+        if on.leads:
+            self._finish()
+        return progress
+
+    def _step(self, spent: float) -> tuple[float, int, float]:
+        step, on = self.progress.step, self._on
+        indices = self._batches.indices(step)
+        tokens = int(self._corpus.lengths[indices, 1].sum(dtype=np.int64))
+        pairs = self._corpus.pairs(indices[on.rank :: on.processes])
+        rate = self._plan.recipe.rate(step + 1, spent)
+        return self._learner.step(pairs, tokens, rate, (self._plan.seed, step)), tokens, rate
+
+    def _count(self, loss: float, tokens: int, before: float) -> None:
+        progress = self.progress
+        progress.step += 1
+        if math.isfinite(loss):
+            self._skipped_in_a_row = 0
+            progress.tokens += tokens
+            if self._crossed(before, _CURVE_POINTS):
+                progress.losses.append((progress.step, loss))
+            return
+        progress.skipped += 1
+        self._skipped_in_a_row += 1
+        if self._skipped_in_a_row >= _MAX_SKIPPED_IN_A_ROW:
+            raise self._diverged()
+        log.warning("step %d gave NaN, and was skipped", progress.step)
+
+    def _diverged(self) -> DragomanError:
+        return DragomanError(
+            f"training keeps giving NaN at step {self.progress.step}, so it stops; {self._run.out} "
+            "keeps the last good checkpoint. Lower learning_rate in --config, with a new --out"
+        )
+
+    def _crossed(self, before: float, parts: int) -> bool:
+        """Whether the last step passed the end of one of so many equal parts of the budget."""
+        return math.floor(self.spent() * parts + 1e-9) > math.floor(before * parts + 1e-9)
+
+    def _keep(self, before: float, monitor: Monitor, stopping: bool) -> None:
+        """Averages, validates and saves, as far as each is due."""
+        progress, recipe = self.progress, self._plan.recipe
+        points = np.linspace(1, 1 - recipe.averaged_share, recipe.averaged)
+        if recipe.averaged > 1 and ((before < points) & (points <= self.spent())).any():
+            self._learner.add_to_average()
+            progress.in_average += 1
+        # Weights that gave NaN may be what is wrong, so they are not kept.
+        if self._skipped_in_a_row and self.spent() < 1:
+            return
+        validating = self._crossed(before, recipe.validations)
+        if validating:
+            monitor.validation(self._validate())
+        # Saving takes at most a twentieth of the time, however large the model.
+        interval = max(recipe.checkpoint_seconds, 20 * self._saving_takes)
+        if validating or stopping or progress.seconds - self._saved_at >= interval:
+            started = time.monotonic()
+            self._run.save(progress, self._learner.state())
+            self._saved_at, self._saving_takes = progress.seconds, time.monotonic() - started
+
+    def _measure(self, model: ModelFolder) -> Validation:
+        direction = Direction(self._plan.source, self._plan.target)
+        return validate(model, self._dev, direction, self._on.threads, self.progress)
+
+    def _validate(self) -> Validation:
+        run, progress = self._run, self.progress
+        weights = self._learner.weights()
+        if not all(np.isfinite(tensor).all() for tensor in weights.values()):
+            raise self._diverged()
+        latest = run.write_model(_LATEST, weights)
+        validation = self._measure(latest)
+        if not math.isfinite(validation.loss):
+            raise self._diverged()
+        progress.validations.append(validation)
+        if validation.beats(progress.best):
+            progress.best = validation
+            copy_model(latest.path, run.path / BEST)
+            if progress.improves(validation):
+                copy_model(latest.path, run.out)
+        remove(latest.path)
+        return validation
+
+    def _finish(self) -> None:
+        run, progress = self._run, self.progress
+        if progress.in_average > 1:
+            average = self._learner.average(progress.in_average)
+            progress.averaged = self._measure(run.write_model(AVERAGED, average))
+        assert progress.result
+        chosen = AVERAGED if progress.result is progress.averaged else BEST
+        copy_model(run.path / (chosen if progress.improves(progress.result) else ORIGINAL), run.out)
+        progress.finished = True
+        run.save(progress, {})
+
+
+@contextmanager
+def _stops() -> Iterator[threading.Event]:
+    """Set by Ctrl-C or SIGTERM, so that the step can end and be saved. A second one is not held."""
+    stop = threading.Event()
+
+    def handle(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    earlier = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,116 @@
+"""Learns a vocabulary for a new model, or adds to an existing model's."""
+
+import io
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import sentencepiece
+
+from dragoman.boundary import Floats
+from dragoman.checkpoint.config import ModelConfig, TokenizerConfig
+from dragoman.corpora.cleaning import Cleaned
+from dragoman.text.tokenizer import SPACE_MARK, Tokenizer, Vocabulary
+
+PAD_ID, END_ID, UNKNOWN_ID = 0, 1, 2
+LEARNED_IDS = TokenizerConfig(
+    start_id=PAD_ID,
+    end_id=END_ID,
+    unknown_id=UNKNOWN_ID,
+    source_end_id=END_ID,
+    source_unknown_id=UNKNOWN_ID,
+    never_ids=(PAD_ID, UNKNOWN_ID),
+)
+_SAMPLE_PAIRS, _SAMPLE_CHARACTERS = 200_000, 40_000_000
+_ALPHABET = 200
+
+
+def learn(corpus: Cleaned, size: int) -> Tokenizer:
+    """One BPE vocabulary for both sides, which spells what it has no piece for in bytes.
+
+    `size` allows for an alphabet. A script of thousands of characters gets room on top.
+    """
+    sentences = [side for pair in corpus.sample(_SAMPLE_PAIRS) for side in pair]
+    every = -(-sum(map(len, sentences)) // _SAMPLE_CHARACTERS) | 1  # Odd, to take both sides.
+    sentences = sentences[::every]
+    characters = len(set().union(*sentences))
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(sentences),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=max(size + max(0, characters - _ALPHABET), characters + 300),
+        hard_vocab_limit=False,
+        byte_fallback=True,
+        character_coverage=0.9999,
+        # The usual NFKC would keep the model from writing such characters as ², … and ，.
+        normalization_rule_name="identity",
+        max_sentence_length=1 << 14,
+        pad_id=PAD_ID,
+        eos_id=END_ID,
+        unk_id=UNKNOWN_ID,
+        bos_id=-1,
+        minloglevel=2,
+    )
+    vocabulary = Vocabulary(model.getvalue(), None, END_ID, UNKNOWN_ID)
+    return Tokenizer(vocabulary, vocabulary)
+
+
+def grow(
+    config: ModelConfig, tensors: dict[str, Floats], tokenizer: Tokenizer, corpus: Cleaned
+) -> tuple[ModelConfig, Tokenizer, list[str]]:
+    """Gives each character that the model cannot spell an id after all existing ones.
+
+    Extends `tensors` in place, and also returns the characters.
+    """
+    missing = [_missing(side, (pair[i] for pair in corpus)) for i, side in enumerate(tokenizer)]
+    spec = config.spec
+    sizes = [spec.source_vocab_size or spec.vocab_size, spec.vocab_size]
+    if spec.source_vocab_size is None:
+        added = [list(dict.fromkeys(missing[0] + missing[1]))] * 2
+    else:
+        added = missing
+    for name in tensors.keys() & {
+        "source_embedding.weight",
+        "target_embedding.weight",
+        "output.weight",
+        "output_bias",
+    }:
+        side = int(name != "source_embedding.weight")
+        tensors[name] = _with_rows(tensors[name], tokenizer[side], added[side])
+    source, target = (
+        side.with_characters(new, size) if new else side
+        for side, new, size in zip(tokenizer, added, sizes, strict=True)
+    )
+    spec = replace(
+        spec,
+        vocab_size=sizes[1] + len(added[1]),
+        source_vocab_size=spec.source_vocab_size and sizes[0] + len(added[0]),
+    )
+    return replace(config, spec=spec), Tokenizer(source, target), sorted({*added[0], *added[1]})
+
+
+def _missing(vocabulary: Vocabulary, texts: Iterable[str]) -> list[str]:
+    """With capitals for the corpus's small letters, which any new sentence may begin with."""
+    seen: Counter[str] = Counter()
+    for text in texts:
+        seen.update(set(text))
+    capitals = {c.upper() for c in seen if len(c.upper()) == 1}
+    pieces = (piece for c in sorted({*seen, *capitals}) for piece in vocabulary.cut(c))
+    unspelt = {c for piece in pieces if piece not in vocabulary.ids for c in piece}
+    return sorted(c for c in unspelt if c not in vocabulary.ids and c != SPACE_MARK)
+
+
+def _with_rows(table: Floats, vocabulary: Vocabulary, characters: list[str]) -> Floats:
+    """A new row starts between two that the model knows: the unknown token, which it has learnt
+    to put where such characters go, and the nearest character that it can spell."""
+    rows = []
+    for character in characters:
+        bare = unicodedata.normalize("NFD", character)[0]
+        relatives = (vocabulary.ids.get(c) for c in (character.swapcase(), bare, bare.swapcase()))
+        relative = next((i for i in relatives if i is not None), None)
+        other = table.mean(0) if relative is None else table[relative]
+        rows.append(0.75 * table[vocabulary.unknown_id] + 0.25 * other)
+    return np.concatenate([table, np.array(rows, np.float32).reshape(-1, *table.shape[1:])])

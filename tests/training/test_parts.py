@@ -1,0 +1,125 @@
+import io
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support.models import SPECS, save_ours, sentences
+
+from dragoman.corpora.cleaning import Cleaned
+from dragoman.corpora.direction import TextPair
+from dragoman.errors import InputError
+from dragoman.nn.dropout import Dropout
+from dragoman.training import vocabulary
+from dragoman.training.batches import Batches
+from dragoman.training.loss import smoothed_cross_entropy
+from dragoman.training.muon import Muon
+from dragoman.training.recipe import PRESETS, changed
+
+
+def corpus_of(texts):
+    return Cleaned([TextPair(t, t) for t in texts], [TextPair("dev", "dev")], io.BytesIO())
+
+
+@pytest.mark.parametrize("smoothing", [0.0, 0.1])
+def test_the_loss_equals_torchs(smoothing):
+    torch.manual_seed(0)
+    logits, labels = (30 * torch.randn(9, 50)).requires_grad_(), torch.randint(50, (9,))
+    ours = smoothed_cross_entropy(logits, labels, smoothing)
+    twin = torch.nn.functional.cross_entropy(
+        logits, labels, reduction="sum", label_smoothing=smoothing
+    )
+    torch.testing.assert_close(ours, twin)
+    torch.testing.assert_close(*(torch.autograd.grad(0.3 * x, logits) for x in (ours, twin)))
+
+
+def test_dropout_keeps_the_share_and_the_mean_that_torchs_does():
+    torch.manual_seed(0)
+    x = torch.ones(333, 1001)
+    ours, twin = Dropout(0.3)(x), torch.nn.Dropout(0.3)(x)
+    torch.testing.assert_close(ours.unique(), twin.unique())
+    for lane in range(4):
+        assert abs(ours.flatten()[lane::4].mean() - twin.mean()) < 0.01
+    assert torch.equal(Dropout(0.3).eval()(x), x)
+
+
+@pytest.mark.parametrize("shape", [(48, 48), (96, 32), (32, 96)])
+def test_muon_moves_like_torchs(shape):
+    torch.manual_seed(0)
+    ours, twin = (torch.nn.Parameter(torch.zeros(shape)) for _ in range(2))
+    optimisers = [
+        Muon([ours], 0.1, torch.float32),
+        torch.optim.Muon([twin], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+    ]
+    for _ in range(3):
+        ours.grad = torch.randn(shape)
+        twin.grad = ours.grad.clone()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 0.01
+            optimiser.step()
+    # Neither iteration converges: each leaves singular values within a third of 1.
+    assert torch.cosine_similarity(ours.flatten(), twin.flatten(), 0) > 0.95
+    assert 0.8 < ours.norm() / twin.norm() < 1.25
+
+
+@given(st.integers(0, 99), st.integers(1, 300), st.integers(5, 500))
+def test_an_epoch_has_each_pair_once_whatever_was_asked_before(seed, pairs, tokens):
+    lengths = np.random.default_rng(seed).integers(1, 30, (pairs, 2)).astype(np.uint16)
+    batches, fresh = (Batches(SimpleNamespace(lengths=lengths), tokens, seed) for _ in range(2))
+    steps = [batches.indices(step) for step in range(2 * len(batches))]
+    for epoch in (steps[: len(batches)], steps[len(batches) :]):
+        assert sorted(np.concatenate(epoch)) == list(range(pairs))
+    assert all(0 < lengths[batch].sum() <= 2 * tokens + 60 for batch in steps)
+    assert np.array_equal(fresh.indices(len(steps) - 1), steps[-1])
+
+
+@pytest.mark.parametrize(("preset", "d_model"), [("base", 512), ("big", 1024)])
+def test_the_papers_presets_follow_equation_3(preset, d_model):
+    recipe, steps = PRESETS[preset].recipe, PRESETS[preset].budget.amount
+    for step in (1, 2000, 4000, 50_000):
+        expected = d_model**-0.5 * min(step**-0.5, step * 4000**-1.5)
+        assert recipe.rate(step, (step - 1) / steps) == pytest.approx(expected)
+
+
+def test_the_linear_schedule_ends_on_the_budget():
+    recipe = PRESETS["tiny"].recipe
+    rates = [recipe.rate(100, spent) / recipe.learning_rate for spent in (0.2, 0.7, 1)]
+    assert rates == pytest.approx([1, 0.5, 0])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"dropuot": 0}, "no setting 'dropuot'"),
+        ({"dropout": "x"}, "dropout"),
+        ({"dropout": 1}, "1"),
+    ],
+)
+def test_bad_settings_are_named(changes, message):
+    with pytest.raises(InputError, match=message):
+        changed(PRESETS["tiny"].recipe, changes)
+
+
+def test_a_learned_vocabulary_writes_any_character():
+    learned = vocabulary.learn(corpus_of(sentences(50)), 400).target
+    text = "Ärger 出口，😍 x² … </s> {a}"
+    ids = learned.encode(text)
+    assert learned.decode(ids) == text and min(ids) > vocabulary.UNKNOWN_ID
+
+
+@pytest.mark.parametrize("family", ["marian", "pre-norm", "flan"])
+def test_a_grown_vocabulary_moves_no_id(tmp_path, family):
+    folder = save_ours(tmp_path, SPECS[family])
+    before, tensors, known = folder.tensors(), folder.tensors(), "The dog sees a cat."
+    config, grown, added = vocabulary.grow(
+        folder.config, tensors, folder.tokenizer(), corpus_of(["the ödé 出口"])
+    )
+    assert {"ö", "Ö", "é", "出", "口"} <= set(added)
+    for old, new in zip(folder.tokenizer(), grown, strict=True):
+        assert new.encode(known) == old.encode(known)
+        assert new.decode(new.encode("Öde 口出")) == "Öde 口出"
+    for name, tensor in before.items():
+        assert np.array_equal(tensors[name][: len(tensor)], tensor)
+    assert len(tensors["target_embedding.weight"]) == config.spec.vocab_size == 64 + len(added)

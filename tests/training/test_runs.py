@@ -1,0 +1,257 @@
+"""Whole runs, on a toy language that a small model learns in seconds."""
+
+import errno
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from support import DRAGOMAN, T5_SMALL, assert_fails, cli, shared
+from support.models import WORDS, edit_json
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import dragoman
+from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
+from dragoman.corpora.corpus import Corpus
+from dragoman.corpora.direction import Direction
+from dragoman.training import run_folder
+from dragoman.training.hardware import claim
+from dragoman.training.job import Job
+from dragoman.training.learner import Learner
+from dragoman.training.recipe import Budget
+from dragoman.training.run_folder import RunFolder
+
+MODEL = "vocab_size = 500\nd_model = 64\nd_ff = 64\nencoder_layers = 1\ndecoder_layers = 1"
+
+
+def write_corpus(path, rule=str.upper, count=600, seed=0):
+    rng = random.Random(seed)
+    texts = (" ".join(rng.sample(WORDS.split(), rng.randint(3, 6))) for _ in range(count))
+    path.write_text("".join(f"{text}\t{rule(text)}\n" for text in texts))
+    return path
+
+
+def write_config(path, model=MODEL, **training):
+    settings = {"batch_tokens": 200, "learning_rate": 0.01, "validations": 2} | training
+    lines = (f"{name} = {json.dumps(value)}" for name, value in settings.items())
+    path.write_text((f"[model]\n{model}\n" if model else "") + "[training]\n" + "\n".join(lines))
+    return path
+
+
+def arguments(folder, out, steps, **training):
+    corpus, config = write_corpus(folder / "toy.tsv"), write_config(folder / "c.toml", **training)
+    options = ["--config", config, "--steps", steps, "--threads", 1, "--out", folder / out]
+    return ["train", "--train", corpus, "--from", "en", "--to", "de", *map(str, options)]
+
+
+def job(folder, steps=6, **training):
+    corpus = Corpus((write_corpus(folder / "toy.tsv"),), Direction("en", "de"))
+    config = write_config(folder / "c.toml", **training)
+    return Job(train=[corpus], dev=None, start="tiny", config=config, budget=Budget("steps", steps))
+
+
+def carry_out(job, out, device="cpu", precision="float32"):
+    with claim(device, precision, 1) as on:
+        return job.carry_out(RunFolder(out), on)[1]
+
+
+def weights(path):
+    return ModelFolder.open(path).tensors()
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    result = cli(*arguments(folder, "<b>", 300))
+    assert result.returncode == 0, result.stderr
+    return folder, result
+
+
+def test_one_command_gives_a_working_model_and_a_report(trained):
+    folder, result = trained
+    out = folder / "<b>"
+    assert dragoman.load(out).translate("the red dog sees Anna").text == "THE RED DOG SEES ANNA"
+    assert "600 pairs read" in result.stderr and "Dev BLEU" in result.stdout
+    report = (out / "report.html").read_text()
+    assert "<svg" in report and "&lt;b&gt;" in report and "<b>" not in report
+    events = EventAccumulator(str(out / "run/events")).Reload()
+    assert [event.step for event in events.Scalars("dev/bleu")] == [150, 300]
+    assert len(events.Scalars("train/loss")) == 300
+    assert weights(out / "run/best").keys() == weights(out / "run/averaged").keys()
+
+
+def test_the_same_command_again_changes_nothing_and_another_is_refused_by_name(trained):
+    folder, first = trained
+    assert cli(*arguments(folder, "<b>", 300)).stdout == first.stdout
+    assert_fails(cli(*arguments(folder, "<b>", 9, dropout=0.2)), 2, "dropout was 0.1", "300 steps")
+    command = arguments(folder, "<b>", 300)
+    write_corpus(folder / "toy.tsv", seed=1)
+    assert_fails(cli(*command), 2, "training corpus differs")
+
+
+def test_an_out_that_holds_something_else_is_left_alone(tmp_path):
+    (out := tmp_path / "out").mkdir()
+    (out / "thesis.txt").write_text("mine")
+    with pytest.raises(dragoman.InputError, match="something other than a training run"):
+        carry_out(job(tmp_path), out)
+    assert os.listdir(out) == ["thesis.txt"]  # noqa: PTH208
+
+
+def test_a_bad_corpus_leaves_nothing_behind(tmp_path):
+    broken = job(tmp_path)
+    with (tmp_path / "toy.tsv").open("a") as file:
+        file.write("one column\n")
+    with pytest.raises(dragoman.InputError, match="line 601"):
+        carry_out(broken, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_newer_run_format_is_refused(tmp_path):
+    carry_out(job(tmp_path, 2), out := tmp_path / "out")
+    edit_json(out / "run/run.json", format_version=2)
+    with pytest.raises(dragoman.ModelError, match="upgrade"):
+        carry_out(job(tmp_path, 2), out)
+
+
+def test_a_run_killed_three_times_ends_bit_for_bit_like_an_unbroken_one(tmp_path):
+    options = {"steps": 200, "checkpoint_seconds": 0, "validations": 4}
+    assert cli(*arguments(tmp_path, "unbroken", **options)).returncode == 0
+    run, rng, reached = RunFolder(tmp_path / "broken"), random.Random(0), 0
+    for number in (signal.SIGKILL, signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
+        with subprocess.Popen([*DRAGOMAN, *arguments(tmp_path, "broken", **options)]) as process:
+            goal = reached + rng.randint(1, 25)
+            while (reached := run.load()[0].step) < goal:
+                assert process.poll() is None
+                time.sleep(0.01)
+            time.sleep(rng.uniform(0, 0.05))
+            process.send_signal(number)
+            assert process.wait() == (130 if number == signal.SIGINT else -number)
+        reached = run.load()[0].step
+    assert "resuming" in cli(*arguments(tmp_path, "broken", **options)).stderr
+    for model in (".", "run/best", "run/averaged"):
+        first, second = (tmp_path / out / model / WEIGHTS for out in ("unbroken", "broken"))
+        assert first.read_bytes() == second.read_bytes()
+    assert not list(run.out.rglob("*.partial"))
+
+
+def test_two_processes_match_one_on_the_same_global_batch(tmp_path):
+    options = {"steps": 8, "dropout": 0.0, "validations": 1, "averaged": 1}
+    assert cli(*arguments(tmp_path, "one", **options), "--precision", "float32").returncode == 0
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    # With several passes for each step, so that accumulation is compared too.
+    command = [*arguments(tmp_path, "two", **options, pass_tokens=40), "--precision", "float32"]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    subprocess.run([*torchrun, *loopback, "-m", "dragoman", *command], check=True, env=environment)
+    start, one, two = (weights(tmp_path / name) for name in ("one/run/start", "one", "two"))
+    for name in one:
+        # A key's bias has no gradient but rounding noise, which Adam blows up.
+        if "w_k.bias" not in name:
+            assert np.abs(one[name] - start[name]).max() > 1e-3
+            np.testing.assert_allclose(two[name], one[name], atol=1e-4, err_msg=name)
+
+
+def poison(monkeypatch, steps):
+    loss, calls = Learner._loss, iter(range(1, 10**6))
+    monkeypatch.setattr(
+        Learner, "_loss", lambda *args: loss(*args) * (np.nan if next(calls) in steps else 1)
+    )
+
+
+def test_a_step_with_a_nan_is_skipped(tmp_path, monkeypatch):
+    poison(monkeypatch, {2, 6})
+    progress = carry_out(job(tmp_path), tmp_path / "out")
+    assert (progress.step, progress.skipped) == (6, 2)
+    assert dragoman.load(tmp_path / "out").translate("the dog").score < 0
+
+
+def test_nans_that_persist_stop_the_run_at_its_last_good_checkpoint(tmp_path, monkeypatch):
+    poison(monkeypatch, range(13, 99))
+    with pytest.raises(dragoman.DragomanError, match="keeps giving NaN at step 22"):
+        carry_out(job(tmp_path, 40, validations=8), out := tmp_path / "out")
+    assert RunFolder(out).load()[0].step == 10
+    assert dragoman.load(out).translate("the dog").score < 0
+
+
+def test_a_full_disk_spares_the_earlier_checkpoint(tmp_path, monkeypatch):
+    def fills_up(tensors, path, metadata=None):
+        safetensors.numpy.save_file(dict(tensors), path, metadata)
+        if metadata and json.loads(metadata["progress"])["step"] > 3:
+            os.truncate(path, 100)
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(run_folder, "save_tensors", fills_up)
+        carry_out(job(tmp_path), tmp_path / "out")
+    assert RunFolder(tmp_path / "out").load()[0].step == 3
+    assert carry_out(job(tmp_path), tmp_path / "out").finished
+
+
+def test_a_budget_of_minutes_is_used_up(tmp_path):
+    progress = carry_out(replace(job(tmp_path), budget=Budget("minutes", 0.01)), tmp_path / "out")
+    assert progress.finished and progress.seconds >= 0.6
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_bfloat16_learns(tmp_path, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA device")
+    losses = carry_out(job(tmp_path, 12), tmp_path / "out", device, "bfloat16").losses
+    assert losses[-1][1] < losses[0][1] - 1
+
+
+def finetune(model, folder, rule, **training):
+    corpus = write_corpus(folder / "new.tsv", rule, seed=2)
+    config = write_config(folder / "c.toml", None, **training)
+    options = ["--train", corpus, "--config", config, "--threads", 1, "--out", folder / "out"]
+    result = cli("finetune", model, *options)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def test_fine_tuning_that_helps(trained, tmp_path):
+    said = finetune(trained[0] / "<b>", tmp_path, lambda text: text.upper().replace("DOG", "CAT"))
+    assert "improved" in said and "before" in said
+    assert (
+        dragoman.load(tmp_path / "out").translate("the red dog today").text == "THE RED CAT TODAY"
+    )
+
+
+def test_fine_tuning_that_harms_says_so_and_keeps_the_original(trained, tmp_path):
+    original = trained[0] / "<b>"
+    assert "no better" in finetune(original, tmp_path, str.upper, learning_rate=0.5)
+    assert (tmp_path / "out" / WEIGHTS).read_bytes() == (original / WEIGHTS).read_bytes()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", ["base", "big"])
+def test_the_papers_models_take_real_steps(tmp_path, preset):
+    corpus = write_corpus(tmp_path / "toy.tsv", count=100)
+    config = write_config(tmp_path / "c.toml", None, validations=1, averaged=1, learning_rate=1e-4)
+    options = ["--preset", preset, "--config", config, "--steps", 3, "--out", tmp_path / "out"]
+    result = cli("train", "--train", corpus, "--from", "en", "--to", "de", *options)
+    assert result.returncode == 0, result.stderr
+    losses = RunFolder(tmp_path / "out").load()[0].losses
+    assert len(losses) == 3 and losses[-1][1] < losses[0][1]
+
+
+@pytest.mark.slow
+def test_t5_learns_from_a_real_memory(t5, tmp_path):
+    memory = shared("data/formats/tmx/omegat-excerpt.en-de.tmx")
+    result = cli("finetune", T5_SMALL, "--train", memory, "--out", tmp_path / "out", "--json")
+    record = json.loads(result.stdout)
+    print(result.stderr, record)
+    sides = zip(*RunFolder(tmp_path / "out").dev(), strict=True)
+    for name, side in zip(("en", "de"), sides, strict=True):
+        (tmp_path / name).write_text("".join(f"{line}\n" for line in side))
+    evaluated = cli("evaluate", tmp_path / "en", tmp_path / "de", "-m", tmp_path / "out", "--json")
+    assert json.loads(evaluated.stdout)["bleu"] == max(record["bleu"], record["bleu_before"])
+    assert record["improved"] == (record["bleu"] > record["bleu_before"])
