@@ -64,15 +64,16 @@ def test_muon_moves_like_torchs(shape):
     assert 0.8 < ours.norm() / twin.norm() < 1.25
 
 
-@given(st.integers(0, 99), st.integers(1, 300), st.integers(5, 500))
-def test_an_epoch_has_each_pair_once_whatever_was_asked_before(seed, pairs, tokens):
+@given(st.integers(0, 99), st.integers(1, 300), st.integers(5, 500), st.integers(1, 4))
+def test_an_epoch_has_each_pair_once_whatever_was_asked_before(seed, pairs, tokens, strands):
     lengths = np.random.default_rng(seed).integers(1, 30, (pairs, 2)).astype(np.uint16)
-    batches, fresh = (Batches(SimpleNamespace(lengths=lengths), tokens, seed) for _ in range(2))
-    steps = [batches.indices(step) for step in range(2 * len(batches))]
+    corpus = SimpleNamespace(lengths=lengths)
+    batches, fresh = (Batches(corpus, tokens, strands, seed) for _ in range(2))
+    steps = [np.concatenate(batches.strands(step)) for step in range(2 * len(batches))]
     for epoch in (steps[: len(batches)], steps[len(batches) :]):
         assert sorted(np.concatenate(epoch)) == list(range(pairs))
-    assert all(0 < lengths[batch].sum() <= 2 * tokens + 60 for batch in steps)
-    assert np.array_equal(fresh.indices(len(steps) - 1), steps[-1])
+    assert all(0 < lengths[batch].sum() <= 2 * tokens + 60 * strands for batch in steps)
+    assert np.array_equal(np.concatenate(fresh.strands(len(steps) - 1)), steps[-1])
 
 
 @pytest.mark.parametrize(("preset", "d_model"), [("base", 512), ("big", 1024)])

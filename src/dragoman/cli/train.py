@@ -1,6 +1,7 @@
 """dragoman train and dragoman finetune"""
 
 import logging
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -149,6 +150,9 @@ def _run(
     direction = Direction(*languages)
     if not train:
         raise InputError("there is nothing to train on; give --train or --train-pair")
+    for flag in ("--train-pair", "--dev-pair", "--dev"):
+        if sys.argv.count(flag) > 1:  # The parser would keep the last, and say nothing.
+            raise InputError(f"{flag} is given twice; join the files, or repeat --train")
     if len(dev) > 1:
         raise InputError("there can be one dev set; give --dev or --dev-pair")
     corpora = [

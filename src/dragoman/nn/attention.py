@@ -73,9 +73,17 @@ class MultiHeadAttention(nn.Module):
         q = self._split(self.w_q(x))
         k, v = seen or self.keys_values(x)
         mask = None if mask is None else mask.to(q.dtype)
-        # PyTorch's fused form of scaled_dot_product_attention above.
-        heads = nn.functional.scaled_dot_product_attention(q, k, v, mask, scale=self.scale)
+        if q.is_cpu and q.dtype == torch.bfloat16:  # There the fused form learns five times slower.
+            heads = scaled_dot_product_attention(q, k, v, mask, self.scale).output
+        else:
+            heads = nn.functional.scaled_dot_product_attention(q, k, v, mask, scale=self.scale)
         return self.w_o(heads.transpose(1, 2).flatten(2))
+
+    def weights(self, x: Tensor, seen: KeysValues, mask: Tensor | None = None) -> Tensor:
+        """[batch, heads, queries, keys]: the softmax, which PyTorch's fused form keeps inside."""
+        mask = None if mask is None else mask.to(seen.keys.dtype)
+        q = self._split(self.w_q(x))
+        return scaled_dot_product_attention(q, *seen, mask, self.scale).weights
 
     def _split(self, x: Tensor) -> Tensor:
         """[batch, length, heads * d_k] -> [batch, heads, length, d_k]"""

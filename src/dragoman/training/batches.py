@@ -10,16 +10,21 @@ from dragoman.corpora.tokenised import Tokenised
 
 
 class Batches:
-    """Pairs of like length, with about `tokens` on each side. Each epoch deals them anew."""
+    """Batches of about `tokens` on each side, each in strands of pairs of like length.
 
-    def __init__(self, corpus: Tokenised, tokens: int, seed: int) -> None:
+    Like lengths need little padding. But a batch of one length teaches where sentences end, and
+    the next unteaches it. Each epoch deals the pairs anew.
+    """
+
+    def __init__(self, corpus: Tokenised, tokens: int, strands: int, seed: int) -> None:
+        self._strands = strands
         self._seed = seed
         lengths = corpus.lengths.astype(np.int32)
         source, target = lengths.T
         # Sources run up and down in turn, so that a batch over two target lengths pads little.
         self._keys = (target << 16) + np.where(target % 2, -source, source)
         filled = lengths.sum(1)[np.argsort(self._keys)].cumsum(dtype=np.int64)
-        count = int(-(-filled[-1] // (2 * tokens)))
+        count = strands * int(-(-filled[-1] // (2 * tokens)))
         ends = np.searchsorted(filled, np.linspace(0, filled[-1], count + 1)[1:], side="right")
         self._bounds = np.unique(np.append(0, ends))
         self._epoch = -1
@@ -27,21 +32,23 @@ class Batches:
 
     def __len__(self) -> int:
         """The steps of an epoch."""
-        return len(self._bounds) - 1
+        return -(-(len(self._bounds) - 1) // self._strands)
 
-    def indices(self, step: int) -> NDArray[np.int64]:
+    def strands(self, step: int) -> list[NDArray[np.int64]]:
+        """Indices into the corpus: one strand from the shortest pairs, and so on to the longest."""
         epoch, place = divmod(step, len(self))
         if epoch != self._epoch:
             rng = np.random.default_rng([self._seed, epoch])
             shuffled = rng.permutation(len(self._keys))
             self._pairs = shuffled[np.argsort(self._keys[shuffled], kind="stable")]
-            self._order, self._epoch = rng.permutation(len(self)), epoch
-        batch = self._order[place]
-        return self._pairs[self._bounds[batch] : self._bounds[batch + 1]]
+            places = np.arange(self._strands * len(self)).reshape(self._strands, -1)
+            self._order, self._epoch = rng.permuted(places, axis=1), epoch
+        chosen = (i for i in self._order[:, place] if i + 1 < len(self._bounds))
+        return [self._pairs[self._bounds[i] : self._bounds[i + 1]] for i in chosen]
 
 
 def passes(pairs: Sequence[Pair], tokens: int) -> Iterator[Sequence[Pair]]:
-    """Splits a batch into equal parts that fit into memory, padding included."""
+    """Splits a strand into equal parts that fit into memory, padding included."""
     longest = sum(max(len(pair[side]) for pair in pairs) for side in (0, 1))
     count = min(len(pairs), -(-len(pairs) * longest // (2 * tokens)))
     return (pairs[len(pairs) * i // count : len(pairs) * (i + 1) // count] for i in range(count))

@@ -1,6 +1,8 @@
 """Where a run trains: the device, the precision, and its fellow processes under torchrun."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -63,6 +65,7 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
     # A confident softmax is full of subnormal numbers, which some processors are slow on.
     torch.set_flush_denormal(True)
     torch.set_num_threads(threads)
+    _keep_freed_memory()
     if processes > 1:
         distributed.init_process_group(
             "nccl" if chosen.type == "cuda" else "gloo", timeout=_PATIENCE
@@ -76,6 +79,14 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
         torch.set_flush_denormal(False)
         if processes > 1:
             distributed.destroy_process_group()
+
+
+def _keep_freed_memory() -> None:
+    """glibc returns each large tensor to the system, and every step pays to map it again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        for parameter in (trim_threshold, mmap_threshold):
+            ctypes.CDLL(None).mallopt(parameter, 1 << 28)
 
 
 def _has_bfloat16(device: torch.device) -> bool:

@@ -57,17 +57,20 @@ class Learner:
         adam = torch.optim.AdamW(groups, betas=(0.9, recipe.beta2), eps=1e-9, fused=True)
         return [adam, Muon(matrices, recipe.weight_decay, self._on.dtype)] if muon else [adam]
 
-    def step(self, pairs: Sequence[Pair], tokens: int, rate: float, seed: Sequence[int]) -> float:
-        """One update. `pairs` are this process's share of a batch with `tokens` target tokens.
+    def step(
+        self, strands: Sequence[Sequence[Pair]], tokens: int, rate: float, seed: Sequence[int]
+    ) -> float:
+        """One update. `strands` are this process's share of a batch with `tokens` target tokens.
 
         Returns their part of the mean loss, or NaN if the step was skipped.
         """
         on = self._on
         # Seeded afresh, so that a resumed run draws what an unbroken one does.
         torch.manual_seed(int(np.random.SeedSequence([*seed, on.rank]).generate_state(1)[0]))
+        parts = [part for s in strands if s for part in passes(s, self._recipe.pass_tokens)]
         # DDP needs a backward pass from every process, even from one that has no pair.
-        weight = 1 / tokens if pairs else 0.0
-        parts = list(passes(pairs or [Pair([0], [0])], self._recipe.pass_tokens))
+        weight = 1 / tokens if parts else 0.0
+        parts = parts or [[Pair([0], [0])]]
         total = torch.zeros((), device=on.device)
         for part in parts:
             shared = isinstance(self._objective, DistributedDataParallel) and part is not parts[-1]

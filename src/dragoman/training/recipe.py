@@ -69,6 +69,7 @@ class Recipe:
     dropout: float = 0.1
     label_smoothing: float = 0.1
     batch_tokens: int = 25_000
+    strands: int = 8
     pass_tokens: int = 3125
     max_length: int = 256
     averaged: int = 5
@@ -86,6 +87,7 @@ class Recipe:
                 raise InputError(f"{name} is {getattr(self, name)}; choose 0 or more")
         for name in ("warmup_steps", "batch_tokens", "pass_tokens", "averaged", "validations"):
             check_count(name, getattr(self, name), 1, 10**9)
+        check_count("strands", self.strands, 1, 1024)
         check_count("max_length", self.max_length, 8, 4096)
 
     def rate(self, step: int, spent: float) -> float:
@@ -121,6 +123,7 @@ _CPU_RECIPE = Recipe(
     weight_decay=0.1,
     clip_norm=1.0,
     batch_tokens=2000,
+    strands=3,
     averaged_share=0.1,
     validations=5,
 )
@@ -154,6 +157,7 @@ def finetune_recipe(spec: TransformerSpec) -> Recipe:
         dropout=0.0 if is_t5 else 0.1,
         label_smoothing=0.0 if is_t5 else 0.1,
         batch_tokens=800,
+        strands=2,
         averaged=1,
         validations=3,
     )

@@ -41,7 +41,9 @@ class Trainer:
         self.progress, state = run.load()
         self._dev = run.dev()
         self._corpus = Tokenised(run.path)
-        self._batches = Batches(self._corpus, plan.recipe.batch_tokens, plan.seed)
+        self._batches = Batches(
+            self._corpus, plan.recipe.batch_tokens, plan.recipe.strands, plan.seed
+        )
         start = run.model(START)
         model = load_transformer(start, plan.recipe.dropout)
         self._learner = Learner(model, start.config.tokenizer.start_id, plan.recipe, on)
@@ -85,9 +87,9 @@ class Trainer:
 
     def _step(self, spent: float) -> tuple[float, int, float]:
         step, on = self.progress.step, self._on
-        indices = self._batches.indices(step)
-        tokens = int(self._corpus.lengths[indices, 1].sum(dtype=np.int64))
-        pairs = self._corpus.pairs(indices[on.rank :: on.processes])
+        strands = self._batches.strands(step)
+        tokens = int(self._corpus.lengths[np.concatenate(strands), 1].sum(dtype=np.int64))
+        pairs = [self._corpus.pairs(strand[on.rank :: on.processes]) for strand in strands]
         rate = self._plan.recipe.rate(step + 1, spent)
         return self._learner.step(pairs, tokens, rate, (self._plan.seed, step)), tokens, rate
 

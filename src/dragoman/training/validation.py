@@ -24,7 +24,8 @@ def validate(
     model = Model(folder, *direction, compute)
     translator = Translator(model, compute)
     sources, targets = zip(*dev, strict=True)
-    outputs = [translation.text for translation in translator.translate(sources, batch_size=64)]
+    # The guard would hide an early model's faults behind copies of the source.
+    outputs = [t.text for t in translator.translate(sources, batch_size=64, guard=False)]
     scores = quality(outputs, targets, direction.target)
     tokens = sum(len(model.target_ids(target)) for target in targets)
     return Validation(

@@ -89,7 +89,15 @@ def grow(
         vocab_size=sizes[1] + len(added[1]),
         source_vocab_size=spec.source_vocab_size and sizes[0] + len(added[0]),
     )
-    return replace(config, spec=spec), Tokenizer(source, target), sorted({*added[0], *added[1]})
+    ids = config.tokenizer
+    if added[1]:
+        # The model has learnt to write the unknown token there, and would go on doing so.
+        ids = replace(ids, never_ids=tuple({*ids.never_ids, ids.unknown_id}))
+    return (
+        replace(config, spec=spec, tokenizer=ids),
+        Tokenizer(source, target),
+        sorted({*added[0], *added[1]}),
+    )
 
 
 def _missing(vocabulary: Vocabulary, texts: Iterable[str]) -> list[str]:
