@@ -24,7 +24,7 @@ def main() -> None:
 
     sources, references = read_aligned(args.source, args.reference)
     translator = dragoman.load(args.model, target=args.to)
-    model, defaults = translator._model, translator._settings({})
+    model, defaults = translator._model, translator._settings({"guard": False})
     counts: list[int] = []
     step = NativeDecoding.step
 
@@ -38,7 +38,8 @@ def main() -> None:
         search = replace(defaults.search, gap=None if gap == "exact" else float(gap))
         counts.clear()
         started = time.perf_counter()
-        outputs = [t.text for t in translate_all(sources, model, replace(defaults, search=search))]
+        done = translate_all(sources, model, replace(defaults, search=search))
+        outputs = [finished.translation.text for finished in done]
         seconds = time.perf_counter() - started
         rows = sum(counts) / sum(len(model.target_ids(output)) for output in outputs)
         scores = quality(outputs, references, args.to)

@@ -56,6 +56,14 @@ void step(Decoding& decoding, const Ids& slots, const Ids& parents, const Ids& t
                 {tokens.data(), tokens.size()}, prediction);
 }
 
+void align(Decoding& decoding, const std::vector<int>& source, const std::vector<int>& target,
+           int layer, const Array<float, 2>& out) {
+  if (out.shape(0) != target.size() || out.shape(1) != source.size())
+    throw std::invalid_argument("the table does not match the tokens");
+  nb::gil_scoped_release unlocked;
+  decoding.align(source, target, layer, out.data());
+}
+
 }  // namespace
 
 NB_MODULE(_engine, m) {
@@ -110,5 +118,6 @@ NB_MODULE(_engine, m) {
       .def("step", step, "slots"_a, "parents"_a, "tokens"_a, "allowed"_a.none(), "banned"_a.none(),
            "wanted"_a.none(), "ids"_a.noconvert(), "log_probs"_a.noconvert(),
            "wanted_log_probs"_a.noconvert())
+      .def("align", align, "source"_a, "target"_a, "layer"_a, "out"_a.noconvert())
       .def("cached_tokens", &Decoding::cached_tokens);
 }

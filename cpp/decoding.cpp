@@ -67,6 +67,27 @@ void Decoding::drop(const std::vector<int>& slots) {
     if (!taken(row.slot)) cache_.release(std::exchange(row.entry, nullptr));
 }
 
+void Decoding::align(const std::vector<int>& source, const std::vector<int>& target, int layer,
+                     float* out) {
+  require(layer >= 0 && layer < model_.shape.decoder_layers, "there is no such layer");
+  for (int id : target)
+    require(id >= 0 && id < model_.shape.vocab_size, "a token is outside the vocabulary");
+  const std::vector<int> slots = add({source});
+  paths_.resize(target.size());
+  tokens_.clear();
+  for (size_t i = 0; i < target.size(); ++i) {
+    paths_[i] = cache_.make(nullptr);
+    tokens_.push_back({target[i], int(i), paths_[i], {paths_.data(), i + 1}, sources_[slots[0]]});
+  }
+  {
+    Workspace& workspace = Workspace::shared(threads_);
+    std::lock_guard lock(workspace.turn);
+    Forward(model_, kernels_, workspace, tokens_).align(layer, out);
+  }
+  for (Half* entry : paths_) cache_.release(entry);
+  drop(slots);
+}
+
 void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> parents,
                     std::span<const int32_t> tokens, const Prediction& prediction) {
   const size_t count = slots.size();

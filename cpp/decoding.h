@@ -24,6 +24,9 @@ class Decoding {
   void step(std::span<const int32_t> slots, std::span<const int32_t> parents,
             std::span<const int32_t> tokens, const Prediction& prediction);
 
+  // Where each of the decoder's inputs `target` looks in that layer, into out[target, source].
+  void align(const std::vector<int>& source, const std::vector<int>& target, int layer, float* out);
+
   size_t cached_tokens() const { return cache_.in_use(); }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "matrix.h"
 
@@ -62,6 +63,17 @@ Rows Forward::decode() {
     offset += 2 * shape_.inner();
   }
   return normalise(model_.decoder.norm);
+}
+
+void Forward::align(int layer, float* out) {
+  embed(model_.decoder);
+  for (int i = 0; i <= layer; ++i) {
+    const Layer& current = model_.decoder.layers[i];
+    const size_t offset = size_t(2) * i * shape_.inner();
+    self_attention(model_.decoder, current.self_attention, offset, false);
+    cross_attention(current.cross_attention, offset, i == layer ? out : nullptr);
+    if (i < layer) feed_forward(current.feed_forward);
+  }
 }
 
 template <class F>
@@ -128,26 +140,33 @@ void Forward::attend(int row, int thread, const float* query, std::span<Half* co
 }
 
 void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset,
-                             bool causal) {
+                             bool apart) {
   multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
   const size_t stride = stride_of(sublayer.in.columns);
   const auto store = [&](int r, int) {
     store_keys_and_values(r, projected_ + r * stride + shape_.inner(), offset);
   };
-  // In the encoder a token sees others of this pass, so all keys must be there first.
-  if (!causal) each_row(store);
+  // Unless the tokens are apart, they see one another, and all keys must be there first.
+  if (!apart) each_row(store);
   each_row([&](int r, int thread) {
-    if (causal) store(r, thread);
+    if (apart) store(r, thread);
     attend(r, thread, projected_ + r * stride, tokens_[r].context, offset, stack.position_bias);
   });
   multiply(rows(shape_.inner()), sublayer.out, stream_, true);
 }
 
-void Forward::cross_attention(const Sublayer& sublayer, size_t offset) {
+void Forward::cross_attention(const Sublayer& sublayer, size_t offset, float* mean_weights) {
   multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
   each_row([&](int r, int thread) {
     attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), tokens_[r].source, offset,
            nullptr);
+    const size_t count = mean_weights ? tokens_[r].source.size() : 0;
+    for (size_t j = 0; j < count; ++j) {
+      const float* heads =
+          work_.local[thread].attention.data() + j * round_up(shape_.heads, kLanes);
+      mean_weights[r * count + j] =
+          std::accumulate(heads, heads + shape_.heads, 0.f) / float(shape_.heads);
+    }
   });
   multiply(rows(shape_.inner()), sublayer.out, stream_, true);
 }

@@ -31,6 +31,9 @@ class Forward {
 
   void encode();  // Leaves the cross-attention's keys and values in the tokens' entries.
   Rows decode();  // Gives the input of the output projection.
+  // For the tokens of one whole target: that layer's cross-attention, as the mean over its heads,
+  // into out[tokens, source]. The layers above it are not computed.
+  void align(int layer, float* out);
 
  private:
   void embed(const Stack& stack);
@@ -39,8 +42,8 @@ class Forward {
   void store_keys_and_values(int row, const float* from, size_t offset);
   void attend(int row, int thread, const float* query, std::span<Half* const> entries,
               size_t offset, const float* bias);
-  void self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset, bool causal);
-  void cross_attention(const Sublayer& sublayer, size_t offset);
+  void self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset, bool apart);
+  void cross_attention(const Sublayer& sublayer, size_t offset, float* mean_weights = nullptr);
   void feed_forward(const Sublayer& sublayer);
 
   Rows rows(int size) const {

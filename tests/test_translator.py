@@ -9,6 +9,8 @@ import pytest
 from support.models import sentences
 
 import dragoman
+from dragoman.pipeline.draft import Draft
+from dragoman.pipeline.sentence import SentenceTranslator
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +36,8 @@ def test_alternatives_are_distinct_and_ranked(t5):
 @pytest.mark.parametrize("split", [True, False])
 def test_an_overlong_sentence_is_split_at_clauses_and_all_of_it_is_read(t5, split):
     text = ", ".join(f"the farmer sold {n} apples in town" for n in range(501, 581))
-    draft = dragoman.pipeline.draft.Draft(text, t5._model, t5._settings({"split": split}))
-    sources = [request.source for _, request in draft.requests()]
+    sentences = SentenceTranslator(t5._model, t5._settings({"split": split}))
+    sources = [next(job).source for job in Draft(text, t5._model, sentences).jobs()]
     assert len(sources) > 1 and max(map(len, sources)) <= 512
     parts = [t5._model.tokenizer.source.decode(ids).partition(": ")[2] for ids in sources]
     assert " ".join(parts) == text

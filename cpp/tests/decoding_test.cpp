@@ -1,5 +1,7 @@
 // Whole decodings of random models: this is what the sanitizers watch.
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <thread>
 
 #include "check.h"
@@ -51,6 +53,9 @@ std::vector<std::vector<float>> decode(const Model& model, const Kernels& kernel
       tokens[r] = ids[parents[r] * kBest + r % 2];
     }
   }
+  std::vector<float> weights(3 * sources[0].size());
+  decoding.align(sources[0], {1, 2, 3}, 1, weights.data());
+  CHECK(std::abs(std::accumulate(weights.begin(), weights.end(), 0.f) - 3) < 1e-4f);
   decoding.drop(taken);
   CHECK(decoding.cached_tokens() == 0);
   return results;

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 from dragoman.errors import DragomanError, InputError, ModelError, NetworkError
 
 if TYPE_CHECKING:
-    from dragoman.translator import Translation, Translator, load
+    from dragoman.translator import Report, Translation, Translator, load
 
 __all__ = [
     "DragomanError",
     "InputError",
     "ModelError",
     "NetworkError",
+    "Report",
     "Translation",
     "Translator",
     "load",

@@ -68,6 +68,10 @@ class Backend(Protocol):
     def score(self, pairs: Sequence[Pair]) -> list[Floats]:
         """The log-probability of each target token, given those before it."""
 
+    def align(self, pair: Pair, layer: int) -> Floats:
+        """[target, source]: that decoder layer's cross-attention, as the mean over its heads, at
+        the step where each target token is the input."""
+
 
 def id_table(lists: Sequence[Sequence[int]]) -> Ids | None:
     """Lists of ids as a table for `Rows`."""

@@ -1,5 +1,7 @@
 """Errors. Each message is one line that names the cause and the fix."""
 
+import re
+
 
 class DragomanError(Exception):
     """The base of all our errors."""
@@ -20,3 +22,8 @@ class NetworkError(DragomanError):
 def first_line(error: BaseException) -> str:
     """A library's error in a form that fits into one of our messages."""
     return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+
+
+def malformed_xml(error: SyntaxError) -> str:
+    cause = re.sub(r", line \d+.*", "", first_line(error))
+    return f"malformed XML ({cause}); mend it or export it again"

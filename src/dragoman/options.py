@@ -8,6 +8,7 @@ from dragoman.errors import InputError
 
 MAX_BEAM = 256
 MAX_LENGTH = 8192
+MAX_CONTEXT = 16
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,9 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def with_progress(items: Iterable[T], doing: str, total: int | None) -> Iterator[T]:
+def with_progress(
+    items: Iterable[T], doing: str, total: int | None, unit: str = "lines"
+) -> Iterator[T]:
     """Counts the items on stderr, if that is a terminal."""
     if not sys.stderr.isatty():
         yield from items
@@ -15,10 +17,10 @@ def with_progress(items: Iterable[T], doing: str, total: int | None) -> Iterator
     from rich import console, progress
 
     columns = (
-        progress.TextColumn(doing),
+        progress.TextColumn(doing.replace("{", "{{").replace("}", "}}"), markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
-        progress.TextColumn("lines"),
+        progress.TextColumn(unit),
         progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn(),
     )
     with progress.Progress(

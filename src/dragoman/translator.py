@@ -1,26 +1,34 @@
 """The public Translator."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any, Literal, TypedDict, Unpack, overload
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
 
 from dragoman.backends import Compute
+from dragoman.documents.report import Report
 from dragoman.errors import InputError
 from dragoman.importers.resolve import choose, resolve
-from dragoman.options import MAX_BEAM, check_count
+from dragoman.options import MAX_BEAM, MAX_CONTEXT, check_count
 from dragoman.pipeline.batching import translate_all
-from dragoman.pipeline.draft import Settings, Translation
 from dragoman.pipeline.feed import Feed
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.scoring import score_all
-from dragoman.text.languages import normalise
+from dragoman.pipeline.settings import Settings, Translation
+from dragoman.text.glossary import Glossary
+from dragoman.text.languages import normalise, primary
+from dragoman.text.marked import Marked
 
-__all__ = ["Translation", "Translator", "load"]
+if TYPE_CHECKING:
+    from dragoman.corpora.direction import Direction
+
+__all__ = ["Report", "Translation", "Translator", "load"]
 
 _GAP = 1.0  # Chosen on newstest2013; see docs/performance.md.
 _BATCH_SIZE = 32
+_File = str | os.PathLike[str]
 
 
 class Options(TypedDict, total=False):
@@ -36,6 +44,10 @@ class Options(TypedDict, total=False):
     alternatives: int
     split: bool
     batch_size: int | None
+    guard: bool
+    context: int
+    glossary: _File | Mapping[str, str] | None
+    memory: _File | None
 
 
 class Translator:
@@ -68,9 +80,10 @@ class Translator:
     ) -> Translation | list[Translation]:
         """Translates a text, or each of several. Spacing and line breaks are kept."""
         settings = self._settings(options)
-        if isinstance(text, Iterable) and not isinstance(text, str | bytes):
-            return list(translate_all(text, self._model, settings))
-        return next(translate_all([text], self._model, settings))
+        several = isinstance(text, Iterable) and not isinstance(text, str | bytes)
+        done = translate_all(text if several else [text], self._model, settings)  # type: ignore[list-item]
+        translations = [finished.translation for finished in done]
+        return translations if several else translations[0]
 
     def stream(self, lines: Iterable[str], **options: Unpack[Options]) -> Iterator[Translation]:
         """Translates lines lazily, in order and in flat memory. Line feeds at their ends go."""
@@ -78,15 +91,42 @@ class Translator:
             raise InputError("stream takes lines, not one str; use translate for that")
         texts = (line.removesuffix("\n") if isinstance(line, str) else line for line in lines)
         ready = lines.ready if isinstance(lines, Feed) else lambda: True
-        return translate_all(texts, self._model, self._settings(options), ready)
+        done = translate_all(texts, self._model, self._settings(options), ready)
+        return (finished.translation for finished in done)
+
+    def translate_file(
+        self,
+        source: _File,
+        target: _File,
+        *,
+        format: str | None = None,
+        encoding: str = "utf-8",
+        overwrite: bool = False,
+        **options: Unpack[Options],
+    ) -> Report:
+        """Translates a document, or a folder of them. In a folder, one bad file stops no other."""
+        from dragoman.documents.document import Reading
+        from dragoman.documents.job import Job
+
+        settings = replace(self._settings(options), alternatives=0)
+
+        def translate(segments: Iterable[Marked]) -> Iterator[tuple[Marked, tuple[str, ...]]]:
+            done = translate_all(segments, self._model, settings)
+            return ((finished.marked, finished.translation.warnings) for finished in done)
+
+        reading = Reading(self.source, self.target, encoding, overwrite)
+        job = Job(translate, reading, format, reuse=not settings.context)
+        return job.run(Path(source), Path(target))
 
     @overload
     def score(self, source: str, target: str) -> float: ...  # type: ignore[overload-overlap]
     @overload
-    def score(self, source: Iterable[str], target: Iterable[str]) -> list[float]: ...
+    def score(
+        self, source: Iterable[str], target: Iterable[str], *, context: int = 0
+    ) -> list[float]: ...
 
     def score(
-        self, source: str | Iterable[str], target: str | Iterable[str]
+        self, source: str | Iterable[str], target: str | Iterable[str], *, context: int = 0
     ) -> float | list[float]:
         """The natural logarithm of the probability of `target` given `source`, or of each pair."""
         if isinstance(source, str) and isinstance(target, str):
@@ -94,7 +134,7 @@ class Translator:
         sources, targets = list(source), list(target)
         if isinstance(source, str) or isinstance(target, str) or len(sources) != len(targets):
             raise InputError("sources and targets do not pair up; give equally many of each")
-        return list(score_all(zip(sources, targets, strict=True), self._model))
+        return list(score_all(zip(sources, targets, strict=True), self._model, context))
 
     def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
         path, compute = self._model.folder.path, asdict(self._compute)
@@ -112,13 +152,39 @@ class Translator:
         exact, split = given.pop("exact", False), given.pop("split", True)
         alternatives = given.pop("alternatives", 0)
         batch_size = given.pop("batch_size", _BATCH_SIZE)
+        guard, context = given.pop("guard", True), given.pop("context", 0)
+        glossary, memory = given.pop("glossary", None), given.pop("memory", None)
+        check_count("context", context, 0, MAX_CONTEXT)
         check_count("alternatives", alternatives, 0, MAX_BEAM - 1)
         check_count("batch_size", batch_size, 1, 4096)
         search = replace(self._model.config.search, **given)
         # Alternatives are the very hypotheses that pruning would drop.
         gap = None if exact or alternatives else search.gap or _GAP
         search = replace(search, beam=max(search.beam, alternatives + 1), gap=gap)
-        return Settings(search, split, alternatives, batch_size)
+        if memory is not None or not isinstance(glossary, Mapping | None):
+            from dragoman.corpora import terminology
+
+            if memory is not None:
+                memory = terminology.read_memory(Path(memory), self._direction())
+            if not isinstance(glossary, Mapping | None):
+                glossary = terminology.read_glossary(Path(glossary), self._direction())
+        return Settings(
+            search=search,
+            split=split,
+            guard=guard,
+            alternatives=alternatives,
+            batch_size=batch_size,
+            context=context,
+            glossary=Glossary(glossary, primary(self.source or "en")) if glossary else None,
+            memory=memory or {},
+        )
+
+    def _direction(self) -> "Direction":
+        from dragoman.corpora.direction import Direction
+
+        if not self.source or not self.target:
+            raise InputError("the model does not name its languages; give --from and --to")
+        return Direction(self.source, self.target)
 
 
 def load(

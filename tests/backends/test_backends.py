@@ -65,6 +65,17 @@ def test_sources_of_1024_tokens_work(tmp_path, family):
     assert np.abs(difference).mean() < TOLERANCE[family]
 
 
+@pytest.mark.parametrize("family", SPECS)
+def test_the_engine_aligns_like_torch(tmp_path, family):
+    folder = save_ours(tmp_path, SPECS[family])
+    native, reference = (Compute(backend).open(folder, [0]) for backend in ("native", "torch"))
+    for pair in random_pairs(4):
+        for layer in (0, 1):
+            weights = native.align(pair, layer)
+            assert weights.shape == (len(pair.target), len(pair.source))
+            assert np.abs(weights - reference.align(pair, layer)).sum(1).mean() < 0.06
+
+
 def test_scores_are_identical_at_any_batch_and_thread_count(tmp_path):
     folder, pairs = save_ours(tmp_path, SPECS["flan"]), random_pairs(250, 8)
     alone = Compute(threads=1).open(folder, [0])

@@ -60,7 +60,10 @@ def in_ctranslate2(folder, out, prompts):
 def assert_same(tool, folder, out, texts):
     out.mkdir()
     translator = dragoman.load(folder.path, backend="torch")
-    ours = [t.text for t in translator.translate(texts, beam=1, max_length=LENGTH, split=False)]
+    ours = [
+        t.text
+        for t in translator.translate(texts, beam=1, max_length=LENGTH, split=False, guard=False)
+    ]
     assert tool(folder, out, [translator._model.route.prefix + text for text in texts]) == ours
     assert len(set(ours)) > 1
 

@@ -110,7 +110,13 @@ def test_marian_translates_like_transformers(tmp_path, beam, early_stopping):
     )
     translator = dragoman.load(path, target="fr", backend="torch")
     got = translator.translate(
-        texts, beam=beam, exact=True, max_length=12, early_stopping=early_stopping, batch_size=5
+        texts,
+        guard=False,
+        beam=beam,
+        exact=True,
+        max_length=12,
+        early_stopping=early_stopping,
+        batch_size=5,
     )
     assert [translation.text for translation in got] == expected
     assert len(set(expected)) > 1
@@ -130,7 +136,7 @@ def test_t5_translates_news_like_transformers(t5):
         for output in generate(oracle, tokenizer, prompts[i : i + 15], **options)
     ]
     translator = dragoman.load(T5_SMALL, backend="torch", precision="float32")
-    got = translator.translate(texts, exact=True, split=False, max_length=300)
+    got = translator.translate(texts, exact=True, split=False, guard=False, max_length=300)
     differing = [(t.text, e) for t, e in zip(got, expected, strict=True) if t.text != e]
     print(f"{len(differing)} of {len(texts)} differ", *differing, sep="\n")
     assert len(texts) == 300 and len(differing) <= 3

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from dragoman.boundary import Predictions
 from dragoman.options import SearchOptions
 from dragoman.search.beam import Request, Search
-from dragoman.search.constraints import Constraint
+from dragoman.search.constraints import Constraint, Required
 
 END, START, SIZE = 0, 9, 4
 
@@ -46,7 +46,13 @@ class ToyDecoding:
             possible = list((allowed or set(range(SIZE))) - banned)
             table[row, possible] = next_log_probs(self.sources[slot], prefix)[possible]
         ids = np.argsort(-table, axis=1, kind="stable")[:, :k].astype(np.int32)
-        return Predictions(ids, np.take_along_axis(table, ids, 1), table[:, :0])
+        whole = [
+            next_log_probs(self.sources[s], p)
+            for s, p in zip(rows.slots, self.prefixes, strict=True)
+        ]
+        wanted = ids[:, :0] if rows.wanted is None else rows.wanted
+        of_wanted = np.take_along_axis(np.array(whole), wanted, 1)
+        return Predictions(ids, np.take_along_axis(table, ids, 1), of_wanted)
 
 
 def search_all(requests, batch=1, decoding=None):
@@ -93,6 +99,18 @@ def test_a_beam_of_one_is_greedy(source, early_stopping):
     while len(tokens) < 70 and (token := next_log_probs([source], tokens).argmax()) != END:
         tokens.append(token)
     assert best(source, beam=1, max_length=70, early_stopping=early_stopping).tokens == tokens
+
+
+@given(
+    st.integers(0, 10_000),
+    st.lists(st.lists(st.integers(1, SIZE - 1), min_size=1, max_size=3), min_size=1, max_size=2),
+)
+def test_required_phrases_appear_and_the_score_stays_true(source, phrases):
+    found = best(source, Required(tuple(map(tuple, phrases)), END, 10.0), max_length=200)
+    tokens = [*found.tokens, END]
+    assert found.ended and all(bytes(phrase) in bytes(tokens) for phrase in phrases)
+    true = sum(float(next_log_probs([source], tokens[:i])[t]) for i, t in enumerate(tokens))
+    assert found.log_prob == pytest.approx(true, abs=1e-3)
 
 
 requests = st.builds(

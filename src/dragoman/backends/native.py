@@ -77,3 +77,8 @@ class NativeBackend:
             rows = Rows(slots[:n], parents, tokens[t, :n], wanted=tokens[t + 1, :n, None])
             log_probs[:n, t] = decoding.step(rows, 1).wanted[:, 0]
         return [log_probs[row, : lengths[row]] for row in np.argsort(order)]
+
+    def align(self, pair: Pair, layer: int) -> Floats:
+        weights = np.empty((1 + len(pair.target), len(pair.source)), np.float32)
+        self.start().engine.align(pair.source, [self._start_id, *pair.target], layer, weights)
+        return weights[1:]

@@ -2,6 +2,8 @@
 
 import itertools
 from collections.abc import Sequence
+from threading import get_ident
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +13,7 @@ from dragoman.backends.cores import usable_cores
 from dragoman.boundary import Floats, Ids, Pair, Predictions, Rows
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError, first_line
-from dragoman.nn import DecoderCache, Transformer
+from dragoman.nn import DecoderCache, MultiHeadAttention, Transformer
 
 
 def load_transformer(folder: ModelFolder, dropout: float = 0.0) -> Transformer:
@@ -126,3 +128,15 @@ class TorchBackend:
         log_probs = self._model(source, target[:, :-1], mask).float().log_softmax(-1)
         chosen = log_probs.gather(-1, target[:, 1:, None])[..., 0].cpu().numpy()
         return [row[: len(pair.target)] for row, pair in zip(chosen, pairs, strict=True)]
+
+    @torch.inference_mode()
+    def align(self, pair: Pair, layer: int) -> Floats:
+        source, _ = padded([pair.source], self._device)
+        target, _ = padded([[self._start_id, *pair.target]], self._device)
+        attention = self._model.decoder.layers[layer].get_submodule("cross_attention")
+        assert isinstance(attention, MultiHeadAttention)
+        inputs: dict[int, tuple[Any, ...]] = {}  # By thread, since others may run the model too.
+        with attention.register_forward_pre_hook(lambda _, x: inputs.update({get_ident(): x})):
+            self._model.decode(target, self._model.start_cache(self._model.encode(source)))
+        weights = attention.weights(*inputs[get_ident()])
+        return weights[0, :, 1:].float().mean(0).cpu().numpy()

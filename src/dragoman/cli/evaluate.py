@@ -33,6 +33,10 @@ def evaluate(
     length_penalty: flags.LengthPenalty = None,
     exact: flags.Exact = False,
     no_split: flags.NoSplit = False,
+    no_guard: flags.NoGuard = False,
+    glossary: flags.Glossary = None,
+    memory: flags.Memory = None,
+    context: flags.Context = 0,
     batch_size: flags.BatchSize = None,
     threads: flags.Threads = None,
     backend: flags.Backend = None,
@@ -68,6 +72,10 @@ def evaluate(
             length_penalty=length_penalty,
             exact=exact,
             split=not no_split,
+            guard=not no_guard,
+            glossary=glossary,
+            memory=memory,
+            context=context,
             batch_size=batch_size,
         )
         translations = list(with_progress(stream, "translating", len(sources)))
@@ -100,6 +108,7 @@ def score(
     model: flags.Model = None,
     source: flags.Source = None,
     target: flags.Target = None,
+    context: flags.Context = 0,
     threads: flags.Threads = None,
     backend: flags.Backend = None,
     precision: flags.Precision = None,
@@ -118,7 +127,7 @@ def score(
         device=device,
         threads=threads,
     )
-    scores = score_all(zip(sources, targets, strict=True), translator._model)
+    scores = score_all(zip(sources, targets, strict=True), translator._model, context)
     # All are computed first, so that a pair which is refused leaves no partial output.
     for log_prob in list(with_progress(scores, "scoring", len(sources))):
         if json:

@@ -1,5 +1,6 @@
 """The flags that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -20,6 +21,12 @@ LengthPenalty = Annotated[
 ]
 Exact = Annotated[bool, Option("--exact", help="Take no shortcut in search.")]
 NoSplit = Annotated[bool, Option("--no-split", help="Treat each line as one sentence.")]
+NoGuard = Annotated[bool, Option("--no-guard", help="Give the model's raw output.")]
+Glossary = Annotated[Path | None, Option(help="Terms to use or keep: CSV, TSV or TBX.")]
+Memory = Annotated[
+    Path | None, Option(help="A TMX file, whose exact matches are used as they are.")
+]
+Context = Annotated[int, Option(help="Show the model so many earlier sentences.")]
 BatchSize = Annotated[int | None, Option(help="Sentences in flight. Default: 32.")]
 Encoding = Annotated[str, Option(help="Of input that has no byte order mark.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]

@@ -6,12 +6,14 @@ import stat
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from dragoman.cli import flags
 from dragoman.cli.output import print_json
+from dragoman.errors import InputError
 from dragoman.pipeline.feed import Feed
 from dragoman.progress import with_progress
 from dragoman.text.lines import CHUNK, decode_lines
@@ -22,6 +24,12 @@ log = logging.getLogger("dragoman")
 
 def translate(
     text: Annotated[list[str] | None, Argument(help="Default: the lines of stdin.")] = None,
+    input: Annotated[Path | None, Option("-i", "--input", help="A document or a folder.")] = None,
+    output: Annotated[Path | None, Option("-o", "--output", help="Where it is written.")] = None,
+    format: Annotated[str | None, Option(help="The document's. Default: by its suffix.")] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace translations that the document has.")
+    ] = False,
     model: flags.Model = None,
     source: flags.Source = None,
     target: flags.Target = None,
@@ -29,6 +37,10 @@ def translate(
     length_penalty: flags.LengthPenalty = None,
     exact: flags.Exact = False,
     no_split: flags.NoSplit = False,
+    no_guard: flags.NoGuard = False,
+    glossary: flags.Glossary = None,
+    memory: flags.Memory = None,
+    context: flags.Context = 0,
     alternatives: Annotated[int, Option(help="Also give up to so many other translations.")] = 0,
     batch_size: flags.BatchSize = None,
     threads: flags.Threads = None,
@@ -38,7 +50,13 @@ def translate(
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
 ) -> None:
-    """Translate the arguments, or stdin with one line out for each line in."""
+    """Translate the arguments, a document, or stdin with one line out for each line in."""
+    if (
+        (input is None) != (output is None)
+        or (input and text)
+        or (not input and (format or overwrite))
+    ):
+        raise InputError("a document needs both -i and -o, and no TEXT; give just those")
     translator = load(
         model,
         source=source,
@@ -53,9 +71,27 @@ def translate(
         length_penalty=length_penalty,
         exact=exact,
         split=not no_split,
+        guard=not no_guard,
+        glossary=glossary,
+        memory=memory,
+        context=context,
         alternatives=alternatives,
         batch_size=batch_size,
     )
+    if input and output:
+        report = translator.translate_file(
+            input, output, format=format, encoding=encoding, overwrite=overwrite, **options
+        )
+        for warning in report.warnings:
+            log.warning("warning: %s", warning)
+        for failure in report.failures:
+            log.error("error: %s", failure)
+        if json:
+            print_json(asdict(report))
+        log.warning("%s", report)
+        raise Exit(2 if report.failures else 0)
+
+    warned = 0
     translations: Iterable[Translation]
     if text:
         translations = translator.translate(text, **options)
@@ -65,6 +101,7 @@ def translate(
         if not sys.stdout.isatty() and not os.isatty(0):
             translations = with_progress(translations, "translating", _count_stdin_lines())
     for number, translation in enumerate(translations, 1):
+        warned += len(translation.warnings)
         for warning in translation.warnings:
             log.warning("warning: %s %d: %s", "text" if text else "line", number, warning)
         if json:
@@ -74,6 +111,8 @@ def translate(
             print_json(record)
         else:
             print(_plain(translation), flush=True)
+    if warned > 1:
+        log.warning("%d warnings", warned)
 
 
 def _plain(translation: Translation) -> str:

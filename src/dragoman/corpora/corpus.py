@@ -57,16 +57,15 @@ class Corpus:
     def __str__(self) -> str:
         return " + ".join(map(str, self.files))
 
-    def pairs(self) -> Iterator[TextPair]:
-        """With each run of white space as one space, and none at the ends."""
+    def raw_pairs(self) -> Iterator[TextPair]:
         if len(self.files) == 2:
             lines = aligned_lines(self.files[0], self.files[1], self.encoding)
-            raw: Iterator[TextPair] = itertools.starmap(TextPair, lines)
-        else:
-            raw = _READERS[_suffix(self.files[0])](self.files[0], self.direction, self.encoding)
-        return (
-            TextPair(" ".join(source.split()), " ".join(target.split())) for source, target in raw
-        )
+            return itertools.starmap(TextPair, lines)
+        return _READERS[_suffix(self.files[0])](self.files[0], self.direction, self.encoding)
+
+    def pairs(self) -> Iterator[TextPair]:
+        """With each run of white space as one space, and none at the ends."""
+        return (TextPair(" ".join(s.split()), " ".join(t.split())) for s, t in self.raw_pairs())
 
     def digest(self) -> str:
         """Of the content, so that a corpus may move between a run and its resumption."""

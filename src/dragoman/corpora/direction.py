@@ -7,8 +7,10 @@ from dragoman.errors import InputError
 from dragoman.text import languages
 
 _ROLES = {
-    **dict.fromkeys(["source", "src", "source text", "original", "input"], 0),
-    **dict.fromkeys(["target", "tgt", "trg", "target text", "translation", "output"], 1),
+    **dict.fromkeys(["source", "src", "source text", "source term", "original", "input"], 0),
+    **dict.fromkeys(
+        ["target", "tgt", "trg", "target text", "target term", "translation", "output"], 1
+    ),
 }
 
 

@@ -1,4 +1,4 @@
-"""Translation memories and localisation files: TMX, XLIFF and PO."""
+"""Translation memories and localisation files: TMX, TBX, XLIFF and PO."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import webencodings
 from lxml import etree
 
 from dragoman.corpora.direction import Direction, TextPair
-from dragoman.errors import InputError, first_line
+from dragoman.errors import InputError, malformed_xml
 from dragoman.text.lines import open_bytes
 
 MAX_PO_BYTES = 1 << 28  # polib reads a file whole.
@@ -34,6 +34,25 @@ def read_tmx(path: Path, direction: Direction, _encoding: str) -> Iterator[TextP
     if not matched:
         has = f"it has {', '.join(sorted(seen)[:10])}" if seen else "it has no units"
         raise InputError(f"{path} has no unit in both {direction} ({has}); check --from and --to")
+
+
+def read_tbx(path: Path, direction: Direction, _encoding: str) -> Iterator[TextPair]:
+    """Each source term of a concept, with its first target term that is not deprecated."""
+    matched = False
+    for entry in _elements(path, "termEntry", "conceptEntry"):
+        sets = [*entry.iterfind("{*}langSet"), *entry.iterfind("{*}langSec")]
+        if columns := direction.find(terms.get(_XML_LANG) or "" for terms in sets):
+            matched = True
+            sources, targets = (list(sets[column].iter("{*}term")) for column in columns)
+            usable = [_text(term) for term in targets if not _is_deprecated(term)]
+            yield from (TextPair(_text(term), first) for term in sources for first in usable[:1])
+    if not matched:
+        raise InputError(f"{path} has no term in both {direction}; check --from and --to")
+
+
+def _is_deprecated(term: etree._Element) -> bool:
+    notes = (note.text or "" for note in term.getparent().iterfind("{*}termNote"))
+    return any(note.startswith(("deprecated", "superseded", "notRecommended")) for note in notes)
 
 
 def read_xliff(path: Path, direction: Direction, _encoding: str) -> Iterator[TextPair]:
@@ -102,11 +121,7 @@ def _elements(path: Path, *names: str) -> Iterator[etree._Element]:
                     while node.getprevious() is not None:
                         del node.getparent()[0]
         except etree.XMLSyntaxError as error:
-            cause = re.sub(r", line \d+.*", "", first_line(error))
-            raise InputError(
-                f"{path}, line {error.lineno or 1}: malformed XML ({cause}); mend it or export "
-                "it again"
-            ) from error
+            raise InputError(f"{path}, line {error.lineno or 1}: {malformed_xml(error)}") from error
 
 
 def _text(element: etree._Element | None) -> str:

@@ -18,8 +18,13 @@ _QUOTED_BY_A_SPREADSHEET = re.compile(r'"((?:[^"]|"")*)"')
 _Row = tuple[int, list[str]]
 
 
-def read_table(path: Path, direction: Direction, encoding: str) -> Iterator[TextPair]:
-    """With a header that names the two columns, or with exactly two columns and no header."""
+def read_table(
+    path: Path, direction: Direction, encoding: str, lone_sources: bool = False
+) -> Iterator[TextPair]:
+    """With a header that names the two columns, or with exactly two columns and no header.
+
+    With `lone_sources`, a row may end after its source.
+    """
     lines = (line.replace("\r", " ") for line in read_lines(path, encoding))
     sample = list(itertools.islice(lines, _SAMPLE))
     separators = "\t,;|" if ".tsv" in path.name.lower() else ",;\t|"
@@ -43,6 +48,8 @@ def read_table(path: Path, direction: Direction, encoding: str) -> Iterator[Text
                 "check --from and --to"
             )
         first = False
+        if lone_sources and len(cells) > columns[0]:
+            cells += [""] * (width - len(cells))
         if len(cells) <= max(columns) or "".join(cells[width:]).strip():
             fix = "quote text that holds the separator" if header else "add a header row that names"
             raise InputError(

@@ -1,134 +1,129 @@
 """One text on its way through the model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
-from dragoman.errors import InputError
-from dragoman.options import SearchOptions
+from dragoman.pipeline.masking import Sentence
 from dragoman.pipeline.model import Model
-from dragoman.search.beam import Hypothesis, Request
+from dragoman.pipeline.sentence import Job, SentenceTranslator, Version
+from dragoman.pipeline.settings import Translation, check_text
+from dragoman.pipeline.tags import Stretch, place_tags
 from dragoman.text import languages, sentences
-from dragoman.text.lines import MAX_LINE
+from dragoman.text.literal_tags import literal_tags
+from dragoman.text.marked import ATOMS, BREAKS, Marked
+from dragoman.text.protected import shadow
 from dragoman.text.sentences import Span
 
 # Models learn from sentences. Well before their window is full, they start to drop clauses.
 _LONGEST_SENTENCE = 160
 
 
-@dataclass(frozen=True)
-class Translation:
-    text: str
-    score: float = 0.0
-    """The log-probability after the length penalty; for several sentences, their mean."""
-    warnings: tuple[str, ...] = ()
-    alternatives: tuple["Translation", ...] = ()
-    """Other translations, best first, if any were asked for."""
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True)
-class Settings:
-    search: SearchOptions
-    split: bool
-    alternatives: int
-    batch_size: int
-
-
-class _Version(NamedTuple):
-    text: str
-    score: float
-    warnings: tuple[str, ...]
-
-
-def check_text(text: object) -> None:
-    if not isinstance(text, str):
-        raise InputError(f"expected text, not {type(text).__name__}; pass a str")
-    if len(text) > MAX_LINE:
-        raise InputError(f"a text is longer than {MAX_LINE:,} characters; split it into lines")
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(
-            f"character {error.start + 1} of a text is a byte that was not decoded; "
-            "convert the text to UTF-8"
-        ) from None
+class Finished(NamedTuple):
+    translation: Translation
+    marked: Marked
+    """The best translation, with the source's tags."""
 
 
 class Draft:
-    """Hands out a text's sentences lazily, and collects their translations in any order."""
+    """Hands out a job for each of a text's sentences, lazily, and takes results in any order."""
 
-    def __init__(self, text: str, model: Model, settings: Settings) -> None:
-        check_text(text)
-        self._text = text
+    def __init__(self, text: str | Marked, model: Model, translator: SentenceTranslator) -> None:
+        marked = text if isinstance(text, Marked) else Marked(text)
+        check_text(marked.text)
         self._model = model
-        self._settings = settings
+        self._translator = translator
+        self._settings = settings = translator.settings
+        self._remembered = " ".join(marked.text.split()) in settings.memory
+        self._has_marks = isinstance(text, Marked) and max(marked.text, default="") >= ATOMS[0]
+        parses = settings.guard and not (marked.tags or self._has_marks or self._remembered)
+        self._literal = literal_tags(marked.text) if parses else None
+        self._source = self._literal.marked if self._literal else marked
         self._spans: list[Span] = []
-        self._versions: dict[int, tuple[_Version, ...]] = {}
+        self._versions: dict[int, tuple[Version, ...]] = {}
         self._all_handed_out = False
 
     @property
     def done(self) -> bool:
         return self._all_handed_out and len(self._versions) == len(self._spans)
 
-    def requests(self) -> Iterator[tuple[int, Request]]:
-        text, window = self._text, self._model.config.window
-        if self._settings.split:
-            spans = sentences.sentences(text, languages.primary(self._model.source or "en"))
-            window = min(window, _LONGEST_SENTENCE)
-        else:
-            spans = sentences.whole(text)
-        for span in spans:
-            yield from self._fitted(span, window)
+    def jobs(self) -> Iterator[Job[None]]:
+        text = self._source.text
+        if not text.strip():
+            self._translator.history.clear()  # A blank line parts documents.
+        for span in (
+            sentences.trimmed(text, Span(0, len(text))) if self._remembered else self._cut()
+        ):
+            self._spans.append(span)
+            yield self._job(len(self._spans) - 1, text[span.start : span.end])
         self._all_handed_out = True
 
-    def _fitted(self, span: Span, window: int) -> Iterator[tuple[int, Request]]:
-        sentence = self._text[span.start : span.end]
-        if not any(map(str.isalpha, sentence)):
-            return
-        ids = self._model.source_ids(sentence)
-        if len(ids) > window and len(sentence) > 1:
-            for half in sentences.halves(self._text, span):
-                yield from self._fitted(half, window)
+    def _job(self, index: int, sentence: str) -> Job[None]:
+        self._versions[index] = tuple((yield from self._translator.translate(sentence)))
+
+    def _cut(self) -> Iterator[Span]:
+        settings, window = self._settings, self._model.config.window
+        outline = self._source.text
+        if settings.guard or self._has_marks:
+            outline = shadow(outline)
+        if settings.split or (self._source.text and max(self._source.text) >= BREAKS[0]):
+            spans = sentences.sentences(outline, languages.primary(self._model.source or "en"))
+            window = min(window, _LONGEST_SENTENCE)
         else:
-            self._spans.append(span)
-            yield len(self._spans) - 1, Request(ids, self._settings.search)
+            spans = sentences.whole(outline.replace("\t", " "))
+        for span in spans:
+            yield from self._fitted(outline, span, window)
 
-    def accept(self, index: int, hypotheses: list[Hypothesis]) -> None:
-        versions: dict[str, _Version] = {}
-        for hypothesis in hypotheses:
-            version = self._version(hypothesis)
-            versions.setdefault(version.text, version)
-            if len(versions) > self._settings.alternatives:
-                break
-        self._versions[index] = tuple(versions.values())
+    def _fitted(self, outline: str, span: Span, window: int) -> Iterator[Span]:
+        text = self._source.text[span.start : span.end]
+        if not any(map(str.isalpha, text)):
+            return
+        if self._settings.guard and len(text) > window:
+            text = Sentence.read(text, self._model, None, False).mask(self._model, False).text
+        if len(text) > 1 and len(self._model.source_ids(text)) > window:
+            for half in sentences.halves(outline, span):
+                yield from self._fitted(outline, half, window)
+        else:
+            yield span
 
-    def _version(self, hypothesis: Hypothesis) -> _Version:
-        warnings = []
-        if not hypothesis.ended:
-            warnings.append("the translation reached the length limit, and may be incomplete")
-        if self._model.tokenizer.target.unknown_id in hypothesis.tokens:
-            warnings.append("the model cannot write a character here, which is left out")
-        text = self._model.target_text(hypothesis.tokens)
-        return _Version(text, hypothesis.score, tuple(warnings))
-
-    def result(self) -> Translation:
+    def result(self) -> Finished:
         ranks = range(max(map(len, self._versions.values()), default=1))
         best, *others = map(self._assemble, ranks)
-        return replace(best, alternatives=tuple(others))
+        alternatives = tuple(other.translation for other in others)
+        return Finished(replace(best.translation, alternatives=alternatives), best.marked)
 
-    def _assemble(self, rank: int) -> Translation:
+    def _assemble(self, rank: int) -> Finished:
         """Each sentence's version of this rank, or its last, with the text's own spacing."""
-        parts, total, at = [], 0.0, 0
+        text, tags = self._source
+        parts: list[str] = []
+        stretches: list[Stretch] = []
+
+        def append(source: Span, part: str) -> None:
+            parts.append(part)
+            if tags:
+                at = stretches[-1].target.end if stretches else 0
+                stretches.append(Stretch(source, Span(at, at + len(part))))
+
+        total, at = 0.0, 0
         warnings: dict[str, None] = {}
         joint = " " if languages.spaces_sentences(self._model.target) else ""
         for index, span in enumerate(self._spans):
             version = self._versions[index][: rank + 1][-1]
-            parts += [self._text[at : span.start] or (joint if index else ""), version.text]
+            kept = version.text == text[span.start : span.end]
+            append(Span(at, span.start), text[at : span.start] or joint * bool(index and not kept))
+            append(span, version.text)
             total, at = total + version.score, span.end
             place = f"sentence {index + 1}: " if len(self._spans) > 1 else ""
             warnings.update(dict.fromkeys(place + warning for warning in version.warnings))
-        text = "".join([*parts, self._text[at:]])
-        return Translation(text, total / max(len(self._spans), 1), tuple(warnings))
+        append(Span(at, len(text)), text[at:])
+
+        marked = Marked("".join(parts))
+        if marked.text == text:
+            marked = self._source
+        elif tags:
+            marked = place_tags(self._source, marked.text, stretches, self._model)
+        if self._literal:
+            written = (p if isinstance(p, str) else p.raw for p in self._literal.parts(marked))
+            marked = Marked("".join(written))
+        score = total / max(len(self._spans), 1)
+        return Finished(Translation(marked.text, score, tuple(warnings)), marked)

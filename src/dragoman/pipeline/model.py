@@ -1,6 +1,7 @@
 """A loaded model, set to one direction."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 
 from dragoman.backends import Compute
 from dragoman.checkpoint.config import Route
@@ -23,6 +24,7 @@ class Codec:
         tag, ids = self.route.tag, self.tokenizer.source.ids
         if tag and tag not in ids:
             raise ModelError(f"{folder.path} is corrupt: it has no piece {tag}; import it again")
+        self._carried: dict[str, bool] = {}
         self._tag = [ids[tag]] if tag else []
 
     def source_ids(self, text: str) -> list[int]:
@@ -32,9 +34,35 @@ class Codec:
     def target_ids(self, text: str) -> list[int]:
         return [*self.tokenizer.target.encode(text), self.tokenizer.target.end_id]
 
-    def target_text(self, ids: Sequence[int]) -> str:
+    def target_text(self, ids: Sequence[int], unknown: str = "") -> str:
         # A model that spells bytes could write a line break, which would shift all later lines.
-        return " ".join(self.tokenizer.target.decode(ids).splitlines()).strip()
+        return " ".join(self.tokenizer.target.decode(ids, unknown).splitlines()).strip()
+
+    def in_context(
+        self, text: str, earlier: Iterable[tuple[str, str]]
+    ) -> tuple[list[int], list[int]]:
+        """The source's ids with earlier sentences before it, and the ids of their translations.
+
+        The oldest are left out until the source fits the window.
+        """
+        pairs = list(earlier)
+        while True:
+            source = self.source_ids(" ".join([*(pair[0] for pair in pairs), text]))
+            if not pairs or len(source) <= self.config.window:
+                return source, self.tokenizer.target.encode(" ".join(pair[1] for pair in pairs))
+            del pairs[0]
+
+    def carries(self, character: str) -> bool:
+        """Whether the model can read a character, and copy it unless it is a letter."""
+        if character not in self._carried:
+            source, target = self.tokenizer
+            kind = unicodedata.category(character)
+            copied = kind[0] in "SN" or kind == "Cf"
+            self._carried[character] = character.isspace() or (
+                source.spells(character)
+                and (not copied or target.decode(target.encode(character)).strip() == character)
+            )
+        return self._carried[character]
 
 
 class Model(Codec):

@@ -1,28 +1,40 @@
 """The log-probabilities of given translations."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 from dragoman.boundary import Pair
 from dragoman.errors import InputError
-from dragoman.options import MAX_LENGTH
-from dragoman.pipeline.draft import check_text
+from dragoman.options import MAX_CONTEXT, MAX_LENGTH, check_count
 from dragoman.pipeline.model import Model
+from dragoman.pipeline.settings import check_text
 
 _BATCH_TOKENS = 4096  # Of both sides, with the padding that the torch backend adds.
 
 
-def score_all(pairs: Iterable[tuple[str, str]], model: Model) -> Iterator[float]:
-    """Each pair is scored whole: there is no telling where to split both sides."""
+def score_all(pairs: Iterable[tuple[str, str]], model: Model, context: int = 0) -> Iterator[float]:
+    """Each pair is scored whole: there is no telling where to split both sides.
+
+    With `context`, so many earlier pairs go before each, back to a blank one.
+    """
+    check_count("context", context, 0, MAX_CONTEXT)
+    history: deque[tuple[str, str]] = deque(maxlen=context)
+    given: list[int] = []  # How many of each target's tokens are context.
     batch: list[Pair] = []
     longest = 0
 
     def scores() -> Iterator[float]:
-        return (float(tokens.sum(dtype=float)) for tokens in model.backend.score(batch))
+        scored = zip(model.backend.score(batch), given, strict=True)
+        return (float(tokens[skipped:].sum(dtype=float)) for tokens, skipped in scored)
 
     for number, (source, target) in enumerate(pairs, 1):
         check_text(source)
         check_text(target)
-        pair = Pair(model.source_ids(source), model.target_ids(target))
+        ids, prefix = model.in_context(source, history)
+        pair = Pair(ids, prefix + model.target_ids(target))
+        history.append((source, target))
+        if not source.strip():
+            history.clear()
         size = len(pair.source) + len(pair.target)
         if size > MAX_LENGTH:
             raise InputError(
@@ -31,8 +43,9 @@ def score_all(pairs: Iterable[tuple[str, str]], model: Model) -> Iterator[float]
             )
         if batch and max(longest, size) * (len(batch) + 1) > _BATCH_TOKENS:
             yield from scores()
-            batch, longest = [], 0
+            batch, given, longest = [], [], 0
         batch.append(pair)
+        given.append(len(prefix))
         longest = max(longest, size)
     if batch:
         yield from scores()

@@ -15,6 +15,7 @@ from dragoman.options import SearchOptions
 from dragoman.search.constraints import Constraint, NoRepeatNgram, both
 
 Key = TypeVar("Key")
+_FREE = Constraint()
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,9 @@ class Search(Generic[Key]):
             limit = options.length_limit(len(request.source))
             self._sentences[slot] = _Sentence(key, request, limit)
             gap = np.inf if options.gap is None else options.gap
-            rows.append(
-                (slot, -1, self._start_id, 0, options.beam, options.min_length, limit, 0, gap)
-            )
+            owed = request.constraint.owed() if request.constraint else 0
+            lengths = (options.min_length, limit)
+            rows.append((slot, -1, self._start_id, 0, options.beam, *lengths, -owed, gap))
             n = options.no_repeat_ngram
             no_repeat = NoRepeatNgram(n, (self._start_id,)) if n else None
             self._constraints.append(both(request.constraint, no_repeat))
@@ -121,11 +122,11 @@ class Search(Generic[Key]):
     def step(self) -> list[Result[Key]]:
         """Extends every sentence by one token, and returns those that are done."""
         rows = self._rows
-        k = int(rows["beam"].max()) + 1  # One of a row's best may be the end token.
-        predictions = self._decoding.step(self._backend_rows(), k)
-        log_probs = rows["log_prob"][:, None] + predictions.log_probs
+        ids, steps = self._predict()
+        k = ids.shape[1]
+        log_probs = rows["log_prob"][:, None] + steps
         too_short = (rows["length"] + 1 < rows["min_length"])[:, None]
-        log_probs[too_short & (predictions.ids == self._end_id)] = -np.inf
+        log_probs[too_short & (ids == self._end_id)] = -np.inf
 
         # Candidates, sorted within each sentence. The sort is stable, so ties keep their order.
         opens = np.ones(len(rows), bool)
@@ -136,7 +137,7 @@ class Search(Generic[Key]):
         parents = order // k
         candidates = rows.take(parents)
         candidates["parent"] = parents
-        candidates["token"] = token = predictions.ids.ravel()[order]
+        candidates["token"] = token = ids.ravel()[order]
         candidates["log_prob"] = log_prob = log_probs.ravel()[order]
         candidates["length"] += 1
 
@@ -151,13 +152,31 @@ class Search(Generic[Key]):
         self._set_aside(candidates[viable & ends & (rank < beam)])
         return self._go_on_with(candidates[goes_on])
 
-    def _backend_rows(self) -> Rows:
-        allowed = banned = None
-        if any(self._constraints):
-            allowed = id_table([c.allowed() if c else () for c in self._constraints])
-            banned = id_table([c.banned() if c else () for c in self._constraints])
+    def _predict(self) -> tuple[Ids, np.ndarray]:
+        """Each row's candidates, [rows, any], with what each would add to its log-probability."""
+        k = int(self._rows["beam"].max()) + 1  # One of a row's best may be the end token.
         slots, parents, tokens = (self._rows[name].copy() for name in ("slot", "parent", "token"))
-        return Rows(slots, parents, tokens, allowed, banned)
+        if not any(self._constraints):
+            return self._decoding.step(Rows(slots, parents, tokens), k)[:2]
+
+        constraints = [constraint or _FREE for constraint in self._constraints]
+        allowed, banned = [c.allowed() for c in constraints], [c.banned() for c in constraints]
+        rewards = [
+            {i: r for i, r in c.rewards().items() if i not in no and (not only or i in only)}
+            for c, only, no in zip(constraints, allowed, banned, strict=True)
+        ]
+        # A rewarded id comes through `wanted` alone, or it could be a candidate twice.
+        banned = [[*no, *rewarded] for no, rewarded in zip(banned, rewards, strict=True)]
+        wanted = id_table([list(rewarded) for rewarded in rewards])
+        rows = Rows(slots, parents, tokens, id_table(allowed), id_table(banned), wanted)
+        ids, log_probs, of_wanted = self._decoding.step(rows, k)
+        if wanted is None:
+            return ids, log_probs
+        bonuses = np.full(wanted.shape, -np.inf)
+        for row, rewarded in zip(bonuses, rewards, strict=True):
+            row[: len(rewarded)] = list(rewarded.values())
+        forfeits = np.array([constraint.forfeit() for constraint in constraints])[:, None]
+        return np.hstack([ids, wanted]), np.hstack([log_probs - forfeits, of_wanted + bonuses])
 
     def _set_aside(self, finishing: np.ndarray) -> None:
         for row in finishing:

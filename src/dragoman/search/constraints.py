@@ -1,6 +1,6 @@
 """Constraints: small immutable objects, one for each hypothesis, that say what may follow."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -13,6 +13,18 @@ class Constraint:
 
     def banned(self) -> Sequence[int]:
         return ()
+
+    def rewards(self) -> Mapping[int, float]:
+        """Ids that are candidates whatever their rank, each with a bonus to its log-probability."""
+        return {}
+
+    def forfeit(self) -> float:
+        """What any other id loses of the bonuses so far."""
+        return 0.0
+
+    def owed(self) -> float:
+        """The sum of the bonuses to come. Search starts that far down, so scores end up true."""
+        return 0.0
 
     def after(self, token: int) -> "Constraint | None":
         """The constraint once `token` has followed, or None if nothing is left of it."""
@@ -37,6 +49,65 @@ class NoRepeatNgram(Constraint):
 
 
 @dataclass(frozen=True)
+class Prefix(Constraint):
+    """The output begins with these tokens, of which there is at least one."""
+
+    tokens: tuple[int, ...]
+
+    def allowed(self) -> Sequence[int]:
+        return self.tokens[:1]
+
+    def after(self, token: int) -> Constraint | None:
+        return Prefix(self.tokens[1:]) if len(self.tokens) > 1 else None
+
+
+@dataclass(frozen=True)
+class Banned(Constraint):
+    ids: tuple[int, ...]
+
+    def banned(self) -> Sequence[int]:
+        return self.ids
+
+
+@dataclass(frozen=True)
+class Required(Constraint):
+    """The output holds each phrase, in any order, and cannot end before it does.
+
+    Each token of a phrase earns a bonus, so the phrase goes in where the model finds it nearly as
+    likely as its own choice. The bonus is lost again if the phrase is broken off.
+    """
+
+    phrases: tuple[tuple[int, ...], ...]
+    end_id: int
+    bonus: float
+    begun: tuple[int, ...] = ()
+
+    def banned(self) -> Sequence[int]:
+        return (self.end_id,)
+
+    def rewards(self) -> Mapping[int, float]:
+        n = len(self.begun)
+        starting = {phrase[0]: self.bonus - self.forfeit() for phrase in self.phrases}
+        return starting | {p[n]: self.bonus for p in self.phrases if p[:n] == self.begun}
+
+    def forfeit(self) -> float:
+        return self.bonus * len(self.begun)
+
+    def owed(self) -> float:
+        return self.bonus * sum(map(len, self.phrases))
+
+    def after(self, token: int) -> Constraint | None:
+        for begun in ((*self.begun, token), (token,)):
+            if begun in self.phrases:
+                at = self.phrases.index(begun)
+                rest = self.phrases[:at] + self.phrases[at + 1 :]
+                return Required(rest, self.end_id, self.bonus) if rest else None
+            if any(phrase[: len(begun)] == begun for phrase in self.phrases):
+                return Required(self.phrases, self.end_id, self.bonus, begun)
+        return Required(self.phrases, self.end_id, self.bonus)
+
+
+@dataclass(frozen=True)
 class _Both(Constraint):
     first: Constraint
     second: Constraint
@@ -48,6 +119,17 @@ class _Both(Constraint):
         first, second = self.first.allowed(), self.second.allowed()
         disputed = set(first).difference(second) if second else ()
         return [*self.first.banned(), *self.second.banned(), *disputed]
+
+    def rewards(self) -> Mapping[int, float]:
+        parts = [(part.rewards(), part.forfeit()) for part in (self.first, self.second)]
+        ids = [i for rewards, _ in parts for i in rewards]
+        return {i: sum(rewards.get(i, -forfeit) for rewards, forfeit in parts) for i in ids}
+
+    def forfeit(self) -> float:
+        return self.first.forfeit() + self.second.forfeit()
+
+    def owed(self) -> float:
+        return self.first.owed() + self.second.owed()
 
     def after(self, token: int) -> Constraint | None:
         return both(self.first.after(token), self.second.after(token))

@@ -20,6 +20,8 @@ _LANGUAGES = """
 """
 _CODES = {name: entry.split()[0] for entry in _LANGUAGES.split(";") for name in entry.split()}
 KNOWN = frozenset(_CODES.values())
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+"""The ranges of scripts that put no spaces between words."""
 _CODE = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{1,8}){0,4}")
 
 
@@ -40,6 +42,18 @@ def named(label: str) -> str | None:
 def primary(code: str) -> str:
     """A normalised code without its region or script."""
     return code.partition("-")[0]
+
+
+def same(one: str, other: str) -> bool:
+    """Whether two normalised codes name one language, whatever the region."""
+    norwegian = {"no", "nb"}
+    return primary(one) == primary(other) or {primary(one), primary(other)} == norwegian
+
+
+def conventional(code: str, separator: str = "-") -> str:
+    """A normalised code as files write it: pt-BR, zh-Hant."""
+    language, *rest = code.split("-")
+    return separator.join([language, *(s.upper() if len(s) == 2 else s.title() for s in rest)])
 
 
 def spaces_sentences(code: str | None) -> bool:

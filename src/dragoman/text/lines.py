@@ -92,13 +92,14 @@ def read_aligned(first: Path, second: Path, encoding: str = "utf-8") -> list[lis
     return [[pair[side] for pair in pairs] for side in (0, 1)]
 
 
+def find_encoding(label: str) -> webencodings.Encoding:
+    if encoding := webencodings.lookup(label):
+        return encoding
+    raise InputError(f"unknown encoding {label!r}; name one such as utf-8 or windows-1252")
+
+
 def _decode(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
-    try:
-        decoder = webencodings.IncrementalDecoder(encoding, errors="strict")
-    except LookupError:
-        raise InputError(
-            f"unknown encoding {encoding!r}; name one such as utf-8 or windows-1252"
-        ) from None
+    decoder = webencodings.IncrementalDecoder(find_encoding(encoding), errors="strict")
     for i, chunk in enumerate(chunks):
         try:
             # The decoder would hold a first line back until it is as long as a byte order mark.

@@ -1,5 +1,6 @@
 """Text to token ids and back."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 from sentencepiece import SentencePieceProcessor
 
 SPACE_MARK = "▁"
+_BYTE = re.compile("<0x[0-9A-F]{2}>")
 
 
 class Vocabulary:
@@ -40,9 +42,26 @@ class Vocabulary:
         ids, unknown = self.ids, self.unknown_id
         return [ids.get(piece, unknown) for piece in self.cut(text)]
 
-    def decode(self, ids: Iterable[int]) -> str:
-        """Leaves out the end token and unknown tokens."""
-        pieces = [self.pieces[i] for i in ids if i not in (self.end_id, self.unknown_id)]
+    def offsets(self, text: str) -> list[tuple[int, int]]:
+        """The characters that each token of `encode` stands for."""
+        return list(self._cutter.encode(text, out_type="offset_mapping")["offsets"])
+
+    def commonness(self, word: str) -> float:
+        """Its log-probability as SentencePiece's own unigram model has it."""
+        return float(sum(map(self._cutter.get_score, self._cutter.encode(word))))
+
+    def spells(self, character: str) -> bool:
+        """Whether it has a piece: bytes will do for storing a character, but not for reading it."""
+        return all(
+            piece in self.ids and not _BYTE.fullmatch(piece) for piece in self.cut(character)
+        )
+
+    def decode(self, ids: Iterable[int], unknown: str = "") -> str:
+        """Leaves out the end token, and writes `unknown` for each unknown token."""
+        pieces = [
+            unknown if i == self.unknown_id else self.pieces[i] for i in ids if i != self.end_id
+        ]
+        pieces = [piece for piece in pieces if piece]
         # A piece of the table that SentencePiece does not know comes back with its mark.
         return str(self._cutter.decode_pieces(pieces)).replace(SPACE_MARK, " ") if pieces else ""
 

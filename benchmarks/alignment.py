@@ -1,0 +1,46 @@
+"""Alignment error rate on gold links: each layer on the first half, and ours on the second."""
+
+import argparse
+import re
+from pathlib import Path
+
+import dragoman
+from dragoman.pipeline.alignment import align, alignment_layer
+from dragoman.pipeline.model import Model
+from dragoman.text.lines import read_lines
+from dragoman.text.sentences import Span
+
+
+def error_rate(model: Model, rows: list[tuple[str, ...]], layer: int) -> float:
+    """Each target word is linked to the source word that it attends to most."""
+    found = sure = hits = 0
+    for source, target, gold in rows:
+        words = [[Span(*w.span()) for w in re.finditer(r"\S+", text)] for text in (source, target)]
+        best = align(model, source, words[0], target, words[1], layer).argmax(1)
+        links = {(int(i) + 1, j + 1) for j, i in enumerate(best)}
+        certain, possible = (
+            {(int(i), int(j)) for i, j in re.findall(rf"(\d+){mark}(\d+)", gold)}
+            for mark in ("-", "[-p]")
+        )
+        found, sure = found + len(links), sure + len(certain)
+        hits += len(links & certain) + len(links & possible)
+    return 1 - hits / (found + sure)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stem", type=Path, help="of the files .en, .fr and .links")
+    parser.add_argument("--model", default="google-t5/t5-small")
+    args = parser.parse_args()
+
+    files = (read_lines(args.stem.with_suffix(f".{end}")) for end in ("en", "fr", "links"))
+    rows = list(zip(*files, strict=True))
+    model, half = dragoman.load(args.model, target="fr")._model, len(rows) // 2
+    for layer in range(model.config.spec.decoder_layers):
+        print(f"first half, layer {layer + 1}: {error_rate(model, rows[:half], layer):.3f}")
+    layer = alignment_layer(model.config.spec)
+    print(f"second half, layer {layer + 1}: {error_rate(model, rows[half:], layer):.3f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Structure around sentences: reads files into segments, and writes them back translated."""

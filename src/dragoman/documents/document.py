@@ -1,0 +1,88 @@
+"""The interface of a format: a function from a file's bytes to a `Document`."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from dragoman.errors import InputError
+from dragoman.text import languages
+from dragoman.text.marked import Inline, Mark
+
+MAX_BYTES = 1 << 26
+"""Of a file, and of each part of a zipped one that is translated."""
+MAX_DEPTH = 200
+
+Raw = str | Callable[[], str]
+"""Markup as the file has it. Markup with a translation inside is known only at the end."""
+Part = str | Mark[Any]
+
+
+class Malformed(InputError):
+    """Its message reads on from the file's name."""
+
+    def __init__(self, line: int | None, problem: str) -> None:
+        super().__init__(f", line {line}: {problem}" if line else f": {problem}")
+
+
+class OtherFormat(Malformed):
+    """The file is sound, but of a kind that we do not translate."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    source: str | None
+    target: str | None
+    encoding: str = "utf-8"
+    overwrite: bool = False
+
+    def check_source(self, declared: str | None, line: int | None) -> None:
+        _check(declared, self.source, line, "source", "--from")
+
+    def check_target(self, declared: str | None, line: int | None) -> None:
+        _check(declared, self.target, line, "target", "--to")
+
+
+def _check(declared: str | None, asked: str | None, line: int | None, side: str, flag: str) -> None:
+    code = languages.named(re.split("[@.]", declared or "")[0])
+    if code and asked and code not in ("und", "mul", "zxx") and not languages.same(code, asked):
+        raise Malformed(
+            line, f"its {side} language is {declared}, not {asked}; check {flag}, or mend the file"
+        )
+
+
+class Segment:
+    """Text that is translated as a whole. The job sets `translation`."""
+
+    def __init__(self, parts: Sequence[Part], place: str) -> None:
+        try:
+            self._inline = Inline(parts)
+        except InputError as error:
+            raise Malformed(None, f"{place}: {error}") from None
+        self.place = place
+        self.source = self.translation = self._inline.marked
+
+    @property
+    def changed(self) -> bool:
+        return self.translation != self.source
+
+    def parts(self) -> Iterator[Part]:
+        """Of the translation."""
+        return self._inline.parts(self.translation)
+
+    def write(self, escape: Callable[[str], str]) -> str:
+        return "".join(escape(p) if isinstance(p, str) else written(p.raw) for p in self.parts())
+
+
+class Document(NamedTuple):
+    segments: list[Segment]
+    write: Callable[[], bytes]
+    """Gives the file with its segments' translations."""
+
+
+def written(raw: Raw) -> str:
+    return raw if isinstance(raw, str) else raw()
+
+
+def has_words(parts: Sequence[Part]) -> bool:
+    return any(isinstance(part, str) and any(map(str.isalpha, part)) for part in parts)

@@ -1,0 +1,37 @@
+"""The formats. Each module has a function `read(data, reading)` that gives a `Document`."""
+
+from importlib import import_module
+from pathlib import Path
+
+from dragoman.documents.document import Document, Reading
+from dragoman.errors import InputError
+
+_SUFFIXES = {
+    "text": ("txt", "text"),
+    "markdown": ("md", "markdown"),
+    "html": ("html", "htm", "xhtml"),
+    "srt": ("srt",),
+    "vtt": ("vtt", "webvtt"),
+    "po": ("po", "pot"),
+    "xliff": ("xlf", "xliff"),
+    "docx": ("docx",),
+    "json": ("json", "arb"),
+    "android": ("xml",),
+}
+_FORMATS = {alias: name for name, suffixes in _SUFFIXES.items() for alias in (name, *suffixes)}
+NAMES = ", ".join(_SUFFIXES)
+
+
+def named(name: str) -> str:
+    if format := _FORMATS.get(name.lower().removeprefix(".")):
+        return format
+    raise InputError(f"there is no format {name!r}; choose from {NAMES}")
+
+
+def of(path: Path) -> str | None:
+    return _FORMATS.get(path.suffix.lower().removeprefix("."))
+
+
+def read(format: str, data: bytes, reading: Reading) -> Document:
+    document: Document = import_module(f"{__name__}.{format}").read(data, reading)
+    return document

@@ -1,0 +1,22 @@
+"""Plain text. It keeps its lines."""
+
+import re
+
+from dragoman.documents.document import Document, Reading, has_words
+from dragoman.documents.splice import Splice
+
+# Lines up to one that ends a sentence, or to a blank one. A bullet or a number begins anew.
+_BULLET = r"(?:[-*+•–>]|\d{1,3}[.)]|[a-z]\))[ \t]+"
+_PASSAGE = re.compile(
+    rf"(?:{_BULLET})*+(\S[^\r\n]*+"
+    rf"(?:(?<![.!?])(?:\r\n?|\n)[ \t]*+(?!{_BULLET})\S[^\r\n]*+){{0,50}})"
+)
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    splice = Splice(data, reading.encoding)
+    for passage in _PASSAGE.finditer(splice.text):
+        if has_words([passage[1]]):
+            message = splice.message(passage.start(1), passage[1], mnemonics=False)
+            splice.edit(*passage.span(1), message.text)
+    return splice.document()

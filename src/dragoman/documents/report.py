@@ -1,0 +1,27 @@
+"""What became of a document, or of a folder of them."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Report:
+    files: int = 0
+    """How many were translated and written."""
+    copied: int = 0
+    """How many of a folder's files are of no format that we read, and were copied."""
+    segments: int = 0
+    warnings: list[str] = field(default_factory=list)
+    """Each names its file and place."""
+    failures: list[str] = field(default_factory=list)
+    """One for each file of a folder that was not written."""
+
+    def __str__(self) -> str:
+        parts = [f"{_count(self.segments, 'segment')} in {_count(self.files, 'file')}"]
+        parts += [f"{_count(self.copied, 'other file')} copied"] * bool(self.copied)
+        parts += [_count(len(self.warnings), "warning")]
+        parts += [f"{_count(len(self.failures), 'file')} failed"] * bool(self.failures)
+        return ", ".join(parts)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

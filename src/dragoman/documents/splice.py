@@ -1,0 +1,114 @@
+"""A file's text with edits to it. What no edit touches is written back byte for byte."""
+
+import bisect
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import webencodings
+
+from dragoman.documents.document import Document, Malformed, Part, Raw, Segment, has_words
+from dragoman.documents.message import Message
+from dragoman.text.lines import find_encoding
+
+NEWLINE = re.compile(r"\r\n?|\n")
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    replacement: Callable[[], str | None]
+
+
+class Splice:
+    text: str
+
+    def __init__(self, data: bytes, encoding: "str | webencodings.Encoding") -> None:
+        """A byte order mark overrides `encoding`."""
+        fallback = find_encoding(encoding) if isinstance(encoding, str) else encoding
+        try:
+            self.text, self._encoding = webencodings.decode(data, fallback, "strict")
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(error.encoding, "ignore")
+            raise Malformed(
+                before.count("\n") + 1,
+                f"byte 0x{error.object[error.start]:02x} is not {error.encoding} text; mend the "
+                "charset that the file declares, or give --encoding, such as windows-1252",
+            ) from None
+        if (nul := self.text.find("\0")) >= 0:
+            raise self.error(
+                nul,
+                "binary, or UTF-16 with no byte order mark; give text, or --encoding utf-16le",
+            )
+        self.is_unicode: bool = self._encoding.name.startswith("utf")
+        marked = self.is_unicode and data.startswith(webencodings.encode("\ufeff", self._encoding))
+        self._mark = "\ufeff" * marked
+        first = NEWLINE.search(self.text)
+        self.newline = first[0] if first else "\n"
+        self.segments: list[Segment] = []
+        self._edits: list[_Edit] = []
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in NEWLINE.finditer(self.text))]
+
+    def line(self, at: int) -> int:
+        return bisect.bisect_right(self.line_starts, at)
+
+    def error(self, at: int, problem: str) -> Malformed:
+        return Malformed(self.line(at), problem)
+
+    def segment(self, at: int, parts: Sequence[Part]) -> Segment:
+        self.segments.append(Segment(parts, f"line {self.line(at)}"))
+        return self.segments[-1]
+
+    def message(self, at: int, text: str, mnemonics: bool = True) -> Message:
+        self.segments.append(message := Message(text, f"line {self.line(at)}", mnemonics))
+        return message
+
+    def edit(self, start: int, end: int, replacement: Callable[[], str | None]) -> None:
+        """Edits may nest. One whose replacement is None leaves the text to those inside it."""
+        self._edits.append(_Edit(start, end, replacement))
+
+    def translate(
+        self, start: int, end: int, parts: Sequence[Part], escape: Callable[[str], str]
+    ) -> None:
+        """The usual edit: text that its translation replaces."""
+        if has_words(parts):
+            segment = self.segment(start, parts)
+            self.edit(start, end, lambda: segment.write(escape) if segment.changed else None)
+
+    def relabel(self, start: int, end: int, language: str) -> None:
+        """Replaces the language that the file names, if any of its text changes."""
+        self.edit(start, end, lambda: language if self._changed else None)
+
+    @cached_property
+    def _changed(self) -> bool:
+        return any(segment.changed for segment in self.segments)
+
+    def raw(self, start: int, end: int) -> Raw:
+        return partial(self.edited, start, end)
+
+    @cached_property
+    def _ordered(self) -> list[_Edit]:
+        # At one place, insertions come first, and then the outermost edit.
+        return sorted(self._edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end))
+
+    def edited(self, start: int, end: int) -> str:
+        edits, parts, at = self._ordered, [], start
+        for index in range(bisect.bisect_left(edits, start, key=lambda e: e.start), len(edits)):
+            edit = edits[index]
+            if edit.start > end or edit.start == end < len(self.text):
+                break
+            if edit.start >= at and edit.end <= end and (text := edit.replacement()) is not None:
+                parts += [self.text[at : edit.start], text]
+                at = edit.end
+        return "".join([*parts, self.text[at:end]])
+
+    def encode(self, text: str, errors: str) -> bytes:
+        """As the file was. `errors` says how to write a character that its encoding lacks."""
+        return bytes(webencodings.encode(self._mark + text, self._encoding, errors))
+
+    def document(self, errors: str = "strict") -> Document:
+        return Document(self.segments, lambda: self.encode(self.edited(0, len(self.text)), errors))

@@ -1,0 +1,59 @@
+"""Cuts a translation into the lines or cues that its source had."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Sequence
+
+from dragoman.text.languages import UNSPACED
+from dragoman.text.protected import blotted
+from dragoman.text.sentences import Span, trimmed
+
+_WORD = re.compile(rf"(?:[{UNSPACED}]|[^ {UNSPACED}]+)(?:[，。、！？：；）」』]| [?!:;»](?!\w))*")
+_PAUSE = ",;:.!?…，。、！？；："
+_PAUSE_WORTH = 10  # A cut moves by up to so many characters to fall on punctuation.
+
+
+def words(text: str) -> list[Span]:
+    """What no line break may fall inside."""
+    return [Span(*word.span()) for word in _WORD.finditer(blotted(text))]
+
+
+def spread(text: str, weights: Sequence[int]) -> list[Span]:
+    """One part for each weight, about in proportion. With too few words, the last are empty."""
+    if len(weights) == 1:
+        return list(trimmed(text, Span(0, len(text)))) or [Span(0, 0)]
+    found = words(text)
+    ends = [word.end for word in found]
+    parts, first, total = [], 0, sum(weights)
+    for left, weight in zip(range(len(weights))[::-1], itertools.accumulate(weights), strict=True):
+        if first == len(found):
+            parts.append(Span(len(text), len(text)))
+            continue
+        ideal = len(text) * weight / total
+        latest = max(first, len(found) - 1 - left)
+        nearest = min(max(bisect.bisect_left(ends, ideal), first), latest)
+        last = min(
+            range(max(first, nearest - 4), min(latest, nearest + 4) + 1) if left else [latest],
+            key=lambda i: abs(ends[i] - ideal) - _PAUSE_WORTH * (text[ends[i] - 1] in _PAUSE),
+        )
+        parts.append(Span(found[first].start, ends[last]))
+        first = last + 1
+    return parts
+
+
+def wrap(text: str, width: int, indent: int = 0) -> list[Span]:
+    """As few lines as `width` allows, and those as even as can be."""
+    found = words(text)
+
+    def filled(limit: int) -> list[Span]:
+        lines: list[Span] = []
+        for word in found:
+            if lines and word.end - lines[-1].start + indent * (len(lines) == 1) <= limit:
+                lines[-1] = Span(lines[-1].start, word.end)
+            else:
+                lines.append(word)
+        return lines
+
+    fewest = len(filled(width))
+    return filled(bisect.bisect_left(range(width), True, key=lambda n: len(filled(n)) <= fewest))

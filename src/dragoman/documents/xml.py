@@ -1,0 +1,102 @@
+"""Reads XML. lxml checks and decodes it, and we note where each node stands in the text.
+
+No entity is fetched or expanded: a reference to one stays in the text as it is.
+"""
+
+import codecs
+import re
+from collections.abc import Callable
+from xml.sax import saxutils
+
+import webencodings
+from lxml import etree
+
+from dragoman.documents.document import MAX_DEPTH, Malformed
+from dragoman.documents.splice import Splice
+from dragoman.documents.tree import Element, Leaf
+from dragoman.errors import malformed_xml
+
+_QUOTED = r"""\"[^"]*+"|'[^']*+'"""
+_TOKEN = re.compile(
+    r"(?P<text>(?:[^<&]++|&(?:#\w+|lt|gt|amp|quot|apos);)++)|(?P<entity>&[^;]++;)"
+    r"|<!\[CDATA\[(?P<cdata>.*?)\]\]>"
+    rf"|(?P<comment><!--.*?-->|<\?.*?\?>|<!(?:{_QUOTED}|[^\[>]"
+    rf"|\[(?:<!--.*?-->|<\?.*?\?>|{_QUOTED}|[^\]])*+\])*+>)"
+    rf"|(?P<close></[^>]++>)|(?P<open><(?:{_QUOTED}|[^>])++>)",
+    re.DOTALL,
+)
+_REFERENCE = re.compile(r"&#(x?)(\w+);|&(\w+);")
+_NAMED = {"lt": "<", "gt": ">", "amp": "&", "quot": '"', "apos": "'"}
+_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def parse(data: bytes) -> tuple[Splice, Element]:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, collect_ids=False)
+    try:
+        checked = etree.fromstring(data, parser)
+        label = checked.getroottree().docinfo.encoding
+        splice = Splice(data, webencodings.Encoding(label.lower(), codecs.lookup(label)))
+    except etree.XMLSyntaxError as error:
+        raise Malformed(error.lineno or 1, malformed_xml(error)) from None
+    except LookupError:
+        raise Malformed(1, f"cannot write {label}; save the file as UTF-8") from None
+
+    originals = checked.iter(etree.Element)
+    stack = [Element("", {}, 0, 0, 0, 0)]
+    for token in _TOKEN.finditer(splice.text):
+        start, end = token.span()
+        if token["open"]:
+            original = next(originals)
+            attributes = {_local(key): value for key, value in original.items()}
+            element = Element(_local(original.tag), attributes, start, end, end, end)
+            stack[-1].children.append(element)
+            if not token[0].endswith("/>"):
+                stack.append(element)
+            if len(stack) > MAX_DEPTH:
+                raise splice.error(start, f"nested more than {MAX_DEPTH} deep; flatten it")
+        elif token["close"]:
+            element = stack.pop()
+            element.inner_end, element.end = start, end
+        elif token["text"]:
+            text = _REFERENCE.sub(_character, token[0])
+            stack[-1].children.append(Leaf("text", text, start, end))
+        elif token["cdata"] is not None:
+            stack[-1].children.append(Leaf("cdata", token["cdata"], start, end))
+        else:
+            stack[-1].children.append(
+                Leaf("entity" if token["entity"] else "comment", "", start, end)
+            )
+    return splice, next(stack[0].elements())
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def _character(reference: re.Match[str]) -> str:
+    hexadecimal, digits, name = reference.groups()
+    return _NAMED[name] if name else chr(int(digits.lstrip("0"), 16 if hexadecimal else 10))
+
+
+def escape(text: str) -> str:
+    return saxutils.escape(_FORBIDDEN.sub("", text))
+
+
+def escaper(splice: Splice, element: Element) -> Callable[[str], str]:
+    """Writes text the way in which the element has it, as CDATA or with references."""
+    leaves = [child for child in element.children if isinstance(child, Leaf) and child.text.strip()]
+    # A character that the file's encoding lacks needs a reference, and CDATA can hold none.
+    as_cdata = splice.is_unicode and leaves and all(leaf.kind == "cdata" for leaf in leaves)
+    return _cdata if as_cdata else escape
+
+
+def _cdata(text: str) -> str:
+    inner = _FORBIDDEN.sub("", text).replace("]]>", "]]]]><![CDATA[>")
+    return f"<![CDATA[{inner}]]>" if text else ""
+
+
+def prefix(splice: Splice, element: Element) -> str:
+    """Its namespace's prefix with the colon, if it has one."""
+    return (
+        splice.text[element.start + 1 : element.inner_start].split()[0].rpartition(element.name)[0]
+    )

@@ -1,0 +1,137 @@
+"""Hides a sentence's protected spans behind stand-ins that a model copies, and brings them back."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from dragoman.pipeline.model import Codec
+from dragoman.text.glossary import Glossary, Term
+from dragoman.text.protected import Protected, protected_spans
+
+_UNSPACED_FROM = "\u0e00"  # Later scripts may have no spaces, so no word can be made out there.
+_ATTACHED = re.compile(r"\d+(?:[.,]\d+)*|[A-Za-z]{1,2}(?![^\W\d])")
+# A model knows what to do with a name, and these neither inflect nor translate.
+_NAMES = ("Novak", "Kovac", "Malik", "Petrov", "Tanaka", "Okafor", "Moreno", "Lindgren")
+
+
+@dataclass(frozen=True)
+class Masked:
+    text: str
+    hidden: dict[str, str]
+    """By stand-in, in the source's order."""
+
+    def places(self, output: str) -> list[re.Match[str]]:
+        if not self.hidden:
+            return []
+        # Digits must not run on. Letters may, as in a compound or with an ending.
+        return list(re.finditer(rf"(?<!\d)(?:{'|'.join(self.hidden)})(?!\d)", output))
+
+    def restore(self, output: str) -> str:
+        parts, at = [], 0
+        for place in self.places(output):
+            parts += [output[at : place.start()], self.hidden[place[0]]]
+            at = place.end()
+        return "".join([*parts, output[at:]])
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A sentence, with all that its translation has to hold."""
+
+    text: str
+    spans: list[Protected]
+    terms: list[Term]
+
+    @classmethod
+    def read(cls, text: str, codec: Codec, glossary: Glossary | None, plural: bool) -> "Sentence":
+        terms = list(glossary.find(text)) if glossary else []
+        kept = (Protected(term.start, term.end, "word") for term in terms if term.keep)
+        found = [*protected_spans(text, plural), *kept, *_unspelt(text, codec)]
+        spans = _merged(text, [_widened(text, span) for span in found])
+        free = [
+            term
+            for term in terms
+            if not any(span.start < term.end and term.start < span.end for span in spans)
+        ]
+        return cls(text, spans, free)
+
+    def prose(self) -> str:
+        """What is left without the spans."""
+        bounds = [0, *(at for span in self.spans for at in span[:2]), len(self.text)]
+        return " ".join(self.text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
+
+    def mask(self, codec: Codec, strict: bool) -> Masked:
+        """`strict` hides every span, behind other stand-ins, and writes the terms' translations
+        into the source, from where the model copies and inflects them."""
+        words = (f"{'Z' if strict else 'X'}{i}" for i in itertools.count(1))
+        numbers = (str(i) for i in itertools.count(427 if strict else 27, 11))
+        supplies = {"number": numbers, "name": words if strict else itertools.chain(_NAMES, words)}
+        hidden: dict[str, str] = {}
+        changes = []
+        for start, end, kind in self.spans:
+            if strict or kind != "checked":
+                supply = supplies.get(kind, words)
+                stand_in = next(name for name in supply if name not in self.text)
+                hidden[stand_in] = self.text[start:end]
+                changes.append((start, end, stand_in))
+        for start, end, target, _ in self.terms if strict else ():
+            if all(map(codec.carries, target)):
+                changes.append((start, end, target))
+            else:
+                stand_in = next(name for name in words if name not in self.text)
+                hidden[stand_in] = target
+                changes.append((start, end, stand_in))
+        parts, at = [], 0
+        for start, end, replacement in sorted(changes):
+            parts += [self.text[at:start], replacement]
+            at = end
+        return Masked("".join([*parts, self.text[at:]]), hidden)
+
+
+def _unspelt(text: str, codec: Codec) -> Iterator[Protected]:
+    """Each character that the model would lose, with the word that it is in."""
+    lost = {character for character in set(text) if not codec.carries(character)}
+
+    def in_word(at: int) -> bool:
+        if not 0 <= at < len(text) or text[at] >= _UNSPACED_FROM:
+            return False
+        return text[at].isalpha() or unicodedata.category(text[at]).startswith("M")
+
+    end = 0
+    for at, character in enumerate(text if lost else ""):
+        if character in lost and at >= end:
+            start, end = at, at + 1
+            if in_word(at) or unicodedata.category(character) == "No":  # As in m².
+                while in_word(start - 1):
+                    start -= 1
+                while in_word(end):
+                    end += 1
+            yield Protected(start, end, "name" if text[start].isupper() else "word")
+
+
+def _widened(text: str, span: Protected) -> Protected:
+    """Takes in the digits and the symbol that a span touches, as in ₹4000 or H<sub>2</sub>O, since
+    a stand-in could not be told from them."""
+    start, end, kind = span
+    if kind == "checked":
+        return span
+    before = _ATTACHED.match(text[max(0, start - 40) : start][::-1])
+    after = _ATTACHED.match(text, end)
+    start, end = start - len(before[0] if before else ""), after.end() if after else end
+    return Protected(start, end, kind)
+
+
+def _merged(text: str, spans: Sequence[Protected]) -> list[Protected]:
+    """Joins those that overlap or touch, and the parts of a name."""
+    merged: list[Protected] = []
+    for span in sorted(spans):
+        last = merged[-1] if merged else None
+        one_name = last and last.kind == span.kind == "name" and text[last.end : span.start] == " "
+        if last and (span.start <= last.end or one_name):
+            kind = last.kind if one_name or span.end <= last.end else "word"
+            kind = "word" if kind == "checked" else kind
+            span = Protected(merged.pop().start, max(last.end, span.end), kind)
+        merged.append(span)
+    return merged

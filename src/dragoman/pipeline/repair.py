@@ -1,0 +1,66 @@
+"""Works out which letter a model meant by its unknown token.
+
+T5 has no Ä or Ö, and writes the unknown token in their place. It does know ä and ö, so it can say
+which of "älpreis" and "ölpreis" is the likelier word there.
+"""
+
+import unicodedata
+from collections.abc import Generator, Sequence
+
+from dragoman.options import SearchOptions
+from dragoman.pipeline.model import Codec
+from dragoman.search.beam import Hypothesis, Request
+from dragoman.search.constraints import Prefix
+from dragoman.text.languages import primary
+
+_LETTERS = {
+    "de": "äöü",
+    "fr": "àâçéèêëîïôœùû",
+    "ro": "ăâîșț",
+    "es": "áéíóúñü",
+    "it": "àèéìòù",
+    "pt": "áàâãçéêíóôõú",
+}
+_MARK = "\ufffc"
+_MAX_REPAIRS = 6
+
+
+def repaired(
+    source: Sequence[int], prefix: Sequence[int], tokens: Sequence[int], codec: Codec
+) -> Generator[Request, list[Hypothesis], str | None]:
+    """The text of `tokens`, which followed `prefix`, or None if it cannot be repaired."""
+    text = codec.target_text(tokens, unknown=_MARK)
+    if text.count(_MARK) > _MAX_REPAIRS:
+        return None
+    legible = text  # With the spelling that the model knows for each letter that was chosen.
+    while _MARK in text:
+        before, _, after = legible.partition(_MARK)
+        rest_of_word = after.partition(" ")[0].partition(_MARK)[0]
+        candidates = _candidates(before, codec)
+        if not candidates:
+            return None
+        scores = {}
+        for letter, spelling in candidates.items():
+            ids = (*prefix, *codec.tokenizer.target.encode(before + spelling + rest_of_word))
+            options = SearchOptions(beam=1, max_length=len(ids))
+            [forced] = yield Request(source, options, Prefix(ids))
+            # The model has seen few sentences begin with a small letter, so the vocabulary helps.
+            word = before.rpartition(" ")[2] + spelling + rest_of_word
+            scores[letter] = forced.log_prob + 2 * codec.tokenizer.target.commonness(word)
+        best = max(scores, key=scores.__getitem__)
+        text, legible = text.replace(_MARK, best, 1), before + candidates[best] + after
+    return text
+
+
+def _candidates(before: str, codec: Codec) -> dict[str, str]:
+    """The letters that could stand after `before`, each with a spelling that the model knows."""
+    vocabulary, candidates = codec.tokenizer.target, {}
+    begins_word = not before[-1:].isalpha()
+    for small in _LETTERS.get(primary(codec.target or ""), ""):
+        if not vocabulary.spells(small):
+            if not begins_word or small == "œ":
+                bare = "oe" if small == "œ" else unicodedata.normalize("NFD", small)[0]
+                candidates[small if before.strip() else small.upper()] = bare
+        elif not vocabulary.spells(small.upper()) and (begins_word or before[-2:].isupper()):
+            candidates[small.upper()] = small
+    return candidates

@@ -1,0 +1,48 @@
+"""What one call asks for, and what it gets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from dragoman.errors import InputError
+from dragoman.options import SearchOptions
+from dragoman.text.glossary import Glossary
+from dragoman.text.lines import MAX_LINE
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    score: float = 0.0
+    """The log-probability after the length penalty; for several sentences, their mean."""
+    warnings: tuple[str, ...] = ()
+    alternatives: tuple["Translation", ...] = ()
+    """Other translations, best first, if any were asked for."""
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    search: SearchOptions
+    split: bool
+    guard: bool
+    alternatives: int
+    batch_size: int
+    context: int
+    glossary: Glossary | None = None
+    memory: Mapping[str, str] = field(default_factory=dict)
+
+
+def check_text(text: object) -> None:
+    if not isinstance(text, str):
+        raise InputError(f"expected text, not {type(text).__name__}; pass a str")
+    if len(text) > MAX_LINE:
+        raise InputError(f"a text is longer than {MAX_LINE:,} characters; split it into lines")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"character {error.start + 1} of a text is a byte that was not decoded; "
+            "convert the text to UTF-8"
+        ) from None

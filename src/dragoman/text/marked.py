@@ -1,0 +1,120 @@
+"""Text with inline markup, in the form in which it is translated.
+
+A pair of tags is a range over the text. Markup that stands for a word (a picture, inline code) or
+for a line break is one private-use character, which the pipeline carries through like any other
+protected span.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Generic, Literal, NamedTuple, TypeVar
+
+from dragoman.errors import InputError
+
+ATOMS = "\U000f8000-\U000ffffd"
+BREAKS = "\U00108000-\U0010fffd"
+MAX_DEPTH = 100
+
+T = TypeVar("T")
+
+
+class Tag(NamedTuple):
+    start: int
+    end: int
+    parent: int
+    """The index of the tag around it, or -1."""
+
+
+class Marked(NamedTuple):
+    text: str
+    tags: tuple[Tag, ...] = ()
+    """Well nested, and each after its parent. An empty one is markup that takes up no room."""
+
+
+class Mark(NamedTuple, Generic[T]):
+    kind: Literal["open", "close", "anchor", "atom", "break"]
+    raw: T
+
+
+class Inline(Generic[T]):
+    """A run of text and marks. Gives it as `Marked`, and puts the marks back into a translation.
+
+    Opening and closing marks must be balanced.
+    """
+
+    def __init__(self, parts: Sequence[str | Mark[T]]) -> None:
+        taken = {c for part in parts if isinstance(part, str) for c in part if c >= ATOMS[0]}
+        free = {"atom": _characters(ATOMS, taken), "break": _characters(BREAKS, taken)}
+        self._characters: dict[str, Mark[T]] = {}
+        self._marks: list[list[Mark[T]]] = []  # For each tag: its two marks, or its anchor.
+        tags: list[Tag] = []
+        texts, stack, at = [], [-1], 0
+        for part in parts:
+            if isinstance(part, str) or part.kind in free:
+                texts.append(part if isinstance(part, str) else next(free[part.kind]))
+                at += len(texts[-1])
+                if not isinstance(part, str):
+                    self._characters[texts[-1]] = part
+            elif part.kind == "close":
+                index = stack.pop()
+                tags[index] = tags[index]._replace(end=at)
+                self._marks[index].append(part)
+            else:
+                tags.append(Tag(at, at, stack[-1]))
+                self._marks.append([part])
+                if part.kind == "open":
+                    stack.append(len(tags) - 1)
+                if len(stack) > MAX_DEPTH:
+                    raise InputError(
+                        f"inline tags are nested more than {MAX_DEPTH} deep; flatten them"
+                    )
+        self.marked = Marked("".join(texts), tuple(tags))
+
+    def parts(self, translated: Marked) -> Iterator[str | Mark[T]]:
+        text, tags = translated
+        children: dict[int, list[int]] = {}
+        for index in sorted(range(len(tags)), key=lambda i: (tags[i].start, tags[i].end)):
+            children.setdefault(tags[index].parent, []).append(index)
+
+        def within(parent: int, start: int, end: int) -> Iterator[str | Mark[T]]:
+            for index in children.get(parent, ()):
+                yield from self._plain(text[start : tags[index].start])
+                yield self._marks[index][0]
+                yield from within(index, tags[index].start, tags[index].end)
+                yield from self._marks[index][1:]
+                start = tags[index].end
+            yield from self._plain(text[start:end])
+
+        return within(-1, 0, len(text))
+
+    def _plain(self, text: str) -> Iterator[str | Mark[T]]:
+        for is_mark, group in itertools.groupby(text, self._characters.__contains__):
+            run = "".join(group)
+            yield from map(self._characters.__getitem__, run) if is_mark else [run]
+
+
+def _characters(limits: str, taken: set[str]) -> Iterator[str]:
+    yield from (c for c in map(chr, range(ord(limits[0]), ord(limits[-1]))) if c not in taken)
+    raise InputError("one paragraph has more than 32,000 inline elements; split it")
+
+
+def balanced(parts: Iterable[tuple[str | Mark[T], object]]) -> list[str | Mark[T]]:
+    """Makes an anchor of each mark that no mark of the same name opens or closes in turn."""
+    result: list[str | Mark[T]] = []
+    stack: list[tuple[int, object]] = []
+    unmatched = []
+    for part, name in parts:
+        if not isinstance(part, str) and part.kind == "open":
+            stack.append((len(result), name))
+        elif not isinstance(part, str) and part.kind == "close":
+            if any(name == other for _, other in stack[-MAX_DEPTH:]):
+                while (top := stack.pop())[1] != name:
+                    unmatched.append(top[0])
+            else:
+                unmatched.append(len(result))
+        result.append(part)
+    for at in [*unmatched, *(at for at, _ in stack)]:
+        mark = result[at]
+        assert not isinstance(mark, str)
+        result[at] = Mark("anchor", mark.raw)
+    return result

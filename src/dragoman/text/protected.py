@@ -1,0 +1,138 @@
+"""Finds the spans that must come through translation character for character."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from dragoman.text.literal_tags import TAG
+from dragoman.text.marked import ATOMS, BREAKS
+
+_PICTURE = "\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u231a-\u23ff"
+_EMOJI = f"(?:[{_PICTURE}]|[0-9#*]\ufe0f?\u20e3)[{_PICTURE}\ufe0f\u200d\U000e0020-\U000e007f]*"
+# A URL or path may hold brackets, and does not end in the sentence's punctuation.
+_BODY = rf"[^\s<>\"“”()\[\]{ATOMS}{BREAKS}\u3000-\u303f\uff00-\uffef]"
+_TAIL = rf"(?:{_BODY}|\({_BODY}{{0,200}}\)|\[{_BODY}{{0,200}}\])+(?<![.,;:!?'’*])"
+_PRINTF = r"%(?:\([\w.]{1,80}\)|<\w{1,80}>|\d\d?\$)?[-+0#']*(?:\d+|\*)?(?:\.(?:\d+|\*))?"
+
+# The model never sees these: it would translate their words, or cannot spell their signs.
+_HIDDEN = [
+    f"[{ATOMS}]",
+    r"`[^`\n]{1,500}`",
+    TAG.pattern,
+    r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
+    rf"(?<![\w.+-])(?:[A-Za-z][A-Za-z0-9+.-]{{1,20}}://|www\.|mailto:){_TAIL}",
+    r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+",
+    rf"(?<!\w)(?:[A-Za-z]:|\\|%\w{{1,40}}%)\\(?:(?:[A-Z][\w()]* ){{1,3}}[\w()]+\\|{_BODY})+"
+    r"(?<![.,;:!?])",
+    rf"(?<![\w/.:~)\]€$£¥%])(?:~|\.\.?)?/(?=[\w.]){_TAIL}",
+    r"(?<![\w/.-])[\w.-]{1,80}(?:/[\w.-]{1,80}){1,20}\.[A-Za-z]\w{0,4}\b",
+    rf"(?<![\w.-])[A-Za-z][\w-]{{1,62}}(?:\.[\w-]{{1,63}}){{0,4}}\.[a-z]{{2,6}}/{_TAIL}",
+    r"\{%.{1,500}?%\}|<%.{1,500}?%>",
+    rf"{_PRINTF}(?:hh|ll|[hlLzjt])?[diuoxXeEfgGcsrpSbB@](?![A-Za-z]{{2}})|%#@\w+@|%%",
+    r"%[A-Z_][A-Z_0-9]{1,40}%|%\d\d?\b|\$[A-Za-z_]\w*\$?|\$\([\w.]{1,80}\)",
+    r"(?<![\w-])--?[A-Za-z][\w-]*=\S+(?<![.,;])|(?<![^\s(\[])--[a-z][\w-]*",
+    r"(?<![\w.])[A-Za-z_][\w.]{0,80}\((?:[\w.]*[=_'\"][^()]{0,80})?\)",
+    r"(?<![\w.])(?=[\w.]{0,80}_)[A-Za-z_]\w*(?:\.\w+)*",
+    r"(?<![\w.])[a-z]{2,}(?:[A-Z][a-z0-9]+)+\b",
+    r"(?<![\w@#&])[@#][A-Za-z]\w+",
+    r"\b[A-Za-z]{0,12}?(?P<drawn_out>[A-Za-z])(?P=drawn_out){4,}[A-Za-z]*",
+    _EMOJI,
+]
+# The model mostly copies these, and translates the sentence better if it sees them.
+_CHECKED = [
+    r"(?<![\w+])\+\d[\d ()-]{6,24}\d",
+    r"(?<![\w.,])v?\d+(?:\.\d+){2,}(?:-[a-z]+\d*)?\b",
+    r"(?<![\w.,-])(?=[A-Z-]{0,30}\d)(?=[\d-]{0,30}[A-Z])[A-Z0-9]+(?:-[A-Z0-9]+)+\b",
+    r"(?<![\w.,-])\d{2,}(?:-\d{2,}){2,}\b|(?<![\w.,])\d{7,}\b",
+    r"\b(?=[A-Za-z]{0,30}\d+[A-Za-z]+\d)[A-Za-z0-9]{6,}\b|\b0x[0-9A-Fa-f]+\b",
+    r"(?<![\w.-])[A-Za-z][\w-]{1,62}(?:\.[a-z][\w-]{1,62})+\b",
+]
+_SPAN = re.compile(
+    rf"(?P<brace>[$#%]?\{{)|(?P<hidden>{'|'.join(_HIDDEN)})|(?P<checked>{'|'.join(_CHECKED)})"
+)
+_NUMERIC = re.compile(
+    r"%.*[diuf]$|(?<![a-z])(?:n|num|number|count|total|plural|days|hours|minutes|seconds)(?![a-z])",
+    re.IGNORECASE,
+)
+_MAX_BRACES = 4000
+# What ends a sentence though no full stop does: dot leaders, or an emoji before a capital.
+SEPARATOR = re.compile(
+    rf"[{BREAKS}]|(?:[._·=*~-] ?){{5,}}|(?<=[^\W\d] ){_EMOJI}(?= [A-Z][a-z]* |\s*$)"
+)
+
+
+class Protected(NamedTuple):
+    start: int
+    end: int
+    kind: Literal["word", "name", "number", "checked"]
+    """What is checked is left to the model. The rest hides behind a stand-in of its kind."""
+
+
+def protected_spans(text: str, plural: bool = False) -> Iterator[Protected]:
+    """In order. With `plural`, the text is a branch of an ICU plural, where # is the number."""
+    at = 0
+    closing = _closing_braces(text) if "{" in text else {}
+    while match := _SPAN.search(text, at):
+        start, end = match.span()
+        if match["brace"]:
+            if end - 1 not in closing:
+                yield from _signs(text, at, end) if plural else ()
+                at = end
+                continue
+            end = closing[end - 1] + 1
+        yield from _signs(text, at, start) if plural else ()
+        if match["checked"]:
+            yield Protected(start, end, "checked")
+        else:
+            placeholder = text[start] in "%{$#" and _NUMERIC.search(
+                text[start : min(end, start + 40)]
+            )
+            yield Protected(start, end, "number" if placeholder else "word")
+        at = end
+    yield from _signs(text, at, len(text)) if plural else ()
+
+
+def _signs(text: str, start: int, end: int) -> Iterator[Protected]:
+    return (Protected(i, i + 1, "number") for i in range(start, end) if text[i] == "#")
+
+
+def _closing_braces(text: str) -> dict[int, int]:
+    opened, closing = [], {}
+    for brace in re.finditer("[{}]", text):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif opened and brace.start() - (start := opened.pop()) <= _MAX_BRACES:
+            closing[start] = brace.start()
+    return closing
+
+
+def blotted(text: str) -> str:
+    """The text with X for each character of a span, so that nothing seems to end inside one."""
+    parts, at = [], 0
+    for start, end, _ in protected_spans(text):
+        is_emoji = re.match(f"[{_PICTURE}]", text[start])
+        parts += [text[at:start], text[start:end] if is_emoji else "X" * (end - start)]
+        at = end
+    return "".join([*parts, text[at:]])
+
+
+def shadow(text: str) -> str:
+    """The blotted text with its separators as tabs, for finding sentences."""
+    return SEPARATOR.sub(lambda match: "\t" * len(match[0]), blotted(text))
+
+
+class Branch(NamedTuple):
+    start: int
+    end: int
+    plural: bool
+
+
+def icu_branches(placeholder: str) -> list[Branch]:
+    """The messages inside an ICU plural or select. None for any other text."""
+    head = re.match(r"\{\s*\w+\s*,\s*(plural|selectordinal|select)\s*,", placeholder)
+    if not head:
+        return []
+    closing, branches, at = _closing_braces(placeholder), [], head.end()
+    while (start := placeholder.find("{", at)) in closing:
+        branches.append(Branch(start + 1, at := closing[start], head[1] != "select"))
+    return branches

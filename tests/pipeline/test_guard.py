@@ -1,0 +1,111 @@
+import json
+
+import pytest
+from support import shared
+
+from dragoman.pipeline.guard import Fault, faults
+from dragoman.pipeline.masking import Sentence
+from dragoman.pipeline.sentence import SentenceTranslator
+from dragoman.search.beam import Hypothesis
+
+
+def holds(case, output):
+    source = case["source"]
+    return (
+        "\n" not in output
+        and "⁇" not in output
+        and output.count("<unk>") == source.count("<unk>")
+        and bool(source) <= len(output) <= 3 * len(source) + 20
+        and (output == source or not case.get("unchanged"))
+        and all(span in output for span in case.get("keep", ()))
+        and all(
+            any(stem in output.lower() for stem in stems.lower().split("|"))
+            for stems in case.get("mentions", ())
+        )
+    )
+
+
+def test_the_collected_cases(t5):
+    with shared("cases/text.jsonl").open(newline="\n") as file:
+        cases = list(map(json.loads, file))
+    outputs = [result.text for result in t5.translate(case["source"] for case in cases)]
+    assert [o for case, o in zip(cases, outputs, strict=True) if not holds(case, o)] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("Şebnem Öztürk visited İzmir.", "Şebnem Öztürk besuchte İzmir."),
+        ("The word Привет means hello.", "Das Wort Привет bedeutet Hallo."),
+        ("Austria and Egypt export oil.", "Österreich und Ägypten exportieren Öl."),
+        ("Doctors are tired.", "Ärzte sind müde."),
+        ("%s of %s files copied", "%s von %s Dateien kopiert"),
+        ("The file /usr/local/bin/my-tool is missing.", "Die Datei /usr/local/bin/my-tool fehlt."),
+        ("yes yes yes yes yes yes yes!", "ja ja ja ja ja ja ja!"),
+        (
+            "You have {n, plural, =0 {no messages} other {# new messages}}.",
+            "Sie haben {n, plural, =0 {keine Nachrichten} other {# neue Nachrichten}}.",
+        ),
+    ],
+)
+def test_nothing_is_lost(t5, source, expected):
+    result = t5.translate(source)
+    assert (result.text, result.warnings) == (expected, ())
+
+
+def test_without_the_guard_the_output_is_raw(t5):
+    raw = t5.translate("The oil is cold.", guard=False)
+    assert raw.text == "Das l ist kalt." and "cannot write" in raw.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "expected"),
+    [
+        ("It costs 1,250.50 at 3 pm.", "Es kostet um 15 Uhr 1.250,50.", set()),
+        ("It is old.", " .", {Fault.EMPTY}),
+        ("It is old.", "Es ist alt alt alt alt alt alt.", {Fault.RUNAWAY}),
+        ("We sold 250 cars.", "Wir haben 205 Autos verkauft.", {Fault.NUMBER}),
+        ("Open {name} now.", "Jetzt öffnen.", {Fault.SPAN}),
+        ("Copy %s to %s.", "Nach X2 kopiere X1.", {Fault.SPAN}),
+        ("Copy %1$s to %2$s.", "Nach X2 kopiere X1.", set()),
+        ("The house is old, and the garden behind it is very large.", "Das Haus.", {Fault.DROPPED}),
+    ],
+)
+def test_faults(t5, source, output, expected):
+    model = t5._model
+    sentence = Sentence.read(source, model, None, plural=False)
+    masked = sentence.mask(model, strict=False)
+    lengths = tuple(len(model.tokenizer.target.encode(text)) for text in (masked.text, output))
+    assert faults(sentence, masked, output, lengths) == expected
+
+
+def scripted(t5, source, answer):
+    """Translates with a model that writes what `answer` makes of each request."""
+    vocabulary = t5._model.tokenizer.target
+    job = SentenceTranslator(t5._model, t5._settings({})).translate(source)
+    request = next(job)
+    while True:
+        text = answer(vocabulary.decode(request.source).partition(": ")[2], request)
+        try:
+            request = job.send([Hypothesis(vocabulary.encode(text), -1, -1, ended=True)])
+        except StopIteration as stop:
+            return stop.value[0]
+
+
+def test_a_fault_is_retried_in_other_ways(t5):
+    def forgetful(_, request):
+        return "Es sind 250." if request.constraint else "Es sind viele."
+
+    assert scripted(t5, "There are 250.", forgetful).text == "Es sind 250."
+
+    def first_clause(text, _):
+        return text.partition(", ")[0].upper()
+
+    source = "It is old, and the garden behind it is very large and green."
+    assert scripted(t5, source, first_clause).text == source.upper()
+
+
+def test_when_all_fails_the_source_is_kept_with_a_warning(t5):
+    version = scripted(t5, "The house is old.", lambda *_: "")
+    assert version.text == "The house is old."
+    assert version.warnings == ("the translation was empty, so the source is kept",)

@@ -1,0 +1,94 @@
+"""Glossaries, translation memories and context."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.documents import phrases
+
+import dragoman
+from dragoman.corpora.direction import Direction
+from dragoman.corpora.terminology import read_glossary
+
+TERMS = {"car": "Wagen", "Big Garden": "Big Garden"}
+TBX = """<martif><text><body>
+<termEntry><langSet xml:lang="de"><tig><term>Karre</term><termNote>deprecatedTerm</termNote></tig>
+<tig><term>Wagen</term></tig></langSet>
+<langSet xml:lang="en-US"><tig><term>car</term></tig></langSet>
+</termEntry><termEntry><langSet xml:lang="en"><tig><term>Big Garden</term></tig></langSet>
+<langSet xml:lang="de"><tig><term>Big Garden</term></tig></langSet>
+</termEntry></body></text></martif>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "car,Wagen\nBig Garden,\n"),
+        ("a.csv", "Our terms\r\nDE;EN;note\r\nWagen;car;x\r\n\r\n;Big Garden;\r\n"),
+        ("a.TSV", "source\ttarget\ncar\tWagen\nBig Garden\n"),
+        ("a.tbx", TBX),
+    ],
+)
+def test_glossary_files(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert read_glossary(tmp_path / name, Direction("en", "de")) == TERMS
+
+
+@given(st.dictionaries(phrases, phrases, min_size=1), st.sampled_from(",;\t"))
+def test_a_glossary_is_read_as_written(tmp_path_factory, terms, separator):
+    path = tmp_path_factory.mktemp("terms") / "a.csv"
+    path.write_text("".join(f'"{a}"{separator}{b}\n' for a, b in {"en": "de", **terms}.items()))
+    assert read_glossary(path, Direction("en", "de")) == terms
+
+
+def test_a_contradiction_is_refused(t5, tmp_path):
+    (tmp_path / "a.csv").write_text("car,Wagen\ncar,Auto\n")
+    with pytest.raises(dragoman.InputError, match="both 'Wagen' and 'Auto'"):
+        t5.translate("Hi.", glossary=tmp_path / "a.csv")
+
+
+def test_terms_are_used_or_kept(t5):
+    source = "The car is in the Big Garden."
+    assert "Wagen" not in t5.translate(source).text
+    result = t5.translate(source, glossary=TERMS)
+    assert result.text.count("Wagen") == 1 and "Big Garden" in result.text and not result.warnings
+
+
+def test_a_term_may_be_inflected(t5):
+    assert (
+        t5.translate("The houses are old.", glossary={"house": "Haus"}).text
+        == "Die Häuser sind alt."
+    )
+
+
+def test_an_exact_match_in_the_memory_is_used_as_it_is(t5, tmp_path):
+    pairs = {"The house is old.": "Die Hütte ist betagt.", "Hi. Bye.": "Servus!"}
+    units = "".join(
+        f'<tu><tuv xml:lang="EN-GB"><seg>{a}</seg></tuv>'
+        f'<tuv xml:lang="de"><seg>{b}</seg></tuv></tu>'
+        for a, b in pairs.items()
+    )
+    (memory := tmp_path / "a.tmx").write_text(f"<tmx><body>{units}</body></tmx>")
+    texts = [" The house is old. The dog is small.", "Hi. Bye.", "The house is old!"]
+    assert [t.text for t in t5.translate(texts, memory=memory)] == [
+        " Die Hütte ist betagt. Der Hund ist klein.",
+        "Servus!",
+        "Das Haus ist alt!",
+    ]
+
+
+def test_context_makes_a_pronoun_agree_and_a_blank_line_ends_it(t5):
+    lines = ["The garden is large.", "It is green.", "", "It is green."]
+    assert [t.text for t in t5.translate(lines, context=1)] == [
+        "Der Garten ist groß.",
+        "Er ist grün.",
+        "",
+        t5.translate("It is green.").text,
+    ]
+    assert t5.translate("It is green.").text != "Er ist grün."
+
+    def preference(context):
+        targets = (["Der Garten ist groß.", f"{pronoun} ist grün."] for pronoun in ("Er", "Es"))
+        masculine, neuter = (t5.score(lines[:2], target, context=context)[1] for target in targets)
+        return masculine - neuter
+
+    assert preference(0) < 0 < preference(1)

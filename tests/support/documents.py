@@ -1,0 +1,59 @@
+"""Runs documents through stand-ins for a model."""
+
+import re
+
+from hypothesis import strategies as st
+
+from dragoman.documents import formats
+from dragoman.documents.document import Reading
+from dragoman.text.marked import Marked, Tag
+from dragoman.text.protected import blotted
+
+
+def same(marked):
+    return marked
+
+
+def shout(marked):
+    """Capitals, but for the protected spans. Each tag keeps its place."""
+    pairs = zip(marked.text, blotted(marked.text), strict=True)
+    return marked._replace(text="".join(c.upper() if c == b < "\x7f" else c for c, b in pairs))
+
+
+def mirror(marked):
+    """Capitals, with the words and the tags in reverse order."""
+    n = len(marked.text)
+    text = re.sub(r"[A-Z]+", lambda word: word[0][::-1], shout(marked).text[::-1])
+    return Marked(text, tuple(Tag(n - end, n - start, up) for start, end, up in marked.tags))
+
+
+def saying(text):
+    return lambda marked: Marked(text)
+
+
+def read(format, data, source="en", target="de", **reading):
+    data = data.encode() if isinstance(data, str) else data
+    return formats.read(format, data, Reading(source, target, **reading))
+
+
+def sources(format, data, **reading):
+    """The segments' texts, with ¤ for markup that stands for a word or a break."""
+    texts = (segment.source.text for segment in read(format, data, **reading).segments)
+    return [re.sub("[\U000f0000-\U0010ffff]", "¤", text) for text in texts]
+
+
+def translated(format, data, translate=shout, **reading):
+    document = read(format, data, **reading)
+    for segment in document.segments:
+        segment.translation = translate(segment.source)
+    return document.write().decode() if isinstance(data, str) else document.write()
+
+
+words = st.lists(st.sampled_from(["the", "old", "dog", "sees", "a", "cat"]), min_size=1, max_size=9)
+phrases = words.map(" ".join)
+awkward = st.text("ab é漢😀<>&\"'\\*_[]`|#%@?;]-.1", max_size=20).map(lambda s: f"x{s}x")
+"""What a translation could hold that means something in a format."""
+
+
+def jumbles(*pieces):
+    return st.lists(st.sampled_from([*pieces, "word", " ", "\n", "\r\n"]), max_size=30).map("".join)

@@ -1,0 +1,61 @@
+import pytest
+from hypothesis import given
+from support.documents import jumbles
+
+from dragoman.text.glossary import Glossary, occurrences
+from dragoman.text.literal_tags import literal_tags
+from dragoman.text.protected import icu_branches, protected_spans, shadow
+
+
+def found(text):
+    return [text[start:end] for start, end, _ in protected_spans(text)]
+
+
+@pytest.mark.parametrize(
+    "span",
+    """https://example.org/a_(b)?c=1&d=2 www.example.org/x ann.lee+news@mail.example.org
+    C:\\Users\\Public\\a.txt /usr/local/bin/tool ~/notes.md src/main.py `two_words` --dry-run
+    get_user() snake_case camelCase 900000000017345 AB-77-0019 3.10.12 0xFF %s %1$d %(name)s %.2f %@
+    {0} {name!r:>4} {{user.name}} ${amount} %{name} #{name} %<name>s $HOME &nbsp; </s> 👨‍👩‍👧 🙏🏽
+    @ann""".split(),
+)
+def test_a_span_is_found_whole_and_without_the_punctuation_around_it(span):
+    assert found(f"Use {span}, then ({span}) or {span}.") == [span] * 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "He said, e.g. in the U.S., that 50% of and/or 20% off is fine.",
+        "A well-known (old) 3.5 km.",
+    ],
+)
+def test_prose_has_no_span(text):
+    assert found(text) == []
+
+
+def test_the_branches_of_a_plural():
+    text = "{n, plural, offset:1 =0 {none} other {# of {name}}}"
+    assert [text[start:end] for start, end, _ in icu_branches(text)] == ["none", "# of {name}"]
+
+
+@given(jumbles("{", "}", "%", "s", "<b>", "</b>", "<br>", "`", "/", "a@b.cd", "😀", "_", ".", "1"))
+def test_spans_are_ordered_and_tags_come_back(text):
+    bounds = [at for span in protected_spans(text) for at in span[:2]]
+    assert bounds == sorted(bounds) and len(shadow(text)) == len(text)
+    if inline := literal_tags(text):
+        parts = inline.parts(inline.marked)
+        assert "".join(part if isinstance(part, str) else part.raw for part in parts) == text
+
+
+def test_a_glossary_finds_the_longest_term_and_its_inflections():
+    terms = {"drive": "Laufwerk", "hard drive": "Festplatte", "battery": "Akku", "Apple": ""}
+    text = "Hard drives, a drive, batteries, an apple, a driveway and Apple."
+    got = [(text[t.start : t.end], t.target, t.keep) for t in Glossary(terms, "en").find(text)]
+    assert got == [
+        ("Hard drives", "Festplatte", False),
+        ("drive", "Laufwerk", False),
+        ("batteries", "Akku", False),
+        ("Apple", "Apple", True),
+    ]
+    assert occurrences("Haus", "Häuser, ein Rathaus, eine Maus") == 2
