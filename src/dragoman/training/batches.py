@@ -12,8 +12,8 @@ from dragoman.corpora.tokenised import Tokenised
 class Batches:
     """Batches of about `tokens` on each side, each in strands of pairs of like length.
 
-    Like lengths need little padding. But a batch of one length teaches where sentences end, and
-    the next unteaches it. Each epoch deals the pairs anew.
+    Like lengths need little padding, and several strands keep an update from seeing one length
+    alone, as the paper's eight GPUs did. Each epoch deals the pairs anew.
     """
 
     def __init__(self, corpus: Tokenised, tokens: int, strands: int, seed: int) -> None:

@@ -117,21 +117,22 @@ _CPU_SHAPE = Shape(
 )
 _CPU_RECIPE = Recipe(
     optimizer="muon",
-    learning_rate=5e-3,
+    learning_rate=3.5e-3,
     warmup_steps=40,
     schedule="linear",
     weight_decay=0.1,
     clip_norm=1.0,
-    batch_tokens=2000,
-    strands=3,
+    dropout=0.05,
+    batch_tokens=1200,
+    strands=1,
     averaged_share=0.1,
     validations=5,
 )
 PRESETS = {
     "tiny": Preset(_CPU_SHAPE, _CPU_RECIPE, Budget("epochs", 4)),
     "small": Preset(
-        replace(_CPU_SHAPE, encoder_layers=4),
-        replace(_CPU_RECIPE, dropout=0.3, batch_tokens=3000, averaged_share=0.2, validations=10),
+        replace(_CPU_SHAPE, encoder_layers=4, decoder_layers=3),
+        replace(_CPU_RECIPE, dropout=0.25, batch_tokens=2000, averaged_share=0.2, validations=10),
         Budget("epochs", 20),
     ),
     "base": Preset(Shape(), Recipe(), Budget("steps", 100_000)),
@@ -156,7 +157,7 @@ def finetune_recipe(spec: TransformerSpec) -> Recipe:
         clip_norm=1.0,
         dropout=0.0 if is_t5 else 0.1,
         label_smoothing=0.0 if is_t5 else 0.1,
-        batch_tokens=800,
+        batch_tokens=600,
         strands=2,
         averaged=1,
         validations=3,
