@@ -34,7 +34,8 @@ def test_html_changes_only_what_a_reader_sees():
 <p class='x'>
   Press <kbd>enter</kbd> or <a href="/go" title="Go on">go
   <img src=a.png alt=home></a> &amp; wait
-<p translate=no>a brand <span translate=yes>but this</span><p>next<br>line
+<p translate=no>a brand <span translate=yes>but this</span><p>next<br>
+  line
 <pre>kept</pre><input type=submit value='Send it' name="field"><i class="notranslate">kept</i>
 """
     assert (
@@ -45,7 +46,8 @@ def test_html_changes_only_what_a_reader_sees():
 <body><!-- a note -->
 <p class='x'>
   PRESS <kbd>enter</kbd> OR <a href="/go" title="GO ON">GO <img src=a.png alt="HOME"></a> &amp; WAIT
-<p translate=no>a brand <span translate=yes>BUT THIS</span><p>NEXT<br>LINE
+<p translate=no>a brand <span translate=yes>BUT THIS</span><p>NEXT<br>
+  LINE
 <pre>kept</pre><input type=submit value='SEND IT' name="field"><i class="notranslate">kept</i>
 """
     )

@@ -53,6 +53,14 @@ def test_nothing_is_lost(t5, source, expected):
     assert (result.text, result.warnings) == (expected, ())
 
 
+def test_a_copy_is_tried_again_unless_it_is_right(t5):
+    copied = "Total page views: Tells you how many times your project was viewed"
+    assert t5.translate(copied, guard=False).text == copied
+    assert "Ihr Projekt" in t5.translate(copied).text
+    german = t5.translate(text := "Dieser Satz ist schon auf Deutsch und sollte auch so bleiben.")
+    assert german.text == text and "copied" in german.warnings[0]
+
+
 def test_without_the_guard_the_output_is_raw(t5):
     raw = t5.translate("The oil is cold.", guard=False)
     assert raw.text == "Das l ist kalt." and "cannot write" in raw.warnings[0]
@@ -65,6 +73,7 @@ def test_without_the_guard_the_output_is_raw(t5):
         ("It is old.", " .", {Fault.EMPTY}),
         ("It is old.", "Es ist alt alt alt alt alt alt.", {Fault.RUNAWAY}),
         ("We sold 250 cars.", "Wir haben 205 Autos verkauft.", {Fault.NUMBER}),
+        (copied := "This one was never put into any other tongue.", copied, {Fault.COPIED}),
         ("Open {name} now.", "Jetzt öffnen.", {Fault.SPAN}),
         ("Copy %s to %s.", "Nach X2 kopiere X1.", {Fault.SPAN}),
         ("Copy %1$s to %2$s.", "Nach X2 kopiere X1.", set()),

@@ -75,11 +75,13 @@ def around(splice: Splice, element: Element, inner: Sequence[Part]) -> list[Part
 
 
 def flowed(parts: Sequence[Part], gap: re.Pattern[str]) -> list[Part]:
-    """With a space for each gap, except at the two ends, which keep the file's layout."""
+    """With a space for each gap, except at the ends of lines, which keep the file's layout."""
+    breaks = (i for i, part in enumerate(parts) if isinstance(part, Mark) and part.kind == "break")
+    ends = {-1, *breaks, len(parts)}
 
     def closed(index: int, text: str) -> str:
-        start = len(text) - len(text.lstrip()) if index == 0 else 0
-        end = max(start, len(text.rstrip())) if index == len(parts) - 1 else len(text)
+        start = len(text) - len(text.lstrip()) if index - 1 in ends else 0
+        end = max(start, len(text.rstrip())) if index + 1 in ends else len(text)
         return text[:start] + gap.sub(" ", text[start:end]) + text[end:]
 
     return [closed(i, part) if isinstance(part, str) else part for i, part in enumerate(parts)]

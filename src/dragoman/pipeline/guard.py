@@ -17,6 +17,8 @@ _REWRITTEN = re.compile(
 )
 _LARGEST_SPELT = 24
 _REPEATED = re.compile(r"(.{1,60}?)\1{3,}")
+_SMALL_WORD = re.compile(r"\b[a-z]{3,}\b")  # Names and titles are rightly copied.
+_FEWEST_COPIED = 6
 _INNER_STOP = re.compile(r"[a-z]{2}[.!?]\s+[A-Z]")
 _POSITIONAL = re.compile(r"%[^($<{%]*[A-Za-z@]|\{(?:[:!][^{}]*)?\}")
 
@@ -29,6 +31,11 @@ class Fault(Enum):
     NUMBER = "the translation lost a number"
     UNKNOWN = "the translation had a character that the model cannot write"
     TERM = "the translation lacks a glossary term, or has it twice"
+    COPIED = "the model copied the sentence instead of translating it"
+
+
+TOLERABLE = frozenset({Fault.TERM, Fault.COPIED})
+"""With no other fault, a translation is still better than the source."""
 
 
 def faults(sentence: Sentence, masked: Masked, output: str, tokens: tuple[int, int]) -> set[Fault]:
@@ -44,6 +51,12 @@ def faults(sentence: Sentence, masked: Masked, output: str, tokens: tuple[int, i
     least = _DROPPED_SENTENCE_BELOW if lost_a_stop else _DROPPED_BELOW
     if source >= _SHORTEST_CHECKED and target < least * source:
         found.add(Fault.DROPPED)
+
+    words, written = _SMALL_WORD.findall(masked.text), set(_SMALL_WORD.findall(output))
+    # A retry has to differ clearly, or it would only garble what is in the target's language.
+    share = 0.4 if masked.strict else 0.8
+    if len(words) >= _FEWEST_COPIED and sum(w in written for w in words) > share * len(words):
+        found.add(Fault.COPIED)
 
     restored = masked.restore(output)
     checked = Counter(sentence.text[a:b] for a, b, kind in sentence.spans if kind == "checked")

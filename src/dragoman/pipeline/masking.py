@@ -21,6 +21,7 @@ class Masked:
     text: str
     hidden: dict[str, str]
     """By stand-in, in the source's order."""
+    strict: bool
 
     def places(self, output: str) -> list[re.Match[str]]:
         if not self.hidden:
@@ -87,7 +88,7 @@ class Sentence:
         for start, end, replacement in sorted(changes):
             parts += [self.text[at:start], replacement]
             at = end
-        return Masked("".join([*parts, self.text[at:]]), hidden)
+        return Masked("".join([*parts, self.text[at:]]), hidden, strict)
 
 
 def _unspelt(text: str, codec: Codec) -> Iterator[Protected]:

@@ -10,7 +10,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from dragoman.pipeline.guard import Fault, faults, lost_numbers
+from dragoman.pipeline.guard import TOLERABLE, Fault, faults, lost_numbers
 from dragoman.pipeline.masking import Masked, Sentence
 from dragoman.pipeline.model import Codec
 from dragoman.pipeline.repair import repaired
@@ -102,8 +102,8 @@ class SentenceTranslator:
             return [once._replace(text=said)]
 
         attempts = yield from self._attempts(sentence, with_context=not halvings and not nesting)
-        best = min(attempts, key=lambda a: (len(a.faults - {Fault.TERM}), len(a.faults)))
-        if not best.faults - {Fault.TERM}:
+        best = min(attempts, key=lambda a: (len(a.faults - TOLERABLE), len(a.faults)))
+        if not best.faults - TOLERABLE:
             warnings += [fault.value for fault in best.faults]
             return [v._replace(warnings=(*warnings, *v.warnings)) for v in best.versions]
         parts = list(sentences.halves(shadow(text), Span(0, len(text)))) if " " in text else []
@@ -145,7 +145,11 @@ class SentenceTranslator:
         changes: dict[str, int | None] = {"gap": None}
         if Fault.RUNAWAY in found:
             changes["no_repeat_ngram"] = 3
-        known = Banned((target.unknown_id,)) if Fault.UNKNOWN in found else None
+        banned = [target.unknown_id] * (Fault.UNKNOWN in found)
+        if Fault.COPIED in found:  # Once a model has begun to translate, it goes on.
+            words = re.findall(r"\b(?:[a-z]{3,}|^[A-Z][a-z]+)\b", strict.text)[:2]
+            banned += [i for word in words for i in target.encode(word)[-1:]]
+        known = Banned(tuple(banned)) if banned else None
         attempts.append((yield from self._attempt(sentence, strict, False, known, **changes)))
         if attempts[-1].faults & {Fault.SPAN, Fault.NUMBER, Fault.TERM}:
             last = attempts[-1].versions[0].text
