@@ -15,7 +15,7 @@ from dragoman.nn.dropout import Dropout
 from dragoman.training import vocabulary
 from dragoman.training.batches import Batches
 from dragoman.training.loss import smoothed_cross_entropy
-from dragoman.training.muon import Muon
+from dragoman.training.muon import Muon, orthogonalise
 from dragoman.training.recipe import PRESETS, changed
 
 
@@ -62,6 +62,15 @@ def test_muon_moves_like_torchs(shape):
     # Neither iteration converges: each leaves singular values within a third of 1.
     assert torch.cosine_similarity(ours.flatten(), twin.flatten(), 0) > 0.95
     assert 0.8 < ours.norm() / twin.norm() < 1.25
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("size", [0, 1e-20, 1e-13, 1, 1e15])
+def test_orthogonalising_is_stable_at_any_size(dtype, size):
+    torch.manual_seed(0)
+    for x in (torch.randn(1, 32, 48), torch.randn(1, 32, 1) * torch.randn(48)):
+        largest = torch.linalg.svdvals(orthogonalise((size * x).to(dtype)).float()).max()
+        assert 0.6 * bool(size) <= largest < 1.3
 
 
 @given(st.integers(0, 99), st.integers(1, 300), st.integers(5, 500), st.integers(1, 4))

@@ -252,6 +252,13 @@ def test_t5_learns_from_a_real_memory(t5, tmp_path):
     sides = zip(*RunFolder(tmp_path / "out").dev(), strict=True)
     for name, side in zip(("en", "de"), sides, strict=True):
         (tmp_path / name).write_text("".join(f"{line}\n" for line in side))
-    evaluated = cli("evaluate", tmp_path / "en", tmp_path / "de", "-m", tmp_path / "out", "--json")
+    evaluated = cli(
+        "evaluate", tmp_path / "en", tmp_path / "de", "-m", tmp_path / "out", "--no-guard", "--json"
+    )
     assert json.loads(evaluated.stdout)["bleu"] == max(record["bleu"], record["bleu_before"])
     assert record["improved"] == (record["bleu"] > record["bleu_before"])
+    tuned = dragoman.load(tmp_path / "out" / "run" / "best")
+    assert tuned.translate("Austria and Egypt export oil.").text.startswith(
+        "Österreich und Ägypten"
+    )
+    assert not tuned.translate("The oil is cold.", guard=False).warnings

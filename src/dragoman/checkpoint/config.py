@@ -36,6 +36,8 @@ class TokenizerConfig:
     source_unknown_id: int
     never_ids: tuple[int, ...] = ()
     """Ids that are never generated, besides those that have no piece."""
+    added: str = ""
+    """The characters that fine-tuning gave the target's vocabulary."""
 
 
 @dataclass(frozen=True)

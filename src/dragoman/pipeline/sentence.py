@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 from dragoman.pipeline.guard import TOLERABLE, Fault, faults, lost_numbers
 from dragoman.pipeline.masking import Masked, Sentence
 from dragoman.pipeline.model import Codec
-from dragoman.pipeline.repair import repaired
+from dragoman.pipeline.repair import doubtful_ids, repaired
 from dragoman.pipeline.settings import Settings
 from dragoman.search.beam import Hypothesis, Request
 from dragoman.search.constraints import Banned, Constraint, Prefix, Required, both
@@ -55,6 +55,7 @@ class SentenceTranslator:
         self.codec = codec
         self.settings = settings
         self.history: deque[tuple[str, str]] = deque(maxlen=settings.context)
+        self._doubtful = doubtful_ids(codec)
 
     def translate(self, text: str) -> Job[list[Version]]:
         """Gives the best version first."""
@@ -185,9 +186,11 @@ class SentenceTranslator:
         for hypothesis in hypotheses if self.settings.alternatives else hypotheses[:1]:
             tokens = hypothesis.tokens[len(prefix) :]
             output, found = codec.target_text(tokens), set()
-            if codec.tokenizer.target.unknown_id in tokens:
+            if not self._doubtful.isdisjoint(tokens):
                 mended = yield from repaired(source, prefix, tokens, codec)
-                output, found = mended or output, set() if mended else {Fault.UNKNOWN}
+                output = mended or output
+                if not mended and codec.tokenizer.target.unknown_id in tokens:
+                    found.add(Fault.UNKNOWN)
             found |= faults(sentence, masked, output, (length, len(tokens)))
             # A limit that the caller set is the caller's to hit. Ours means that it ran away.
             if not hypothesis.ended and self.settings.search.max_length:

@@ -17,6 +17,8 @@ _ITERATIONS = 4
 def orthogonalise(x: Tensor) -> Tensor:
     """[matrices, rows, columns], rows <= columns. Newton-Schulz iterations bring the singular
     values near 1."""
+    # A deep layer's first gradients are so small that their fourth powers would underflow.
+    x = x / x.abs().amax(dim=(1, 2), keepdim=True).clamp(min=1e-30)
     gram = x @ x.mT
     # This bounds the largest singular value more tightly than x's own norm, and saves an iteration.
     bound = gram.float().norm(dim=(1, 2), keepdim=True).clamp(min=1e-30).to(x.dtype)

@@ -132,7 +132,14 @@ PRESETS = {
     "tiny": Preset(_CPU_SHAPE, _CPU_RECIPE, Budget("epochs", 4)),
     "small": Preset(
         replace(_CPU_SHAPE, encoder_layers=4, decoder_layers=3),
-        replace(_CPU_RECIPE, dropout=0.25, batch_tokens=2000, averaged_share=0.2, validations=10),
+        replace(
+            _CPU_RECIPE,
+            learning_rate=4.5e-3,
+            dropout=0.25,
+            batch_tokens=2000,
+            averaged_share=0.2,
+            validations=10,
+        ),
         Budget("epochs", 20),
     ),
     "base": Preset(Shape(), Recipe(), Budget("steps", 100_000)),

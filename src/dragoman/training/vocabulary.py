@@ -92,7 +92,8 @@ def grow(
     ids = config.tokenizer
     if added[1]:
         # The model has learnt to write the unknown token there, and would go on doing so.
-        ids = replace(ids, never_ids=tuple({*ids.never_ids, ids.unknown_id}))
+        never = tuple({*ids.never_ids, ids.unknown_id})
+        ids = replace(ids, never_ids=never, added=ids.added + "".join(added[1]))
     return (
         replace(config, spec=spec, tokenizer=ids),
         Tokenizer(source, target),
