@@ -76,6 +76,13 @@ def test_an_exact_match_in_the_memory_is_used_as_it_is(t5, tmp_path):
     ]
 
 
+def test_documents_with_context_run_side_by_side_and_do_not_mix(t5):
+    nouns = ["The garden is large.", "The street is long.", "The house is old."]
+    documents = [[noun, "It is green. It is wide.", ""] for noun in nouns]
+    alone = [t for lines in documents for t in t5.translate(lines, context=1, batch_size=1)]
+    assert t5.translate([line for lines in documents for line in lines], context=1) == alone
+
+
 def test_context_makes_a_pronoun_agree_and_a_blank_line_ends_it(t5):
     lines = ["The garden is large.", "It is green.", "", "It is green."]
     assert [t.text for t in t5.translate(lines, context=1)] == [

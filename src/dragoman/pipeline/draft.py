@@ -41,22 +41,24 @@ class Draft:
         self._source = self._literal.marked if self._literal else marked
         self._spans: list[Span] = []
         self._versions: dict[int, tuple[Version, ...]] = {}
-        self._all_handed_out = False
+        self.all_handed_out = False
+
+    @property
+    def is_blank(self) -> bool:
+        return not self._source.text.strip()
 
     @property
     def done(self) -> bool:
-        return self._all_handed_out and len(self._versions) == len(self._spans)
+        return self.all_handed_out and len(self._versions) == len(self._spans)
 
     def jobs(self) -> Iterator[Job[None]]:
         text = self._source.text
-        if not text.strip():
-            self._translator.history.clear()  # A blank line parts documents.
         for span in (
             sentences.trimmed(text, Span(0, len(text))) if self._remembered else self._cut()
         ):
             self._spans.append(span)
             yield self._job(len(self._spans) - 1, text[span.start : span.end])
-        self._all_handed_out = True
+        self.all_handed_out = True
 
     def _job(self, index: int, sentence: str) -> Job[None]:
         self._versions[index] = tuple((yield from self._translator.translate(sentence)))
