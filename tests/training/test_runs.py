@@ -91,7 +91,7 @@ def test_one_command_gives_a_working_model_and_a_report(trained):
 def test_the_same_command_again_changes_nothing_and_another_is_refused_by_name(trained):
     folder, first = trained
     assert cli(*arguments(folder, "<b>", 300)).stdout == first.stdout
-    assert_fails(cli(*arguments(folder, "<b>", 9, dropout=0.2)), 2, "dropout was 0.1", "300 steps")
+    assert_fails(cli(*arguments(folder, "<b>", 9, dropout=0.2)), 2, "dropout was 0.05", "300 steps")
     command = arguments(folder, "<b>", 300)
     write_corpus(folder / "toy.tsv", seed=1)
     assert_fails(cli(*command), 2, "training corpus differs")
@@ -170,7 +170,7 @@ def test_a_step_with_a_nan_is_skipped(tmp_path, monkeypatch):
     poison(monkeypatch, {2, 6})
     progress = carry_out(job(tmp_path), tmp_path / "out")
     assert (progress.step, progress.skipped) == (6, 2)
-    assert dragoman.load(tmp_path / "out").translate("the dog").score < 0
+    assert dragoman.load(tmp_path / "out").translate("the dog", guard=False).score < 0
 
 
 def test_nans_that_persist_stop_the_run_at_its_last_good_checkpoint(tmp_path, monkeypatch):
@@ -178,7 +178,7 @@ def test_nans_that_persist_stop_the_run_at_its_last_good_checkpoint(tmp_path, mo
     with pytest.raises(dragoman.DragomanError, match="keeps giving NaN at step 22"):
         carry_out(job(tmp_path, 40, validations=8), out := tmp_path / "out")
     assert RunFolder(out).load()[0].step == 10
-    assert dragoman.load(out).translate("the dog").score < 0
+    assert dragoman.load(out).translate("the dog", guard=False).score < 0
 
 
 def test_a_full_disk_spares_the_earlier_checkpoint(tmp_path, monkeypatch):

@@ -1,8 +1,8 @@
 """Works out which letter a model meant by its unknown token.
 
 T5 has no Ä or Ö, and writes the unknown token in their place. It does know ä and ö, so it can say
-which of "älpreis" and "ölpreis" is the likelier word there. Fine-tuning adds the capitals, but a small
-corpus does not teach them apart, so they are checked in the same way.
+which of "älpreis" and "ölpreis" is the likelier word there. Fine-tuning adds the capitals, but a
+small corpus does not teach them apart, so they are checked in the same way.
 """
 
 import unicodedata
