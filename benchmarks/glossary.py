@@ -4,8 +4,9 @@ The terms are English to German nouns, found by word alignment in the dev set's 
 """
 
 import argparse
+import itertools
+import json
 import re
-import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -71,23 +72,29 @@ def main() -> None:
     parser.add_argument("test", help="the same")
     parser.add_argument("--model", default="google-t5/t5-small")
     parser.add_argument("--show", action="store_true", help="print the terms, and the misses")
+    parser.add_argument("--terms", type=Path, help="keeps the terms for a later run, as JSON")
     args = parser.parse_args()
 
     dev, (sources, references) = (
         read_aligned(Path(f"{stem}.en"), Path(f"{stem}.de")) for stem in (args.dev, args.test)
     )
     translator = dragoman.load(args.model, target="de")
-    terms = extract(translator, *dev)
+    if args.terms and args.terms.exists():
+        terms = json.loads(args.terms.read_text())
+    else:
+        terms = extract(translator, *dev)
+        if args.terms:
+            args.terms.write_text(json.dumps(terms))
     glossary = Glossary(terms, "en")
     due = [Counter(term.target for term in glossary.find(source)) for source in sources]
     print(
         f"{len(terms)} terms, due {sum(d.total() for d in due)} times", terms if args.show else ""
     )
-    plain: list[str] = []
-    for given in (None, terms):
-        started = time.perf_counter()
-        outputs = [t.text for t in translator.translate(sources, glossary=given)]
-        seconds, plain = time.perf_counter() - started, plain or outputs
+    plain = [translation.text for translation in translator.translate(sources)]
+    # A glossary changes nothing in a line that has none of its terms.
+    enforced = iter(translator.translate(itertools.compress(sources, due), glossary=terms))
+    changed = [next(enforced).text if d else text for d, text in zip(due, plain, strict=True)]
+    for given, outputs in ((False, plain), (True, changed)):
         appear = doubled = 0
         for wanted, output, before, source in zip(due, outputs, plain, sources, strict=True):
             for term, times in wanted.items():
@@ -100,7 +107,7 @@ def main() -> None:
         print(
             f"{'with' if given else 'without'} the glossary: "
             f"{appear / sum(d.total() for d in due):.1%} appear, {doubled} doubled, "
-            f"BLEU {quality(outputs, references, 'de').bleu:.2f}, {seconds:.0f} s"
+            f"BLEU {quality(outputs, references, 'de').bleu:.2f}"
         )
 
 

@@ -76,6 +76,13 @@ def test_an_exact_match_in_the_memory_is_used_as_it_is(t5, tmp_path):
     ]
 
 
+def test_a_term_that_the_model_will_not_copy_takes_the_place_of_its_own_word(t5):
+    text = '"My husband and I have just sold a boat, so all my money is safe," Mrs Lee says.'
+    done = t5.translate(text, glossary={"husband": "Gatte", "boat": "Kahn"})
+    assert done.text.startswith('"Mein Gatte und ich') and "Kahn verkauft" in done.text
+    assert not done.warnings
+
+
 def test_documents_with_context_run_side_by_side_and_do_not_mix(t5):
     nouns = ["The garden is large.", "The street is long.", "The house is old."]
     documents = [[noun, "It is green. It is wide.", ""] for noun in nouns]

@@ -12,7 +12,8 @@ from typing import NamedTuple, TypeVar
 
 from dragoman.pipeline.guard import TOLERABLE, Fault, faults, lost_numbers
 from dragoman.pipeline.masking import Masked, Sentence
-from dragoman.pipeline.model import Codec
+from dragoman.pipeline.model import Model
+from dragoman.pipeline.placing import start_with_term
 from dragoman.pipeline.repair import doubtful_ids, repaired
 from dragoman.pipeline.settings import Settings
 from dragoman.search.beam import Hypothesis, Request
@@ -46,12 +47,14 @@ class _Attempt(NamedTuple):
     """The best hypothesis, and then the others that have no fault."""
     faults: set[Fault]
     """Of the best."""
+    output: str
+    """The best, with its stand-ins."""
 
 
 class SentenceTranslator:
     """With context, its jobs must run one after another."""
 
-    def __init__(self, codec: Codec, settings: Settings) -> None:
+    def __init__(self, codec: Model, settings: Settings) -> None:
         self.codec = codec
         self.settings = settings
         self.history: deque[tuple[str, str]] = deque(maxlen=settings.context)
@@ -152,6 +155,8 @@ class SentenceTranslator:
             banned += [i for word in words for i in target.encode(word)[-1:]]
         known = Banned(tuple(banned)) if banned else None
         attempts.append((yield from self._attempt(sentence, strict, False, known, **changes)))
+        if attempts[-1].faults and found == {Fault.TERM}:
+            attempts += yield from self._with_terms_placed(sentence, plain, attempts[0])
         if attempts[-1].faults & {Fault.SPAN, Fault.NUMBER, Fault.TERM}:
             last = attempts[-1].versions[0].text
             terms = [t.target for t in sentence.terms if t.target not in strict.hidden.values()]
@@ -168,6 +173,20 @@ class SentenceTranslator:
                 )
         return attempts
 
+    def _with_terms_placed(
+        self, sentence: Sentence, masked: Masked, attempt: _Attempt
+    ) -> Job[list[_Attempt]]:
+        """Forces one missing term after another, in place of the model's own word for it."""
+        attempts, start = [attempt], ""
+        while attempts[-1].faults == {Fault.TERM} and len(attempts) <= len(sentence.terms):
+            output = attempts[-1].output
+            start = start_with_term(self.codec, sentence, masked.text, output, len(start)) or ""
+            if not start:
+                break
+            forced = Prefix(tuple(self.codec.target_ids(start)[:-1]))
+            attempts.append((yield from self._attempt(sentence, masked, False, forced)))
+        return attempts[1:]
+
     def _attempt(
         self,
         sentence: Sentence,
@@ -182,7 +201,7 @@ class SentenceTranslator:
         )
         length = len(codec.tokenizer.source.encode(masked.text))
         versions: list[Version] = []
-        of_best: set[Fault] = set()
+        of_best: tuple[set[Fault], str] = set(), ""
         for hypothesis in hypotheses if self.settings.alternatives else hypotheses[:1]:
             tokens = hypothesis.tokens[len(prefix) :]
             output, found = codec.target_text(tokens), set()
@@ -198,11 +217,11 @@ class SentenceTranslator:
             elif not hypothesis.ended:
                 found.add(Fault.RUNAWAY)
             if not versions:
-                of_best = found
+                of_best = found, output
             if not versions or not found:
                 warnings = () if hypothesis.ended else (_LIMIT,)
                 versions.append(Version(masked.restore(output), hypothesis.score, warnings))
-        return _Attempt(versions, of_best)
+        return _Attempt(versions, *of_best)
 
     def _search(
         self,

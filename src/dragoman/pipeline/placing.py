@@ -1,0 +1,45 @@
+"""Finds where in a translation a missing glossary term belongs."""
+
+import re
+
+from dragoman.pipeline.alignment import align
+from dragoman.pipeline.masking import Sentence
+from dragoman.pipeline.model import Model
+from dragoman.text.glossary import occurrences
+from dragoman.text.languages import UNSPACED
+from dragoman.text.sentences import Span
+
+_WORD = re.compile(rf"[^\W{UNSPACED}]+|[{UNSPACED}]")
+
+
+def start_with_term(
+    model: Model, sentence: Sentence, source: str, output: str, settled: int
+) -> str | None:
+    """`output` up to the model's own word for a missing term, and then the term.
+
+    `source` is the sentence with its stand-ins. The first `settled` characters of `output` stay.
+    """
+    sources, targets = ([Span(*w.span()) for w in _WORD.finditer(t)] for t in (source, output))
+    free = [j for j, word in enumerate(targets) if word.start >= settled]
+    if not free:
+        return None
+    shares = align(model, source, sources, output, targets)
+    places, end = [], 0
+    for term in sentence.terms:
+        written = sentence.text[term.start : term.end]
+        start = source.find(written, end)
+        end = start + len(written)
+        due = sum(other.target == term.target for other in sentence.terms)
+        if occurrences(term.target, output) >= due:
+            continue
+        columns = [i for i, word in enumerate(sources) if word.start < end and start < word.end]
+        drawn = shares[:, columns].sum(1)
+        best = first = max(free, key=lambda j: drawn[j])
+        while len(columns) > 1 and first > free[0] and drawn[first - 1] > 0.5:
+            first -= 1
+        if not occurrences(term.target, output[slice(*targets[best])]):
+            places.append((targets[first].start, term.target))
+    if not places:
+        return None
+    at, target = min(places)
+    return output[:at] + (target if at > targets[0].start else target[0].upper() + target[1:])
