@@ -80,6 +80,8 @@ NB_MODULE(_engine, m) {
   nb::enum_<Positions>(m, "Positions")
       .value("interleaved", Positions::interleaved)
       .value("halves", Positions::halves)
+      .value("shifted", Positions::shifted)
+      .value("learned", Positions::learned)
       .value("relative", Positions::relative);
   nb::enum_<Activation>(m, "Activation")
       .value("relu", Activation::relu)
@@ -89,10 +91,11 @@ NB_MODULE(_engine, m) {
 
   nb::class_<Shape>(m, "Shape")
       .def(nb::init<int, int, int, int, int, int, int, int, bool, bool, float, Positions, int,
-                    Activation, bool, bool, bool>(),
+                    Activation, bool, bool, bool, int, bool>(),
            "source_vocab_size"_a, "vocab_size"_a, "d_model"_a, "d_ff"_a, "heads"_a, "d_k"_a,
            "encoder_layers"_a, "decoder_layers"_a, "pre_norm"_a, "rms_norm"_a, "norm_epsilon"_a,
-           "positions"_a, "reach"_a, "activation"_a, "gated"_a, "tie_inputs"_a, "tie_output"_a);
+           "positions"_a, "reach"_a, "activation"_a, "gated"_a, "tie_inputs"_a, "tie_output"_a,
+           "max_positions"_a, "embedding_norm"_a);
 
   nb::class_<Model>(m, "Model")
       .def(nb::init<const Shape&>())

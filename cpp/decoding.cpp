@@ -32,6 +32,7 @@ Decoding::Decoding(const Model& model, const Kernels& kernels, int threads,
 std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
   for (const auto& source : sources) {
     require(!source.empty(), "a source is empty");
+    require(model_.shape.has_position(source.size() - 1), "a source is past the last position");
     for (int id : source)
       require(id >= 0 && id < model_.shape.source_vocab_size,
               "a source id is outside the vocabulary");
@@ -70,6 +71,7 @@ void Decoding::drop(const std::vector<int>& slots) {
 void Decoding::align(const std::vector<int>& source, const std::vector<int>& target, int layer,
                      float* out) {
   require(layer >= 0 && layer < model_.shape.decoder_layers, "there is no such layer");
+  require(model_.shape.has_position(target.size() - 1), "a target is past the last position");
   for (int id : target)
     require(id >= 0 && id < model_.shape.vocab_size, "a token is outside the vocabulary");
   const std::vector<int> slots = add({source});
@@ -102,6 +104,8 @@ void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> par
     require(parents[i] == -1 ||
                 (parent < rows_.size() && rows_[parent].entry && rows_[parent].slot == slots[i]),
             "a row's parent is not a row of its sentence");
+    require(parents[i] == -1 || model_.shape.has_position(rows_[parent].position + 1),
+            "a row is past the last position");
   }
 
   next_rows_.clear();

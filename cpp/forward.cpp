@@ -88,13 +88,16 @@ void Forward::quantise(int row, const float* x, int size) {
 void Forward::embed(const Stack& stack) {
   const bool interleaved = shape_.positions == Positions::interleaved;
   const int half = int(model_.frequencies.size());
+  const int first = shape_.positions == Positions::shifted ? 2 : 0;
   each_row([&](int r, int) {
     float* x = stream_ + r * stride_of(shape_.width());
     unpack(stack.embedding, tokens_[r].id, x);
     for (int i = 0, n = shape_.width(); i < n; ++i)
       x[i] = x[i] * stack.embedding_gain[i] + stack.embedding_offset[i];
+    for (int i = 0; stack.positions && i < shape_.d_model; ++i)
+      x[i] += stack.positions[size_t(tokens_[r].position) * shape_.d_model + i];
     for (int i = 0; i < half; ++i) {
-      const float angle = float(tokens_[r].position) * model_.frequencies[i];
+      const float angle = float(first + tokens_[r].position) * model_.frequencies[i];
       x[interleaved ? 2 * i : i] += std::sin(angle);
       x[interleaved ? 2 * i + 1 : half + i] += std::cos(angle);
     }

@@ -54,7 +54,11 @@ class Layout {
       const int count = (2 * shape_.reach + 1) * round_up(shape_.heads, kLanes);
       stack.position_bias = floats(name + ".position_bias", count, count);
     }
-    Norm previous;
+    if (shape_.positions == Positions::learned) {
+      const int count = shape_.max_positions * d_model;
+      stack.positions = floats(name + ".positions.weight", count, count);
+    }
+    Norm previous = shape_.embedding_norm ? norm(name + ".embedding_norm") : Norm{};
     const auto sublayer = [&](const std::string& prefix, int outputs, int inputs) {
       const Norm own = norm(prefix + ".norm");
       Sublayer result{shape_.pre_norm ? own : previous, matrix(prefix + ".in", outputs, d_model),
@@ -103,12 +107,15 @@ class Layout {
 Model::Model(const Shape& s) : shape(s) {
   if (std::min({s.source_vocab_size, s.vocab_size, s.d_model, s.d_ff, s.heads, s.d_k,
                 s.encoder_layers, s.decoder_layers}) < 1 ||
-      s.d_k % kLanes != 0 || s.reach < 0 || (s.tie_inputs && s.source_vocab_size != s.vocab_size))
+      s.d_k % kLanes != 0 || s.reach < 0 || s.max_positions < 0 ||
+      (s.tie_inputs && s.source_vocab_size != s.vocab_size))
     throw std::invalid_argument("impossible model shape");
   memory_.reserve(lay_out(nullptr));
   lay_out(nullptr);
-  for (int i = 0; s.positions != Positions::relative && i < s.d_model / 2; ++i)
-    frequencies.push_back(float(std::pow(10000.0, -2.0 * i / s.d_model)));
+  if (s.positions == Positions::relative || s.positions == Positions::learned) return;
+  const int span = s.d_model / 2 - (s.positions == Positions::shifted);
+  for (int i = 0; i < s.d_model / 2; ++i)
+    frequencies.push_back(float(std::pow(10000.0, -double(i) / span)));
 }
 
 void Model::pack(const Fetch& fetch) {

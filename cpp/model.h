@@ -11,7 +11,7 @@
 
 namespace dragoman {
 
-enum class Positions { interleaved, halves, relative };
+enum class Positions { interleaved, halves, shifted, learned, relative };
 
 struct Shape {
   int source_vocab_size = 0, vocab_size = 0;
@@ -23,6 +23,12 @@ struct Shape {
   int reach = 0;  // Relative positions further apart than this share one bias.
   Activation activation = Activation::relu;
   bool gated = false, tie_inputs = true, tie_output = true;
+  int max_positions = 0;        // of a learned table
+  bool embedding_norm = false;  // only in a post-norm model
+
+  bool has_position(size_t position) const {
+    return positions != Positions::learned || position < size_t(max_positions);
+  }
 
   // Padded widths.
   int width() const { return round_up(d_model, kPadding); }
@@ -48,6 +54,7 @@ struct Stack {
   Matrix embedding;  // A token's vector is its column times the gain, plus the offset.
   float *embedding_gain = nullptr, *embedding_offset = nullptr;
   float* position_bias = nullptr;  // [2 * reach + 1, padded heads]
+  float* positions = nullptr;      // [max_positions, d_model]
   std::vector<Layer> layers;
   Norm norm;
 };

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 
 import pytest
@@ -42,3 +43,27 @@ def t5(home):
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium")
+    # It can reach loopback, and nothing else.
+    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=offline)
+
+
+@pytest.fixture
+def page(browser):
+    """A script's error, or a request for anything but the page's own parts, fails the test."""
+    page, faults = browser.new_page(), []
+    own = ("file:", "blob:", "data:", "http://127.0.0.1:")
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+    yield page
+    page.close()
+    assert not faults

@@ -14,7 +14,9 @@ def instruction_sets() -> list[str]: ...
 class Positions(Enum):
     interleaved = 0
     halves = 1
-    relative = 2
+    shifted = 2
+    learned = 3
+    relative = 4
 
 class Activation(Enum):
     relu = 0
@@ -42,6 +44,8 @@ class Shape:
         gated: bool,
         tie_inputs: bool,
         tie_output: bool,
+        max_positions: int,
+        embedding_norm: bool,
     ) -> None: ...
 
 class Model:

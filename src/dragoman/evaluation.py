@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
+from sacrebleu.significance import PairedTest
 
 from dragoman.text.languages import primary
 
@@ -31,3 +32,14 @@ def quality(hypotheses: Sequence[str], references: Sequence[str], language: str 
         str(bleu.get_signature()),
         str(chrf.get_signature()),
     )
+
+
+def paired_bootstrap(
+    one: Sequence[str], other: Sequence[str], references: Sequence[str], language: str | None
+) -> float:
+    """The p-value of two systems' difference in BLEU (Koehn 2004), from 1,000 seeded resamples."""
+    if list(one) == list(other):
+        return 1.0
+    systems, metrics = [("one", one), ("other", other)], {"BLEU": bleu_metric(language)}
+    _, results = PairedTest(systems, metrics, [references], test_type="bs")()
+    return float(results["BLEU"][1].p_value)  # type: ignore[union-attr, arg-type]

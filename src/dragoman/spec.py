@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from dragoman.errors import InputError
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
+Architecture = Literal["transformer", "ffnn", "rnn", "rnn-additive", "rnn-dot", "conv"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class TransformerSpec:
-    """The defaults are the paper's base model. Marian and T5 differ only in these values."""
+    """The defaults are the paper's base model. Other families differ only in these values."""
 
     vocab_size: int
     source_vocab_size: int | None = None
@@ -39,8 +40,13 @@ class TransformerSpec:
     bias: bool = True
     output_bias: bool = False
 
-    positions: Literal["interleaved", "halves", "relative"] = "interleaved"
-    """Sinusoids with sines and cosines alternating, or all sines first; or T5's learned bias."""
+    positions: Literal["interleaved", "halves", "shifted", "learned", "relative"] = "interleaved"
+    """Sinusoids with sines and cosines alternating; with all sines first; or so, from position 2
+    and with d_model / 2 - 1 below the exponent, as in M2M100. Or BART's table, or T5's bias."""
+    max_positions: int = 1024
+    """The rows of a learned table."""
+    embedding_norm: bool = False
+    """Whether the sum of a word and its position is normalised, as in BART."""
     position_buckets: int = 32
     max_distance: int = 128
 
@@ -62,6 +68,7 @@ class TransformerSpec:
             "heads": 256,
             "d_k": 256,
             "max_distance": 1 << 14,
+            "max_positions": 1 << 16,
         }
         for name, limit in limits.items():
             value = getattr(self, name)
@@ -69,10 +76,17 @@ class TransformerSpec:
                 raise InputError(f"{name} is {value}; it must be from 1 to {limit}")
         if not 0 < self.norm_epsilon < 1:
             raise InputError(f"norm_epsilon is {self.norm_epsilon}; it must be between 0 and 1")
-        if self.positions != "relative" and self.d_model % 2:
-            raise InputError(f"d_model is {self.d_model}; sinusoidal positions need an even one")
+        if self.positions not in ("relative", "learned") and (self.d_model % 2 or self.d_model < 4):
+            raise InputError(f"d_model is {self.d_model}; sinusoids need an even one from 4 up")
+        if self.embedding_norm and self.norm_position == "pre":
+            raise InputError("a norm on the embeddings needs the other norms after the sublayers")
         if self.positions == "relative" and not 4 <= self.position_buckets < 2 * self.max_distance:
             raise InputError("position_buckets must be at least 4, and below twice max_distance")
+
+    @property
+    def longest(self) -> int | None:
+        """The most tokens on each side, if the model has no position beyond them."""
+        return self.max_positions if self.positions == "learned" else None
 
     @classmethod
     def base(cls, vocab_size: int = 37_000, **changes: Any) -> Self:
@@ -112,6 +126,10 @@ def tensor_shapes(spec: TransformerSpec) -> dict[str, tuple[int, ...]]:
     ):
         if spec.positions == "relative":
             shapes[f"{stack}.position_bias.weight"] = (spec.position_buckets, spec.heads)
+        if spec.positions == "learned":
+            shapes[f"{stack}.positions.weight"] = (spec.max_positions, d_model)
+        if spec.embedding_norm:
+            norm(f"{stack}.embedding_norm")
         if spec.norm_position == "pre":
             norm(f"{stack}.norm")
         for layer in (f"{stack}.layers.{i}" for i in range(layers)):
@@ -131,6 +149,15 @@ def sinusoids(positions: int, d_model: int) -> NDArray[np.float32]:
     """[positions, d_model]: the table that other tools store, with all the sines first."""
     angles = np.arange(positions)[:, None] / 1e4 ** (np.arange(0, d_model, 2) / d_model)
     return np.hstack([np.sin(angles), np.cos(angles)]).astype(np.float32)
+
+
+def position_table(spec: TransformerSpec, length: int) -> NDArray[np.float32]:
+    """[length, d_model]: the spec's own sinusoids."""
+    half = spec.d_model // 2
+    first, span = (2, half - 1) if spec.positions == "shifted" else (0, half)
+    angles = np.arange(first, first + length)[:, None] / 1e4 ** (np.arange(half) / span)
+    table = np.stack([np.sin(angles), np.cos(angles)], -1 if spec.positions == "interleaved" else 1)
+    return table.reshape(length, -1).astype(np.float32)
 
 
 def position_buckets(spec: TransformerSpec, causal: bool) -> list[int]:

@@ -1,7 +1,8 @@
 """The public Translator."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -11,28 +12,33 @@ from dragoman.backends import Compute
 from dragoman.documents.report import Report
 from dragoman.errors import InputError
 from dragoman.importers.resolve import choose, resolve
-from dragoman.options import MAX_BEAM, MAX_CONTEXT, check_count
+from dragoman.options import MAX_BEAM, MAX_CONTEXT, SearchOptions, check_count
+from dragoman.pipeline import generation
 from dragoman.pipeline.batching import translate_all
 from dragoman.pipeline.feed import Feed
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.scoring import score_all
-from dragoman.pipeline.settings import Settings, Translation
+from dragoman.pipeline.settings import Settings, Translation, check_text
+from dragoman.search.sampling import Sampling
 from dragoman.text.glossary import Glossary
 from dragoman.text.languages import normalise, primary
 from dragoman.text.marked import Marked
 
 if TYPE_CHECKING:
     from dragoman.corpora.direction import Direction
+    from dragoman.parsing.tree import Tree
+    from dragoman.viewer.attention import Attention
 
 __all__ = ["Report", "Translation", "Translator", "load"]
 
 _GAP = 1.0  # Chosen on newstest2013; see docs/performance.md.
 _BATCH_SIZE = 32
+_FREE_TEXT = SearchOptions(beam=1, max_length=256)
 _File = str | os.PathLike[str]
 
 
-class Options(TypedDict, total=False):
-    """How to translate. docs/api.md describes each; None stands for the default."""
+class SearchChanges(TypedDict, total=False):
+    """docs/api.md describes each option. None stands for the default."""
 
     beam: int | None
     length_penalty: float | None
@@ -41,6 +47,9 @@ class Options(TypedDict, total=False):
     no_repeat_ngram: int | None
     early_stopping: bool | Literal["never"] | None
     exact: bool
+
+
+class Options(SearchChanges, total=False):
     alternatives: int
     split: bool
     batch_size: int | None
@@ -48,6 +57,20 @@ class Options(TypedDict, total=False):
     context: int
     glossary: _File | Mapping[str, str] | None
     memory: _File | None
+
+
+def _given(options: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
+    if unknown := options.keys() - known:
+        raise InputError(
+            f"there is no option {min(unknown)!r}; choose from {', '.join(sorted(known))}"
+        )
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _changed(search: SearchOptions, options: Mapping[str, Any]) -> SearchOptions:
+    given = _given(options, SearchChanges.__optional_keys__)
+    gap = None if given.pop("exact", False) else search.gap or _GAP
+    return replace(search, gap=gap, **given)
 
 
 class Translator:
@@ -136,20 +159,92 @@ class Translator:
             raise InputError("sources and targets do not pair up; give equally many of each")
         return list(score_all(zip(sources, targets, strict=True), self._model, context))
 
+    def attention(
+        self,
+        text: str,
+        translation: str | None = None,
+        *,
+        layer: int = 1,
+        **options: Unpack[Options],
+    ) -> "Attention":
+        """What the heads attend to on the way from a sentence to its translation, or to this one.
+
+        `layer`, counted from 1, is the one that is shown first.
+        """
+        from dragoman.viewer.attention import Attention, source_side
+
+        if self._model.config.task == "parse":
+            from dragoman.parsing.grammar import linearise
+            from dragoman.parsing.words import treebank_words
+
+            source = source_side(self._model, " ".join(treebank_words(text)))
+            [tree] = self.parse(source.text, tokenised=True, beam=options.get("beam"))
+            return Attention(self._model, source, str(tree), layer, list(linearise(tree)))
+        source = source_side(self._model, text)
+        if translation is None and self._model.config.task == "summarize":
+            translation = self.summarize(text, beam=options.get("beam")).text
+        elif translation is None:
+            options["split"] = options["guard"] = False
+            translation = self.translate(text, **options).text
+        return Attention(self._model, source, translation, layer)
+
+    def summarize(self, text: str, **options: Unpack[SearchChanges]) -> Translation:
+        """A text longer than the model's window gets a paragraph for each of its parts."""
+        if not (summary := self._model.config.summary):
+            raise InputError(f"{self._name} cannot summarise; choose a T5 or BART model")
+        return generation.summarize(self._model, text, _changed(summary.search, options))
+
+    def generate(
+        self,
+        prompt: str,
+        *,
+        sample: bool = False,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+        **options: Unpack[SearchChanges],
+    ) -> Translation:
+        """Free text. It is greedy unless a beam, or one of the settings of sampling, is given."""
+        settings = {"temperature": temperature, "top_p": top_p}
+        given = {name: value for name, value in settings.items() if value is not None}
+        seed = secrets.randbits(63) if seed is None else seed
+        sampling = Sampling(seed, **given) if sample or given else None
+        return generation.generate(self._model, prompt, _changed(_FREE_TEXT, options), sampling)
+
+    def parse(
+        self, text: str, *, tokenised: bool = False, **options: Unpack[SearchChanges]
+    ) -> list["Tree"]:
+        """A tree for each sentence. If `tokenised`, each line is one sentence's words."""
+        check_text(text)
+        return [tree for tree in self._trees(text.split("\n"), tokenised, options) if tree.words]
+
+    def _trees(
+        self, lines: Iterable[str], tokenised: bool, options: SearchChanges
+    ) -> Iterator["Tree"]:
+        """A blank line gives a tree with no words."""
+        from dragoman.parsing.parser import parse_lines
+
+        if self._model.config.task != "parse":
+            raise InputError(f"{self._name} is no parser; make one with `train --task parse`")
+        search = _changed(self._model.config.search, options)
+        return parse_lines(lines, tokenised, self._model, search)
+
     def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
         path, compute = self._model.folder.path, asdict(self._compute)
         return partial(load, path, source=self.source, target=self.target, **compute), ()
 
     def __repr__(self) -> str:
-        name = self._model.config.origin.name or self._model.folder.path
-        return f"<Translator {name} {self._model.route}>"
+        return f"<Translator {self._name} {self._model.route}>"
+
+    @property
+    def _name(self) -> str:
+        return self._model.config.origin.name or str(self._model.folder.path)
 
     def _settings(self, options: Options) -> Settings:
-        if unknown := options.keys() - Options.__optional_keys__:
-            known = ", ".join(sorted(Options.__optional_keys__))
-            raise InputError(f"there is no option {min(unknown)!r}; choose from {known}")
-        given: dict[str, Any] = {k: v for k, v in options.items() if v is not None}
-        exact, split = given.pop("exact", False), given.pop("split", True)
+        if (task := self._model.config.task) != "translate":
+            raise InputError(f"{self._name} does not translate; use `{task}`, or another model")
+        given = _given(options, Options.__optional_keys__)
+        split = given.pop("split", True)
         alternatives = given.pop("alternatives", 0)
         batch_size = given.pop("batch_size", _BATCH_SIZE)
         guard, context = given.pop("guard", True), given.pop("context", 0)
@@ -157,10 +252,11 @@ class Translator:
         check_count("context", context, 0, MAX_CONTEXT)
         check_count("alternatives", alternatives, 0, MAX_BEAM - 1)
         check_count("batch_size", batch_size, 1, 4096)
-        search = replace(self._model.config.search, **given)
         # Alternatives are the very hypotheses that pruning would drop.
-        gap = None if exact or alternatives else search.gap or _GAP
-        search = replace(search, beam=max(search.beam, alternatives + 1), gap=gap)
+        search = _changed(
+            self._model.config.search, given | ({"exact": True} if alternatives else {})
+        )
+        search = replace(search, beam=max(search.beam, alternatives + 1))
         if memory is not None or not isinstance(glossary, Mapping | None):
             from dragoman.corpora import terminology
 

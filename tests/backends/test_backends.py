@@ -13,7 +13,15 @@ from dragoman.errors import InputError
 from dragoman.spec import tensor_shapes
 
 # The mean difference of a token's log-probability between int8 and float32, on random models.
-TOLERANCE = {"paper": 0.025, "marian": 0.025, "pre-norm": 0.025, "t5": 0.005, "flan": 0.06}
+TOLERANCE = {
+    "paper": 0.025,
+    "marian": 0.025,
+    "pre-norm": 0.025,
+    "bart": 0.015,
+    "m2m100": 0.018,
+    "t5": 0.005,
+    "flan": 0.06,
+}
 
 
 def random_pairs(count=24, longest=30):

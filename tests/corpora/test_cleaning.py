@@ -31,7 +31,7 @@ def test_each_kind_of_bad_pair_is_dropped_and_counted(tmp_path):
     def encode(chunk):
         return [Pair(*([*side.encode()] for side in pair)) for pair in chunk]
 
-    write_tokenised(tmp_path, corpus, encode, 0, 40, corpus.counts)
+    write_tokenised(tmp_path, encode(corpus), 0, 40, corpus.counts)
     assert corpus.counts == Counts(
         read=9, empty=1, duplicate=1, overlong=2, mismatched=1, in_dev=2, kept=2, dev=1
     )

@@ -6,15 +6,16 @@ import safetensors.numpy
 import torch
 import transformers
 from support import T5_SMALL, shared
-from support.models import edit_json, save_marian, save_t5, sentences
+from support.models import edit_json, save_bart, save_m2m100, save_marian, save_t5, sentences
 
 import dragoman
-from dragoman.backends.torch import load_transformer, padded
+from dragoman.backends.torch import load_network, padded
 from dragoman.boundary import Pair
 from dragoman.errors import InputError, ModelError
 from dragoman.importers.resolve import resolve
 from dragoman.text.lines import read_lines
 
+BART = "facebook/bart-large-cnn"
 PAIRS = [
     ("The house is old, but the garden is new.", "Das Haus ist alt, aber der Garten ist neu."),
     ("She reads the paper every morning.", "Sie liest jeden Morgen die Zeitung."),
@@ -32,9 +33,7 @@ def assert_same_logits(name, oracle, pairs=None):
     source, mask = padded([pair[0] for pair in pairs], cpu)
     target, real = padded([[folder.config.tokenizer.start_id, *pair[1]] for pair in pairs], cpu)
     expected = oracle(input_ids=source, attention_mask=mask.long(), decoder_input_ids=target).logits
-    assert (load_transformer(folder).eval()(source, target, mask) - expected)[
-        real
-    ].abs().max() < 1e-3
+    assert (load_network(folder).eval()(source, target, mask) - expected)[real].abs().max() < 1e-3
 
 
 @pytest.mark.parametrize(
@@ -67,9 +66,50 @@ def test_t5_logits(tmp_path, variant):
     assert_same_logits(tmp_path, save_t5(tmp_path, **variant))
 
 
+def test_bart_logits(tmp_path):
+    assert_same_logits(tmp_path, save_bart(tmp_path))
+
+
+def test_m2m100_logits_tokens_and_output(tmp_path):
+    oracle, tokenizer = save_m2m100(path := tmp_path / "m")
+    assert_same_logits(path, oracle)
+    tokenizer.tgt_lang = "fr"
+    translator, text = dragoman.load(path, source="en", target="fr"), "The dog sees Anna."
+    expected = tokenizer(text, text_target=text)
+    assert translator._model.source_ids(text) == expected["input_ids"]
+    assert translator._model.target_ids(text) == expected["labels"]
+    assert "__" not in translator.translate(text, guard=False, max_length=9).text
+
+
+def test_nllb_shows_its_licence_and_finds_its_languages(tmp_path, caplog):
+    save_m2m100(path := tmp_path / "m", nllb=True)
+    route = dragoman.load(path, source="en", target="zh-TW")._model.route
+    assert (route.tag, route.forced) == ("eng_Latn", "zho_Hant")
+    assert "cc-by-nc-4.0, which forbids commercial use" in caplog.text
+    with pytest.raises(InputError, match="does not know fr"):
+        dragoman.load(path, target="fr")
+
+
+@pytest.mark.slow
+def test_bart_summarises_like_transformers(t5):
+    lines = list(read_lines(shared("data/wmt-news/newstest2013.en-de.en")))
+    texts = [" ".join(lines[at : at + 9]) for at in (1, 700)]
+    oracle = transformers.AutoModelForSeq2SeqLM.from_pretrained(BART)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(BART)
+    model = dragoman.load(BART, backend="torch")
+    for text in texts:
+        assert (
+            model.summarize(text, exact=True).text == generate(oracle, tokenizer, [text])[0].strip()
+        )
+
+
 @pytest.mark.parametrize(
     ("name", "tolerance"),
-    [(T5_SMALL, 0.025), pytest.param("google/flan-t5-small", 0.06, marks=pytest.mark.slow)],
+    [
+        (T5_SMALL, 0.025),
+        pytest.param("google/flan-t5-small", 0.06, marks=pytest.mark.slow),
+        pytest.param(BART, 0.06, marks=pytest.mark.slow),
+    ],
 )
 def test_real_models(t5, name, tolerance):
     native, reference = (dragoman.load(name, backend=b)._model for b in ("native", "torch"))

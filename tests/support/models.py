@@ -61,6 +61,8 @@ SPECS = {
     "paper": small_spec(),
     "marian": small_spec(positions="halves", activation="swish", output_bias=True),
     "pre-norm": small_spec(norm_position="pre", activation="gelu", source_vocab_size=70),
+    "bart": small_spec(positions="learned", embedding_norm=True, activation="gelu"),
+    "m2m100": small_spec(positions="shifted", norm_position="pre"),
     "t5": small_spec(**T5_STYLE, scale_output=True, heads=3),
     "flan": small_spec(**T5_STYLE, activation="gelu_tanh", gated=True, tie_output=False),
 }
@@ -91,13 +93,25 @@ def save_ours(path, spec, change=None, pieces="bpe", **config):
     return ModelFolder.open(path)
 
 
+FORERUNNERS = ["ffnn", "rnn", "rnn-additive", "rnn-dot", "conv"]
+
+
+def save_forerunner(path, architecture):
+    from dragoman.training.first_weights import first_weights
+
+    spec = small_spec(source_vocab_size=64, tie_output=False)
+    folder = save_ours(path, spec, architecture=architecture)
+    write_model(path, folder.config, first_weights(folder.config, 0), folder.tokenizer())
+    return folder
+
+
 def _randomise(model):
     import torch
 
     rng = np.random.default_rng(1)
     with torch.no_grad():
         for name, tensor in [*model.named_parameters(), *model.named_buffers()]:
-            if "embed_positions" not in name:
+            if "embed_positions" not in name or model.config.model_type == "bart":
                 tensor.copy_(torch.from_numpy(random_tensor(name, tuple(tensor.shape), rng)))
     return model.eval()
 
@@ -128,16 +142,9 @@ def save_marian(path, container="safetensors", tags=(), separate=False, **change
         "vocab_size": size,
         "decoder_vocab_size": target_size,
         "share_encoder_decoder_embeddings": not separate,
-        "d_model": 64,
-        "encoder_layers": 2,
-        "decoder_layers": 3,
-        "encoder_attention_heads": 4,
-        "decoder_attention_heads": 4,
-        "encoder_ffn_dim": 96,
-        "decoder_ffn_dim": 96,
+        **_FAIRSEQ_SIZES,
         "activation_function": "swish",
         "scale_embedding": True,
-        "max_position_embeddings": 128,
         "pad_token_id": size - 1,
         "decoder_start_token_id": size - 1,
     }
@@ -149,6 +156,61 @@ def save_marian(path, container="safetensors", tags=(), separate=False, **change
         file = path / "pytorch_model.bin"
         torch.save(model.state_dict(), file, _use_new_zipfile_serialization=zipped)
     return model
+
+
+_FAIRSEQ_SIZES = {
+    "d_model": 64,
+    "encoder_layers": 2,
+    "decoder_layers": 3,
+    "encoder_attention_heads": 4,
+    "decoder_attention_heads": 4,
+    "encoder_ffn_dim": 96,
+    "decoder_ffn_dim": 96,
+    "max_position_embeddings": 128,
+}
+
+
+def save_bart(path):
+    import tokenizers
+    import transformers
+
+    bpe = tokenizers.ByteLevelBPETokenizer()
+    bpe.train_from_iterator(sentences(200), 300, special_tokens=["<s>", "<pad>", "</s>", "<unk>"])
+    config = transformers.BartConfig(vocab_size=bpe.get_vocab_size(), **_FAIRSEQ_SIZES)
+    model = _randomise(transformers.BartForConditionalGeneration(config))
+    model.generation_config.forced_bos_token_id = 0
+    model.save_pretrained(path)
+    bpe.save(str(path / "tokenizer.json"))
+    return model
+
+
+def save_m2m100(path, nllb=False):
+    """With the tokenizer of transformers, unless it is NLLB."""
+    import transformers
+
+    path.mkdir()
+    (path / "sentencepiece.bpe.model").write_bytes(spm())
+    tokenizer = None
+    if nllb:
+        tags = {"additional_special_tokens": ["deu_Latn", "eng_Latn", "zho_Hans", "zho_Hant"]}
+        (path / "special_tokens_map.json").write_text(json.dumps(tags))
+        (path / "README.md").write_text("---\nlicense: cc-by-nc-4.0\n---\n")
+    else:
+        pieces = [
+            "<s>",
+            "<pad>",
+            "</s>",
+            "<unk>",
+            *sorted(Vocabulary(spm(), None, 1, 2).pieces[3:]),
+        ]
+        (path / "vocab.json").write_text(json.dumps({p: i for i, p in enumerate(pieces)}))
+        files = (str(path / name) for name in ("vocab.json", "sentencepiece.bpe.model"))
+        tokenizer = transformers.M2M100Tokenizer(*files, src_lang="en")
+        tokenizer.save_pretrained(path)
+    config = transformers.M2M100Config(vocab_size=170, tie_word_embeddings=True, **_FAIRSEQ_SIZES)
+    model = _randomise(transformers.M2M100ForConditionalGeneration(config))
+    model.save_pretrained(path)
+    return model, tokenizer
 
 
 def save_t5(path, dtype="float32", shard="1GB", **changes):

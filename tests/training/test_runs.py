@@ -15,7 +15,8 @@ import pytest
 import safetensors.numpy
 import torch
 from support import DRAGOMAN, T5_SMALL, assert_fails, cli, shared
-from support.models import WORDS, edit_json
+from support.models import edit_json
+from support.runs import carry_out, write_config, write_corpus
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import dragoman
@@ -23,27 +24,10 @@ from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
 from dragoman.corpora.corpus import Corpus
 from dragoman.corpora.direction import Direction
 from dragoman.training import run_folder
-from dragoman.training.hardware import claim
 from dragoman.training.job import Job
 from dragoman.training.learner import Learner
 from dragoman.training.recipe import Budget
 from dragoman.training.run_folder import RunFolder
-
-MODEL = "vocab_size = 500\nd_model = 64\nd_ff = 64\nencoder_layers = 1\ndecoder_layers = 1"
-
-
-def write_corpus(path, rule=str.upper, count=600, seed=0):
-    rng = random.Random(seed)
-    texts = (" ".join(rng.sample(WORDS.split(), rng.randint(3, 6))) for _ in range(count))
-    path.write_text("".join(f"{text}\t{rule(text)}\n" for text in texts))
-    return path
-
-
-def write_config(path, model=MODEL, **training):
-    settings = {"batch_tokens": 200, "learning_rate": 0.01, "validations": 2} | training
-    lines = (f"{name} = {json.dumps(value)}" for name, value in settings.items())
-    path.write_text((f"[model]\n{model}\n" if model else "") + "[training]\n" + "\n".join(lines))
-    return path
 
 
 def arguments(folder, out, steps, **training):
@@ -56,11 +40,6 @@ def job(folder, steps=6, **training):
     corpus = Corpus((write_corpus(folder / "toy.tsv"),), Direction("en", "de"))
     config = write_config(folder / "c.toml", **training)
     return Job(train=[corpus], dev=None, start="tiny", config=config, budget=Budget("steps", steps))
-
-
-def carry_out(job, out, device="cpu", precision="float32"):
-    with claim(device, precision, 1) as on:
-        return job.carry_out(RunFolder(out), on)[1]
 
 
 def weights(path):

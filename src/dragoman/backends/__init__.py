@@ -44,7 +44,11 @@ class Compute:
     def open(self, folder: ModelFolder, suppressed: Sequence[int]) -> Backend:
         """`suppressed` are the ids that are never generated."""
         folder.check_weights()
-        if self.kind == "native":
+        if (architecture := folder.config.architecture) != "transformer":
+            if self.backend == "native" or self.precision == "int8":
+                raise InputError(f"the engine runs no {architecture} model; use --backend torch")
+            require_torch(f"the {architecture} architecture")
+        elif self.kind == "native":
             from dragoman.backends.native import NativeBackend
 
             return NativeBackend(folder, suppressed, self.threads)

@@ -66,6 +66,8 @@ def _shape(spec: TransformerSpec) -> _engine.Shape:
         gated=spec.gated,
         tie_inputs=spec.source_vocab_size is None,
         tie_output=spec.tie_output,
+        max_positions=spec.max_positions,
+        embedding_norm=spec.embedding_norm,
     )
 
 

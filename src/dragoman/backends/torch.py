@@ -10,18 +10,45 @@ import torch
 from torch import Tensor
 
 from dragoman.backends.cores import usable_cores
+from dragoman.backends.trace import Block, Trace
 from dragoman.boundary import Floats, Ids, Pair, Predictions, Rows
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError, first_line
-from dragoman.nn import DecoderCache, MultiHeadAttention, Transformer
+from dragoman.nn import MultiHeadAttention, Transformer
+from dragoman.nn.forerunners import FORERUNNERS
+from dragoman.nn.forerunners.base import Forerunner
+from dragoman.spec import Architecture, TransformerSpec
+
+Network = Transformer | Forerunner
+"""Each has `start`, `decode` and `project`."""
 
 
-def load_transformer(folder: ModelFolder, dropout: float = 0.0) -> Transformer:
+def build(architecture: Architecture, spec: TransformerSpec, dropout: float = 0.0) -> Network:
+    return FORERUNNERS.get(architecture, Transformer)(spec, dropout)
+
+
+def load_network(folder: ModelFolder, dropout: float = 0.0) -> Network:
     with torch.device("meta"):
-        model = Transformer(folder.config.spec, dropout)
+        model = build(folder.config.architecture, folder.config.spec, dropout)
+    folder.check_weights({name: tuple(x.shape) for name, x in model.state_dict().items()})
     tensors = {name: torch.from_numpy(folder.tensor(name)) for name in model.state_dict()}
     model.load_state_dict(tensors, assign=True)
     return model
+
+
+@torch.inference_mode()
+def forerunner_trace(folder: ModelFolder, pair: Pair) -> Trace:
+    """Like `trace`, with the alignments alone."""
+    model, cpu = load_network(folder).eval(), torch.device("cpu")
+    assert isinstance(model, Forerunner)
+    state = model.start(*padded([pair.source], cpu))
+    target, _ = padded([[folder.config.tokenizer.start_id, *pair.target]], cpu)
+    log_probs = model.project(model.decode(target, state)).log_softmax(-1)
+    if not state.alignments:
+        raise InputError(
+            f"the {folder.config.architecture} architecture has no attention; choose another model"
+        )
+    return Trace({"cross": [Block(a.numpy()) for a in state.alignments]}, log_probs[0].numpy())
 
 
 def usable_device(name: str) -> torch.device:
@@ -45,13 +72,13 @@ def padded(sequences: Sequence[Sequence[int]], device: torch.device) -> tuple[Te
 
 
 class TorchDecoding:
-    def __init__(self, model: Transformer, suppressed: Tensor) -> None:
+    def __init__(self, model: Network, suppressed: Tensor) -> None:
         self._model = model
         self._suppressed = suppressed
         self._device = suppressed.device
         self._slots: set[int] = set()
         # The last step's rows, and after them one for each sentence that was added since.
-        self._cache: DecoderCache | None = None
+        self._cache: Any = None  # Of the kind that the model starts.
         self._first_rows: dict[int, int] = {}
 
     @torch.inference_mode()
@@ -59,8 +86,7 @@ class TorchDecoding:
         free = (slot for slot in itertools.count() if slot not in self._slots)
         slots = list(itertools.islice(free, len(sources)))
         self._slots.update(slots)
-        source, mask = padded(sources, self._device)
-        cache = self._model.start_cache(self._model.encode(source, mask), mask)
+        cache = self._model.start(*padded(sources, self._device))
         known = len(self._cache.lengths) if self._cache else 0
         self._first_rows.update({slot: known + i for i, slot in enumerate(slots)})
         self._cache = self._cache.join(cache) if self._cache else cache
@@ -71,7 +97,6 @@ class TorchDecoding:
 
     @torch.inference_mode()
     def step(self, rows: Rows, k: int) -> Predictions:
-        assert self._cache is not None
         parents = [
             parent if parent >= 0 else self._first_rows[slot]
             for slot, parent in zip(rows.slots.tolist(), rows.parents.tolist(), strict=True)
@@ -114,7 +139,7 @@ class TorchBackend:
         self._device = usable_device(device or "cpu")
         torch.set_num_threads(threads or min(torch.get_num_threads(), usable_cores()))
         dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
-        self._model = load_transformer(folder).to(self._device, dtype).eval()
+        self._model = load_network(folder).to(self._device, dtype).eval()
         self._suppressed = torch.tensor(suppressed, dtype=torch.long, device=self._device)
         self._start_id = folder.config.tokenizer.start_id
 
@@ -125,18 +150,35 @@ class TorchBackend:
     def score(self, pairs: Sequence[Pair]) -> list[Floats]:
         source, mask = padded([pair.source for pair in pairs], self._device)
         target, _ = padded([[self._start_id, *pair.target] for pair in pairs], self._device)
-        log_probs = self._model(source, target[:, :-1], mask).float().log_softmax(-1)
+        cache: Any = self._model.start(source, mask)
+        states = self._model.decode(target[:, :-1], cache)
+        log_probs = self._model.project(states).float().log_softmax(-1)
         chosen = log_probs.gather(-1, target[:, 1:, None])[..., 0].cpu().numpy()
         return [row[: len(pair.target)] for row, pair in zip(chosen, pairs, strict=True)]
 
     @torch.inference_mode()
     def align(self, pair: Pair, layer: int) -> Floats:
-        source, _ = padded([pair.source], self._device)
+        source, mask = padded([pair.source], self._device)
         target, _ = padded([[self._start_id, *pair.target]], self._device)
+        if isinstance(self._model, Forerunner):
+            self._model.decode(target, state := self._model.start(source, mask))
+            if not state.alignments:
+                return _diagonal(len(pair.target), len(pair.source))
+            # Its attention finds the word that it is about to write.
+            return state.alignments[-1][0, :-1].float().cpu().numpy()
         attention = self._model.decoder.layers[layer].get_submodule("cross_attention")
         assert isinstance(attention, MultiHeadAttention)
         inputs: dict[int, tuple[Any, ...]] = {}  # By thread, since others may run the model too.
         with attention.register_forward_pre_hook(lambda _, x: inputs.update({get_ident(): x})):
-            self._model.decode(target, self._model.start_cache(self._model.encode(source)))
+            self._model.decode(target, self._model.start(source))
         weights = attention.weights(*inputs[get_ident()])
         return weights[0, :, 1:].float().mean(0).cpu().numpy()
+
+
+def _diagonal(rows: int, columns: int) -> Floats:
+    """For a model with no attention: each token stands for those at the same relative place."""
+    places = [(np.arange(n) + 0.5) / n for n in (rows, max(1, columns - 1))]
+    distances = places[0][:, None] - np.append(places[1], 9)[:columns]
+    weights: Floats = np.exp(-10 * np.abs(distances), dtype=np.float32)
+    weights /= weights.sum(1, keepdims=True)
+    return weights

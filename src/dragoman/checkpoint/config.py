@@ -5,7 +5,7 @@ from typing import Literal
 
 from dragoman.errors import InputError
 from dragoman.options import SearchOptions
-from dragoman.spec import TransformerSpec
+from dragoman.spec import Architecture, TransformerSpec
 
 FORMAT_VERSION = 1
 
@@ -20,6 +20,8 @@ class Route:
     """Text that goes before each source, such as T5's task."""
     tag: str = ""
     """A piece that goes before each source, such as Marian's >>deu<<."""
+    forced: str = ""
+    """A piece that each output begins with, such as M2M100's __de__."""
 
     def __str__(self) -> str:
         return f"{self.source or 'any'}-{self.target or 'any'}"
@@ -27,7 +29,7 @@ class Route:
 
 @dataclass(frozen=True, kw_only=True)
 class TokenizerConfig:
-    kind: Literal["sentencepiece"] = "sentencepiece"
+    kind: Literal["sentencepiece", "tokenizers", "words", "shaped_words"] = "sentencepiece"
     start_id: int
     """The decoder's first input."""
     end_id: int
@@ -41,6 +43,12 @@ class TokenizerConfig:
 
 
 @dataclass(frozen=True)
+class Summary:
+    prefix: str
+    search: SearchOptions
+
+
+@dataclass(frozen=True)
 class Origin:
     name: str = ""
     """A hub id or a folder."""
@@ -51,14 +59,18 @@ class Origin:
 @dataclass(frozen=True, kw_only=True)
 class ModelConfig:
     format_version: int = FORMAT_VERSION
-    architecture: Literal["transformer"] = "transformer"
-    task: Literal["translate"] = "translate"
+    architecture: Architecture = "transformer"
+    task: Literal["translate", "summarize", "parse"] = "translate"
     spec: TransformerSpec
     tokenizer: TokenizerConfig
     routes: tuple[Route, ...] = (Route(),)
+    languages: dict[str, str] = field(default_factory=dict)
+    """In place of routes, where any language goes to any other: each one's piece, by its code."""
     window: int = 512
     """The longest source, in tokens, that the model is given in one piece."""
     search: SearchOptions = field(default_factory=SearchOptions)
+    summary: Summary | None = None
+    """How it summarises, if it can."""
     origin: Origin = Origin()
     licence: str | None = None
 
@@ -72,5 +84,5 @@ class ModelConfig:
             or max(sources) >= (spec.source_vocab_size or spec.vocab_size)
         ):
             raise InputError("a special token's id is outside the vocabulary")
-        if not self.routes or self.window < 8:
-            raise InputError("a model needs a route, and a window of at least 8 tokens")
+        if not self.routes or not 8 <= self.window <= (spec.longest or self.window):
+            raise InputError("a model needs a route, and a window from 8 tokens to its positions")

@@ -22,7 +22,9 @@ WEIGHTS = "weights.safetensors"
 PIECES = "pieces.json"
 SOURCE_SPM = "source.spm"
 TARGET_SPM = "target.spm"
-MODEL_FILES = (WEIGHTS, PIECES, SOURCE_SPM, TARGET_SPM, CONFIG)
+BYTE_LEVEL = "tokenizer.json"
+MODEL_FILES = (WEIGHTS, PIECES, SOURCE_SPM, TARGET_SPM, BYTE_LEVEL, CONFIG)
+"""A model has the two .spm files, or tokenizer.json, or with whole words neither."""
 
 T = TypeVar("T")
 
@@ -64,6 +66,22 @@ class ModelFolder:
             source_size = spec.source_vocab_size or spec.vocab_size
             if len(pieces.source) > source_size or len(target_pieces) > spec.vocab_size:
                 raise ValueError("it has more pieces than the model has ids")
+        if ids.kind in ("words", "shaped_words"):
+            from dragoman.text.words import ShapedWords, Words
+
+            reader = Words if ids.kind == "words" else ShapedWords
+            return Tokenizer(
+                reader(pieces.source, ids.source_end_id, ids.source_unknown_id),
+                Words(target_pieces, ids.end_id, ids.unknown_id),
+            )
+        if ids.kind == "tokenizers":
+            from dragoman.text.byte_level import ByteLevelVocabulary
+
+            with _reading(self.path / BYTE_LEVEL) as file:
+                both = ByteLevelVocabulary(
+                    file.read_bytes(), target_pieces, ids.end_id, ids.unknown_id
+                )
+                return Tokenizer(both, both)
         with _reading(self.path / SOURCE_SPM) as file:
             source = Vocabulary(
                 file.read_bytes(), pieces.source, ids.source_end_id, ids.source_unknown_id
@@ -74,13 +92,19 @@ class ModelFolder:
                 return Tokenizer(source, source)
             return Tokenizer(source, Vocabulary(model, target_pieces, ids.end_id, ids.unknown_id))
 
-    def check_weights(self) -> None:
-        """Checks names and shapes, which reads the header alone."""
+    def check_weights(self, shapes: Mapping[str, tuple[int, ...]] | None = None) -> None:
+        """Reads the header alone. A forerunner's `shapes` are known only to its module."""
+        if shapes is None and self.config.architecture == "transformer":
+            shapes = tensor_shapes(self.config.spec)
+        found = self._shapes()
+        with _reading(self.path / WEIGHTS):
+            if wrong := found.items() ^ (shapes or found).items():
+                raise ValueError(f"tensor {min(wrong)[0]} does not fit {CONFIG}")
+
+    def _shapes(self) -> dict[str, tuple[int, ...]]:
         with _reading(self.path / WEIGHTS) as file, safetensors.safe_open(file, "np") as weights:
             names = weights.keys()
-            found = {name: tuple(weights.get_slice(name).get_shape()) for name in names}
-            if wrong := found.items() ^ tensor_shapes(self.config.spec).items():
-                raise ValueError(f"tensor {min(wrong)[0]} does not fit {CONFIG}")
+            return {name: tuple(weights.get_slice(name).get_shape()) for name in names}
 
     def tensor(self, name: str) -> Floats:
         # Opened for each tensor, so that the pages of the whole file are never resident at once.
@@ -92,7 +116,7 @@ class ModelFolder:
 
     def tensors(self) -> dict[str, Floats]:
         self.check_weights()
-        return {name: self.tensor(name) for name in tensor_shapes(self.config.spec)}
+        return {name: self.tensor(name) for name in self._shapes()}
 
 
 def read_versioned(file: Path, kind: type[T], newest: int) -> T:
@@ -116,8 +140,11 @@ def write_model(
     source, target = tokenizer.source, tokenizer.target
     pieces = _Pieces(source.pieces, None if target.pieces == source.pieces else target.pieces)
     (path / PIECES).write_bytes(msgspec.json.encode(pieces))
-    (path / SOURCE_SPM).write_bytes(source.model)
-    (path / TARGET_SPM).write_bytes(target.model)
+    if config.tokenizer.kind == "tokenizers":
+        (path / BYTE_LEVEL).write_bytes(source.model)
+    elif config.tokenizer.kind == "sentencepiece":
+        (path / SOURCE_SPM).write_bytes(source.model)
+        (path / TARGET_SPM).write_bytes(target.model)
     ModelFolder(path, config).write_config(config)
     save_tensors(tensors, path / WEIGHTS)
 

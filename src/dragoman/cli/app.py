@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dragoman.cli import evaluate, models, train, translate
+from dragoman.cli import attention, compare, evaluate, generate, models, parse, train, translate
 
 
 def _version(asked: bool) -> None:
@@ -38,8 +38,13 @@ def build() -> typer.Typer:
     app.command()(translate.translate)
     app.command()(evaluate.evaluate)
     app.command()(evaluate.score)
+    app.command()(attention.attention)
+    app.command()(parse.parse)
+    app.command()(generate.summarize)
+    app.command()(generate.generate)
     app.command()(train.train)
     app.command()(train.finetune)
+    app.command()(compare.compare)
     app.add_typer(models.build(), name="models")
     return app
 

@@ -9,13 +9,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dragoman.cli import flags
-from dragoman.cli.output import print_json
+from dragoman.cli.streams import print_json
 from dragoman.errors import InputError
 from dragoman.pipeline.scoring import score_all
 from dragoman.progress import with_progress
 from dragoman.text.languages import normalise
 from dragoman.text.lines import read_aligned
-from dragoman.translator import load
+from dragoman.translator import SearchChanges, Translator, load
 
 log = logging.getLogger("dragoman")
 
@@ -24,7 +24,9 @@ SourceFile = Annotated[Path, Argument(metavar="SOURCE", help="One segment a line
 
 def evaluate(
     source_file: SourceFile,
-    reference: Annotated[Path, Argument(help="Its translation, line by line.")],
+    reference: Annotated[
+        Path | None, Argument(help="Its translation. Without it, SOURCE is a treebank.")
+    ] = None,
     model: flags.Model = None,
     source: flags.Source = None,
     target: flags.Target = None,
@@ -45,17 +47,11 @@ def evaluate(
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
 ) -> None:
-    """Give BLEU, chrF and speed on a test set."""
+    """Give BLEU, chrF and speed on a test set, or bracket F1 on a treebank."""
     from dragoman.evaluation import quality
 
-    sources, references = read_aligned(source_file, reference, encoding)
-    if not sources:
-        raise InputError(f"{source_file} is empty; give a test set with one segment a line")
-    speed = {}
-    if hypotheses:
-        outputs, references = read_aligned(hypotheses, reference, encoding)
-        language = normalise(target) if target else None
-    else:
+    translator = None
+    if not hypotheses and (model or reference):
         translator = load(
             model,
             source=source,
@@ -65,6 +61,19 @@ def evaluate(
             device=device,
             threads=threads,
         )
+    if reference is None or (translator and translator._model.config.task == "parse"):
+        search = SearchChanges(beam=beam, exact=exact)
+        _evaluate_trees(reference or source_file, translator or hypotheses, search, encoding, json)
+        return
+    sources, references = read_aligned(source_file, reference, encoding)
+    if not sources:
+        raise InputError(f"{source_file} is empty; give a test set with one segment a line")
+    speed = {}
+    if hypotheses:
+        outputs, references = read_aligned(hypotheses, reference, encoding)
+        language = normalise(target) if target else None
+    else:
+        assert translator
         started = time.perf_counter()
         stream = translator.stream(
             sources,
@@ -100,6 +109,33 @@ def evaluate(
             f"speed  {speed['lines_per_second']:.1f} lines/s, {speed['words_per_second']:.0f} "
             f"source words/s ({len(sources)} lines in {speed['seconds']:.1f} s)"
         )
+
+
+def _evaluate_trees(
+    treebank: Path,
+    system: Translator | Path | None,
+    search: SearchChanges,
+    encoding: str,
+    json: bool,
+) -> None:
+    from dragoman.parsing.brackets import bracket_scores
+    from dragoman.parsing.treebank import read_trees
+
+    if not system or (isinstance(system, Translator) and system._model.config.task != "parse"):
+        raise InputError("REFERENCE is missing; give it, or for a treebank a parser with -m")
+    if not (references := list(read_trees(treebank, encoding))):
+        raise InputError(f"{treebank} is empty; give a treebank")
+    if isinstance(system, Path):
+        trees = read_trees(system, encoding)
+    else:
+        trees = system._trees((" ".join(tree.words) for tree in references), True, search)
+    shown = with_progress(trees, "parsing", len(references), "trees")
+    scores = asdict(bracket_scores(list(shown), references))
+    if json:
+        print_json({**scores, "trees": len(references)})
+        return
+    for name, value in scores.items():
+        print(f"{name.replace('_', ' ').capitalize():<12} {value:6.2f}")
 
 
 def score(

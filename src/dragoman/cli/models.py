@@ -9,7 +9,7 @@ from dragoman.backends.packing import load_packed
 from dragoman.checkpoint import store
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cli import flags
-from dragoman.cli.output import print_json
+from dragoman.cli.streams import print_json
 from dragoman.errors import InputError, ModelError
 from dragoman.files import staged
 from dragoman.importers.resolve import choose, resolve
@@ -36,7 +36,7 @@ def list_models(json: flags.Json = False) -> None:
         except ModelError as error:
             record["error"] = summary = str(error)
         else:
-            pairs = [str(route) for route in config.routes]
+            pairs = list(config.languages) or [str(route) for route in config.routes]
             record |= {"pairs": pairs, "revision": config.origin.revision}
             record["licence"] = config.licence
             shown = " ".join(pairs[:6]) + (" ..." if len(pairs) > 6 else "")
@@ -60,7 +60,8 @@ def pull(
     else:
         raise InputError("nothing to pull; name a model, or give --from and --to")
     folder.check_weights()
-    load_packed(folder)
+    if folder.config.architecture == "transformer":
+        load_packed(folder)
     print(folder.path)
 
 
@@ -83,6 +84,13 @@ def export(
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} holds something already; choose another --out")
     folder = resolve(model)
+    config = folder.config
+    if config.architecture != "transformer" or config.task == "parse":
+        kind = "parser" if config.task == "parse" else f"{config.architecture} model"
+        raise ModelError(f"{format} cannot run a {kind} of ours; use it with Dragoman")
+    if config.languages or config.spec.positions == "learned":
+        family = config.origin.family or "this family"
+        raise ModelError(f"there is no export for {family} models; use it with Dragoman")
     out.absolute().parent.mkdir(parents=True, exist_ok=True)
     with staged(out.absolute()) as temporary:
         temporary.mkdir()

@@ -4,7 +4,7 @@ import logging
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -12,11 +12,11 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from dragoman.cli import flags
-from dragoman.cli.output import print_json
+from dragoman.cli.streams import print_json, stdin_chunks
 from dragoman.errors import InputError
 from dragoman.pipeline.feed import Feed
 from dragoman.progress import with_progress
-from dragoman.text.lines import CHUNK, decode_lines
+from dragoman.text.lines import decode_lines
 from dragoman.translator import Options, Translation, load
 
 log = logging.getLogger("dragoman")
@@ -96,7 +96,9 @@ def translate(
     if text:
         translations = translator.translate(text, **options)
     else:
-        translations = translator.stream(Feed(decode_lines(_stdin(), "stdin", encoding)), **options)
+        translations = translator.stream(
+            Feed(decode_lines(stdin_chunks(), "stdin", encoding)), **options
+        )
         # On a terminal the results are their own progress, and a bar would garble typing.
         if not sys.stdout.isatty() and not os.isatty(0):
             translations = with_progress(translations, "translating", _count_stdin_lines())
@@ -121,16 +123,11 @@ def _plain(translation: Translation) -> str:
     return "\t".join([*(text.removesuffix("\r") for text in texts), last])
 
 
-def _stdin() -> Iterator[bytes]:
-    # Not sys.stdin: a thread that waits on it holds a lock that Python needs in order to exit.
-    return iter(lambda: os.read(0, CHUNK), b"")
-
-
 def _count_stdin_lines() -> int | None:
     """For the progress bar, where stdin is a file."""
     if not sys.stderr.isatty() or not stat.S_ISREG(os.fstat(0).st_mode):
         return None
     start = os.lseek(0, 0, os.SEEK_CUR)
-    count = sum(chunk.count(b"\n") for chunk in _stdin())
+    count = sum(chunk.count(b"\n") for chunk in stdin_chunks())
     os.lseek(0, start, os.SEEK_SET)
     return count

@@ -48,9 +48,14 @@ class Cleaned:
     """The pairs that are neither empty, repeated nor in the dev set. It can be read many times."""
 
     def __init__(
-        self, train: Iterable[TextPair], dev: Iterable[TextPair] | None, spool: IO[bytes]
+        self,
+        train: Iterable[TextPair],
+        dev: Iterable[TextPair] | None,
+        spool: IO[bytes],
+        memorise: bool = False,
     ) -> None:
-        """With no `dev`, one is held out. `spool` is an empty temporary file."""
+        """With no `dev`, one is held out, or to `memorise` only sampled. `spool` is an empty
+        temporary file."""
         self.counts = Counts()
         self._spool = spool
         given = None if dev is None else [pair for pair in dev if all(pair)]
@@ -63,6 +68,7 @@ class Cleaned:
         dev_pairs = self._hold_out(hashes[:, 0]) if given is None else given
         sides = np.array([_hash(side) for pair in dev_pairs for side in pair], np.uint64)
         leaked = self._keep & (_among(hashes[:, 0], sides) | _among(hashes[:, 1], sides))
+        leaked &= given is not None or not memorise
         self._keep &= ~leaked
         self.counts.in_dev = int(leaked.sum())
         dev_pairs = [pair for pair in dev_pairs if max(map(len, pair)) <= _MAX_CHARACTERS // 4]

@@ -2,7 +2,7 @@
 
 import itertools
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from dragoman.boundary import Pair
 from dragoman.corpora.cleaning import Counts
-from dragoman.corpora.direction import TextPair
 from dragoman.errors import InputError, ModelError
 
 _TOKENS = "tokens.bin"  # Each pair's source and then its target, as little-endian int32.
@@ -22,8 +21,7 @@ _RATIO, _SLACK = 3, 4
 
 def write_tokenised(
     path: Path,
-    pairs: Iterable[TextPair],
-    encode: Callable[[list[TextPair]], list[Pair]],
+    pairs: Iterable[Pair],
     overhead: int,
     max_length: int,
     counts: Counts,
@@ -34,7 +32,7 @@ def write_tokenised(
     with (path / _TOKENS).open("wb") as file:
         while chunk := list(itertools.islice(pairs, _CHUNK)):
             tokens: list[int] = []
-            for source, target in encode(chunk):
+            for source, target in chunk:
                 shorter, longer = sorted((len(source) - overhead, len(target)))
                 if max(len(source), len(target)) > max_length:
                     counts.overlong += 1

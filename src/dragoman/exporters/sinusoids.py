@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dragoman.boundary import Floats
+from dragoman.errors import ModelError
 from dragoman.spec import TransformerSpec
 
 
@@ -12,6 +13,8 @@ def in_halves(
     spec: TransformerSpec, tensors: dict[str, Floats]
 ) -> tuple[TransformerSpec, dict[str, Floats]]:
     """Reorders the dimensions of the residual stream everywhere, which changes no output."""
+    if spec.positions in ("learned", "shifted"):
+        raise ModelError("BART and M2M100 models cannot be exported; use the hub's own files")
     if spec.positions != "interleaved":
         return spec, tensors
     order = np.concatenate([np.arange(0, spec.d_model, 2), np.arange(1, spec.d_model, 2)])

@@ -10,7 +10,7 @@ from dragoman.checkpoint.config import ModelConfig
 from dragoman.checkpoint.folder import ModelFolder, save_tensors
 from dragoman.errors import ModelError
 from dragoman.exporters.sinusoids import in_halves
-from dragoman.importers import marian, t5
+from dragoman.importers import fairseq, t5
 from dragoman.importers.source import outside_name
 from dragoman.spec import TransformerSpec, sinusoids
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
@@ -32,7 +32,7 @@ def write(folder: ModelFolder, out: Path) -> None:
         settings, names = _t5_config(config), t5.tensor_names(spec)
         _write_t5_tokenizer(tokenizer.source, out)
     else:
-        settings, names = _marian_config(spec), dict(marian.TENSOR_NAMES)
+        settings, names = _marian_config(spec), dict(fairseq.TENSOR_NAMES)
         _write_marian_tokenizer(config, tokenizer, out)
         tensors["output_bias"] = tensors.get("output_bias", np.zeros(spec.vocab_size, "f"))[None]
         table = sinusoids(_POSITIONS, spec.d_model)

@@ -1,5 +1,7 @@
 """Turns a Hugging Face folder into one of ours."""
 
+import logging
+import re
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -7,10 +9,12 @@ from types import ModuleType
 from dragoman.checkpoint.config import Origin
 from dragoman.checkpoint.folder import write_model
 from dragoman.errors import InputError
-from dragoman.importers import marian, t5
+from dragoman.importers import bart, m2m100, marian, t5
 from dragoman.importers.source import Imported, Source
 
-_FAMILIES = {"marian": marian, "t5": t5}
+_FAMILIES = {"marian": marian, "t5": t5, "bart": bart, "m2m_100": m2m100}
+_NON_COMMERCIAL = re.compile(r"\bnc\b|non-?commercial", re.IGNORECASE)
+log = logging.getLogger("dragoman")
 
 
 def family(source: Source) -> ModuleType:
@@ -30,6 +34,9 @@ def convert(source: Source, out: Path, revision: str | None, licence: str | None
         imported: Imported = family(source).read(source)
     except InputError as error:
         raise source.refuse(str(error)) from error
+    licence = licence or source.card_licence()
+    if licence and _NON_COMMERCIAL.search(licence):
+        log.warning("%s is licensed under %s, which forbids commercial use", source.name, licence)
     origin = Origin(source.name, revision, source.config["model_type"])
     config = replace(imported.config, origin=origin, licence=licence)
     write_model(out, config, imported.tensors, imported.tokenizer)

@@ -10,7 +10,7 @@ from huggingface_hub import errors
 
 from dragoman.errors import DragomanError, ModelError, NetworkError, first_line
 from dragoman.importers.convert import convert, family
-from dragoman.importers.source import WEIGHT_FILES, Source
+from dragoman.importers.source import FAMILIES, WEIGHT_FILES, Source
 
 _TIMEOUT = 20
 log = logging.getLogger("dragoman")
@@ -38,7 +38,7 @@ def import_from_hub(name: str, out: Path) -> None:
     available = [sibling.rfilename for sibling in info.siblings or []]
     with _hub_errors(name):
         if "config.json" not in available:
-            raise ModelError(f"{name} has no config.json; choose a Marian or T5 model")
+            raise ModelError(f"{name} has no config.json; choose a {FAMILIES} model")
         source = Source(Path(_download(repository, "config.json", info.sha)).parent, name)
         wanted = [file for file in family(source).FILES if file in available]
         log.info("importing %s, which happens once", name)

@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 
 from dragoman.checkpoint.config import ModelConfig, Route, TokenizerConfig
+from dragoman.importers import fairseq
 from dragoman.importers.source import Imported, Source, distinct
-from dragoman.options import SearchOptions
 from dragoman.spec import TransformerSpec, sinusoids
 from dragoman.text import languages
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
@@ -21,38 +21,16 @@ FILES = (
     "generation_config.json",
 )
 
-TENSOR_NAMES = {
-    r"^target_embedding": "decoder.embed_tokens",
-    r"^source_embedding": "encoder.embed_tokens",
-    r"^output\.": "lm_head.",
-    r"^output_bias": "final_logits_bias",
-    r"^(encoder|decoder)": r"model.\1",
-    r"coder\.norm": "coder.layer_norm",
-    r"self_attention": "self_attn",
-    r"cross_attention": "encoder_attn",
-    r"feed_forward_residual\.norm": "final_layer_norm",
-    r"_residual\.norm": "_layer_norm",
-    r"w_o": "out_proj",
-    r"w_([qkv])": r"\1_proj",
-    r"feed_forward\.w_": "fc",
-}
-
 
 def read(source: Source) -> Imported:
     setting = source.setting
-    d_model = setting("d_model", int)
-    heads, d_ff = setting("encoder_attention_heads", int), setting("encoder_ffn_dim", int)
+    sizes = fairseq.sizes(source, "gelu", scale_embedding=False)
     source.expect(
-        decoder_attention_heads=heads,
-        decoder_ffn_dim=d_ff,
-        is_encoder_decoder=True,
         normalize_before=False,
         normalize_embedding=False,
         add_final_layer_norm=False,
         static_position_embeddings=True,
     )
-    if heads < 1 or d_model % heads:
-        raise source.refuse(f"its {heads} heads do not divide d_model")
 
     source.read_weights()
     shared = setting("share_encoder_decoder_embeddings", bool, True)
@@ -66,7 +44,7 @@ def read(source: Source) -> Imported:
         if setting("tie_word_embeddings", bool, True):
             tied += [output, source_embedding if shared else None]
         embedding = next((tensor for tensor in tied if tensor is not None), None)
-    _check_positions(source, d_model)
+    _check_positions(source, sizes["d_model"])
 
     source_size = setting("vocab_size", int)
     own_source = not shared or distinct(source_embedding, embedding)
@@ -74,16 +52,9 @@ def read(source: Source) -> Imported:
         vocab_size=source_size if shared else setting("decoder_vocab_size", int, source_size),
         source_vocab_size=source_size if own_source else None,
         tie_output=not distinct(output, embedding),
-        encoder_layers=setting("encoder_layers", int),
-        decoder_layers=setting("decoder_layers", int),
-        d_model=d_model,
-        d_ff=d_ff,
-        heads=heads,
-        d_k=d_model // heads,
-        activation=source.activation(setting("activation_function", str, "gelu")),
         output_bias=bias is not None,
         positions="halves",
-        scale_embeddings=setting("scale_embedding", bool, False),
+        **sizes,
     )
     taken = {
         "target_embedding.weight": embedding,
@@ -91,7 +62,7 @@ def read(source: Source) -> Imported:
         "output.weight": output,
         "output_bias": None if bias is None else bias.ravel(),
     }
-    tensors = source.take_rest(spec, taken, TENSOR_NAMES)
+    tensors = source.take_rest(spec, taken, fairseq.TENSOR_NAMES)
 
     separate = source.json("tokenizer_config.json", optional=True).get("separate_vocabs")
     target_table = "target_vocab.json" if separate else "vocab.json"
@@ -113,7 +84,7 @@ def read(source: Source) -> Imported:
         ),
         routes=_routes(source, tokenizer.source),
         window=setting("max_position_embeddings", int, 512),
-        search=_search(source),
+        search=fairseq.search(source),
     )
     return Imported(config, tensors, tokenizer)
 
@@ -158,15 +129,3 @@ def _single_language(declared: object) -> str | None:
         code = languages.normalise(declared)
         return code if len(code) == 2 else None
     return None
-
-
-def _search(source: Source) -> SearchOptions:
-    settings = source.config | source.json("generation_config.json", optional=True)
-    names = {
-        "length_penalty": "length_penalty",
-        "early_stopping": "early_stopping",
-        "no_repeat_ngram_size": "no_repeat_ngram",
-    }
-    chosen = {ours: settings[key] for key, ours in names.items() if settings.get(key) is not None}
-    with source.reading("generation_config.json"):
-        return msgspec.convert({"early_stopping": False, **chosen}, SearchOptions)

@@ -12,14 +12,16 @@ import numpy as np
 import safetensors
 
 from dragoman.boundary import Floats
-from dragoman.checkpoint.config import ModelConfig
+from dragoman.checkpoint.config import ModelConfig, Summary
 from dragoman.errors import ModelError, first_line
 from dragoman.importers.torch_pickle import floats, read_torch_file
+from dragoman.options import SearchOptions
 from dragoman.spec import Activation, TransformerSpec, tensor_shapes
 from dragoman.text.tokenizer import Tokenizer
 
 T = TypeVar("T")
 
+FAMILIES = "Marian, T5, BART or M2M100"
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 """In order of preference. Each may instead be in shards, which NAME.index.json lists."""
 
@@ -49,7 +51,7 @@ class Source:
 
     def refuse(self, cause: str) -> ModelError:
         return ModelError(
-            f"{self.name} is not supported: {cause}; choose a standard Marian or T5 model"
+            f"{self.name} is not supported: {cause}; choose a standard {FAMILIES} model"
         )
 
     @contextmanager
@@ -88,6 +90,31 @@ class Source:
         if name not in _ACTIVATIONS:
             raise self.refuse(f"its activation is {name!r}")
         return _ACTIVATIONS[name]
+
+    def summary(self, settings: Mapping[str, Any]) -> Summary:
+        """From settings with transformers' names, whose max_length counts the start token."""
+        given = {key: value for key, value in settings.items() if value is not None}
+        with self.reading("config.json"):
+            search = {
+                "beam": given.get("num_beams", 4),
+                "length_penalty": given.get("length_penalty", 1.0),
+                "early_stopping": given.get("early_stopping", False),
+                "no_repeat_ngram": given.get("no_repeat_ngram_size", 0),
+                "min_length": given.get("min_length", 0),
+                "max_length": msgspec.convert(given.get("max_length", 201), int) - 1,
+            }
+            return Summary(str(given.get("prefix", "")), msgspec.convert(search, SearchOptions))
+
+    def card_licence(self) -> str | None:
+        """As the model card in the folder states it."""
+        card = self.path / "README.md"
+        text = card.read_bytes()[: 1 << 16] if card.is_file() else b""
+        found = re.search(rb"^license:[\s\"'-]*([\w.-]+)", text, re.MULTILINE)
+        return found[1].decode() if found else None
+
+    def nest_under(self, prefix: str, *starts: str) -> None:
+        """For a checkpoint of the bare model, whose names lack the prefix."""
+        self._unused = {prefix * k.startswith(starts) + k: v for k, v in self._unused.items()}
 
     def read_weights(self) -> None:
         for file in WEIGHT_FILES:

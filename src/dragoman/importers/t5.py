@@ -10,6 +10,7 @@ from dragoman.text.tokenizer import Tokenizer, Vocabulary
 
 FILES = ("spiece.model",)
 _UNKNOWN_ID = 2
+_SUMMARY = {"prefix": "summarize: ", "no_repeat_ngram_size": 3}
 
 
 def tensor_names(spec: TransformerSpec) -> dict[str, str]:
@@ -98,5 +99,6 @@ def read(source: Source) -> Imported:
         tokenizer=ids,
         routes=tuple(routes or [Route()]),
         window=setting("n_positions", int, 512),
+        summary=source.summary(tasks.get("summarization", _SUMMARY)),
     )
     return Imported(config, tensors, Tokenizer(vocabulary, vocabulary))

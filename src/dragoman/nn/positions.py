@@ -6,15 +6,18 @@ from torch import Tensor, nn
 from dragoman.spec import TransformerSpec, position_buckets
 
 
-def positional_encoding(positions: Tensor, d_model: int, interleaved: bool = True) -> Tensor:
+def positional_encoding(positions: Tensor, d_model: int, layout: str = "interleaved") -> Tensor:
     """[...] -> [..., d_model]
 
-    PE(pos, 2i) = sin(pos / 10000^(2i / d_model)), and PE(pos, 2i + 1) is the cosine. Marian does
-    not interleave them: it puts all the sines first.
+    PE(pos, 2i) = sin(pos / 10000^(2i / d_model)), and PE(pos, 2i + 1) is the cosine. The other
+    layouts are those of `TransformerSpec.positions`, which put all the sines first.
     """
     two_i = torch.arange(0, d_model, 2, device=positions.device)
+    if layout == "shifted":
+        positions, d_model = positions + 2, d_model - 2
     angles = positions[..., None] / 10000 ** (two_i / d_model)
-    return torch.stack([angles.sin(), angles.cos()], dim=-1 if interleaved else -2).flatten(-2)
+    axis = -1 if layout == "interleaved" else -2
+    return torch.stack([angles.sin(), angles.cos()], dim=axis).flatten(-2)
 
 
 class RelativePositionBias(nn.Module):

@@ -1,6 +1,6 @@
 """The Transformer (Vaswani et al. 2017). Numbers in brackets are the paper's sections.
 
-With the default spec, this is the paper's model. The branches on `spec` make it Marian or T5.
+With the default spec, this is the paper's model. The branches on `spec` make it another family.
 """
 
 from collections.abc import Callable
@@ -107,6 +107,8 @@ class _Stack(nn.Module):
         self.norm = _norm(spec) if spec.norm_position == "pre" else nn.Identity()
         relative = spec.positions == "relative"
         self.position_bias = RelativePositionBias(spec, causal) if relative else None
+        self.positions = nn.Embedding(spec.longest, spec.d_model) if spec.longest else None
+        self.embedding_norm = _norm(spec) if spec.embedding_norm else nn.Identity()
 
     def biased(self, mask: Tensor, positions: Tensor) -> Tensor:
         return mask + self.position_bias(positions, mask.shape[-1]) if self.position_bias else mask
@@ -184,13 +186,18 @@ class Transformer(nn.Module):
         source_mask: Tensor | None = None,  # [batch, source], False on padding
     ) -> Tensor:  # [batch, target, vocabulary]
         """The logits of the token that follows each of the target's."""
-        cache = self.start_cache(self.encode(source, source_mask), source_mask)
-        return self.project(self.decode(target, cache))
+        return self.project(self.decode(target, self.start(source, source_mask)))
+
+    def start(self, source: Tensor, source_mask: Tensor | None = None) -> DecoderCache:
+        """Encodes the source, [batch, source], and readies the decoder."""
+        return self.start_cache(self.encode(source, source_mask), source_mask)
 
     def encode(self, source: Tensor, source_mask: Tensor | None = None) -> Tensor:
         """[batch, source] -> [batch, source, d_model]"""
         positions = torch.arange(source.shape[1], device=source.device)
-        x = self._embed(self.source_embedding or self.target_embedding, source, positions)
+        x = self._embed(
+            self.encoder, (self.source_embedding or self.target_embedding)(source), positions
+        )
         return self.encoder(x, _or_all(source_mask, x))
 
     def start_cache(self, memory: Tensor, source_mask: Tensor | None = None) -> DecoderCache:
@@ -206,7 +213,7 @@ class Transformer(nn.Module):
         positions = torch.arange(target.shape[1], device=target.device)[None]
         if cache.target[0].keys.shape[2]:
             positions = positions + cache.lengths[:, None]
-        x = self._embed(self.target_embedding, target, positions)
+        x = self._embed(self.decoder, self.target_embedding(target), positions)
         return self.decoder(x, positions, cache)
 
     def project(self, states: Tensor) -> Tensor:  # [..., d_model] -> [..., vocabulary]
@@ -215,16 +222,16 @@ class Transformer(nn.Module):
         weight = (self.output or self.target_embedding).weight
         return nn.functional.linear(states, weight, self.output_bias)
 
-    def _embed(self, embedding: nn.Embedding, ids: Tensor, positions: Tensor) -> Tensor:
-        """[batch, length] -> [batch, length, d_model] (3.4, 3.5)"""
+    def _embed(self, stack: _Stack, x: Tensor, positions: Tensor) -> Tensor:
+        """Adds positions to the words' vectors, [batch, length, d_model] (3.4, 3.5)."""
         spec = self.spec
-        x: Tensor = embedding(ids)
         if spec.scale_embeddings:
             x = x * spec.d_model**0.5
-        if spec.positions != "relative":
-            encoding = positional_encoding(positions, spec.d_model, spec.positions == "interleaved")
-            x = x + encoding.to(x.dtype)
-        return self.dropout(x)
+        if stack.positions:
+            x = x + stack.positions(positions)
+        elif spec.positions != "relative":
+            x = x + positional_encoding(positions, spec.d_model, spec.positions).to(x.dtype)
+        return self.dropout(stack.embedding_norm(x))
 
 
 def _or_all(mask: Tensor | None, x: Tensor) -> Tensor:

@@ -27,8 +27,8 @@ def align(
     """[target words, source words]: how each target word's attention is shared out."""
     layer = alignment_layer(model.config.spec) if layer is None else layer
     vocabulary, prefix = model.tokenizer.source, model.route.prefix
-    pair = Pair(model.source_ids(source), model.tokenizer.target.encode(target))
-    weights = model.backend.align(pair, layer)
+    pair = Pair(model.source_ids(source), model.target_ids(target)[:-1])
+    weights = model.backend.align(pair, layer)[len(model.forced_ids) :]
 
     # The tag, the task's prefix and the end token draw attention, but stand for no word.
     shifted = [Span(start + len(prefix), end + len(prefix)) for start, end in source_words]

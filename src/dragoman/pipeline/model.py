@@ -2,12 +2,15 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from dragoman.backends import Compute
 from dragoman.checkpoint.config import Route
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError, ModelError
-from dragoman.text.languages import primary
+from dragoman.options import SearchOptions
+from dragoman.text.languages import primary, same
+from dragoman.text.tokenizer import Vocabulary
 
 
 class Codec:
@@ -21,18 +24,30 @@ class Codec:
         self.source = source or self.route.source
         self.target = target or self.route.target
         self.tokenizer = folder.tokenizer()
-        tag, ids = self.route.tag, self.tokenizer.source.ids
-        if tag and tag not in ids:
-            raise ModelError(f"{folder.path} is corrupt: it has no piece {tag}; import it again")
         self._carried: dict[str, bool] = {}
-        self._tag = [ids[tag]] if tag else []
+        self.tag_ids = self._piece(self.tokenizer.source, self.route.tag)
+        self.forced_ids = self._piece(self.tokenizer.target, self.route.forced)
 
-    def source_ids(self, text: str) -> list[int]:
-        vocabulary = self.tokenizer.source
-        return [*self._tag, *vocabulary.encode(self.route.prefix + text), vocabulary.end_id]
+    def _piece(self, vocabulary: Vocabulary, piece: str) -> list[int]:
+        if piece and piece not in vocabulary.ids:
+            path = self.folder.path
+            raise ModelError(f"{path} is corrupt: it has no piece {piece}; import it again")
+        return [vocabulary.ids[piece]] if piece else []
+
+    def source_ids(self, text: str, prefix: str | None = None) -> list[int]:
+        """`prefix` is that of another task than the route's."""
+        vocabulary, prefix = self.tokenizer.source, self.route.prefix if prefix is None else prefix
+        return [*self.tag_ids, *vocabulary.encode(prefix + text), vocabulary.end_id]
 
     def target_ids(self, text: str) -> list[int]:
-        return [*self.tokenizer.target.encode(text), self.tokenizer.target.end_id]
+        vocabulary = self.tokenizer.target
+        return [*self.forced_ids, *vocabulary.encode(text), vocabulary.end_id]
+
+    def within_positions(self, options: SearchOptions, source_length: int) -> SearchOptions:
+        """With a length limit that the model has positions for."""
+        longest = self.config.spec.longest
+        fits = not longest or options.length_limit(source_length) <= longest
+        return options if fits else replace(options, max_length=longest)
 
     def target_text(self, ids: Sequence[int], unknown: str = "") -> str:
         # A model that spells bytes could write a line break, which would shift all later lines.
@@ -41,7 +56,7 @@ class Codec:
     def in_context(
         self, text: str, earlier: Iterable[tuple[str, str]]
     ) -> tuple[list[int], list[int]]:
-        """The source's ids with earlier sentences before it, and the ids of their translations.
+        """The source's ids with earlier sentences first, and the ids that begin the output.
 
         The oldest are left out until the source fits the window.
         """
@@ -49,7 +64,7 @@ class Codec:
         while True:
             source = self.source_ids(" ".join([*(pair[0] for pair in pairs), text]))
             if not pairs or len(source) <= self.config.window:
-                return source, self.tokenizer.target.encode(" ".join(pair[1] for pair in pairs))
+                return source, self.target_ids(" ".join(pair[1] for pair in pairs))[:-1]
             del pairs[0]
 
     def carries(self, character: str) -> bool:
@@ -77,6 +92,12 @@ class Model(Codec):
 def choose_route(folder: ModelFolder, source: str | None, target: str | None) -> Route:
     routes = folder.config.routes
     name = folder.config.origin.name or folder.path
+    if tags := folder.config.languages:
+        source, target = (
+            _language(tags, source or "en", name),
+            _language(tags, target or "de", name),
+        )
+        return Route(source, target, tag=tags[source], forced=tags[target])
 
     def fits(offered: str | None, asked: str | None) -> bool:
         return offered is None or asked is None or primary(offered) == primary(asked)
@@ -101,3 +122,14 @@ def choose_route(folder: ModelFolder, source: str | None, target: str | None) ->
     if target is None and len(fitting) > 1 and best.target != "de":
         raise InputError(f"{name} translates {offered}; choose one with --to")
     return best
+
+
+def _language(codes: Iterable[str], asked: str, name: object) -> str:
+    """The model's code for a language: with the script that is asked for, or else its first."""
+    fitting = [code for code in codes if same(code, asked)]
+    if not fitting:
+        raise InputError(
+            f"{name} does not know {asked}; `dragoman models list --json` has its codes"
+        )
+    script = "zh-hant" if asked in ("zh-tw", "zh-hk") else asked
+    return script if script in fitting else fitting[0]

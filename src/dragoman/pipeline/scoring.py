@@ -31,14 +31,14 @@ def score_all(pairs: Iterable[tuple[str, str]], model: Model, context: int = 0) 
         check_text(source)
         check_text(target)
         ids, prefix = model.in_context(source, history)
-        pair = Pair(ids, prefix + model.target_ids(target))
+        pair = Pair(ids, prefix + model.target_ids(target)[len(model.forced_ids) :])
         history.append((source, target))
         if not source.strip():
             history.clear()
         size = len(pair.source) + len(pair.target)
-        if size > MAX_LENGTH:
+        if size > (limit := model.config.spec.longest or MAX_LENGTH):
             raise InputError(
-                f"pair {number} has {size:,} tokens, and the limit is {MAX_LENGTH:,}; "
+                f"pair {number} has {size:,} tokens, and the limit is {limit:,}; "
                 "split it into sentences"
             )
         if batch and max(longest, size) * (len(batch) + 1) > _BATCH_TOKENS:

@@ -10,6 +10,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
+from dragoman.options import SearchOptions
 from dragoman.pipeline.guard import TOLERABLE, Fault, faults, lost_numbers
 from dragoman.pipeline.masking import Masked, Sentence
 from dragoman.pipeline.model import Model
@@ -65,6 +66,8 @@ class SentenceTranslator:
         settings = self.settings
         if remembered := settings.memory.get(" ".join(text.split())):
             versions = [Version(remembered)]
+        elif self.codec.config.architecture == "ffnn":
+            versions = yield from self._word_by_word(text)
         elif settings.guard or settings.glossary or max(text) >= ATOMS[0]:
             versions = yield from self._guarded(text)
         else:
@@ -87,6 +90,25 @@ class SentenceTranslator:
                 warnings.append("the model cannot write a character here, which is left out")
             versions.append(Version(self.codec.target_text(tokens), hypothesis.score, (*warnings,)))
         return versions
+
+    def _word_by_word(self, text: str) -> Job[list[Version]]:
+        """With no search. What the model does not know, and all that is no word, stays."""
+        source, target = self.codec.tokenizer
+        ids = self.codec.source_ids(text)
+        [best] = yield Request(ids, SearchOptions(beam=1, min_length=len(ids), max_length=len(ids)))
+        parts, unknown, at = [], [], 0
+        for (start, end), read, written in zip(
+            source.offsets(text), ids, best.tokens, strict=False
+        ):
+            if not any(map(str.isalpha, text[start:end])):
+                continue
+            if read == source.unknown_id:
+                unknown.append(text[start:end])
+            else:
+                parts += [text[at:start], target.pieces[written]]
+                at = end
+        warnings = [f"the model does not know {word}, which is kept" for word in unknown]
+        return [Version("".join([*parts, text[at:]]), best.score, (*warnings,))]
 
     def _guarded(
         self, text: str, plural: bool = False, halvings: int = 0, nesting: int = 0
@@ -238,7 +260,9 @@ class SentenceTranslator:
             limit = options.max_length and options.max_length + len(prefix)
             changes |= {"min_length": len(prefix) + max(2, options.min_length), "max_length": limit}
         options = replace(options, **changes) if changes else options  # type: ignore[arg-type]
-        return source, prefix, (yield Request(source, options, constraint))
+        options = self.codec.within_positions(options, len(source))
+        request = Request(source, options, constraint, given=len(self.codec.forced_ids))
+        return source, prefix, (yield request)
 
 
 def _holds_all(masked: Masked, output: str) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 from dragoman.boundary import Decoding, Ids, Rows, id_table
 from dragoman.options import SearchOptions
 from dragoman.search.constraints import Constraint, NoRepeatNgram, both
+from dragoman.search.sampling import CANDIDATES, Sampling
 
 Key = TypeVar("Key")
 _FREE = Constraint()
@@ -23,6 +24,10 @@ class Request:
     source: Sequence[int]
     options: SearchOptions
     constraint: Constraint | None = None
+    given: int = 0
+    """So many first tokens are forced by the constraint, and add nothing to the score."""
+    sampling: Sampling | None = None
+    """With a beam of one."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,7 @@ _ROW = np.dtype(
         ("token", np.int32),
         ("length", np.int32),
         ("beam", np.int32),
+        ("given", np.int32),
         ("min_length", np.int32),
         ("limit", np.int32),
         ("log_prob", np.float64),
@@ -92,6 +98,7 @@ class Search(Generic[Key]):
         self._start_id = start_id
         self._end_id = end_id
         self._sentences: dict[int, _Sentence[Key]] = {}
+        self._samplings: dict[int, Sampling] = {}
         self._rows = np.zeros(0, _ROW)
         self._tokens: Ids = np.zeros((0, 64), np.int32)
         self._constraints: list[Constraint | None] = []
@@ -109,9 +116,11 @@ class Search(Generic[Key]):
             options = request.options
             limit = options.length_limit(len(request.source))
             self._sentences[slot] = _Sentence(key, request, limit)
+            if request.sampling:
+                self._samplings[slot] = request.sampling
             gap = np.inf if options.gap is None else options.gap
             owed = request.constraint.owed() if request.constraint else 0
-            lengths = (options.min_length, limit)
+            lengths = (request.given, options.min_length, limit)
             rows.append((slot, -1, self._start_id, 0, options.beam, *lengths, -owed, gap))
             n = options.no_repeat_ngram
             no_repeat = NoRepeatNgram(n, (self._start_id,)) if n else None
@@ -124,9 +133,12 @@ class Search(Generic[Key]):
         rows = self._rows
         ids, steps = self._predict()
         k = ids.shape[1]
+        steps[(rows["length"] < rows["given"])[:, None] & (steps > -np.inf)] = 0
         log_probs = rows["log_prob"][:, None] + steps
         too_short = (rows["length"] + 1 < rows["min_length"])[:, None]
         log_probs[too_short & (ids == self._end_id)] = -np.inf
+        if self._samplings:
+            self._draw(log_probs)
 
         # Candidates, sorted within each sentence. The sort is stable, so ties keep their order.
         opens = np.ones(len(rows), bool)
@@ -152,9 +164,17 @@ class Search(Generic[Key]):
         self._set_aside(candidates[viable & ends & (rank < beam)])
         return self._go_on_with(candidates[goes_on])
 
+    def _draw(self, log_probs: np.ndarray) -> None:
+        """Leaves each sampled row one candidate."""
+        for row, candidates in zip(self._rows, log_probs, strict=True):
+            if (sampling := self._samplings.get(row["slot"])) and candidates.max() > -np.inf:
+                drawn = sampling.draw(candidates, int(row["length"]))
+                candidates[np.arange(len(candidates)) != drawn] = -np.inf
+
     def _predict(self) -> tuple[Ids, np.ndarray]:
         """Each row's candidates, [rows, any], with what each would add to its log-probability."""
         k = int(self._rows["beam"].max()) + 1  # One of a row's best may be the end token.
+        k = max(k, CANDIDATES) if self._samplings else k
         slots, parents, tokens = (self._rows[name].copy() for name in ("slot", "parent", "token"))
         if not any(self._constraints):
             return self._decoding.step(Rows(slots, parents, tokens), k)[:2]
@@ -216,6 +236,7 @@ class Search(Generic[Key]):
 
     def _result(self, slot: int) -> Result[Key]:
         sentence = self._sentences.pop(slot)
+        self._samplings.pop(slot, None)
         if not sentence.finished:
             # Its constraints left no way on, so the best that it has is unfinished.
             at = int((self._rows["slot"] == slot).argmax())

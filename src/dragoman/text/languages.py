@@ -6,15 +6,16 @@ from dragoman.errors import InputError
 
 # Each language's two-letter code, the three-letter codes of Marian's tags, and its names.
 _LANGUAGES = """
-    af afr afrikaans; ar ara arabic; be bel belarusian; bg bul bulgarian; bn ben bengali;
+    af afr afrikaans; ar ara arb arabic; be bel belarusian; bg bul bulgarian; bn ben bengali;
     ca cat catalan; cs ces czech; cy cym welsh; da dan danish; de deu german deutsch; el ell greek;
     en eng english; eo epo esperanto; es spa spanish español; et est estonian; eu eus basque;
     fa fas pes persian; fi fin finnish; fr fra french français; ga gle irish; gl glg galician;
     he heb hebrew; hi hin hindi; hr hrv croatian; hu hun hungarian; hy hye armenian;
     id ind indonesian; is isl icelandic; it ita italian italiano; ja jpn japanese; ka kat georgian;
-    ko kor korean; la lat latin; lt lit lithuanian; lv lav latvian; mk mkd macedonian;
+    ko kor korean; la lat latin; lt lit lithuanian; lv lav lvs latvian; mk mkd macedonian;
     mt mlt maltese; nb nob; nl nld dutch; nn nno; pl pol polish; pt por portuguese; ro ron romanian;
-    ru rus russian; sk slk slovak; sl slv slovenian; sq sqi albanian; sr srp serbian;
+    ru rus russian; sk slk slovak; sl slv slovenian; sq sqi als albanian;
+    sr srp serbian;
     sv swe swedish; ta tam tamil; th tha thai; tr tur turkish; uk ukr ukrainian; ur urd urdu;
     vi vie vietnamese; zh cmn zho chinese
 """

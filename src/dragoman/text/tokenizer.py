@@ -1,5 +1,6 @@
 """Text to token ids and back."""
 
+import copy
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -65,18 +66,28 @@ class Vocabulary:
         # A piece of the table that SentencePiece does not know comes back with its mark.
         return str(self._cutter.decode_pieces(pieces)).replace(SPACE_MARK, " ") if pieces else ""
 
+    def label(self, i: int) -> str:
+        """A piece as it is shown to a reader."""
+        return self.pieces[i]
+
     def without_piece(self, vocab_size: int) -> list[int]:
         gaps = [i for i, piece in enumerate(self.pieces) if not piece]
         return [*gaps, *range(len(self.pieces), vocab_size)]
 
-    def with_characters(self, characters: list[str], first_id: int) -> "Vocabulary":
+    def with_pieces(self, new: list[str], first_id: int) -> "Vocabulary":
+        """Those that are single characters are also taught to SentencePiece."""
+        grown = copy.copy(self)
+        grown.pieces = self.pieces + [""] * (first_id - len(self.pieces)) + new
+        vars(grown).pop("ids", None)
+        characters = [piece for piece in new if len(piece) == 1]
+        if not characters or not self.model:
+            return grown
         proto = _proto(self.model)
         known, score = {p.piece for p in proto.pieces}, min(p.score for p in proto.pieces)
         for character in characters:
             if character not in known:
                 proto.pieces.add(piece=character, score=score)
-        pieces = self.pieces + [""] * (first_id - len(self.pieces)) + characters
-        return Vocabulary(proto.SerializeToString(), pieces, self.end_id, self.unknown_id)
+        return Vocabulary(proto.SerializeToString(), grown.pieces, self.end_id, self.unknown_id)
 
     def aligned_model(self) -> bytes:
         """The SentencePiece model with the table's ids, for tools that have no table."""

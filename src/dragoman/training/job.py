@@ -2,19 +2,22 @@
 
 import hashlib
 import logging
+from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
 from dragoman.corpora.corpus import Corpus
 from dragoman.errors import InputError
 from dragoman.options import check_count
+from dragoman.spec import Architecture
 from dragoman.training import recipe as recipes
 from dragoman.training.hardware import Hardware
 from dragoman.training.preparation import prepare
 from dragoman.training.recipe import Budget
-from dragoman.training.record import Plan, Progress, Setup
+from dragoman.training.record import Plan, Progress, Setup, Task
 from dragoman.training.report import write_report
 from dragoman.training.run_folder import RunFolder
 from dragoman.training.trainer import Trainer
@@ -28,7 +31,12 @@ class Job:
     dev: Corpus | None
     start: str | ModelFolder
     """A preset's name, or the model to fine-tune."""
+    task: Task = "translate"
+    architecture: str = "transformer"
+    """Of a new model."""
     config: Path | None = None
+    changes: Mapping[str, object] = field(default_factory=dict)
+    """To the recipe, before those of `config`."""
     budget: Budget | None = None
     seed: int = 1
 
@@ -37,20 +45,26 @@ class Job:
         model = shape = None
         if isinstance(self.start, ModelFolder):
             config = recipes.read_config(self.config, ("training",))
+            architecture = self.start.config.architecture
             recipe = recipes.finetune_recipe(self.start.config.spec)
             budget = recipes.FINETUNE_BUDGET
+            if self.task != self.start.config.task and self.start.config.tokenizer.kind.endswith(
+                "words"
+            ):
+                raise InputError(f"this model cannot learn to {self.task}; choose another --task")
             self.start.check_weights()
             with (self.start.path / WEIGHTS).open("rb") as file:
                 model = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-        elif preset := recipes.PRESETS.get(self.start):
+        else:
+            preset = recipes.find_preset(self.start, self.architecture, self.task)
+            architecture = cast(Architecture, self.architecture)
             config = recipes.read_config(self.config, ("model", "training"))
             shape = recipes.changed(preset.shape, config.get("model", {}))
             recipe, budget = preset.recipe, preset.budget
-        else:
-            names = ", ".join(recipes.PRESETS)
-            raise InputError(f"there is no preset {self.start!r}; choose from {names}")
         source, target = self.train[0].direction
         return Plan(
+            task=self.task,
+            architecture=architecture,
             source=source,
             target=target,
             train=[corpus.digest() for corpus in self.train],
@@ -58,7 +72,7 @@ class Job:
             encoding=self.train[0].encoding,
             model=model,
             shape=shape,
-            recipe=recipes.changed(recipe, config.get("training", {})),
+            recipe=recipes.changed(recipe, {**self.changes, **config.get("training", {})}),
             budget=self.budget or budget,
             seed=self.seed,
         )

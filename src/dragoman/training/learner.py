@@ -1,6 +1,7 @@
 """A model with its optimisers: takes steps, and can be saved and restored exactly."""
 
 import math
+import re
 from collections.abc import Sequence
 from contextlib import nullcontext
 
@@ -9,30 +10,19 @@ import torch
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
-from dragoman.backends.torch import padded
+from dragoman.backends.torch import Network, padded
 from dragoman.boundary import Floats, Pair
-from dragoman.nn import Transformer
-from dragoman.spec import TransformerSpec
 from dragoman.training.batches import passes
 from dragoman.training.hardware import Hardware
 from dragoman.training.loss import Objective
 from dragoman.training.muon import Muon
 from dragoman.training.recipe import Recipe
 
-
-def initial_weights(spec: TransformerSpec, seed: int) -> dict[str, Floats]:
-    torch.manual_seed(seed)
-    weights = Transformer(spec).state_dict()
-    if spec.norm_position == "pre":
-        # Each sublayer then starts as the identity, which allows a high rate from the first step.
-        for name, tensor in weights.items():
-            if name.endswith(("w_o.weight", "w_2.weight")):
-                tensor.zero_()
-    return {name: tensor.numpy() for name, tensor in weights.items()}
+_TABLE = re.compile("embedding|position|^output")
 
 
 class Learner:
-    def __init__(self, model: Transformer, start_id: int, recipe: Recipe, on: Hardware) -> None:
+    def __init__(self, model: Network, start_id: int, recipe: Recipe, on: Hardware) -> None:
         self._model = model.to(on.device).train()
         self._start_id = start_id
         self._recipe = recipe
@@ -47,8 +37,8 @@ class Learner:
     def _make_optimisers(self) -> list[torch.optim.Optimizer]:
         recipe, named = self._recipe, self._parameters.items()
         vectors = [p for _, p in named if p.ndim < 2]
-        tables = [p for name, p in named if p.ndim == 2 and ".layers." not in name]
-        matrices = [p for name, p in named if p.ndim == 2 and ".layers." in name]
+        tables = [p for name, p in named if p.ndim == 2 and _TABLE.search(name)]
+        matrices = [p for name, p in named if p.ndim == 2 and not _TABLE.search(name)]
         muon = recipe.optimizer == "muon"
         groups = [
             {"params": tables + ([] if muon else matrices), "weight_decay": recipe.weight_decay},

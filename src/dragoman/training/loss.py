@@ -5,13 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from dragoman.nn import Transformer
+from dragoman.backends.torch import Network
 
 
 class Objective(nn.Module):
     """The summed cross-entropy of a batch, with label smoothing (section 5.4 of the paper)."""
 
-    def __init__(self, model: Transformer, smoothing: float) -> None:
+    def __init__(self, model: Network, smoothing: float) -> None:
         super().__init__()
         self.model = model
         self.smoothing = smoothing
@@ -24,7 +24,7 @@ class Objective(nn.Module):
         target_mask: Tensor,  # [batch, 1 + target]
     ) -> Tensor:
         model, real = self.model, target_mask[:, 1:]
-        cache = model.start_cache(model.encode(source, source_mask), source_mask)
+        cache: Any = model.start(source, source_mask)
         logits = model.project(model.decode(target[:, :-1], cache)[real])
         return smoothed_cross_entropy(logits.float(), target[:, 1:][real], self.smoothing)
 

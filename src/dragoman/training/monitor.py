@@ -49,11 +49,10 @@ class Monitor:
         self._scalars({"train/loss": loss, "train/learning_rate": rate})
 
     def validation(self, result: Validation) -> None:
-        self._scalars({"dev/loss": result.loss, "dev/bleu": result.bleu, "dev/chrf": result.chrf})
-        elapsed = duration(result.seconds)
-        log.info(
-            "step %d, %s: dev loss %.3f, BLEU %.2f", result.step, elapsed, result.loss, result.bleu
-        )
+        values = {"loss": result.loss, **result.scores}
+        self._scalars({f"dev/{name.lower()}": value for name, value in values.items()})
+        said = f"dev loss {result.loss:.3f}, {result.metric} {result.score:.2f}"
+        log.info("step %d, %s: %s", result.step, duration(result.seconds), said)
 
     def _scalars(self, values: dict[str, float]) -> None:
         for name, value in values.items():

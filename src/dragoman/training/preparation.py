@@ -8,23 +8,26 @@ from pathlib import Path
 
 import msgspec
 
-from dragoman.boundary import Pair
 from dragoman.checkpoint.config import ModelConfig, Origin, Route
 from dragoman.checkpoint.folder import ModelFolder, write_model
 from dragoman.corpora.cleaning import Cleaned
 from dragoman.corpora.corpus import Corpus
-from dragoman.corpora.direction import TextPair
 from dragoman.corpora.tokenised import Tokenised, write_tokenised
 from dragoman.files import staged
 from dragoman.options import SearchOptions
 from dragoman.pipeline.model import Codec
 from dragoman.progress import with_progress
 from dragoman.training import vocabulary
-from dragoman.training.learner import initial_weights
+from dragoman.training.examples import encode, word_for_word
+from dragoman.training.first_weights import first_weights
 from dragoman.training.record import Plan, Setup
 from dragoman.training.run_folder import DEV, ORIGINAL, SETUP, START, RunFolder, copy_model
 
 _SHORTEST_WINDOW = 64
+_PAPERS_SEARCH = {
+    "translate": SearchOptions(length_penalty=0.6, penalty_form="paper", length_ratio=1.0),
+    "parse": SearchOptions(beam=21, length_penalty=0.3, penalty_form="paper"),
+}
 
 
 def prepare(
@@ -38,23 +41,24 @@ def prepare(
         path.mkdir()
         pairs = itertools.chain.from_iterable(corpus.pairs() for corpus in train)
         dev_pairs = dev.pairs() if dev else None
-        corpus = Cleaned(with_progress(pairs, "reading", None), dev_pairs, spool)
+        # A word that is held out is one that a word-for-word model can never learn.
+        memorise = plan.architecture == "ffnn"
+        corpus = Cleaned(with_progress(pairs, "reading", None), dev_pairs, spool, memorise)
         added: list[str] = []
         if original:
-            copy_model(original.path, path / ORIGINAL)
             added = _write_grown(path / START, plan, corpus, original)
+            # A model that had another task is measured, and kept, as it starts on this one.
+            same_task = original.config.task == plan.task
+            copy_model(original.path if same_task else path / START, path / ORIGINAL)
         else:
             _write_new(path / START, plan, corpus)
 
         start = ModelFolder.open(path / START)
         codec = Codec(start, plan.source, plan.target)
-
-        def encode(chunk: list[TextPair]) -> list[Pair]:
-            return [Pair(codec.source_ids(s), codec.target_ids(t)) for s, t in chunk]
-
-        shown = with_progress(corpus, "tokenising", len(corpus))
+        taught = word_for_word(corpus) if memorise else corpus
+        encoded = (encode(codec, pair) for pair in with_progress(taught, "tokenising", len(corpus)))
         overhead = len(codec.source_ids("")) - 1
-        write_tokenised(path, shown, encode, overhead, plan.recipe.max_length, corpus.counts)
+        write_tokenised(path, encoded, overhead, plan.recipe.max_length, corpus.counts)
         if not original:
             # A model cannot translate what is far longer than anything that it was taught.
             window = max(_SHORTEST_WINDOW, int(Tokenised(path).lengths[:, 0].max()))
@@ -67,27 +71,46 @@ def prepare(
 
 def _write_new(path: Path, plan: Plan, corpus: Cleaned) -> None:
     assert plan.shape
-    tokenizer = vocabulary.learn(corpus, plan.shape.vocab_size)
-    spec = plan.shape.spec(len(tokenizer.target.pieces))
-    is_the_papers = spec.norm_position == "post"
-    search = SearchOptions(length_penalty=0.6, penalty_form="paper", length_ratio=1.0)
+    ids, size = vocabulary.LEARNED_IDS, plan.shape.vocab_size
+    if plan.task == "parse":
+        ids, tokenizer = (
+            replace(ids, kind="shaped_words"),
+            vocabulary.learn_for_parsing(corpus, size),
+        )
+    elif plan.architecture == "ffnn":
+        ids, tokenizer = replace(ids, kind="words"), vocabulary.learn_words(corpus, size)
+    else:
+        tokenizer = vocabulary.learn(corpus, size)
+    source, target = tokenizer
+    source_size = None if source is target else len(source.pieces)
+    spec = plan.shape.spec(plan.architecture, len(target.pieces), source_size)
     config = ModelConfig(
+        architecture=plan.architecture,
+        task=plan.task,
         spec=spec,
-        tokenizer=vocabulary.LEARNED_IDS,
+        tokenizer=ids,
         routes=(Route(plan.source, plan.target),),
-        search=search if is_the_papers else SearchOptions(),
+        search=_PAPERS_SEARCH[plan.task] if spec.norm_position == "post" else SearchOptions(),
     )
-    write_model(path, config, initial_weights(spec, plan.seed), tokenizer)
+    write_model(path, config, first_weights(config, plan.seed), tokenizer)
 
 
 def _write_grown(path: Path, plan: Plan, corpus: Cleaned, original: ModelFolder) -> list[str]:
     """Returns the characters that were added."""
-    codec = Codec(original, plan.source, plan.target)
-    tensors = original.tensors()
-    config, tokenizer, added = vocabulary.grow(original.config, tensors, codec.tokenizer, corpus)
+    parses = plan.task == "parse"
+    codec = Codec(original, plan.source, None if parses else plan.target)
+    tensors, config = original.tensors(), replace(original.config, task=plan.task)
+    config, tokenizer, added = vocabulary.grow(config, tensors, codec.tokenizer, corpus)
     route = replace(codec.route, source=plan.source, target=plan.target)
+    route = replace(route, prefix="", forced="") if parses else route
     parent = config.origin
     name = f"{parent.name or original.path.name}, fine-tuned"
-    config = replace(config, routes=(route,), origin=Origin(name, parent.revision, parent.family))
+    config = replace(
+        config,
+        summary=None,
+        routes=(route,),
+        languages={},
+        origin=Origin(name, parent.revision, parent.family),
+    )
     write_model(path, config, tensors, tokenizer)
     return added

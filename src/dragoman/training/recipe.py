@@ -10,7 +10,7 @@ import msgspec
 
 from dragoman.errors import InputError, first_line
 from dragoman.options import check_count
-from dragoman.spec import Activation, TransformerSpec
+from dragoman.spec import Activation, Architecture, TransformerSpec
 from dragoman.text.lines import read_lines
 
 Settings = TypeVar("Settings", "Shape", "Recipe")
@@ -31,7 +31,7 @@ class Budget:
 
 @dataclass(frozen=True, kw_only=True)
 class Shape:
-    """A new model. It has only what the engine runs and `models export` writes."""
+    """A new model. A Transformer has only what the engine runs and `models export` writes."""
 
     vocab_size: int = 37_000
     encoder_layers: int = 6
@@ -45,12 +45,24 @@ class Shape:
     def __post_init__(self) -> None:
         if self.heads < 1 or self.d_model % self.heads:
             raise InputError(f"heads is {self.heads}; choose a number that divides d_model")
-        self.spec(self.vocab_size)
+        self.spec("transformer", self.vocab_size, None)
 
-    def spec(self, vocab_size: int) -> TransformerSpec:
-        """`vocab_size` is what the vocabulary came to."""
+    def spec(
+        self, architecture: Architecture, vocab_size: int, source_size: int | None
+    ) -> TransformerSpec:
+        """The sizes are what the vocabularies came to; `source_size` is None if there is one."""
         values = asdict(self)
-        values.update(vocab_size=vocab_size, d_k=self.d_model // self.heads)
+        values.update(vocab_size=vocab_size, source_vocab_size=source_size)
+        values.update(d_k=self.d_model // self.heads)
+        if architecture != "transformer":
+            values.update(source_vocab_size=source_size or vocab_size, tie_output=False)
+        if architecture == "conv":
+            values.update(positions="learned")
+        if architecture in ("rnn", "rnn-dot") and self.encoder_layers != self.decoder_layers:
+            raise InputError(
+                f"an {architecture} decoder starts from its encoder's state; "
+                "set encoder_layers and decoder_layers alike"
+            )
         return TransformerSpec(**values)
 
 
@@ -75,6 +87,7 @@ class Recipe:
     averaged: int = 5
     averaged_share: float = 0.05
     validations: int = 20
+    timed_validation: bool = True
     checkpoint_seconds: float = 60.0
 
     def __post_init__(self) -> None:
@@ -149,7 +162,57 @@ PRESETS = {
         Budget("steps", 300_000),
     ),
 }
+PARSER_PRESETS = {
+    "tiny": Preset(
+        replace(_CPU_SHAPE, vocab_size=30_000, encoder_layers=4),
+        replace(_CPU_RECIPE, dropout=0.1, batch_tokens=1600),
+        Budget("epochs", 10),
+    ),
+    "paper": Preset(
+        Shape(
+            vocab_size=16_000, encoder_layers=4, decoder_layers=4, d_model=1024, d_ff=4096, heads=16
+        ),
+        Recipe(learning_rate=(1024 * 4000) ** -0.5, dropout=0.3, batch_tokens=4096, strands=1),
+        Budget("steps", 50_000),
+    ),
+}
+
+
+def _forerunner(layers: tuple[int, int], width: int, rate: float) -> Preset:
+    shape = replace(_CPU_SHAPE, encoder_layers=layers[0], decoder_layers=layers[1], d_ff=width)
+    return Preset(shape, replace(_CPU_RECIPE, learning_rate=rate), Budget("epochs", 5))
+
+
+FORERUNNER_PRESETS = {
+    "ffnn": Preset(
+        replace(_CPU_SHAPE, vocab_size=10_000, d_model=128, d_ff=128),
+        replace(
+            _CPU_RECIPE, learning_rate=1e-2, dropout=0.0, label_smoothing=0.0, weight_decay=0.0
+        ),
+        Budget("steps", 600),
+    ),
+    "rnn": _forerunner((2, 2), 256, 3.5e-3),
+    "rnn-additive": _forerunner((1, 1), 192, 3.5e-3),
+    "rnn-dot": _forerunner((2, 2), 256, 3.5e-3),
+    "conv": _forerunner((4, 3), 192, 3.5e-3),
+}
 FINETUNE_BUDGET = Budget("epochs", 3)
+
+
+def find_preset(name: str, architecture: str, task: str) -> Preset:
+    presets = PARSER_PRESETS if task == "parse" else PRESETS
+    if architecture != "transformer":
+        if architecture not in FORERUNNER_PRESETS:
+            names = ", ".join(FORERUNNER_PRESETS)
+            raise InputError(f"there is no --arch {architecture!r}; choose transformer, {names}")
+        if task == "parse" and architecture == "ffnn":
+            raise InputError(
+                "ffnn sees one word at a time, and cannot parse; choose another --arch"
+            )
+        presets = {"tiny": FORERUNNER_PRESETS[architecture]}
+    if name not in presets:
+        raise InputError(f"there is no such preset as {name!r} here; choose {', '.join(presets)}")
+    return presets[name]
 
 
 def finetune_recipe(spec: TransformerSpec) -> Recipe:

@@ -1,19 +1,23 @@
 """What a run stores about itself. docs/training.md describes the format."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from dragoman.corpora.cleaning import Counts
 from dragoman.errors import InputError
+from dragoman.spec import Architecture
 from dragoman.training.recipe import Budget, Recipe, Shape
 
 RUN_VERSION = 1
+Task = Literal["translate", "parse"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     """Everything that decides a run's result. Files are named by a digest of their content."""
 
+    task: Task
+    architecture: Architecture
     source: str
     target: str
     train: list[str]
@@ -64,16 +68,26 @@ class Setup:
 class Validation:
     step: int
     seconds: float
+    tokens: int
+    """Of the targets that were trained on so far."""
     loss: float
     """For each token, with no label smoothing."""
-    bleu: float
-    chrf: float
+    scores: dict[str, float]
+    """BLEU and chrF, or F1 and tagging. The first is the one that counts."""
     samples: list[str]
     """The translations of the first dev sentences."""
 
+    @property
+    def metric(self) -> str:
+        return next(iter(self.scores))
+
+    @property
+    def score(self) -> float:
+        return self.scores[self.metric]
+
     def beats(self, other: "Validation | None") -> bool:
         # BLEU is 0 for all of a run's first models, and for most on a dev set of single words.
-        return other is None or (self.bleu, -self.loss) > (other.bleu, -other.loss)
+        return other is None or (self.score, -self.loss) > (other.score, -other.loss)
 
 
 @dataclass
@@ -102,4 +116,4 @@ class Progress:
     def improves(self, validation: Validation) -> bool:
         """For a fine-tuned model, a lower loss is not enough: it must translate better."""
         before = self.before
-        return before is None or (validation.bleu, validation.chrf) > (before.bleu, before.chrf)
+        return before is None or [*validation.scores.values()] > [*before.scores.values()]

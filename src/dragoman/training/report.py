@@ -1,22 +1,12 @@
 """A run's closing report: a few lines of text, and a page with curves and samples."""
 
-import io
-from html import escape
-
-from dragoman.files import staged
 from dragoman.training.monitor import duration
+from dragoman.training.pages import heading, paragraph, plots, svg, table, write_page
 from dragoman.training.record import Progress, Setup
 from dragoman.training.run_folder import RunFolder
 
 REPORT = "report.html"
 _FEW_DEV_PAIRS = 200
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem;
-       color: #222; background: #fff }
-svg { width: 100%; height: auto }
-table { border-collapse: collapse; width: 100% }
-td, th { border-top: 1px solid #ccc; padding: .4rem .6rem; text-align: left; vertical-align: top }
-"""
 
 
 def summary(run: RunFolder, setup: Setup, progress: Progress) -> list[str]:
@@ -33,15 +23,13 @@ def summary(run: RunFolder, setup: Setup, progress: Progress) -> list[str]:
         f"{progress.tokens / progress.seconds:,.0f} target tokens/s{skipped}."
     ]
     if before is None:
-        return [
-            *lines,
-            f"Dev BLEU {result.bleu:.2f}, chrF {result.chrf:.2f}, loss {result.loss:.3f}.",
-            f"{run.out} holds {which}.",
-        ]
-    lines.append(
-        f"Dev BLEU {before.bleu:.2f} before and {result.bleu:.2f} after; "
-        f"chrF {before.chrf:.2f} before and {result.chrf:.2f} after."
+        scores = ", ".join(f"{name} {value:.2f}" for name, value in result.scores.items())
+        return [*lines, f"Dev {scores}, loss {result.loss:.3f}.", f"{run.out} holds {which}."]
+    changes = (
+        f"{name} {before.scores[name]:.2f} before and {value:.2f} after"
+        for name, value in result.scores.items()
     )
+    lines.append(f"Dev {'; '.join(changes)}.")
     if progress.improves(result):
         lines.append(f"Fine-tuning improved the model. {run.out} holds {which}.")
     else:
@@ -62,45 +50,32 @@ def write_report(run: RunFolder, setup: Setup, progress: Progress) -> None:
     if progress.before:
         columns["before fine-tuning"] = progress.before.samples
     columns["after fine-tuning" if progress.before else "translation"] = progress.result.samples
-    rows = "".join(
-        "<tr>" + "".join(f'<td dir="auto">{escape(cell)}</td>' for cell in row) + "</tr>\n"
-        for row in zip(*columns.values(), strict=False)
-    )
-    title = escape(f"{run.out.absolute().name}: {setup.plan.source} to {setup.plan.target}")
+    plan = setup.plan
+    job = "a parser" if plan.task == "parse" else f"{plan.source} to {plan.target}"
     facts = [*summary(run, setup, progress), f"Corpus: {setup.counts}."]
     if setup.added_characters:
         facts.append(f"Added to the vocabulary: {' '.join(setup.added_characters)}")
-    page = f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>{title}</title><style>{_STYLE}</style>
-<h1>{title}</h1>
-{"".join(f"<p>{escape(fact)}</p>" for fact in facts)}
-<h2>Learning curves</h2>
-{_curves(progress)}
-<h2>Samples from the dev set</h2>
-<table><tr>{"".join(f"<th>{name}</th>" for name in columns)}</tr>
-{rows}</table></html>
-"""
-    with staged(run.out / REPORT) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")
+    write_page(
+        run.out / REPORT,
+        f"{run.out.absolute().name}: {job}",
+        *map(paragraph, facts),
+        heading("Learning curves"),
+        _curves(progress),
+        heading("Samples from the dev set"),
+        table(columns, zip(*columns.values(), strict=False)),
+    )
 
 
 def _curves(progress: Progress) -> str:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(10, 3.5), layout="constrained")
-    loss, bleu = figure.subplots(1, 2)
     points = [*filter(None, [progress.before]), *progress.validations]
     steps = [point.step for point in points]
-    loss.plot(*zip(*progress.losses, strict=True), color="0.7", label="training, label-smoothed")
-    loss.plot(steps, [point.loss for point in points], "o-", label="dev")
-    bleu.plot(steps, [point.bleu for point in points], "o-", label="dev")
-    if progress.averaged:
-        bleu.plot(progress.step, progress.averaged.bleu, "*", markersize=12, label="averaged")
-    for axes, name in ((loss, "loss per token"), (bleu, "BLEU")):
-        axes.set(xlabel="step", ylabel=name)
-        axes.legend()
-        axes.grid(alpha=0.3)
-    svg = io.StringIO()
-    figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return svg.getvalue()[svg.getvalue().index("<svg") :]
+    with plots(("step", "loss per token"), ("step", points[0].metric)) as drawn:
+        loss, score = drawn.axes
+        loss.plot(
+            *zip(*progress.losses, strict=True), color="0.7", label="training, label-smoothed"
+        )
+        loss.plot(steps, [point.loss for point in points], "o-", label="dev")
+        score.plot(steps, [point.score for point in points], "o-", label="dev")
+        if progress.averaged:
+            score.plot(progress.step, progress.averaged.score, "*", markersize=12, label="averaged")
+    return svg(drawn)

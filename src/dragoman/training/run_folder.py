@@ -110,6 +110,8 @@ def copy_model(source: Path, target: Path, files: list[str] | None = None) -> No
     """Replaces each file whole. Within a run only the weights differ, so a model stays usable."""
     target.mkdir(exist_ok=True)
     for file in files or MODEL_FILES:
+        if not (source / file).exists():
+            continue
         with staged(target / file) as temporary:
             try:
                 os.link(source / file, temporary)  # Safe, since no file is ever rewritten in place.

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from dragoman.backends.torch import load_transformer
+from dragoman.backends.torch import load_network
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.corpora.direction import Direction
 from dragoman.corpora.tokenised import Tokenised
@@ -45,7 +45,7 @@ class Trainer:
             self._corpus, plan.recipe.batch_tokens, plan.recipe.strands, plan.seed
         )
         start = run.model(START)
-        model = load_transformer(start, plan.recipe.dropout)
+        model = load_network(start, plan.recipe.dropout)
         self._learner = Learner(model, start.config.tokenizer.start_id, plan.recipe, on)
         self._learner.restore(state)
         self._skipped_in_a_row = 0
@@ -66,7 +66,8 @@ class Trainer:
             return progress
         if self._plan.model and on.leads and progress.before is None:
             progress.before = self._measure(self._run.model(ORIGINAL))
-            log.info("before fine-tuning: dev BLEU %.2f", progress.before.bleu)
+            first = progress.before
+            log.info("before fine-tuning: dev %s %.2f", first.metric, first.score)
         with Monitor(self._run.path / "events", progress, on.leads) as monitor, _stops() as stop:
             started = time.monotonic() - progress.seconds
             while (before := self.spent()) < 1:
@@ -77,7 +78,10 @@ class Trainer:
                 self._count(loss, tokens, before)
                 monitor.step(self.spent(), progress.step / len(self._batches), loss, rate)
                 if on.leads:
+                    paused = time.monotonic()
                     self._keep(before, monitor, bool(stopped))
+                    if not self._plan.recipe.timed_validation:
+                        started += time.monotonic() - paused
                 if stopped:
                     log.info("stopped at step %d; the same command resumes", progress.step)
                     raise KeyboardInterrupt

@@ -1,16 +1,21 @@
-"""Measures a model on the dev set, on the engine, just as a user would run it."""
+"""Measures a model on the dev set, just as a user would run it."""
 
 from collections.abc import Sequence
 
 from dragoman.backends import Compute
+from dragoman.boundary import Pair
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.corpora.direction import Direction, TextPair
 from dragoman.evaluation import quality
+from dragoman.parsing.brackets import bracket_scores
+from dragoman.parsing.treebank import tree_of
 from dragoman.pipeline.model import Model
+from dragoman.training.examples import encode
 from dragoman.training.record import Progress, Validation
 from dragoman.translator import Translator
 
 SAMPLES = 8
+_SCORED_AT_ONCE = 64
 
 
 def validate(
@@ -24,15 +29,27 @@ def validate(
     model = Model(folder, *direction, compute)
     translator = Translator(model, compute)
     sources, targets = zip(*dev, strict=True)
-    # The guard would hide an early model's faults behind copies of the source.
-    outputs = [t.text for t in translator.translate(sources, batch_size=64, guard=False)]
-    scores = quality(outputs, targets, direction.target)
-    tokens = sum(len(model.target_ids(target)) for target in targets)
+    if folder.config.task == "parse":
+        trees = list(translator._trees(sources, True, {"beam": 1}))
+        brackets = bracket_scores(trees, list(map(tree_of, targets)))
+        outputs, scores = list(map(str, trees)), {"F1": brackets.f1, "tagging": brackets.tagging}
+    else:
+        # The guard would hide an early model's faults behind copies of the source.
+        outputs = [t.text for t in translator.translate(sources, batch_size=64, guard=False)]
+        found = quality(outputs, targets, direction.target)
+        scores = {"BLEU": found.bleu, "chrF": found.chrf}
     return Validation(
         step=progress.step,
         seconds=progress.seconds,
-        loss=-sum(translator.score(sources, targets)) / tokens,
-        bleu=scores.bleu,
-        chrf=scores.chrf,
+        tokens=progress.tokens,
+        loss=_loss(model, [encode(model, pair) for pair in dev]),
+        scores=scores,
         samples=outputs[:SAMPLES],
     )
+
+
+def _loss(model: Model, pairs: list[Pair]) -> float:
+    pairs.sort(key=lambda pair: len(pair.target))
+    batches = (pairs[at : at + _SCORED_AT_ONCE] for at in range(0, len(pairs), _SCORED_AT_ONCE))
+    total = sum(float(row.sum(dtype=float)) for b in batches for row in model.backend.score(b))
+    return -total / sum(len(pair.target) for pair in pairs)

@@ -12,7 +12,11 @@ import sentencepiece
 from dragoman.boundary import Floats
 from dragoman.checkpoint.config import ModelConfig, TokenizerConfig
 from dragoman.corpora.cleaning import Cleaned
+from dragoman.corpora.direction import TextPair
+from dragoman.parsing.grammar import linearise
+from dragoman.parsing.treebank import tree_of
 from dragoman.text.tokenizer import SPACE_MARK, Tokenizer, Vocabulary
+from dragoman.text.words import WORD, ShapedWords, Words, plain, shapes
 
 PAD_ID, END_ID, UNKNOWN_ID = 0, 1, 2
 LEARNED_IDS = TokenizerConfig(
@@ -23,6 +27,7 @@ LEARNED_IDS = TokenizerConfig(
     source_unknown_id=UNKNOWN_ID,
     never_ids=(PAD_ID, UNKNOWN_ID),
 )
+_CONTROL = ("<pad>", "</s>", "<unk>")
 _SAMPLE_PAIRS, _SAMPLE_CHARACTERS = 200_000, 40_000_000
 _ALPHABET = 200
 
@@ -58,14 +63,55 @@ def learn(corpus: Cleaned, size: int) -> Tokenizer:
     return Tokenizer(vocabulary, vocabulary)
 
 
+def learn_words(corpus: Iterable[TextPair], size: int) -> Tokenizer:
+    """Each side's commonest words."""
+    counts: tuple[Counter[str], ...] = (Counter(), Counter())
+    for pair in corpus:
+        for count, side in zip(counts, pair, strict=True):
+            count.update(WORD.findall(side))
+    return Tokenizer(
+        *(Words([*_CONTROL, *_commonest(c, size)], END_ID, UNKNOWN_ID) for c in counts)
+    )
+
+
+def learn_for_parsing(treebank: Cleaned, size: int) -> Tokenizer:
+    """A word that occurs once is left unknown, so that the parser learns to deal with those."""
+    words = Counter(word for pair in treebank for word in pair.source.split())
+    plain_words: Counter[str] = Counter()
+    for word, count in words.items():
+        plain_words[plain(word)] += count
+    endings = Counter(shape for word in words for shape in set(shapes(word)))
+    pieces = [*_commonest(plain_words, size, least=2), *_commonest(endings, size, least=8)]
+    return Tokenizer(
+        ShapedWords([*_CONTROL, *pieces], END_ID, UNKNOWN_ID),
+        Words([*_CONTROL, *_tree_pieces(treebank)], END_ID, UNKNOWN_ID),
+    )
+
+
+def _commonest(counts: Counter[str], size: int, least: int = 1) -> list[str]:
+    return [piece for piece, count in counts.most_common(size) if count >= least]
+
+
+def _tree_pieces(treebank: Cleaned) -> list[str]:
+    return sorted({piece for pair in treebank for piece in linearise(tree_of(pair.target))})
+
+
 def grow(
     config: ModelConfig, tensors: dict[str, Floats], tokenizer: Tokenizer, corpus: Cleaned
 ) -> tuple[ModelConfig, Tokenizer, list[str]]:
-    """Gives each character that the model cannot spell an id after all existing ones.
+    """Gives each character, word or piece of a tree that the model lacks an id after all others.
 
-    Extends `tensors` in place, and also returns the characters.
+    Extends `tensors` in place, and also returns the characters among them.
     """
-    missing = [_missing(side, (pair[i] for pair in corpus)) for i, side in enumerate(tokenizer)]
+    missing: list[list[str]] = [[], []]
+    if config.task == "parse":
+        missing[1] = [piece for piece in _tree_pieces(corpus) if piece not in tokenizer.target.ids]
+    elif config.tokenizer.kind == "sentencepiece":
+        missing = [_missing(side, (pair[i] for pair in corpus)) for i, side in enumerate(tokenizer)]
+    elif config.tokenizer.kind == "words":
+        for i, known in enumerate(tokenizer):
+            words = {word for pair in corpus for word in WORD.findall(pair[i])}
+            missing[i] = sorted(words - known.ids.keys())
     spec = config.spec
     sizes = [spec.source_vocab_size or spec.vocab_size, spec.vocab_size]
     if spec.source_vocab_size is None:
@@ -81,7 +127,7 @@ def grow(
         side = int(name != "source_embedding.weight")
         tensors[name] = _with_rows(tensors[name], tokenizer[side], added[side])
     source, target = (
-        side.with_characters(new, size) if new else side
+        side.with_pieces(new, size) if new else side
         for side, new, size in zip(tokenizer, added, sizes, strict=True)
     )
     spec = replace(
@@ -97,7 +143,7 @@ def grow(
     return (
         replace(config, spec=spec, tokenizer=ids),
         Tokenizer(source, target),
-        sorted({*added[0], *added[1]}),
+        sorted(piece for piece in {*added[0], *added[1]} if len(piece) == 1),
     )
 
 
@@ -115,8 +161,11 @@ def _missing(vocabulary: Vocabulary, texts: Iterable[str]) -> list[str]:
 def _with_rows(table: Floats, vocabulary: Vocabulary, characters: list[str]) -> Floats:
     """A new row starts between two that the model knows: the unknown token, which it has learnt
     to put where such characters go, and the nearest character that it can spell."""
-    rows = []
+    rows, rng, spread = [], np.random.default_rng(0), table.std(0)
     for character in characters:
+        if len(character) > 1:  # A word or a piece of a tree has no relative.
+            rows.append(table[vocabulary.unknown_id] + 0.5 * spread * rng.normal(size=spread.shape))
+            continue
         bare = unicodedata.normalize("NFD", character)[0]
         relatives = (vocabulary.ids.get(c) for c in (character.swapcase(), bare, bare.swapcase()))
         relative = next((i for i in relatives if i is not None), None)

@@ -1,0 +1,156 @@
+"""Runs one pair through a Transformer, and keeps every inner value, for the viewer.
+
+Both backends fuse steps and throw these values away. This is the same model in plain NumPy and
+float32, so the viewer shows true numbers whatever the backend, and needs no PyTorch.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from dragoman.boundary import Floats, Pair
+from dragoman.checkpoint.folder import ModelFolder
+from dragoman.spec import Activation, position_buckets, position_table, tensor_shapes
+
+Kind = Literal["encoder", "decoder", "cross"]
+
+
+@dataclass
+class Block:
+    """One attention sublayer."""
+
+    weights: Floats  # [heads, queries, keys]
+    inner: dict[str, Floats] = field(default_factory=dict)
+    """Each [queries or keys, any]: q, k, v, joined, output, input, residual, norm, activation."""
+
+
+@dataclass
+class Trace:
+    blocks: dict[Kind, list[Block]]
+    log_probs: Floats  # [1 + target, vocabulary]
+    positions: dict[str, Floats] = field(default_factory=dict)
+    """By stack: [length, d_model], or a bias by distance, [heads, 2 * length - 1]."""
+
+
+def trace(folder: ModelFolder, pair: Pair) -> Trace:
+    """The target has no end token. The decoder's first query is its start token."""
+    return _Tracer(folder).run(pair)
+
+
+class _Tracer:
+    def __init__(self, folder: ModelFolder) -> None:
+        self._folder = folder
+        self._spec = folder.config.spec
+        self._names = tensor_shapes(self._spec)
+        self._blocks: dict[Kind, list[Block]] = {"encoder": [], "decoder": [], "cross": []}
+        self._positions: dict[str, Floats] = {}
+
+    def run(self, pair: Pair) -> Trace:
+        spec = self._spec
+        memory = self._stack("encoder", pair.source, None)
+        x = self._stack("decoder", [self._folder.config.tokenizer.start_id, *pair.target], memory)
+        x = x * spec.d_model**-0.5 if spec.scale_output else x
+        logits = self._linear("target_embedding" if spec.tie_output else "output", x)
+        if spec.output_bias:
+            logits += self._folder.tensor("output_bias")
+        logits -= logits.max(-1, keepdims=True)
+        log_probs = logits - np.log(np.exp(logits).sum(-1, keepdims=True))
+        return Trace(self._blocks, log_probs, self._positions)
+
+    def _stack(self, stack: Kind, ids: Sequence[int], memory: Floats | None) -> Floats:
+        pre = self._spec.norm_position == "pre"
+        x, bias = self._embed(stack, ids)
+        # The norm after each sublayer. In a pre-norm model it belongs to the next.
+        sublayers = list(self._sublayers(stack))
+        norms = [*(f"{name}_residual.norm" for name in sublayers), f"{stack}.norm"]
+        normed = self._norm(norms.pop(0), x) if pre else x
+        waiting: list[Block] = []
+        for name, norm in zip(sublayers, norms, strict=False):
+            if name.endswith("feed_forward"):
+                activation, output = self._feed_forward(name, normed)
+                while waiting:
+                    waiting.pop().inner["activation"] = activation
+            else:
+                cross = name.endswith("cross_attention")
+                seen = memory if cross and memory is not None else normed
+                waiting.append(block := self._attend(name, normed, seen, None if cross else bias))
+                self._blocks["cross" if cross else stack].append(block)
+                output = block.inner["output"]
+            normed = self._norm(norm, x + output)
+            if waiting:
+                waiting[-1].inner |= {"input": x, "residual": x + output, "norm": normed}
+            x = x + output if pre else normed
+        return normed
+
+    def _sublayers(self, stack: str) -> Iterator[str]:
+        decoder = stack == "decoder"
+        for layer in range(self._spec.decoder_layers if decoder else self._spec.encoder_layers):
+            for name in ("self_attention", *["cross_attention"] * decoder, "feed_forward"):
+                yield f"{stack}.layers.{layer}.{name}"
+
+    def _embed(self, stack: str, ids: Sequence[int]) -> tuple[Floats, Floats]:
+        """[length, d_model], and what is added to the scores of self-attention."""
+        spec, n = self._spec, len(ids)
+        own = stack == "encoder" and spec.source_vocab_size
+        x = self._folder.tensor(f"{'source' if own else 'target'}_embedding.weight")[list(ids)]
+        x = x * math.sqrt(spec.d_model) if spec.scale_embeddings else x
+        distance = np.arange(n) - np.arange(n)[:, None]
+        bias = np.where((distance > 0) & (stack == "decoder"), -np.inf, 0).astype(np.float32)
+        if spec.positions == "relative":
+            reach = spec.max_distance
+            buckets = np.array(position_buckets(spec, causal=stack == "decoder"))
+            table = self._folder.tensor(f"{stack}.position_bias.weight")
+            by_distance = table[buckets[np.arange(1 - n, n).clip(-reach, reach) + reach]].T
+            self._positions[stack] = by_distance
+            return x, bias + by_distance[:, distance + n - 1]
+        if spec.positions == "learned":
+            self._positions[stack] = self._folder.tensor(f"{stack}.positions.weight")[:n]
+        else:
+            self._positions[stack] = position_table(spec, n)
+        x = x + self._positions[stack]
+        return self._norm(f"{stack}.embedding_norm", x) if spec.embedding_norm else x, bias
+
+    def _attend(self, name: str, x: Floats, seen: Floats, bias: Floats | None) -> Block:
+        spec = self._spec
+        inner = {m: self._linear(f"{name}.w_{m}", x if m == "q" else seen) for m in "qkv"}
+        q, k, v = (inner[m].reshape(-1, spec.heads, spec.d_k).swapaxes(0, 1) for m in "qkv")
+        scores = q @ k.swapaxes(1, 2) * (spec.d_k**-0.5 if spec.scale_attention else 1)
+        scores = scores if bias is None else scores + bias
+        weights = np.exp(scores - scores.max(-1, keepdims=True))
+        weights /= weights.sum(-1, keepdims=True)
+        joined = (weights @ v).swapaxes(0, 1).reshape(len(x), -1)
+        output = self._linear(f"{name}.w_o", joined)
+        return Block(weights, inner | {"joined": joined, "output": output})
+
+    def _feed_forward(self, name: str, x: Floats) -> tuple[Floats, Floats]:
+        hidden = _activate(self._spec.activation, self._linear(f"{name}.w_1", x))
+        if self._spec.gated:
+            hidden = hidden * self._linear(f"{name}.w_gate", x)
+        return hidden, self._linear(f"{name}.w_2", hidden)
+
+    def _linear(self, name: str, x: Floats) -> Floats:
+        return self._biased(name, x @ self._folder.tensor(f"{name}.weight").T)
+
+    def _norm(self, name: str, x: Floats) -> Floats:
+        x = x - x.mean(-1, keepdims=True) if self._spec.norm == "layer" else x
+        x = x / np.sqrt(np.square(x).mean(-1, keepdims=True) + self._spec.norm_epsilon)
+        return self._biased(name, x * self._folder.tensor(f"{name}.weight"))
+
+    def _biased(self, name: str, x: Floats) -> Floats:
+        return x + self._folder.tensor(f"{name}.bias") if f"{name}.bias" in self._names else x
+
+
+def _activate(kind: Activation, x: Floats) -> Floats:
+    share: Floats
+    if kind == "relu":
+        share = (x > 0).astype(np.float32)
+    elif kind == "swish":
+        share = (1 + np.tanh(x / 2)) / 2
+    elif kind == "gelu_tanh":
+        share = (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2
+    else:
+        share = (1 + np.vectorize(math.erf, [np.float32])(x / math.sqrt(2))) / 2
+    return x * share

@@ -1,0 +1,88 @@
+"""Sentences in, trees out."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from dragoman.options import SearchOptions
+from dragoman.parsing.grammar import Grammar
+from dragoman.parsing.tree import Tree, joined
+from dragoman.parsing.words import treebank_words
+from dragoman.pipeline.batching import Batch
+from dragoman.pipeline.feed import Feed
+from dragoman.pipeline.model import Model
+from dragoman.pipeline.sentence import Job
+from dragoman.pipeline.settings import check_text
+from dragoman.search.beam import Request
+from dragoman.text.languages import primary
+from dragoman.text.sentences import sentences
+
+_IN_FLIGHT = 32
+_WAITING = 1024
+_STOPS = (".!?", ";:", ",")
+
+
+def parse_lines(
+    lines: Iterable[str], tokenised: bool, model: Model, options: SearchOptions
+) -> Iterator[Tree]:
+    def words(line: str) -> list[list[str]]:
+        check_text(line)
+        if tokenised or not line.strip():
+            return [line.replace("-LRB-", "(").replace("-RRB-", ")").split()]
+        spans = sentences(line, primary(model.source or "en"))
+        return [treebank_words(line[start:end]) for start, end in spans]
+
+    ready = lines.ready if isinstance(lines, Feed) else lambda: True
+    return parse_all((each for line in lines for each in words(line)), model, options, ready)
+
+
+def parse_all(
+    inputs: Iterable[Sequence[str]],
+    model: Model,
+    options: SearchOptions,
+    ready: Callable[[], bool] = lambda: True,
+) -> Iterator[Tree]:
+    """Each input is a list of words. `ready` tells whether the next can be had at once."""
+    grammar, batch = Grammar(model.tokenizer.target), Batch(model, _IN_FLIGHT)
+    results: deque[list[Tree]] = deque()
+    exhausted = False
+
+    def job(words: Sequence[str], result: list[Tree]) -> Job[None]:
+        trees = []
+        for part in _parts(words, model):
+            search = replace(options, min_length=0, max_length=2 * len(part) + 1, no_repeat_ngram=0)
+            source = model.source_ids(" ".join(part))
+            best, *_ = yield Request(source, search, grammar.constraint(len(part)))
+            trees.append(grammar.tree(part, best.tokens))
+        result.append(joined(trees))
+
+    def jobs() -> Iterator[Job[None] | None]:
+        nonlocal exhausted
+        for words in inputs:
+            results.append([])
+            yield job(words, results[-1])
+            while results and (len(results) >= _WAITING or not ready()):
+                yield None
+        exhausted = True
+
+    supply = jobs()
+    while not exhausted or results:
+        batch.refill(supply)
+        batch.step()
+        while results and results[0]:
+            yield results.popleft()[0]
+
+
+def _parts(words: Sequence[str], model: Model) -> Iterator[Sequence[str]]:
+    """A sentence that is too long for the model is halved, at punctuation if it has any."""
+    window = model.config.window
+    if len(words) == 1 or (
+        0 < 2 * len(words) < window and len(model.source_ids(" ".join(words))) <= window
+    ):
+        yield words
+    elif words:
+        middle, inner = len(words) // 2, range(len(words) // 4 + 1, 3 * len(words) // 4)
+        cuts = ([i for i in inner if words[i - 1] in stops] for stops in _STOPS)
+        cut = min(next(filter(None, cuts), [middle]), key=lambda i: abs(i - middle))
+        yield from _parts(words[:cut], model)
+        yield from _parts(words[cut:], model)

@@ -1,0 +1,40 @@
+"""What a model is taught of a pair."""
+
+from collections.abc import Iterable, Iterator
+
+from dragoman.boundary import Pair
+from dragoman.corpora.direction import TextPair
+from dragoman.parsing.grammar import linearise
+from dragoman.parsing.treebank import tree_of
+from dragoman.pipeline.model import Codec
+from dragoman.text.words import WORD
+
+
+def encode(codec: Codec, pair: TextPair) -> Pair:
+    source = codec.source_ids(pair.source)
+    if codec.config.task != "parse":
+        return Pair(source, codec.target_ids(pair.target))
+    target = codec.tokenizer.target
+    ids = (target.ids.get(piece, target.unknown_id) for piece in linearise(tree_of(pair.target)))
+    return Pair(source, [*ids, target.end_id])
+
+
+def word_for_word(corpus: Iterable[TextPair]) -> Iterator[TextPair]:
+    """The pairs with one target word for each source word: the one at the same relative place.
+
+    That is only a guess, so a word with an entry of its own, as in a dictionary, is left out of
+    longer pairs. `corpus` is read twice.
+    """
+
+    def words() -> Iterator[list[list[str]]]:
+        return ([WORD.findall(side) for side in pair] for pair in corpus)
+
+    listed = {source[0] for source, target in words() if len(source) == len(target) == 1}
+    for source, target in words():
+        links = [
+            (word, target[(2 * i + 1) * len(target) // (2 * len(source))])
+            for i, word in enumerate(source)
+            if word not in listed or len(source) == len(target) == 1
+        ]
+        if links:
+            yield TextPair(*map(" ".join, zip(*links, strict=True)))

@@ -1,0 +1,29 @@
+"""Training runs on a toy language that a small model learns in seconds."""
+
+import json
+import random
+
+from dragoman.training.hardware import claim
+from dragoman.training.run_folder import RunFolder
+from support.models import WORDS
+
+MODEL = "vocab_size = 500\nd_model = 64\nd_ff = 64\nencoder_layers = 1\ndecoder_layers = 1"
+
+
+def write_corpus(path, rule=str.upper, count=600, seed=0):
+    rng = random.Random(seed)
+    texts = (" ".join(rng.sample(WORDS.split(), rng.randint(3, 6))) for _ in range(count))
+    path.write_text("".join(f"{text}\t{rule(text)}\n" for text in texts))
+    return path
+
+
+def write_config(path, model=MODEL, **training):
+    settings = {"batch_tokens": 200, "learning_rate": 0.01, "validations": 2} | training
+    lines = (f"{name} = {json.dumps(value)}" for name, value in settings.items())
+    path.write_text((f"[model]\n{model}\n" if model else "") + "[training]\n" + "\n".join(lines))
+    return path
+
+
+def carry_out(job, out, device="cpu", precision="float32"):
+    with claim(device, precision, 1) as on:
+        return job.carry_out(RunFolder(out), on)[1]
