@@ -26,6 +26,7 @@ from dragoman.text.marked import Marked
 
 if TYPE_CHECKING:
     from dragoman.corpora.direction import Direction
+    from dragoman.documents.job import Job
     from dragoman.parsing.tree import Tree
     from dragoman.viewer.attention import Attention
 
@@ -128,18 +129,21 @@ class Translator:
         **options: Unpack[Options],
     ) -> Report:
         """Translates a document, or a folder of them. In a folder, one bad file stops no other."""
+        job = self._job(self._settings(options), format, encoding, overwrite)
+        return job.run(Path(source), Path(target))
+
+    def _job(self, settings: Settings, format: str | None, encoding: str, overwrite: bool) -> "Job":
         from dragoman.documents.document import Reading
         from dragoman.documents.job import Job
 
-        settings = replace(self._settings(options), alternatives=0)
+        settings = replace(settings, alternatives=0)
 
         def translate(segments: Iterable[Marked]) -> Iterator[tuple[Marked, tuple[str, ...]]]:
             done = translate_all(segments, self._model, settings)
             return ((finished.marked, finished.translation.warnings) for finished in done)
 
         reading = Reading(self.source, self.target, encoding, overwrite)
-        job = Job(translate, reading, format, reuse=not settings.context)
-        return job.run(Path(source), Path(target))
+        return Job(translate, reading, format, reuse=not settings.context)
 
     @overload
     def score(self, source: str, target: str) -> float: ...  # type: ignore[overload-overlap]

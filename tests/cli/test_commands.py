@@ -107,3 +107,17 @@ def test_bad_input_is_one_line(toy, t5, tmp_path):
     assert_fails(cli("translate", "-m", toy, "--threads", 0, "x"), 2, "threads")
     assert_fails(cli("score", tmp_path / "one", tmp_path / "two", "-m", toy), 2, "1 line", "has 2")
     assert_fails(cli("evaluate", tmp_path / "one", tmp_path / "none", "-m", toy), 2, "none")
+
+
+def test_the_source_is_detected_in_arguments_lines_and_documents(t5, tmp_path):
+    command = ["translate", "-m", T5_SMALL, "--from", "auto", "--to", "de"]
+    lines = cli(*command, stdin=b"\nThe house is old.\n")
+    assert lines.stdout == "\nDas Haus ist alt.\n" and "English (en)" in lines.stderr
+    (page := tmp_path / "a.html").write_text(
+        "<p>La maison est très vieille, et le jardin est grand."
+    )
+    for given in (
+        ["Nous sommes très heureux de vous voir."],
+        ["-i", page, "-o", tmp_path / "b.html"],
+    ):
+        assert "does not translate fr-de" in cli(*command, *given).stderr

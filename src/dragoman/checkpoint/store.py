@@ -17,6 +17,11 @@ def home() -> Path:
     return Path(chosen).expanduser().absolute()
 
 
+def data_home() -> Path:
+    """For what could not be made again, and so does not belong in a cache."""
+    return home() if os.environ.get("DRAGOMAN_HOME") else platformdirs.user_data_path("dragoman")
+
+
 def location(name: str) -> Path:
     # Quoting the dot too keeps a name such as ".." inside the store.
     return home() / "models" / quote(name, safe="@").replace(".", "%2E")

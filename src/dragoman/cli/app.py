@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from dragoman.cli import attention, compare, evaluate, generate, models, parse, train, translate
+from dragoman.cli import (
+    attention,
+    compare,
+    evaluate,
+    generate,
+    models,
+    parse,
+    serve,
+    train,
+    translate,
+)
 
 
 def _version(asked: bool) -> None:
@@ -45,6 +55,7 @@ def build() -> typer.Typer:
     app.command()(train.train)
     app.command()(train.finetune)
     app.command()(compare.compare)
+    app.command()(serve.serve)
     app.add_typer(models.build(), name="models")
     return app
 
@@ -59,7 +70,15 @@ def run() -> None:
     log.addHandler(_Notices())
     log.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
     log.propagate = False
-    build()(prog_name="dragoman")
+    build()(_with_ray_address(sys.argv[1:]), prog_name="dragoman")
+
+
+def _with_ray_address(arguments: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    pairs = zip(arguments[:end], [*arguments[1:end], "-"], strict=False)
+    bare = ("--ray=local" if one == "--ray" and after[:1] == "-" else one for one, after in pairs)
+    return [*bare, *arguments[end:]]
 
 
 class _Notices(logging.Handler):

@@ -43,6 +43,9 @@ def translate(
     context: flags.Context = 0,
     alternatives: Annotated[int, Option(help="Also give up to so many other translations.")] = 0,
     batch_size: flags.BatchSize = None,
+    ray: Annotated[
+        str | None, Option(metavar="[ADDRESS]", help="Run on a Ray cluster. Default: a local one.")
+    ] = None,
     threads: flags.Threads = None,
     backend: flags.Backend = None,
     precision: flags.Precision = None,
@@ -57,6 +60,17 @@ def translate(
         or (not input and (format or overwrite))
     ):
         raise InputError("a document needs both -i and -o, and no TEXT; give just those")
+    lines = decode_lines(stdin_chunks(), "stdin", encoding)
+    if source and source.lower() == "auto":
+        from dragoman.cli import detecting
+
+        if input or text:
+            sample = (
+                detecting.first_words(input, format, encoding) if input else " ".join(text or [])
+            )
+        else:
+            sample, lines = detecting.first_lines(lines, typed=os.isatty(0))
+        source = detecting.detected(sample, model)
     translator = load(
         model,
         source=source,
@@ -78,10 +92,14 @@ def translate(
         alternatives=alternatives,
         batch_size=batch_size,
     )
+    cluster = None
+    if ray:
+        from dragoman.cluster.translating import Cluster
+
+        cluster = Cluster(translator, translator._settings(options), ray)
     if input and output:
-        report = translator.translate_file(
-            input, output, format=format, encoding=encoding, overwrite=overwrite, **options
-        )
+        job = translator._job(translator._settings(options), format, encoding, overwrite)
+        report = cluster.documents(job, input, output) if cluster else job.run(input, output)
         for warning in report.warnings:
             log.warning("warning: %s", warning)
         for failure in report.failures:
@@ -93,12 +111,12 @@ def translate(
 
     warned = 0
     translations: Iterable[Translation]
-    if text:
+    if cluster:
+        translations = cluster.lines(text or lines)
+    elif text:
         translations = translator.translate(text, **options)
     else:
-        translations = translator.stream(
-            Feed(decode_lines(stdin_chunks(), "stdin", encoding)), **options
-        )
+        translations = translator.stream(Feed(lines), **options)
         # On a terminal the results are their own progress, and a bar would garble typing.
         if not sys.stdout.isatty() and not os.isatty(0):
             translations = with_progress(translations, "translating", _count_stdin_lines())

@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from dragoman.documents import formats
-from dragoman.documents.document import MAX_BYTES, Malformed, OtherFormat, Reading, Segment
+from dragoman.documents.document import (
+    MAX_BYTES,
+    Document,
+    Malformed,
+    OtherFormat,
+    Reading,
+    Segment,
+)
 from dragoman.documents.report import Report
 from dragoman.errors import InputError
 from dragoman.files import staged
@@ -26,6 +33,8 @@ class Job:
     format: str | None = None
     reuse: bool = True
     """Whether a segment that a document repeats is translated once."""
+    survey: Callable[[Iterable[Marked]], None] | None = None
+    """If it is given, it gets the segments, and nothing is translated or written."""
     report: Report = field(default_factory=Report)
 
     def run(self, source: Path, target: Path) -> Report:
@@ -98,6 +107,8 @@ class Job:
                 return self._file(file, output, format)
             except OtherFormat:
                 pass
+        if self.survey:
+            return None
         output.parent.mkdir(parents=True, exist_ok=True)
         with staged(output) as temporary:
             shutil.copyfile(file, temporary)
@@ -109,37 +120,51 @@ class Job:
         if len(data) > MAX_BYTES:
             raise Malformed(None, f"larger than {MAX_BYTES >> 20} MiB; split it")
         document = formats.read(format, data, self.reading)
+        groups = distinct(document.segments, self.reuse)
+        if self.survey:
+            return self.survey(group[0].source for group in groups)
         target.parent.mkdir(parents=True, exist_ok=True)
         with staged(target.resolve()) as temporary:
             temporary.touch()  # A folder that cannot be written to shows before the work is done.
-            warnings = self._translate(document.segments, source.name)
-            try:
-                temporary.write_bytes(document.write())
-            except UnicodeEncodeError as error:
-                raise Malformed(
-                    None,
-                    f"the translation has {error.object[error.start]!r}, which the file's encoding "
-                    "lacks; save the file as UTF-8",
-                ) from None
+            results = self.translate(group[0].source for group in groups)
+            shown = list(with_progress(results, source.name, len(groups), "segments"))
+            warnings = fill(groups, iter(shown))
+            temporary.write_bytes(written(document))
         self.report.files += 1
         self.report.segments += len(document.segments)
         self.report.warnings += [f"{source}, {warning}" for warning in warnings]
 
-    def _translate(self, segments: list[Segment], name: str) -> list[str]:
-        """Fills the translations in, and gives the warnings."""
-        alike: dict[object, list[Segment]] = {}
-        for index, segment in enumerate(segments):
-            if len(segment.source.text) > MAX_LINE:
-                raise Malformed(None, f"{segment.place}: over {MAX_LINE:,} characters; split it")
-            alike.setdefault(segment.source if self.reuse else index, []).append(segment)
-        results = self.translate(group[0].source for group in alike.values())
-        shown = with_progress(results, name, len(alike), "segments")
-        found = []
-        for (translation, warnings), group in zip(shown, alike.values(), strict=True):
-            for segment in group:
-                segment.translation = translation
-                found += [f"{segment.place}: {warning}" for warning in warnings]
-        return found
+
+def distinct(segments: list[Segment], reuse: bool = True) -> list[list[Segment]]:
+    """In groups that need one translation each."""
+    alike: dict[object, list[Segment]] = {}
+    for index, segment in enumerate(segments):
+        if len(segment.source.text) > MAX_LINE:
+            raise Malformed(None, f"{segment.place}: over {MAX_LINE:,} characters; split it")
+        alike.setdefault(segment.source if reuse else index, []).append(segment)
+    return list(alike.values())
+
+
+def fill(
+    groups: list[list[Segment]], results: Iterator[tuple[Marked, tuple[str, ...]]]
+) -> list[str]:
+    """Takes a result for each group, and gives the warnings."""
+    found = []
+    for group, (translation, warnings) in zip(groups, results, strict=False):
+        for segment in group:
+            segment.translation = translation
+            found += [f"{segment.place}: {warning}" for warning in warnings]
+    return found
+
+
+def written(document: Document) -> bytes:
+    try:
+        return document.write()
+    except UnicodeEncodeError as error:
+        lacking = (
+            f"the translation has {error.object[error.start]!r}, which the file's encoding lacks"
+        )
+        raise Malformed(None, f"{lacking}; save the file as UTF-8") from None
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Keeps a batch of sentences in flight, and gives the texts back in order."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 
 from dragoman.pipeline.draft import Draft, Finished
 from dragoman.pipeline.model import Model
@@ -36,6 +36,11 @@ class Batch:
         tokens = self._search.source_tokens()
         while len(self) < size and tokens < _SOURCE_TOKENS * size and (job := next(supply, None)):
             tokens += self._advance(job, None)
+
+    def drop(self, jobs: Set[Job[None]]) -> None:
+        if jobs:
+            self._search.drop(jobs)
+            self._requests = [waiting for waiting in self._requests if waiting[0] not in jobs]
 
     def step(self) -> None:
         if self._requests:

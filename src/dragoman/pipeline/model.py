@@ -1,8 +1,10 @@
 """A loaded model, set to one direction."""
 
+import copy
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Self
 
 from dragoman.backends import Compute
 from dragoman.checkpoint.config import Route
@@ -20,11 +22,20 @@ class Codec:
         """The language codes are normalised. None leaves the choice to the model."""
         self.folder = folder
         self.config = folder.config
-        self.route = choose_route(folder, source, target)
-        self.source = source or self.route.source
-        self.target = target or self.route.target
         self.tokenizer = folder.tokenizer()
         self._carried: dict[str, bool] = {}
+        self._turn(source, target)
+
+    def turned(self, source: str, target: str) -> Self:
+        """The same model, set to another direction."""
+        other = copy.copy(self)
+        other._turn(source, target)
+        return other
+
+    def _turn(self, source: str | None, target: str | None) -> None:
+        self.route = choose_route(self.folder, source, target)
+        self.source = source or self.route.source
+        self.target = target or self.route.target
         self.tag_ids = self._piece(self.tokenizer.source, self.route.tag)
         self.forced_ids = self._piece(self.tokenizer.target, self.route.forced)
 

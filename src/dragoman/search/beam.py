@@ -4,7 +4,8 @@ Each step ranks a sentence's continuations by log-probability. Those among the b
 end are set aside, and the best `beam` that do not end go on.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
@@ -127,6 +128,17 @@ class Search(Generic[Key]):
             self._constraints.append(both(request.constraint, no_repeat))
         self._rows = np.concatenate([self._rows, np.array(rows, _ROW)])
         self._tokens = np.pad(self._tokens, [(0, len(rows)), (0, 0)])
+
+    def drop(self, keys: Container[Key]) -> None:
+        """Forgets these sentences."""
+        slots = [slot for slot, sentence in self._sentences.items() if sentence.key in keys]
+        for slot in slots:
+            del self._sentences[slot]
+            self._samplings.pop(slot, None)
+        self._decoding.drop(slots)
+        kept = ~np.isin(self._rows["slot"], slots)
+        self._rows, self._tokens = self._rows[kept], self._tokens[kept]
+        self._constraints = list(itertools.compress(self._constraints, kept))
 
     def step(self) -> list[Result[Key]]:
         """Extends every sentence by one token, and returns those that are done."""

@@ -26,6 +26,7 @@ class Glossary:
     """Holds base forms. A term in small letters matches in any case, and with a usual ending."""
 
     def __init__(self, terms: Mapping[str, str], language: str) -> None:
+        self.entries = dict(terms)
         self._endings = _ENDINGS if language == "en" else _OTHER_ENDINGS
         self._terms: dict[tuple[str, ...], list[tuple[str, str]]] = {}
         for source, target in terms.items():

@@ -13,9 +13,9 @@ _LANGUAGES = """
     he heb hebrew; hi hin hindi; hr hrv croatian; hu hun hungarian; hy hye armenian;
     id ind indonesian; is isl icelandic; it ita italian italiano; ja jpn japanese; ka kat georgian;
     ko kor korean; la lat latin; lt lit lithuanian; lv lav lvs latvian; mk mkd macedonian;
-    mt mlt maltese; nb nob; nl nld dutch; nn nno; pl pol polish; pt por portuguese; ro ron romanian;
-    ru rus russian; sk slk slovak; sl slv slovenian; sq sqi als albanian;
-    sr srp serbian;
+    mt mlt maltese; nb nob norwegian; nl nld dutch; nn nno nynorsk; pl pol polish;
+    pt por portuguese; ro ron romanian; ru rus russian; sk slk slovak; sl slv slovenian;
+    sq sqi als albanian; sr srp serbian;
     sv swe swedish; ta tam tamil; th tha thai; tr tur turkish; uk ukr ukrainian; ur urd urdu;
     vi vie vietnamese; zh cmn zho chinese
 """
@@ -38,6 +38,12 @@ def named(label: str) -> str | None:
     """The language that a column's name or a file's ending may stand for."""
     label = label.strip().lower()
     return normalise(label) if _CODE.fullmatch(label) else _CODES.get(label)
+
+
+def name(code: str) -> str:
+    """In English, of a normalised code."""
+    names = (word for word, other in _CODES.items() if other == primary(code) and len(word) > 3)
+    return next(names, "").title() or code
 
 
 def primary(code: str) -> str:

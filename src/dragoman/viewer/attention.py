@@ -94,8 +94,12 @@ class Attention:
             maps = {f"{title} {h}": weights[self._layer - 1, h - 1] for h in heads}
             draw(maps, *self.labels(kind), temporary, suffix)
 
+    def html(self) -> str:
+        """The viewer, as a whole page."""
+        return self._page(next(iter(self._trace.blocks)), None)
+
     def _repr_html_(self) -> str:
-        document = html.escape(self._page(next(iter(self._trace.blocks)), None))
+        document = html.escape(self.html())
         style = "width:100%;height:720px;border:0;resize:vertical"
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{document}"></iframe>'
 

@@ -1,7 +1,7 @@
 """The formats. Each module has a function `read(data, reading)` that gives a `Document`."""
 
 from importlib import import_module
-from pathlib import Path
+from pathlib import PurePath
 
 from dragoman.documents.document import Document, Reading
 from dragoman.errors import InputError
@@ -19,6 +19,7 @@ _SUFFIXES = {
     "android": ("xml",),
 }
 _FORMATS = {alias: name for name, suffixes in _SUFFIXES.items() for alias in (name, *suffixes)}
+SUFFIXES = [f".{suffix}" for suffixes in _SUFFIXES.values() for suffix in suffixes]
 NAMES = ", ".join(_SUFFIXES)
 
 
@@ -28,7 +29,7 @@ def named(name: str) -> str:
     raise InputError(f"there is no format {name!r}; choose from {NAMES}")
 
 
-def of(path: Path) -> str | None:
+def of(path: PurePath) -> str | None:
     return _FORMATS.get(path.suffix.lower().removeprefix("."))
 
 

@@ -1,0 +1,90 @@
+"""The server's throughput beside the command line's and a peer's, and its latency under load."""
+
+import argparse
+import asyncio
+import statistics
+import time
+from pathlib import Path
+
+from clients import Client, serving
+from measure import DRAGOMAN, environment, processor, run
+from speed import HERE, converted
+
+from dragoman.backends.cores import usable_cores
+from dragoman.importers.resolve import resolve
+from dragoman.text.lines import read_lines
+
+CLIENTS = 32
+
+
+def request(text: str) -> dict[str, str]:
+    return {"q": text, "source": "en", "target": "de"}
+
+
+async def seconds_each(port: int, lines: list[str], clients: int) -> list[float]:
+    left, times = iter(lines), []
+
+    async def work(client: Client) -> None:
+        for line in left:
+            started = time.perf_counter()
+            status, _ = await client.ask("/translate", request(line))
+            assert status == 200
+            times.append(time.perf_counter() - started)
+        client.leave()
+
+    await asyncio.gather(*(work(Client(port)) for _ in range(clients)))
+    return times
+
+
+def throughput(port: int, lines: list[str]) -> float:
+    asyncio.run(seconds_each(port, lines[:2], 2))  # Loads the model.
+    started = time.perf_counter()
+    asyncio.run(seconds_each(port, lines, CLIENTS))
+    return len(lines) / (time.perf_counter() - started)
+
+
+async def latency(port: int, lines: list[str], document: str | None) -> float:
+    """The 95th percentile, with a pause after each request in which the document runs."""
+    other, times = Client(port), []
+    reader = await other.send("/translate", request(document)) if document else None
+    for line in lines:
+        await asyncio.sleep(0.05)
+        times += await seconds_each(port, [line], 1)
+    if reader:
+        answered, _ = await asyncio.wait([asyncio.ensure_future(reader.read(1))], timeout=0.01)
+        assert not answered, "the document was done too soon"
+    other.leave()
+    return statistics.quantiles(times, n=20)[-1]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("text", type=Path, help="English sentences, one a line")
+    parser.add_argument("--model", default="google-t5/t5-small", help="a T5 model's hub id")
+    parser.add_argument("--every", type=int, default=5, help="take every Nth line")
+    args = parser.parse_args()
+
+    whole = list(read_lines(args.text))
+    lines, short = whole[:: args.every], [line for line in whole if len(line) < 100][:100]
+    python = environment(
+        "ctranslate2-server", "ctranslate2==4.9.4", "sentencepiece", "fastapi", "uvicorn[standard]"
+    )
+    model, prefix = converted(args.model, resolve(args.model)), "translate English to German: "
+    peer = [python / "python", HERE / "peer_server.py", model, prefix, usable_cores()]
+
+    print(processor())
+    command = [*DRAGOMAN, "translate", "-m", args.model, "--to", "de"]
+    start_up = min(run(command, [""]).seconds for _ in range(2))
+    plain = len(lines) / (run(command, lines).seconds - start_up)
+    with serving([*DRAGOMAN, "serve", "-m", args.model, "--port", "0"]) as (port, _):
+        ours = throughput(port, lines)
+        idle, busy = (asyncio.run(latency(port, short, d)) for d in (None, "\n".join(whole)))
+    with serving(list(map(str, peer))) as (port, _):
+        theirs = throughput(port, lines)
+    print(f"lines/s: command line {plain:.1f}, server {ours:.1f}, peer's server {theirs:.1f}")
+    print(f"the server has {ours / plain:.0%} of the first, and {ours / theirs:.2f} times the last")
+    print(f"95th percentile: {idle * 1e3:.0f} ms idle, {busy * 1e3:.0f} ms beside a document")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""dragoman serve"""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from dragoman.backends import Compute
+from dragoman.checkpoint import store
+from dragoman.cli import flags
+from dragoman.documents.document import MAX_BYTES
+from dragoman.errors import InputError
+from dragoman.importers.resolve import choose, resolve
+
+
+def _setting(name: str, help: str, *aliases: str, **limits: Any) -> Any:
+    variable = f"DRAGOMAN_{name.upper().replace('-', '_')}"
+    return Option(*aliases, f"--{name}", envvar=variable, help=help, **limits)
+
+
+def serve(
+    model: Annotated[
+        list[str] | None, _setting("model", "May be repeated. Default: all installed.", "-m")
+    ] = None,
+    host: Annotated[str, _setting("host", "0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, _setting("port", "0 takes any that is free.", min=0, max=65535)] = 5000,
+    api_key: Annotated[list[str] | None, _setting("api-key", "May be repeated.")] = None,
+    keys_file: Annotated[Path | None, _setting("keys-file", "A key on each line.")] = None,
+    rate_limit: Annotated[
+        int, _setting("rate-limit", "Requests a minute, by key or address; 0 is none.", min=0)
+    ] = 0,
+    cors: Annotated[
+        list[str] | None, _setting("cors", "An origin whose pages may ask, or *.")
+    ] = None,
+    prefix: Annotated[str, _setting("prefix", "The path that a proxy serves it under.")] = "",
+    max_memory: Annotated[int, _setting("max-memory", "For loaded models, in MB.", min=1)] = 4096,
+    max_queue: Annotated[int, _setting("max-queue", "Requests in hand at once.", min=1)] = 256,
+    max_upload: Annotated[int, _setting("max-upload", "In MiB.", min=1, max=MAX_BYTES >> 20)] = 20,
+    keep_minutes: Annotated[
+        float, _setting("keep-minutes", "How long a translated file is held.", min=0)
+    ] = 30,
+    glossaries: Annotated[
+        Path | None, _setting("glossaries", "The folder for clients' glossaries.")
+    ] = None,
+    threads: Annotated[int | None, _setting("threads", "Default: all usable cores.")] = None,
+    backend: flags.Backend = None,
+    precision: flags.Precision = None,
+    device: flags.Device = None,
+) -> None:
+    """Serve LibreTranslate's API, DeepL's, and a web page."""
+    if not all(map(find_spec, ("fastapi", "uvicorn", "limits", "prometheus_client"))):
+        raise InputError("the server needs more packages; install Dragoman with its `serve` extra")
+    from dragoman.server import app
+    from dragoman.server.access import read_keys
+    from dragoman.server.settings import ServerSettings
+    from dragoman.server.shelf import Shelf, pairs_of
+
+    settings = ServerSettings(
+        keys=read_keys(api_key or [], keys_file, rate_limit),
+        rate_limit=rate_limit,
+        origins=[origin.rstrip("/") for origin in cors or []],
+        prefix=f"/{prefix.strip('/')}".rstrip("/"),
+        max_queue=max_queue,
+        max_upload=max_upload << 20,
+        keep_seconds=60 * keep_minutes,
+        glossaries=glossaries or store.data_home() / "glossaries",
+    )
+    compute = Compute(backend, precision, device, threads)
+    if model:
+        folders = list(map(resolve, model))
+    else:
+        folders = list(filter(pairs_of, map(resolve, store.installed()))) or [choose("en", "de")]
+    app.serve(Shelf(folders, compute, max_memory << 20), settings, host, port)

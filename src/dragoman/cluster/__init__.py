@@ -1,0 +1,1 @@
+"""Translates on a Ray cluster."""

@@ -1,0 +1,123 @@
+"""Runs shards on Ray Data. They travel through Ray, so the nodes need no shared folder."""
+
+import logging
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from typing import Any
+
+import msgspec
+
+from dragoman.backends import Compute
+from dragoman.backends.cores import usable_cores
+from dragoman.cluster.shards import Shards
+from dragoman.errors import DragomanError, InputError, first_line
+from dragoman.pipeline.batching import translate_all
+from dragoman.pipeline.settings import Settings
+from dragoman.progress import with_progress
+from dragoman.text.marked import Marked
+from dragoman.translator import Translator, load
+
+LOCAL = "local"
+_WAVE = 4096  # So many shards are in Ray's memory at once.
+log = logging.getLogger("dragoman")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """From which a worker loads the model."""
+
+    model: str
+    source: str | None
+    target: str | None
+    compute: Compute
+
+
+@contextmanager
+def private_environment() -> Iterator[None]:
+    """For the processes of a local cluster, which is to stay on this machine.
+
+    Ray would listen on every interface. Even with its usage statistics off, it asks the clouds'
+    metadata addresses where it is running; a proxy that refuses everything stops that.
+    """
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        proxy = f"http://127.0.0.1:{refusing.getsockname()[1]}"
+        changes = {"http_proxy": proxy, "no_proxy": "127.0.0.1,localhost"}
+        changes |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+        changes |= {"RAY_USAGE_STATS_REPORT_URL": proxy}
+        before = os.environ.copy()
+        os.environ.update(changes)
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def check_ray() -> None:
+    if not find_spec("ray"):
+        raise InputError("--ray needs Ray; install Dragoman with its `ray` extra")
+
+
+def run(shards: Shards, setup: Setup, settings: Settings, address: str) -> None:
+    """Translates those that are not finished. Ray repeats a shard whose worker dies."""
+    names, total = shards.unfinished(), len(set(shards.names))
+    if len(names) < total:
+        log.warning("%d of %d shards are finished already", total - len(names), total)
+    if not names:
+        return
+    with private_environment() if address == LOCAL else nullcontext():
+        import ray
+
+        try:
+            local: dict[str, Any] = (
+                {"include_dashboard": False, "num_cpus": usable_cores()} if address == LOCAL else {}
+            )
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **local)
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise DragomanError(
+                f"cannot reach Ray at {address} ({first_line(error)}); check the address"
+            ) from None
+        try:
+            for row in with_progress(
+                _rows(names, shards, setup, settings), "translating", len(names), "shards"
+            ):
+                shards.finish(row["name"], row["data"])
+        except ray.exceptions.RayError as error:
+            cause = first_line(getattr(error, "cause", error))
+            raise DragomanError(f"a node failed ({cause}); the same command continues") from None
+        finally:
+            ray.shutdown()
+
+
+def _rows(names: list[str], shards: Shards, setup: Setup, settings: Settings) -> Iterator[Any]:
+    import ray.data
+
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = context.print_on_execution_start = False
+    context.use_ray_tqdm = False
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    needs: dict[str, Any] = {
+        "num_cpus": setup.compute.threads,
+        "num_gpus": int(setup.compute.device == "cuda"),
+    }
+    for at in range(0, len(names), _WAVE):
+        rows = [{"name": name, "data": shards.source(name)} for name in names[at : at + _WAVE]]
+        dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
+        yield from dataset.map(lambda row: _translate(row, setup, settings), **needs).iter_rows()
+
+
+def _translate(row: dict[str, Any], setup: Setup, settings: Settings) -> dict[str, Any]:
+    texts = msgspec.json.decode(row["data"], type=list[str | Marked])
+    done = list(translate_all(texts, _loaded(setup)._model, settings))
+    return {"name": row["name"], "data": msgspec.json.encode(done)}
+
+
+@lru_cache(1)
+def _loaded(setup: Setup) -> Translator:
+    return load(setup.model, source=setup.source, target=setup.target, **asdict(setup.compute))

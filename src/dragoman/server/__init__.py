@@ -1,0 +1,1 @@
+"""The HTTP server: LibreTranslate's API, DeepL's, and a web page."""

@@ -1,0 +1,61 @@
+"""Who may ask, and how often."""
+
+import hashlib
+import math
+import time
+from collections import Counter
+from pathlib import Path
+
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+
+from dragoman.errors import InputError
+from dragoman.server.refusal import Refusal
+from dragoman.text.lines import read_lines
+
+
+def read_keys(entries: list[str], file: Path | None, rate_limit: int) -> dict[str, int]:
+    """Each entry or line is a key, and after a space perhaps its own limit."""
+    lines = list(read_lines(file)) if file else []
+    keys = {}
+    for number, entry in enumerate([*lines, *entries], 1):
+        match entry.split():
+            case [first, *_] if first.startswith("#") and number <= len(lines):
+                pass
+            case [key]:
+                keys[key] = rate_limit
+            case [key, limit] if limit.isdecimal():
+                keys[key] = int(limit)
+            case [_, *_]:
+                place = f"{file}, line {number}" if number <= len(lines) else "--api-key"
+                raise InputError(f"{place}: write a key, and after it at most a number")
+    if (file or entries) and not keys:
+        raise InputError(f"{file or '--api-key'} has no key, so anyone could ask; add one")
+    return keys
+
+
+class Access:
+    def __init__(self, keys: dict[str, int], rate_limit: int) -> None:
+        # Digests are compared, so that the time of a lookup tells nothing of a key.
+        self._limits = {_digest(key): limit for key, limit in keys.items()}
+        self._rate_limit = rate_limit
+        self._limiter = MovingWindowRateLimiter(MemoryStorage())
+        self.characters: Counter[str] = Counter()
+        """Translated since the start, by owner."""
+
+    def admit(self, key: str | None, address: str, counts: bool = True) -> str:
+        """Gives a name for the key's owner. Without keys all are one, and limits go by address."""
+        owner = _digest(key or "") if self._limits else ""
+        if self._limits and owner not in self._limits:
+            raise Refusal(403, "the API key is missing or wrong; ask the server's operator for one")
+        if counts and (limit := self._limits.get(owner, self._rate_limit)):
+            item, who = RateLimitItemPerMinute(limit), owner or address
+            if not self._limiter.hit(item, who):
+                wait = math.ceil(self._limiter.get_window_stats(item, who).reset_time - time.time())
+                raise Refusal(429, f"over {limit} requests a minute; slow down", max(1, wait))
+        return owner
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()

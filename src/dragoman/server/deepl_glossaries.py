@@ -1,0 +1,150 @@
+"""DeepL's API for glossaries. Version 2 sees a glossary's first dictionary, and version 3 all."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Response
+from msgspec import Meta
+
+from dragoman.errors import InputError
+from dragoman.server.glossaries import Dictionary, Stored
+from dragoman.server.routing import Call, Params, json_response, route
+
+router = APIRouter(tags=["DeepL glossaries"])
+_Name = Annotated[str, Meta(min_length=1, max_length=1024)]
+
+
+class Pair(Params):
+    source_lang: Annotated[str, Meta(examples=["en"])]
+    target_lang: Annotated[str, Meta(examples=["de"])]
+
+
+class Entries(Pair):
+    entries: Annotated[str, Meta(examples=["car\tWagen"])]
+    entries_format: Literal["tsv", "csv"] = "tsv"
+
+    def read(self) -> Dictionary:
+        return Dictionary.read(
+            self.source_lang, self.target_lang, self.entries, self.entries_format
+        )
+
+
+class Bilingual(Entries, kw_only=True):
+    name: _Name
+
+
+class Multilingual(Params):
+    name: _Name
+    dictionaries: Annotated[list[Entries], Meta(min_length=1)]
+
+
+class Changes(Params):
+    name: _Name | None = None
+    dictionaries: list[Entries] | None = None
+
+
+@route(router, "GET", "/v2/glossary-language-pairs", "key")
+async def language_pairs(call: Call, params: Params) -> object:
+    shelf = call.server.service.shelf
+    pairs = ((source, target) for source in shelf.sources for target in shelf.targets(source))
+    return {"supported_languages": [{"source_lang": s, "target_lang": t} for s, t in pairs]}
+
+
+@route(router, "POST", "/v2/glossaries")
+async def create_bilingual(call: Call, params: Bilingual) -> object:
+    stored = Stored(owner=call.owner, name=params.name, dictionaries=[params.read()])
+    return json_response(_info(call.server.glossaries.save(stored)), 201)
+
+
+@route(router, "POST", "/v3/glossaries")
+async def create_multilingual(call: Call, params: Multilingual) -> object:
+    stored = _merged(
+        Stored(owner=call.owner, name=params.name, dictionaries=[]), params.dictionaries
+    )
+    return json_response(_info(call.server.glossaries.save(stored)), 201)
+
+
+@route(router, "GET", "/v2/glossaries", "key")
+@route(router, "GET", "/v3/glossaries", "key")
+async def list_glossaries(call: Call, params: Params) -> object:
+    return {"glossaries": list(map(_info, call.server.glossaries.of(call.owner)))}
+
+
+@route(router, "GET", "/v2/glossaries/{id}", "key")
+@route(router, "GET", "/v3/glossaries/{id}", "key")
+async def get_glossary(call: Call, params: Params) -> object:
+    return _info(_find(call))
+
+
+@route(router, "DELETE", "/v2/glossaries/{id}", "key")
+@route(router, "DELETE", "/v3/glossaries/{id}", "key")
+async def delete_glossary(call: Call, params: Params) -> object:
+    call.server.glossaries.delete(_find(call))
+    return Response(status_code=204)
+
+
+@route(router, "GET", "/v2/glossaries/{id}/entries", "key")
+async def bilingual_entries(call: Call, params: Params) -> object:
+    return Response(_tsv(_find(call).dictionaries[0]), media_type="text/tab-separated-values")
+
+
+@route(router, "GET", "/v3/glossaries/{id}/entries", "key")
+async def multilingual_entries(call: Call, params: Pair) -> object:
+    found = _find(call).dictionary(params.source_lang, params.target_lang)
+    return {"dictionaries": [_counted(found) | {"entries": _tsv(found), "entries_format": "tsv"}]}
+
+
+@route(router, "PATCH", "/v3/glossaries/{id}")
+async def change_glossary(call: Call, params: Changes) -> object:
+    """New entries are added to the old."""
+    stored = _merged(_find(call), params.dictionaries or [])
+    return _info(call.server.glossaries.save(replace(stored, name=params.name or stored.name)))
+
+
+@route(router, "PUT", "/v3/glossaries/{id}/dictionaries")
+async def replace_dictionary(call: Call, params: Entries) -> object:
+    stored, new = _find(call), params.read()
+    call.server.glossaries.save(replace(stored, dictionaries=[*_others(stored, new), new]))
+    return _counted(new)
+
+
+@route(router, "DELETE", "/v3/glossaries/{id}/dictionaries", "key")
+async def delete_dictionary(call: Call, params: Pair) -> object:
+    stored = _find(call)
+    if not (others := _others(stored, stored.dictionary(params.source_lang, params.target_lang))):
+        raise InputError("that is the glossary's only dictionary; delete the glossary")
+    call.server.glossaries.save(replace(stored, dictionaries=others))
+    return Response(status_code=204)
+
+
+def _find(call: Call) -> Stored:
+    return call.server.glossaries.find(call.owner, call.request.path_params["id"])
+
+
+def _others(stored: Stored, one: Dictionary) -> list[Dictionary]:
+    return [d for d in stored.dictionaries if (d.source, d.target) != (one.source, one.target)]
+
+
+def _merged(stored: Stored, added: list[Entries]) -> Stored:
+    entries: dict[tuple[str, str], dict[str, str]] = {}
+    for each in (*stored.dictionaries, *(new.read() for new in added)):
+        entries.setdefault((each.source, each.target), {}).update(each.entries)
+    return replace(
+        stored, dictionaries=[Dictionary(*pair, terms) for pair, terms in entries.items()]
+    )
+
+
+def _info(stored: Stored) -> dict[str, object]:
+    """With the fields of both versions."""
+    counted = list(map(_counted, stored.dictionaries))
+    own = {"glossary_id": stored.id, "name": stored.name, "creation_time": stored.created}
+    return {**own, **counted[0], "ready": True, "dictionaries": counted}
+
+
+def _counted(dictionary: Dictionary) -> dict[str, object]:
+    pair = {"source_lang": dictionary.source, "target_lang": dictionary.target}
+    return {**pair, "entry_count": len(dictionary.entries)}
+
+
+def _tsv(dictionary: Dictionary) -> str:
+    return "\n".join(f"{source}\t{target}" for source, target in dictionary.entries.items())

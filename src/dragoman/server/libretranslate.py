@@ -1,0 +1,124 @@
+"""LibreTranslate's API."""
+
+import asyncio
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter
+from msgspec import Meta
+
+from dragoman.documents import formats
+from dragoman.errors import InputError
+from dragoman.server.routing import Call, Params, route
+from dragoman.server.service import Answer, Order
+from dragoman.server.settings import MAX_ALTERNATIVES, MAX_BODY
+from dragoman.text import languages
+from dragoman.text.detection import Detected
+
+router = APIRouter(tags=["LibreTranslate"])
+_OWN_CODES = {"zt": "zh-hant", "pb": "pt-br"}
+
+
+class Direction(Params):
+    target: Annotated[str, Meta(examples=["de"])]
+    source: Annotated[str, Meta(examples=["en", "auto"])] = "auto"
+
+    def order(self, alternatives: int = 0) -> Order:
+        source, target = (_OWN_CODES.get(c.lower(), c) for c in (self.source, self.target))
+        named = None if source.lower() == "auto" else languages.normalise(source)
+        return Order(named, languages.normalise(target), alternatives)
+
+
+class Translate(Direction, kw_only=True):
+    q: str | list[str]
+    format: Literal["text", "html"] = "text"
+    alternatives: Annotated[int, Meta(ge=0)] = 0
+
+
+class Text(Params):
+    q: str
+
+
+@route(router, "POST", "/translate")
+async def translate(call: Call, params: Translate) -> object:
+    """Each field of the answer is a list if `q` is one."""
+    texts = [params.q] if isinstance(params.q, str) else params.q
+    order = params.order(min(params.alternatives, MAX_ALTERNATIVES))
+    answers = await call.server.service.translate(texts, order, params.format == "html")
+    call.bill(sum(map(len, texts)))
+    fields: dict[str, list[Any]] = {"translatedText": [a.translation.text for a in answers]}
+    if not order.source:
+        fields["detectedLanguage"] = [_detected(answer.detected) for answer in answers]
+    if params.alternatives:
+        fields["alternatives"] = [[t.text for t in a.translation.alternatives] for a in answers]
+    if any(answer.pivot for answer in answers):
+        fields["pivot"] = [answer.pivot for answer in answers]
+    if any(answer.translation.warnings for answer in answers):
+        fields["warnings"] = [answer.translation.warnings for answer in answers]
+    return {name: all[0] if isinstance(params.q, str) else all for name, all in fields.items()}
+
+
+@route(router, "POST", "/detect")
+async def detect(call: Call, params: Text) -> object:
+    with call.server.service.place():
+        return list(map(_detected, await call.server.service.detect([params.q])))
+
+
+@route(router, "GET POST", "/languages", "open")
+async def list_languages(call: Call, params: Params) -> object:
+    shelf = call.server.service.shelf
+    return [_language(code) | {"targets": shelf.targets(code)} for code in shelf.languages]
+
+
+@route(router, "POST", "/translate_file", upload=True)
+async def translate_file(call: Call, params: Direction) -> object:
+    """Answers once the file is translated."""
+    uploads = call.server.uploads
+    upload = uploads.start(*call.file(), params.order())
+    try:
+        await asyncio.shield(upload.task)
+    finally:
+        if not upload.result:
+            uploads.remove(upload)
+    if not upload.result:
+        raise InputError(upload.error)
+    call.bill(len(upload.result[1].translation.text))
+    url = call.request.url_for("download_file", id=upload.id)
+    return {"translatedFileUrl": str(url), **remarks(upload.result[1])}
+
+
+@route(router, "GET", "/download_file/{id}", "open")
+async def download_file(call: Call, params: Params) -> object:
+    upload = call.server.uploads.find(call.request.path_params["id"])
+    if not upload.result:
+        raise InputError(upload.error or "the file is not translated yet; try again shortly")
+    return upload.response()
+
+
+@route(router, "GET", "/frontend/settings", "open")
+async def frontend_settings(call: Call, params: Params) -> object:
+    shelf, has_keys = call.server.service.shelf, bool(call.server.settings.keys)
+    source = shelf.sources[0]
+    return {
+        "apiKeys": has_keys,
+        "keyRequired": has_keys,
+        "charLimit": MAX_BODY,
+        "frontendTimeout": 250,
+        "suggestions": False,
+        "filesTranslation": True,
+        "supportedFilesFormat": formats.SUFFIXES,
+        "language": {"source": _language(source), "target": _language(shelf.targets(source)[0])},
+    }
+
+
+def remarks(answer: Answer) -> dict[str, object]:
+    """Our additions to both protocols, where there is something to say."""
+    said = {"pivot": answer.pivot, "warnings": answer.translation.warnings}
+    return {name: value for name, value in said.items() if value}
+
+
+def _detected(found: Detected) -> dict[str, object]:
+    return {"confidence": round(100 * found.confidence, 1), "language": found.language}
+
+
+def _language(code: str) -> dict[str, object]:
+    return {"code": code, "name": languages.name(code)}

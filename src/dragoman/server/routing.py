@@ -1,0 +1,204 @@
+"""Turns a handler of typed parameters into a route.
+
+The clients of both protocols send the same parameters as JSON, as a form or in the query string,
+which FastAPI's own parsing cannot take at once.
+"""
+
+import asyncio
+import json
+import re
+import typing
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+from starlette.datastructures import UploadFile
+
+from dragoman.errors import InputError, first_line
+from dragoman.server.access import Access
+from dragoman.server.glossaries import Glossaries
+from dragoman.server.refusal import Refusal
+from dragoman.server.service import Service
+from dragoman.server.settings import MAX_TEXTS, ServerSettings
+from dragoman.server.uploads import Uploads
+
+
+class Params(msgspec.Struct, kw_only=True):
+    """Unknown ones are ignored, since clients send many that mean nothing here."""
+
+    api_key: str | None = None
+    auth_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Server:
+    settings: ServerSettings
+    service: Service
+    access: Access
+    uploads: Uploads
+    glossaries: Glossaries
+    viewing: asyncio.Lock
+    """The viewer works in float32 and outside the batch, so for one client at a time."""
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+    server: Server
+    owner: str
+    uploaded: tuple[str, bytes] | None
+
+    def file(self) -> tuple[str, bytes]:
+        if not self.uploaded:
+            raise InputError("there is no file; send one as the multipart field `file`")
+        return self.uploaded
+
+    def bill(self, characters: int) -> None:
+        self.server.access.characters[self.owner] += characters
+
+
+P = TypeVar("P", bound=Params)
+Handler = Callable[[Call, P], Awaitable[Any]]
+Entry = typing.Literal["open", "key", "counted"]
+"""Whether a route needs the key, and whether it counts towards the rate limit too."""
+
+
+def route(
+    router: APIRouter, methods: str, path: str, entry: Entry = "counted", upload: bool = False
+) -> Callable[[Handler[P]], Handler[P]]:
+    """A handler gives a `Response`, or a value that becomes JSON."""
+
+    def register(handler: Handler[P]) -> Handler[P]:
+        kind = typing.get_type_hints(handler)["params"]
+        fields = msgspec.structs.fields(kind)
+        lists = {f.name for f in fields if typing.get_origin(f.type) is list}
+
+        async def endpoint(request: Request) -> Response:
+            server: Server = request.app.state.server
+            values, uploaded = await _read(request, lists)
+            owner = ""
+            if entry != "open":
+                address = request.client.host if request.client else ""
+                owner = server.access.admit(_key(request, values), address, entry == "counted")
+            try:
+                params = msgspec.convert(values, kind, strict=False)
+            except msgspec.ValidationError as error:
+                raise InputError(f"a parameter is missing or wrong: {first_line(error)}") from None
+            result = await _while_connected(
+                request, handler(Call(request, server, owner, uploaded), params)
+            )
+            return result if isinstance(result, Response) else json_response(result)
+
+        for method in methods.split():
+            router.add_api_route(
+                path,
+                endpoint,
+                methods=[method],
+                name=handler.__name__,
+                description=handler.__doc__ or "",
+                openapi_extra=_described(kind, method, path, upload),
+            )
+        return handler
+
+    return register
+
+
+def json_response(value: object, status: int = 200) -> Response:
+    data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    return Response(data, status, media_type="application/json")
+
+
+async def _read(
+    request: Request, lists: set[str]
+) -> tuple[dict[str, Any], tuple[str, bytes] | None]:
+    """The parameters, and the file. `lists` are the names that a form may repeat."""
+    content_type, uploaded = request.headers.get("content-type", "").lower(), None
+    values: dict[str, Any] = {}
+    try:
+        items = _fields(request.scope["query_string"])
+        if content_type.startswith("multipart/form-data"):
+            async with request.form(max_files=1, max_fields=2 * MAX_TEXTS) as form:
+                for name, value in form.multi_items():
+                    if isinstance(value, UploadFile):
+                        uploaded = value.filename or "", await value.read()
+                    else:
+                        items.append((name, value))
+        elif (body := await request.body()) and ("json" in content_type or body[:1] == b"{"):
+            values = msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
+        else:
+            items += _fields(body)
+    except (ValueError, LookupError, RecursionError) as error:
+        raise InputError(
+            f"the request is malformed ({first_line(error)}); send UTF-8 JSON or a form"
+        ) from None
+    repeated: dict[str, list[str]] = {}
+    for name, value in items:
+        repeated.setdefault(name, []).append(value)
+    given = {
+        name: all if name in lists or len(all) > 1 else all[0] for name, all in repeated.items()
+    }
+    return given | {name: value for name, value in values.items() if value is not None}, uploaded
+
+
+def _fields(data: bytes) -> list[tuple[str, str]]:
+    return parse_qsl(data.decode(), True, errors="strict", max_num_fields=2 * MAX_TEXTS)
+
+
+def _key(request: Request, values: dict[str, Any]) -> str | None:
+    header = request.headers.get("authorization", "").partition(" ")[2].strip()
+    key = header or values.get("api_key") or values.get("auth_key")
+    return key if isinstance(key, str) else None
+
+
+async def _while_connected(request: Request, answering: Awaitable[Any]) -> Any:
+    async def leaving() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    tasks = asyncio.ensure_future(answering), asyncio.ensure_future(leaving())
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        if not tasks[0].done():
+            raise Refusal(499, "the client has left")
+        return tasks[0].result()
+    finally:
+        for task in tasks:
+            task.cancel()
+
+
+def _described(kind: type, method: str, path: str, upload: bool) -> dict[str, Any]:
+    """The parameters, for OpenAPI."""
+    _, components = msgspec.json.schema_components([kind], ref_template="{name}")
+
+    def inlined(node: Any) -> Any:
+        if isinstance(node, dict):
+            return (
+                inlined(components[node["$ref"]])
+                if "$ref" in node
+                else {k: inlined(v) for k, v in node.items()}
+            )
+        return list(map(inlined, node)) if isinstance(node, list) else node
+
+    schema = inlined(components[kind.__name__])
+    parameters = [
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+        for name in re.findall(r"{(\w+)}", path)
+    ]
+    if method in ("GET", "DELETE"):
+        parameters += [
+            {"name": name, "in": "query", "required": name in schema["required"], "schema": value}
+            for name, value in schema["properties"].items()
+        ]
+        return {"parameters": parameters}
+    types = ["application/json", "application/x-www-form-urlencoded"]
+    if upload:
+        types = ["multipart/form-data"]
+        schema["properties"]["file"] = {"type": "string", "format": "binary"}
+        schema["required"].append("file")
+    return {
+        "parameters": parameters,
+        "requestBody": {"content": {t: {"schema": schema} for t in types}},
+    }

@@ -1,0 +1,22 @@
+"""How a server is set up, and its fixed limits. docs/server.md describes each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+MAX_BODY = 1 << 20
+MAX_TEXTS = 1000
+MAX_ALTERNATIVES = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerSettings:
+    keys: dict[str, int]
+    """Each with its requests a minute, or 0 for no limit. With none, anyone may ask."""
+    rate_limit: int
+    origins: list[str]
+    prefix: str
+    max_queue: int
+    max_upload: int
+    """In bytes."""
+    keep_seconds: float
+    glossaries: Path

@@ -1,0 +1,93 @@
+"""Documents that were uploaded. They are held in memory under unguessable names, and expire."""
+
+import asyncio
+import logging
+import re
+import secrets
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
+from urllib.parse import quote
+
+from starlette.responses import Response
+
+from dragoman.documents import formats
+from dragoman.documents.document import Malformed
+from dragoman.errors import InputError
+from dragoman.server.refusal import Refusal, overloaded
+from dragoman.server.service import Answer, Order, Service
+
+_ROOM = 8  # For so many uploads of the largest size.
+_MOST, _MOST_RUNNING = 1000, 16
+log = logging.getLogger("dragoman")
+
+
+@dataclass
+class Upload:
+    name: str
+    size: int
+    id: str = field(default_factory=lambda: secrets.token_hex(16))
+    key: str = field(default_factory=lambda: secrets.token_hex(32))
+    progress: float = 0.0
+    task: asyncio.Task[None] = field(init=False)
+    result: tuple[bytes, Answer] | None = None
+    error: str | None = None
+
+    def response(self) -> Response:
+        """Never of a type that a browser would run."""
+        assert self.result
+        plain = re.sub(r"[^A-Za-z0-9._-]", "_", self.name)
+        names = f"filename=\"{plain}\"; filename*=UTF-8''{quote(self.name, safe='')}"
+        headers = {"Content-Disposition": f"attachment; {names}"}
+        return Response(self.result[0], media_type="application/octet-stream", headers=headers)
+
+
+class Uploads:
+    def __init__(self, service: Service, max_upload: int, keep_seconds: float) -> None:
+        self._service = service
+        self._room = _ROOM * max_upload
+        self._keep_seconds = keep_seconds
+        self._held: dict[str, Upload] = {}
+
+    def start(self, name: str, data: bytes, order: Order) -> Upload:
+        printable = "".join(filter(str.isprintable, name.replace("\\", "/")))
+        path = PurePosixPath(PurePosixPath(printable).name[-150:])
+        if not (format := formats.of(path)):
+            raise InputError(
+                f"the file has no suffix that we know; the formats are {formats.NAMES}"
+            )
+        if order.source:
+            self._service.shelf.way(order.source, order.target)
+        held = self._held.values()
+        if (
+            len(held) >= _MOST
+            or sum(not upload.task.done() for upload in held) >= _MOST_RUNNING
+            or sum(upload.size for upload in held) + len(data) > self._room
+        ):
+            raise overloaded("documents")
+        upload = Upload(f"{path.stem}.{order.target}{path.suffix}", len(data))
+        order = replace(order, progress=lambda share: setattr(upload, "progress", share))
+        upload.task = asyncio.create_task(self._run(upload, data, format, order))
+        self._held[upload.id] = upload
+        return upload
+
+    async def _run(self, upload: Upload, data: bytes, format: str, order: Order) -> None:
+        try:
+            upload.result = await self._service.translate_file(data, format, order)
+        except InputError as error:
+            upload.error = f"the file{error}" if isinstance(error, Malformed) else str(error)
+        except Exception as error:
+            log.error("a document failed with %s", type(error).__name__)
+            upload.error = "the file could not be translated; check it, or save it anew"
+        asyncio.get_running_loop().call_later(self._keep_seconds, self._held.pop, upload.id, None)
+
+    def find(self, id: str, key: str | None = None) -> Upload:
+        upload = self._held.get(id)
+        if not upload or not (
+            key is None or secrets.compare_digest(key.encode(), upload.key.encode())
+        ):
+            raise Refusal(404, "there is no such document, or it has expired; upload it again")
+        return upload
+
+    def remove(self, upload: Upload) -> None:
+        upload.task.cancel()
+        self._held.pop(upload.id, None)
