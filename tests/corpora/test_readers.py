@@ -83,6 +83,18 @@ def test_what_is_written_is_read(tmp_path_factory, name, pairs, encoding, zipped
     assert read(path, gzip.compress(data) if zipped else data) == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'en,de\r"a, b",c\rd,e\r'),
+        ("a.tsv", '"a, b"\t"c"\n\n"d"\t"e"\n'),
+        ("a.jsonl", '{"en": "a, b", "de": "c"}\r{"en": "d", "de": "e"}'),
+    ],
+)
+def test_macintosh_rows_and_cells_that_are_all_quoted(tmp_path, name, content):
+    assert read(tmp_path / name, content) == [("a, b", "c"), ("d", "e")]
+
+
 def test_only_a_line_feed_ends_a_line(tmp_path):
     (tmp_path / "c.EN").write_bytes("a\rb\u2028c\r\nd\n".encode())
     (tmp_path / "c.de.gz").write_bytes(gzip.compress(b"x\ty\nz"))

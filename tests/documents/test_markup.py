@@ -181,3 +181,9 @@ def test_any_markdown_is_read_and_kept(text):
 def test_bad_markup_is_named(format, text, message):
     with pytest.raises(InputError, match=message):
         read(format, text)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "  \n"])
+def test_line_ends_change_neither_front_matter_nor_passages(end):
+    assert sources("markdown", f"---{end}title: x{end}---{end}Text.{end}") == ["Text."]
+    assert sources("text", f"It is{end}old.{end}Yes.{end}") == ["It is old.", "Yes."]

@@ -14,6 +14,7 @@ from dragoman.text.lines import MAX_LINE, read_lines
 
 _SAMPLE = 50  # A header is looked for in so many lines.
 _QUOTED_BY_A_SPREADSHEET = re.compile(r'"((?:[^"]|"")*)"')
+_QUOTED_ROW = re.compile(r'"(?:[^"]|"")*"(?:\t"|\t*$)')
 
 _Row = tuple[int, list[str]]
 
@@ -25,7 +26,7 @@ def read_table(
 
     With `lone_sources`, a row may end after its source.
     """
-    lines = (line.replace("\r", " ") for line in read_lines(path, encoding))
+    lines = (line.replace("\r", " ") for line in _lines(path, encoding))
     sample = list(itertools.islice(lines, _SAMPLE))
     separators = "\t,;|" if ".tsv" in path.name.lower() else ",;\t|"
     header = _find_header(sample, separators, direction)
@@ -35,8 +36,10 @@ def read_table(
         skipped = int(bool(sample) and sample[0].lower().startswith("sep="))
         separator = max(separators, key=lambda s: _two_column_rows(sample, s))
         columns, width = (0, 1), 2
-    # Text in a TSV has quotation marks of its own, unless the header shows that cells are quoted.
-    quoted = separator != "\t" or bool(header and sample[skipped - 1].startswith('"'))
+    # Text in a TSV has quotation marks of its own, unless the header or all rows are quoted.
+    shown = sample[skipped - 1 : skipped] if header else list(filter(str.strip, sample))
+    all_quoted = (header or len(shown) > 1) and all(map(_QUOTED_ROW.match, shown))
+    quoted = separator != "\t" or bool(all_quoted)
     rest = itertools.chain(sample[skipped:], lines)
     first = not header
     for number, cells in _rows(path, rest, skipped, separator, quoted):
@@ -47,6 +50,11 @@ def read_table(
                 f"{path}, line {number}: the header names {' and '.join(cells)}, not {direction}; "
                 "check --from and --to"
             )
+        if first and len(cells) == 1 and (code := languages.named(cells[0])):
+            if languages.same(code, direction.source):
+                continue  # The header of a list of terms to keep.
+            if languages.same(code, direction.target):
+                raise InputError(f"{path}, line {number}: no column is {direction.source}; add it")
         first = False
         if lone_sources and len(cells) > columns[0]:
             cells += [""] * (width - len(cells))
@@ -58,6 +66,13 @@ def read_table(
                 + ("" if header else f" the columns {direction}")
             )
         yield TextPair(cells[columns[0]], cells[columns[1]])
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    """Spreadsheets can still save for the old Macintosh, where carriage returns end the rows."""
+    lines = read_lines(path, encoding)
+    start = list(itertools.islice(lines, 2))
+    return itertools.chain(start[0].split("\r") if len(start) == 1 else start, lines)
 
 
 def _is_label(cell: str) -> bool:
@@ -125,7 +140,7 @@ def read_json_lines(path: Path, direction: Direction, encoding: str) -> Iterator
     """Each line is an object with the two sides as keys, at its top or under "translation"."""
     keys: tuple[str, ...] = ()
     columns = None
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(_lines(path, encoding), 1):
         if not line.strip():
             continue
         try:

@@ -7,7 +7,7 @@ from enum import Enum
 from dragoman.pipeline.masking import Masked, Sentence
 from dragoman.text.glossary import occurrences
 
-# Thresholds in tokens, chosen on newstest2013.
+# Thresholds in tokens, checked on newstest2013.
 _SHORTEST_CHECKED, _DROPPED_BELOW, _DROPPED_SENTENCE_BELOW = 12, 0.55, 0.85
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 # These are rightly written another way: times, decades, ordinals, and the ends of year ranges.

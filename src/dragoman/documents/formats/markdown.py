@@ -13,7 +13,8 @@ from dragoman.documents.splice import NEWLINE, Splice
 from dragoman.documents.tree import Element
 
 _FRONT_MATTER = re.compile(
-    r"\s*(---|\+\+\+)[ \t]*\r?\n(?=[\w#\[\"'-]).*?\n(?:\1|\.\.\.)[ \t]*(?=\r?\n|\Z)", re.DOTALL
+    r"\s*(---|\+\+\+)[ \t]*(?:\r\n?|\n)(?=[\w#\[\"'-]).*?[\r\n](?:\1|\.\.\.)[ \t]*(?=[\r\n]|\Z)",
+    re.DOTALL,
 )
 _LANGUAGE = re.compile(r"^lang(?:uage)?\s*[:=]\s*[\"']?([\w-]+)", re.MULTILINE)
 

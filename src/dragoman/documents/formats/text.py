@@ -7,9 +7,10 @@ from dragoman.documents.splice import Splice
 
 # Lines up to one that ends a sentence, or to a blank one. A bullet or a number begins anew.
 _BULLET = r"(?:[-*+•–>]|\d{1,3}[.)]|[a-z]\))[ \t]+"
+_WORDS = r"(?>\S(?:[^\r\n]*\S)?)"
 _PASSAGE = re.compile(
-    rf"(?:{_BULLET})*+(\S[^\r\n]*+"
-    rf"(?:(?<![.!?])(?:\r\n?|\n)[ \t]*+(?!{_BULLET})\S[^\r\n]*+){{0,50}})"
+    rf"(?:{_BULLET})*+({_WORDS}"
+    rf"(?:(?<![.!?])[ \t]*+(?:\r\n?|\n)[ \t]*+(?!{_BULLET}){_WORDS}){{0,50}})"
 )
 
 
