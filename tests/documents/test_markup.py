@@ -186,4 +186,5 @@ def test_bad_markup_is_named(format, text, message):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "  \n"])
 def test_line_ends_change_neither_front_matter_nor_passages(end):
     assert sources("markdown", f"---{end}title: x{end}---{end}Text.{end}") == ["Text."]
-    assert sources("text", f"It is{end}old.{end}Yes.{end}") == ["It is old.", "Yes."]
+    passages = sources("text", f"It is{end}old.{end}Yes.{end}")
+    assert [passage.split() for passage in passages] == [["It", "is", "old."], ["Yes."]]

@@ -37,9 +37,9 @@ def read_table(
         separator = max(separators, key=lambda s: _two_column_rows(sample, s))
         columns, width = (0, 1), 2
     # Text in a TSV has quotation marks of its own, unless the header or all rows are quoted.
-    shown = sample[skipped - 1 : skipped] if header else list(filter(str.strip, sample))
-    all_quoted = (header or len(shown) > 1) and all(map(_QUOTED_ROW.match, shown))
-    quoted = separator != "\t" or bool(all_quoted)
+    rows = list(filter(str.strip, sample))
+    all_quoted = len(rows) > 1 and all(map(_QUOTED_ROW.match, rows))
+    quoted = separator != "\t" or all_quoted or bool(header and sample[skipped - 1].startswith('"'))
     rest = itertools.chain(sample[skipped:], lines)
     first = not header
     for number, cells in _rows(path, rest, skipped, separator, quoted):
