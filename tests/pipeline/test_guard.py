@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import shared
 
+from dragoman.pipeline import guard
 from dragoman.pipeline.guard import Fault, faults
 from dragoman.pipeline.masking import Sentence
 from dragoman.pipeline.sentence import SentenceTranslator
@@ -118,3 +121,8 @@ def test_when_all_fails_the_source_is_kept_with_a_warning(t5):
     version = scripted(t5, "The house is old.", lambda *_: "")
     assert version.text == "The house is old."
     assert version.warnings == ("the translation was empty, so the source is kept",)
+
+
+@given(*[st.text("abcdefg ", min_size=1, max_size=20)] * 3)
+def test_the_quick_check_for_repetition_misses_none(before, stretch, after):
+    assert guard._may_repeat(before + stretch * 4 + after)

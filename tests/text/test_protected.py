@@ -1,7 +1,10 @@
+import random
+
 import pytest
 from hypothesis import given
 from support.documents import jumbles
 
+from dragoman.text import protected
 from dragoman.text.glossary import Glossary, occurrences
 from dragoman.text.literal_tags import literal_tags
 from dragoman.text.protected import icu_branches, protected_spans, shadow
@@ -59,3 +62,10 @@ def test_a_glossary_finds_the_longest_term_and_its_inflections():
         ("Apple", "Apple", True),
     ]
     assert occurrences("Haus", "Häuser, ein Rathaus, eine Maus") == 2
+
+
+def test_the_quick_check_for_spans_misses_none():
+    rng, parts = random.Random(0), [*"aAx ,.'\"?!;()’“”-", "www", "ooo", "get", "mailto"]
+    texts = ["".join(rng.choices(parts, k=rng.randint(1, 7))) for _ in range(30_000)]
+    holding = list(filter(protected._SPAN.search, texts))
+    assert len(holding) > 100 and not [t for t in holding if not protected._HINT.search(t)]

@@ -17,6 +17,7 @@ _REWRITTEN = re.compile(
 )
 _LARGEST_SPELT = 24
 _REPEATED = re.compile(r"(.{1,60}?)\1{3,}")
+_BRIEFLY_REPEATED = re.compile(r"(.{1,5}?)\1{3}")
 _SMALL_WORD = re.compile(r"\b[a-z]{3,}\b")  # Names and titles are rightly copied.
 _FEWEST_COPIED = 6
 _INNER_STOP = re.compile(r"[a-z]{2}[.!?]\s+[A-Z]")
@@ -45,7 +46,8 @@ def faults(sentence: Sentence, masked: Masked, output: str, tokens: tuple[int, i
         return {Fault.EMPTY}
     found = set()
     too_long = len(output) > 3 * len(masked.text) + 20 and target > 1.5 * source
-    if too_long or target > 3 * source + 10 or _repeats(output) > 2 * _repeats(masked.text):
+    repeats = _may_repeat(output) and _repeats(output) > 2 * _repeats(masked.text)
+    if too_long or target > 3 * source + 10 or repeats:
         found.add(Fault.RUNAWAY)
     lost_a_stop = _INNER_STOP.search(masked.text) and not re.search(r"[.!?:;。！？]\W*\w", output)
     least = _DROPPED_SENTENCE_BELOW if lost_a_stop else _DROPPED_BELOW
@@ -101,3 +103,10 @@ def _repeats(text: str) -> int:
     """How often the most repeated stretch with a letter in it stands in a row, if four or more."""
     runs = (run for run in _REPEATED.finditer(text.lower()) if any(map(str.isalpha, run[1])))
     return max((len(run[0]) // len(run[1]) for run in runs), default=1) if text else 1
+
+
+def _may_repeat(text: str) -> bool:
+    """Rules most texts out quickly. A longer stretch that repeats has six letters that do."""
+    text = text.lower()
+    sixes = (text[at : at + 6] for at in range(0, len(text) - 17, 6))
+    return bool(_BRIEFLY_REPEATED.search(text)) or any(text.count(six) >= 3 for six in sixes)

@@ -50,6 +50,8 @@ _CHECKED = [
 _SPAN = re.compile(
     rf"(?P<brace>[$#%]?\{{)|(?P<hidden>{'|'.join(_HIDDEN)})|(?P<checked>{'|'.join(_CHECKED)})"
 )
+# Every span has one of these, and most prose has none. This is many times quicker to rule out.
+_HINT = re.compile(r"""[^A-Za-z ,.'"?!;()’“”-]|[a-z][A-Z]|\.[^ "”]|--|\w\(|([A-Za-z])\1{4}""")
 _NUMERIC = re.compile(
     r"%.*[diuf]$|(?<![a-z])(?:n|num|number|count|total|plural|days|hours|minutes|seconds)(?![a-z])",
     re.IGNORECASE,
@@ -70,6 +72,8 @@ class Protected(NamedTuple):
 
 def protected_spans(text: str, plural: bool = False) -> Iterator[Protected]:
     """In order. With `plural`, the text is a branch of an ICU plural, where # is the number."""
+    if not _HINT.search(text):
+        return
     at = 0
     closing = _closing_braces(text) if "{" in text else {}
     while match := _SPAN.search(text, at):
