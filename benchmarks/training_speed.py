@@ -134,7 +134,7 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=100, help="eole's steps between validations")
     args = parser.parse_args()
 
-    program = environment("eole", "torch==2.13.0", "eole==0.6.4") / "eole"
+    program = environment("eole", "torch==2.13.0", "eole==0.6.4", "aiohttp") / "eole"
     shutil.rmtree(RUNS, ignore_errors=True)
     RUNS.mkdir(parents=True)
     print(processor(), flush=True)

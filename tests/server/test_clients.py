@@ -90,10 +90,8 @@ def test_deepl_glossaries(client):
         in client.translate_text(HOUSE, source_lang="EN", target_lang="FR", glossary=both).text
     )
     client.delete_multilingual_glossary_dictionary(both, source_lang="en", target_lang="de")
-    assert (
-        client.get_multilingual_glossary_entries(both, "en", "fr").dictionaries[0].entries
-        == more.entries
-    )
+    [left] = client.get_multilingual_glossary_entries(both, "en", "fr").dictionaries
+    assert left.entries == "house\tdemeure"
     client.delete_glossary(made)
     with pytest.raises(deepl.GlossaryNotFoundException):
         client.get_glossary(made.glossary_id)

@@ -39,8 +39,13 @@ class Draft:
         parses = settings.guard and not (marked.tags or self._has_marks or self._remembered)
         self._literal = literal_tags(marked.text) if parses else None
         self._source = self._literal.marked if self._literal else marked
-        self._spans: list[Span] = []
-        self._versions: dict[int, tuple[Version, ...]] = {}
+        joint = " " if languages.spaces_sentences(model.target) else ""
+        self._assemblies = [
+            _Assembly(self._source, joint) for _ in range(settings.alternatives + 1)
+        ]
+        self._ranks = 1
+        self._handed_out = 0
+        self._early: dict[int, tuple[Span, list[Version]]] = {}  # Those that wait for their turn.
         self.all_handed_out = False
 
     @property
@@ -49,19 +54,25 @@ class Draft:
 
     @property
     def done(self) -> bool:
-        return self.all_handed_out and len(self._versions) == len(self._spans)
+        return self.all_handed_out and self._assemblies[0].sentences == self._handed_out
 
     def jobs(self) -> Iterator[Job[None]]:
         text = self._source.text
         for span in (
             sentences.trimmed(text, Span(0, len(text))) if self._remembered else self._cut()
         ):
-            self._spans.append(span)
-            yield self._job(len(self._spans) - 1, text[span.start : span.end])
+            self._handed_out += 1
+            yield self._job(self._handed_out - 1, span)
         self.all_handed_out = True
 
-    def _job(self, index: int, sentence: str) -> Job[None]:
-        self._versions[index] = tuple((yield from self._translator.translate(sentence)))
+    def _job(self, index: int, span: Span) -> Job[None]:
+        sentence = self._source.text[span.start : span.end]
+        self._early[index] = span, (yield from self._translator.translate(sentence))
+        while following := self._early.pop(self._assemblies[0].sentences, None):
+            span, versions = following
+            self._ranks = max(self._ranks, len(versions))
+            for rank, assembly in enumerate(self._assemblies):
+                assembly.add(span, versions[: rank + 1][-1])
 
     def _cut(self) -> Iterator[Span]:
         settings, window = self._settings, self._model.config.window
@@ -89,43 +100,58 @@ class Draft:
             yield span
 
     def result(self) -> Finished:
-        ranks = range(max(map(len, self._versions.values()), default=1))
-        best, *others = map(self._assemble, ranks)
+        best, *others = map(self._finish, self._assemblies[: self._ranks])
         alternatives = tuple(other.translation for other in others)
         return Finished(replace(best.translation, alternatives=alternatives), best.marked)
 
-    def _assemble(self, rank: int) -> Finished:
-        """Each sentence's version of this rank, or its last, with the text's own spacing."""
-        text, tags = self._source
-        parts: list[str] = []
-        stretches: list[Stretch] = []
-
-        def append(source: Span, part: str) -> None:
-            parts.append(part)
-            if tags:
-                at = stretches[-1].target.end if stretches else 0
-                stretches.append(Stretch(source, Span(at, at + len(part))))
-
-        total, at = 0.0, 0
-        warnings: dict[str, None] = {}
-        joint = " " if languages.spaces_sentences(self._model.target) else ""
-        for index, span in enumerate(self._spans):
-            version = self._versions[index][: rank + 1][-1]
-            kept = version.text == text[span.start : span.end]
-            append(Span(at, span.start), text[at : span.start] or joint * bool(index and not kept))
-            append(span, version.text)
-            total, at = total + version.score, span.end
-            place = f"sentence {index + 1}: " if len(self._spans) > 1 else ""
-            warnings.update(dict.fromkeys(place + warning for warning in version.warnings))
-        append(Span(at, len(text)), text[at:])
-
-        marked = Marked("".join(parts))
-        if marked.text == text:
+    def _finish(self, assembly: "_Assembly") -> Finished:
+        marked = Marked(assembly.close())
+        if marked.text == self._source.text:
             marked = self._source
-        elif tags:
-            marked = place_tags(self._source, marked.text, stretches, self._model)
+        elif self._source.tags:
+            marked = place_tags(self._source, marked.text, assembly.stretches, self._model)
         if self._literal:
             written = (p if isinstance(p, str) else p.raw for p in self._literal.parts(marked))
             marked = Marked("".join(written))
-        score = total / max(len(self._spans), 1)
-        return Finished(Translation(marked.text, score, tuple(warnings)), marked)
+        count = assembly.sentences
+        warnings = (f"sentence {n}: " * (count > 1) + warning for n, warning in assembly.warnings)
+        return Finished(
+            Translation(marked.text, assembly.total / max(count, 1), (*warnings,)), marked
+        )
+
+
+class _Assembly:
+    """Joins one version of each sentence, with the text's own spacing. It keeps no more than the
+    text, so a line of many sentences needs little memory."""
+
+    def __init__(self, source: Marked, joint: str) -> None:
+        """`joint` goes between two translations whose sources had no space."""
+        self._source = source
+        self._joint = joint
+        self._written = bytearray()
+        self._at = 0
+        self.sentences = 0
+        self.total = 0.0
+        self.stretches: list[Stretch] = []
+        self.warnings: dict[tuple[int, str], None] = {}
+
+    def add(self, span: Span, version: Version) -> None:
+        text = self._source.text
+        needs_joint = self.sentences and version.text != text[span.start : span.end]
+        self._append(span.start, text[self._at : span.start] or self._joint * bool(needs_joint))
+        self._append(span.end, version.text)
+        self.sentences += 1
+        self.total += version.score
+        self.warnings.update(dict.fromkeys((self.sentences, said) for said in version.warnings))
+
+    def close(self) -> str:
+        self._append(len(self._source.text), self._source.text[self._at :])
+        return self._written.decode()
+
+    def _append(self, end: int, part: str) -> None:
+        """`part` stands for the source up to `end`."""
+        self._written += part.encode()
+        if self._source.tags:
+            at = self.stretches[-1].target.end if self.stretches else 0
+            self.stretches.append(Stretch(Span(self._at, end), Span(at, at + len(part))))
+        self._at = end
