@@ -104,12 +104,16 @@ void Forward::embed(const Stack& stack) {
   });
 }
 
-Rows Forward::normalise(const Norm& norm) {
+Rows Forward::normalise(const Norm& norm, const float* damping) {
   const int width = shape_.width();
   each_row([&](int r, int thread) {
     float* x = stream_ + r * stride_of(width);
     float* y = shape_.pre_norm ? work_.local[thread].row.data() : x;
     if (norm.gain) kernels_.normalise(norm, x, width, y);
+    if (damping) {
+      y = work_.local[thread].row.data();
+      for (int i = 0; i < width; ++i) y[i] = x[i] * damping[i];
+    }
     quantise(r, y, width);
   });
   return rows(width);
@@ -144,7 +148,7 @@ void Forward::attend(int row, int thread, const float* query, std::span<Half* co
 
 void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset,
                              bool apart) {
-  multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
+  multiply(normalise(sublayer.norm, sublayer.damping), sublayer.in, projected_, false);
   const size_t stride = stride_of(sublayer.in.columns);
   const auto store = [&](int r, int) {
     store_keys_and_values(r, projected_ + r * stride + shape_.inner(), offset);
@@ -159,7 +163,7 @@ void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_
 }
 
 void Forward::cross_attention(const Sublayer& sublayer, size_t offset, float* mean_weights) {
-  multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
+  multiply(normalise(sublayer.norm, sublayer.damping), sublayer.in, projected_, false);
   each_row([&](int r, int thread) {
     attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), tokens_[r].source, offset,
            nullptr);
@@ -176,7 +180,7 @@ void Forward::cross_attention(const Sublayer& sublayer, size_t offset, float* me
 
 void Forward::feed_forward(const Sublayer& sublayer) {
   const int hidden = shape_.hidden();
-  multiply(normalise(sublayer.norm), sublayer.in, projected_, false);
+  multiply(normalise(sublayer.norm, sublayer.damping), sublayer.in, projected_, false);
   each_row([&](int r, int) {
     float* x = projected_ + r * stride_of(sublayer.in.columns);
     kernels_.activate(shape_.activation, x, shape_.gated ? x + hidden : nullptr, hidden);

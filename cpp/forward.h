@@ -37,7 +37,7 @@ class Forward {
 
  private:
   void embed(const Stack& stack);
-  Rows normalise(const Norm& norm);
+  Rows normalise(const Norm& norm, const float* damping = nullptr);
   void multiply(const Rows& rows, const Matrix& matrix, float* out, bool accumulate);
   void store_keys_and_values(int row, const float* from, size_t offset);
   void attend(int row, int thread, const float* query, std::span<Half* const> entries,

@@ -63,6 +63,7 @@ class Layout {
       const Norm own = norm(prefix + ".norm");
       Sublayer result{shape_.pre_norm ? own : previous, matrix(prefix + ".in", outputs, d_model),
                       matrix(prefix + ".out", d_model, inputs)};
+      if (!shape_.pre_norm) result.damping = floats(prefix + ".damping", d_model, shape_.width());
       previous = own;
       return result;
     };

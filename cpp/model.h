@@ -41,6 +41,8 @@ struct Shape {
 struct Sublayer {
   Norm norm;
   Matrix in, out;
+  // After the residual only: scales what `in` reads of the norm, and not the stream itself.
+  const float* damping = nullptr;
 };
 
 struct Layer {

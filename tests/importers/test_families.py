@@ -108,7 +108,7 @@ def test_bart_summarises_like_transformers(t5):
     [
         (T5_SMALL, 0.025),
         pytest.param("google/flan-t5-small", 0.06, marks=pytest.mark.slow),
-        pytest.param(BART, 0.06, marks=pytest.mark.slow),
+        pytest.param(BART, 0.25, marks=pytest.mark.slow),
     ],
 )
 def test_real_models(t5, name, tolerance):

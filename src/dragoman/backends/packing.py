@@ -134,6 +134,8 @@ class _Arranged:
                 return _pad(self._folder.tensor(f"{name}.weight")[buckets], 1, _engine.LANES)
             case [stack, "layers", layer, sublayer, "norm", kind]:
                 return self._norm(f"{stack}.layers.{layer}.{sublayer}_residual.norm", kind)
+            case [stack, "layers", layer, sublayer, "damping"]:
+                return self._damping(f"{stack}.layers.{layer}.{sublayer}")
             case [stack, "norm", kind]:
                 return self._norm(f"{stack}.norm", kind)
             case [_, "layers", *_, "bias"] if not spec.bias:
@@ -150,6 +152,17 @@ class _Arranged:
             return tensor
         scale = np.float32(spec.d_model**-0.5 if spec.scale_output else 1)
         return tensor * scale * self._standards["output"].deviation
+
+    def _damping(self, sublayer: str) -> Floats:
+        """BART's norms have a few gains so large that their dimensions would use up int8's range.
+        Those are scaled down for quantising, and the weights that read them are scaled up."""
+        stack = sublayer.partition(".")[0]
+        norms = [n for n in self._shapes if n.startswith(f"{stack}.") and n.endswith("norm.weight")]
+        if not (at := norms.index(f"{sublayer}_residual.norm.weight")):
+            return np.ones(self._spec.d_model, np.float32)
+        gains = np.abs(self._folder.tensor(norms[at - 1])) + np.float32(1e-20)
+        damping: Floats = np.clip(1.5 * np.median(gains) / gains, 1 / 16, 1)
+        return damping
 
     def _matrix(self, sublayer: str, part: str, kind: str) -> Floats:
         spec = self._spec
@@ -175,4 +188,6 @@ class _Arranged:
             matrices = ["w_q", "w_k", "w_v"]
         else:
             matrices = ["w_k", "w_v"] if part == "memory" else ["w_q"]
-        return np.concatenate([padded(matrix, 0) for matrix in matrices])
+        joined = np.concatenate([padded(matrix, 0) for matrix in matrices])
+        is_damped = (part, kind, spec.norm_position) == ("in", "weight", "post")
+        return joined / self._damping(sublayer) if is_damped else joined
