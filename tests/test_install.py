@@ -22,10 +22,8 @@ def test_it_translates_with_no_torch_in_under_200_mb(tmp_path, monkeypatch, orig
     run(sys.executable, "-m", "venv", "env")
     run("env/bin/pip", "install", requirement)
     assert "torch" not in run("env/bin/pip", "list")
-    assert (
-        run("env/bin/dragoman", "translate", "-m", T5_SMALL, "The dog is small.")
-        == "Der Hund ist klein.\n"
-    )
+    command = ["env/bin/dragoman", "translate", "-m", T5_SMALL, "--from", "auto"]
+    assert run(*command, "The <b>dog</b> is small.") == "Der <b>Hund</b> ist klein.\n"
     megabytes = int(run("du", "-sk", "env").split()[0]) * 1024 / 1e6
     print(f"{megabytes:.0f} MB from {origin}")
     assert megabytes < 200

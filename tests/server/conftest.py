@@ -31,4 +31,4 @@ def server(t5, toys, tmp_path_factory):
     glossaries = tmp_path_factory.mktemp("glossaries")
     with serving("-m", T5_SMALL, "-m", toys[0], "--glossaries", glossaries) as running:
         yield running
-        assert len(running.log.read_text().splitlines()) == 1  # No text, and no traceback.
+        assert running.log.read_text().splitlines()[1:] == []  # No text, and no traceback.

@@ -154,4 +154,4 @@ def test_schemathesis_finds_no_server_error(toys, tmp_path):
         result = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
         print(result.stdout[-3000:])
         assert result.returncode == 0 and "generated" in result.stdout, result.stderr
-        assert len(server.log.read_text().splitlines()) == 1
+        assert server.log.read_text().splitlines()[1:] == []

@@ -214,7 +214,7 @@ def test_fine_tuning_that_harms_says_so_and_keeps_the_original(trained, tmp_path
 @pytest.mark.parametrize("preset", ["base", "big"])
 def test_the_papers_models_take_real_steps(tmp_path, preset):
     corpus = write_corpus(tmp_path / "toy.tsv", count=100)
-    config = write_config(tmp_path / "c.toml", None, validations=1, averaged=1, learning_rate=1e-4)
+    config = write_config(tmp_path / "c.toml", None, validations=1, averaged=1, learning_rate=1e-5)
     options = ["--preset", preset, "--config", config, "--steps", 3, "--out", tmp_path / "out"]
     result = cli("train", "--train", corpus, "--from", "en", "--to", "de", *options)
     assert result.returncode == 0, result.stderr

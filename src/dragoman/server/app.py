@@ -81,9 +81,8 @@ def serve(shelf: Shelf, settings: ServerSettings, host: str, port: int) -> None:
         raise InputError(
             f"cannot listen on {host}, port {port} ({error}); choose another"
         ) from None
-    # Their messages may quote a request, and an access log would hold texts from query strings.
-    logging.getLogger("python_multipart").disabled = True
-    logging.getLogger("python_multipart.multipart").disabled = True
+    # Its messages may quote a request, and an access log would hold texts from query strings.
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     config = uvicorn.Config(app, access_log=False, log_level="error", lifespan="off", ws="none")
     address = f"[{host}]" if has_colons else host
     log.warning("serving on http://%s:%d%s/", address, listener.getsockname()[1], settings.prefix)

@@ -1,15 +1,19 @@
 """Byte-level BPE, as BART has it. It spells any text."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 
-import tokenizers
-
+from dragoman.errors import ModelError
 from dragoman.text.tokenizer import SPACE_MARK, Vocabulary
 
 
 class ByteLevelVocabulary(Vocabulary):
     def __init__(self, model: bytes, pieces: list[str] | None, end_id: int, unknown_id: int):
         """`model` is a tokenizer.json."""
+        if not find_spec("tokenizers"):
+            raise ModelError("BART needs its tokenizer; install Dragoman with its `bart` extra")
+        import tokenizers
+
         try:
             self._bpe = tokenizers.Tokenizer.from_buffer(model)
         except Exception as error:  # The library raises nothing narrower.

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from sentencepiece import SentencePieceProcessor
 
+from dragoman.errors import InputError
+
 SPACE_MARK = "▁"
 _BYTE = re.compile("<0x[0-9A-F]{2}>")
 
@@ -101,7 +103,10 @@ class Vocabulary:
 
 
 def _proto(model: bytes) -> Any:
-    from sentencepiece import sentencepiece_model_pb2
+    try:
+        from sentencepiece import sentencepiece_model_pb2
+    except ImportError:
+        raise InputError("this needs protobuf; install Dragoman with its `train` extra") from None
 
     return sentencepiece_model_pb2.ModelProto.FromString(model)  # type: ignore[attr-defined]
 
