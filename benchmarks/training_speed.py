@@ -35,8 +35,9 @@ def dragoman(data: Path, target: float) -> tuple[float, ModelFolder]:
             [*DRAGOMAN, "train", *corpora, *budget, "--out", out], check=True, capture_output=True
         )
         seconds = time.perf_counter() - started
-        evaluate = ["evaluate", data / "val.en", data / "val.de", "-m", out, "--beam", "1"]
-        bleu = json.loads(subprocess.check_output([*DRAGOMAN, *evaluate, "--json"]))["bleu"]
+        evaluate = ["evaluate", data / "val.en", data / "val.de", "-m", out, "--json"]
+        raw = ["--beam", "1", "--no-guard"]  # As eole validates.
+        bleu = json.loads(subprocess.check_output([*DRAGOMAN, *evaluate, *raw]))["bleu"]
         print(f"Dragoman, {epochs} epochs: BLEU {bleu:.2f} in {seconds:.0f} s", flush=True)
         if bleu >= target:
             return seconds, ModelFolder.open(out)
@@ -108,7 +109,8 @@ def eole(program: Path, config: Path, target: float, limit: float) -> tuple[floa
     """Its last dev BLEU, and the seconds until then without the validations."""
     command = [program, "train", "-config", config]
     started, validating, log = time.perf_counter(), 0.0, []
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=RUNS) as process:
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, cwd=RUNS, **pipes) as process:
         assert process.stderr
         try:
             for line in process.stderr:
