@@ -6,7 +6,6 @@
 #include <nanobind/stl/vector.h>
 
 #include "decoding.h"
-#include "kernels/dispatch.h"
 
 namespace nb = nanobind;
 using namespace dragoman;
@@ -33,9 +32,10 @@ void pack(Model& model, const nb::callable& fetch) {
 }
 
 void step(Decoding& decoding, const Ids& slots, const Ids& parents, const Ids& tokens,
-          const IdTable& allowed, const IdTable& banned, const IdTable& wanted,
-          const Array<int32_t, 2>& ids, const Array<float, 2>& log_probs,
-          const Array<float, 2>& wanted_log_probs) {
+          const std::optional<Array<const bool, 1>>& shortlisted, const IdTable& allowed,
+          const IdTable& banned, const IdTable& wanted, const Array<int32_t, 2>& ids,
+          const Array<float, 2>& log_probs, const Array<float, 2>& wanted_log_probs,
+          const std::optional<nb::callable>& meanwhile) {
   const auto check = [&](const auto& table, size_t width) {
     if (table.shape(0) != slots.size() || table.shape(1) != width)
       throw std::invalid_argument("a table does not match the rows");
@@ -45,15 +45,24 @@ void step(Decoding& decoding, const Ids& slots, const Ids& parents, const Ids& t
     check(*table, table->shape(1));
     return IdLists{table->data(), int(table->shape(1))};
   };
-  const Prediction prediction{int(ids.shape(1)),      lists(allowed), lists(banned),
-                              lists(wanted),          ids.data(),     log_probs.data(),
-                              wanted_log_probs.data()};
+  if (shortlisted && shortlisted->size() != slots.size())
+    throw std::invalid_argument("the flags do not match the rows");
+  const Prediction prediction{int(ids.shape(1)), shortlisted ? shortlisted->data() : nullptr,
+                              lists(allowed),    lists(banned),
+                              lists(wanted),     ids.data(),
+                              log_probs.data(),  wanted_log_probs.data()};
   check(ids, prediction.k);
   check(log_probs, prediction.k);
   check(wanted_log_probs, prediction.wanted.width);
+  std::function<void()> with_gil;
+  if (meanwhile)
+    with_gil = [&] {
+      nb::gil_scoped_acquire locked;
+      (*meanwhile)();
+    };
   nb::gil_scoped_release unlocked;
   decoding.step({slots.data(), slots.size()}, {parents.data(), parents.size()},
-                {tokens.data(), tokens.size()}, prediction);
+                {tokens.data(), tokens.size()}, prediction, with_gil);
 }
 
 void align(Decoding& decoding, const std::vector<int>& source, const std::vector<int>& target,
@@ -71,6 +80,8 @@ NB_MODULE(_engine, m) {
   nb::set_leak_warnings(false);  // A daemon thread may hold a decoding at exit.
   m.attr("LANES") = kLanes;
   m.attr("PADDING") = kPadding;
+  m.attr("COMMON_IDS") = Sketch::kCommon;
+  m.attr("SAMPLE_STRIDE") = Sketch::kStride;
   m.def("instruction_sets", [] {
     std::vector<std::string> names;
     for (const Kernels& kernels : supported_kernels()) names.emplace_back(kernels.name);
@@ -91,11 +102,11 @@ NB_MODULE(_engine, m) {
 
   nb::class_<Shape>(m, "Shape")
       .def(nb::init<int, int, int, int, int, int, int, int, bool, bool, float, Positions, int,
-                    Activation, bool, bool, bool, int, bool>(),
+                    Activation, bool, bool, bool, int, bool, int>(),
            "source_vocab_size"_a, "vocab_size"_a, "d_model"_a, "d_ff"_a, "heads"_a, "d_k"_a,
            "encoder_layers"_a, "decoder_layers"_a, "pre_norm"_a, "rms_norm"_a, "norm_epsilon"_a,
            "positions"_a, "reach"_a, "activation"_a, "gated"_a, "tie_inputs"_a, "tie_output"_a,
-           "max_positions"_a, "embedding_norm"_a);
+           "max_positions"_a, "embedding_norm"_a, "sketch_rank"_a);
 
   nb::class_<Model>(m, "Model")
       .def(nb::init<const Shape&>())
@@ -118,9 +129,9 @@ NB_MODULE(_engine, m) {
           nb::keep_alive<1, 2>())
       .def("add", &Decoding::add, nb::call_guard<nb::gil_scoped_release>())
       .def("drop", &Decoding::drop)
-      .def("step", step, "slots"_a, "parents"_a, "tokens"_a, "allowed"_a.none(), "banned"_a.none(),
-           "wanted"_a.none(), "ids"_a.noconvert(), "log_probs"_a.noconvert(),
-           "wanted_log_probs"_a.noconvert())
+      .def("step", step, "slots"_a, "parents"_a, "tokens"_a, "shortlisted"_a.none(),
+           "allowed"_a.none(), "banned"_a.none(), "wanted"_a.none(), "ids"_a.noconvert(),
+           "log_probs"_a.noconvert(), "wanted_log_probs"_a.noconvert(), "meanwhile"_a.none())
       .def("align", align, "source"_a, "target"_a, "layer"_a, "out"_a.noconvert())
       .def("cached_tokens", &Decoding::cached_tokens);
 }

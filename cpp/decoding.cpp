@@ -3,6 +3,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "shortlist.h"
+
 namespace dragoman {
 namespace {
 
@@ -30,6 +32,7 @@ Decoding::Decoding(const Model& model, const Kernels& kernels, int threads,
 }
 
 std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
+  require(!stepping_, "a step is under way");
   for (const auto& source : sources) {
     require(!source.empty(), "a source is empty");
     require(model_.shape.has_position(source.size() - 1), "a source is past the last position");
@@ -38,7 +41,7 @@ std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
               "a source id is outside the vocabulary");
   }
   Workspace& workspace = Workspace::shared(threads_);
-  std::lock_guard lock(workspace.turn);
+  std::lock_guard lock(workspace.pool.turn);
   std::vector<int> slots;
   tokens_.clear();
   int slot = 0;
@@ -46,7 +49,8 @@ std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
     while (taken(slot)) ++slot;
     if (size_t(slot) == sources_.size()) sources_.emplace_back();
     slots.push_back(slot);
-    std::vector<Half*>& entries = sources_[slot];
+    sources_[slot].ids = source;
+    std::vector<Half*>& entries = sources_[slot].entries;
     for (size_t i = 0; i < source.size(); ++i) entries.push_back(cache_.make(nullptr));
     for (size_t i = 0; i < source.size(); ++i)
       tokens_.push_back({source[i], int(i), entries[i], entries, {}});
@@ -59,10 +63,11 @@ std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
 }
 
 void Decoding::drop(const std::vector<int>& slots) {
+  require(!stepping_, "a step is under way");
   for (int slot : slots) require(taken(slot), "a slot to drop is not in use");
   for (int slot : slots) {
-    for (Half* entry : sources_[slot]) cache_.release(entry);
-    sources_[slot].clear();
+    for (Half* entry : sources_[slot].entries) cache_.release(entry);
+    sources_[slot].entries.clear();
   }
   for (Row& row : rows_)
     if (!taken(row.slot)) cache_.release(std::exchange(row.entry, nullptr));
@@ -79,11 +84,12 @@ void Decoding::align(const std::vector<int>& source, const std::vector<int>& tar
   tokens_.clear();
   for (size_t i = 0; i < target.size(); ++i) {
     paths_[i] = cache_.make(nullptr);
-    tokens_.push_back({target[i], int(i), paths_[i], {paths_.data(), i + 1}, sources_[slots[0]]});
+    tokens_.push_back(
+        {target[i], int(i), paths_[i], {paths_.data(), i + 1}, sources_[slots[0]].entries});
   }
   {
     Workspace& workspace = Workspace::shared(threads_);
-    std::lock_guard lock(workspace.turn);
+    std::lock_guard lock(workspace.pool.turn);
     Forward(model_, kernels_, workspace, tokens_).align(layer, out);
   }
   for (Half* entry : paths_) cache_.release(entry);
@@ -91,8 +97,10 @@ void Decoding::align(const std::vector<int>& source, const std::vector<int>& tar
 }
 
 void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> parents,
-                    std::span<const int32_t> tokens, const Prediction& prediction) {
+                    std::span<const int32_t> tokens, const Prediction& prediction,
+                    const std::function<void()>& meanwhile) {
   const size_t count = slots.size();
+  require(!stepping_, "a step is under way");
   require(count > 0 && parents.size() == count && tokens.size() == count,
           "rows are empty or differ in length");
   require(prediction.k >= 1, "k must be positive");
@@ -108,32 +116,68 @@ void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> par
             "a row is past the last position");
   }
 
+  extend(slots, parents);
+  Workspace& workspace = Workspace::shared(threads_);
+  const auto job = [&] { compute(tokens, prediction, workspace); };
+  struct Stepping {
+    bool& flag;
+    ~Stepping() { flag = false; }
+  } stepping{stepping_ = true};
+  workspace.pool.overlap(std::cref(job), meanwhile);
+}
+
+void Decoding::extend(std::span<const int32_t> slots, std::span<const int32_t> parents) {
   next_rows_.clear();
   size_t path_entries = 0;
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0; i < slots.size(); ++i) {
     const Row parent = parents[i] == -1 ? Row{slots[i], -1, nullptr} : rows_[parents[i]];
     next_rows_.push_back({slots[i], parent.position + 1, cache_.make(parent.entry)});
     path_entries += parent.position + 2;
   }
   for (const Row& row : rows_) cache_.release(row.entry);
   rows_.swap(next_rows_);
-
   paths_.resize(path_entries);
+}
+
+void Decoding::compute(std::span<const int32_t> tokens, const Prediction& prediction,
+                       Workspace& workspace) {
+  // The shortlisted rows go first, so that each kind is one run of rows.
+  const int count = int(rows_.size());
+  const bool* shortlisted = model_.shape.sketch_rank ? prediction.shortlisted : nullptr;
+  places_.clear();
+  for (int i = 0; shortlisted && i < count; ++i)
+    if (shortlisted[i]) places_.push_back(i);
+  const int listed = int(places_.size());
+  for (int i = 0; i < count; ++i)
+    if (!shortlisted || !shortlisted[i]) places_.push_back(i);
+
   tokens_.clear();
+  source_ids_.clear();
   Half** path = paths_.data();
-  for (size_t i = 0; i < count; ++i) {
+  for (const int i : places_) {
     const Row& row = rows_[i];
+    const Source& source = sources_[row.slot];
     Half** end = path + row.position + 1;
     Half** at = end;
     for (Half* entry = row.entry; entry; entry = Cache::parent(entry)) *--at = entry;
-    tokens_.push_back({tokens[i], row.position, row.entry, {path, end}, sources_[row.slot]});
+    tokens_.push_back({tokens[i], row.position, row.entry, {path, end}, source.entries});
+    source_ids_.emplace_back(source.ids);
     path = end;
   }
 
-  Workspace& workspace = Workspace::shared(threads_);
-  std::lock_guard lock(workspace.turn);
   const Rows states = Forward(model_, kernels_, workspace, tokens_).decode();
-  predict(model_.output, suppressed_, kernels_, workspace, states, prediction);
+  const auto choice = [&](int first, int size) {
+    return Choice{model_,
+                  kernels_,
+                  workspace,
+                  suppressed_,
+                  prediction,
+                  states.part(first, size),
+                  places_.data() + first};
+  };
+  std::fill_n(prediction.wanted_log_probs, size_t(count) * prediction.wanted.width, -INFINITY);
+  if (listed > 0) predict_shortlisted(choice(0, listed), source_ids_.data());
+  if (listed < count) predict(choice(listed, count - listed));
 }
 
 }  // namespace dragoman

@@ -1,6 +1,7 @@
 // A running decoding: sentences in slots, and the hypotheses that the last step extended.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -20,9 +21,11 @@ class Decoding {
   void drop(const std::vector<int>& slots);
 
   // Row i appends tokens[i] to row parents[i] of the last step, or starts anew if that is -1.
-  // Rows of the last step that are nobody's parent are forgotten.
+  // Rows of the last step that are nobody's parent are forgotten. The caller does `meanwhile`
+  // while other threads start on the step; it may use any decoding but this one.
   void step(std::span<const int32_t> slots, std::span<const int32_t> parents,
-            std::span<const int32_t> tokens, const Prediction& prediction);
+            std::span<const int32_t> tokens, const Prediction& prediction,
+            const std::function<void()>& meanwhile = {});
 
   // Where each of the decoder's inputs `target` looks in that layer, into out[target, source].
   void align(const std::vector<int>& source, const std::vector<int>& target, int layer, float* out);
@@ -35,17 +38,30 @@ class Decoding {
     Half* entry;  // null once its slot is dropped
   };
 
+  struct Source {
+    std::vector<int> ids;
+    std::vector<Half*> entries;  // A sentence's hypotheses all share them.
+  };
+
   bool taken(int slot) const {
-    return slot >= 0 && size_t(slot) < sources_.size() && !sources_[slot].empty();
+    return slot >= 0 && size_t(slot) < sources_.size() && !sources_[slot].entries.empty();
   }
+  void extend(std::span<const int32_t> slots, std::span<const int32_t> parents);
+  void compute(std::span<const int32_t> tokens, const Prediction& prediction, Workspace& workspace);
 
   const Model& model_;
   const Kernels kernels_;
   const int threads_;
   std::vector<uint8_t> suppressed_;
   Cache cache_;
-  std::vector<std::vector<Half*>> sources_;  // by slot; a sentence's hypotheses all share them
-  std::vector<Row> rows_, next_rows_;
+  std::vector<Source> sources_;  // by slot
+  std::vector<Row> rows_;
+  bool stepping_ = false;
+
+  // Kept only so that a step allocates nothing.
+  std::vector<Row> next_rows_;
+  std::vector<int> places_;
+  std::vector<std::span<const int>> source_ids_;
   std::vector<Half*> paths_;
   std::vector<Token> tokens_;
 };

@@ -10,9 +10,26 @@ namespace dragoman {
 namespace {
 
 constexpr int kRowsInCache = 192;  // A product takes so many rows at a time, to keep them in L2.
+// The sparse product is the faster while fewer of the quads than this are not zero.
+constexpr float kSparseShare = 0.35f;
 
 // Rows of a power-of-two length would all fall into the same few sets of the processor's cache.
 size_t stride_of(int columns) { return size_t(columns) + 16; }
+
+// A whole product, by a kernel that makes so many columns at a time.
+void share_out(Pool& pool, void (*kernel)(const Product&), int columns, const Rows& rows,
+               const Matrix& matrix, float* out, bool accumulate) {
+  const size_t stride = stride_of(matrix.columns);
+  const int strips = matrix.columns / columns;
+  const int parts = std::max((rows.count + kRowsInCache - 1) / kRowsInCache,
+                             std::min(rows.count, pool.threads() / strips));
+  pool.run(parts * strips, [&](int task, int) {
+    const int part = task / strips, column = task % strips * columns;
+    const int first = rows.count * part / parts, last = rows.count * (part + 1) / parts;
+    kernel({&matrix, column, rows.row(first), rows.stride, last - first,
+            out + first * stride + column, stride, accumulate});
+  });
+}
 
 }  // namespace
 
@@ -29,6 +46,7 @@ Forward::Forward(const Model& model, const Kernels& kernels, Workspace& workspac
   stream_ = work_.stream.reserve(count * stride_of(shape_.width()));
   projected_ = work_.projected.reserve(count * stride_of(widest_output));
   work_.quantised.reserve(count * quantised_bytes(widest_input));
+  work_.sparse.reserve(count * sparse_bytes(shape_.hidden()));
   for (Workspace::Local& local : work_.local) {
     local.row.reserve(widest_input);
     local.attention.reserve(size_t(round_up(int(longest), 256)) * round_up(shape_.heads, kLanes));
@@ -120,15 +138,7 @@ Rows Forward::normalise(const Norm& norm, const float* damping) {
 }
 
 void Forward::multiply(const Rows& rows, const Matrix& matrix, float* out, bool accumulate) {
-  const size_t stride = stride_of(matrix.columns);
-  const int parts = (rows.count + kRowsInCache - 1) / kRowsInCache;
-  const int strips = matrix.columns / kernels_.columns;
-  work_.pool.run(parts * strips, [&](int task, int) {
-    const int part = task / strips, column = task % strips * kernels_.columns;
-    const int first = rows.count * part / parts, last = rows.count * (part + 1) / parts;
-    kernels_.product({&matrix, column, rows.data + first * rows.stride, rows.stride, last - first,
-                      out + first * stride + column, stride, accumulate});
-  });
+  share_out(work_.pool, kernels_.product, kernels_.columns, rows, matrix, out, accumulate);
 }
 
 void Forward::store_keys_and_values(int row, const float* from, size_t offset) {
@@ -180,13 +190,24 @@ void Forward::cross_attention(const Sublayer& sublayer, size_t offset, float* me
 
 void Forward::feed_forward(const Sublayer& sublayer) {
   const int hidden = shape_.hidden();
+  const bool has_zeros = shape_.activation == Activation::relu;
+  const Rows dense = rows(hidden), sparse{work_.sparse.data(), sparse_bytes(hidden), dense.count};
   multiply(normalise(sublayer.norm, sublayer.damping), sublayer.in, projected_, false);
   each_row([&](int r, int) {
     float* x = projected_ + r * stride_of(sublayer.in.columns);
     kernels_.activate(shape_.activation, x, shape_.gated ? x + hidden : nullptr, hidden);
     quantise(r, x, hidden);
+    if (has_zeros) sparsen(dense.row(r), hidden, sparse.row(r));
   });
-  multiply(rows(hidden), sublayer.out, stream_, true);
+
+  // Both products give the same sums, so the choice may depend on all the rows.
+  size_t quads = 0;
+  for (int r = 0; has_zeros && r < sparse.count; ++r)
+    quads += reinterpret_cast<const SparseHeader*>(sparse.row(r))->quads;
+  if (has_zeros && float(quads) < kSparseShare * float(dense.count) * float(hidden / 4))
+    share_out(work_.pool, kernels_.sparse_product, kPadding, sparse, sublayer.out, stream_, true);
+  else
+    multiply(dense, sublayer.out, stream_, true);
 }
 
 }  // namespace dragoman

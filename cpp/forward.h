@@ -22,6 +22,9 @@ struct Rows {
   uint8_t* data;
   size_t stride;
   int count;
+
+  uint8_t* row(int r) const { return data + r * stride; }
+  Rows part(int first, int size) const { return {row(first), stride, size}; }
 };
 
 class Forward {

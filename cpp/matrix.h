@@ -1,4 +1,4 @@
-// Quantises and packs weights into the layout that kernels/kernels.h describes.
+// Puts weights, and sparse rows, into the layouts that kernels/kernels.h describes.
 #pragma once
 
 #include "kernels/kernels.h"
@@ -10,5 +10,11 @@ void pack(const float* weights, const float* bias, int outputs, int inputs, Matr
 
 // Writes one output's weights to out[blocks * kBlock]: an embedding's lookup.
 void unpack(const Matrix& matrix, int column, float* out);
+
+// Writes every column's weights in one piece, as Dots wants them.
+void by_column(const Matrix& matrix, uint8_t* columns);
+
+// The sparse form of a quantised row of `size` values.
+void sparsen(const uint8_t* row, int size, uint8_t* sparse);
 
 }  // namespace dragoman

@@ -82,6 +82,17 @@ class Layout {
       stack.layers[i].memory = matrix(prefix(i) + ".cross_attention.memory", 2 * inner, d_model);
   }
 
+  Sketch sketch(const Matrix& output) {
+    const int rank = shape_.sketch_rank;
+    const int sampled = (shape_.vocab_size - Sketch::kCommon - 1) / Sketch::kStride + 1;
+    const Sketch sketch{matrix("sketch.projection", rank, shape_.d_model),
+                        matrix("sketch.words", shape_.vocab_size, rank),
+                        matrix("sketch.sample", sampled, rank), sampled,
+                        take<uint8_t>(size_t(output.columns) * output.blocks * kBlock)};
+    if (fetch_) by_column(output, sketch.columns);
+    return sketch;
+  }
+
  private:
   template <class T>
   T* take(size_t count) {
@@ -108,7 +119,8 @@ class Layout {
 Model::Model(const Shape& s) : shape(s) {
   if (std::min({s.source_vocab_size, s.vocab_size, s.d_model, s.d_ff, s.heads, s.d_k,
                 s.encoder_layers, s.decoder_layers}) < 1 ||
-      s.d_k % kLanes != 0 || s.reach < 0 || s.max_positions < 0 ||
+      s.d_k % kLanes != 0 || s.reach < 0 || s.max_positions < 0 || s.sketch_rank < 0 ||
+      s.sketch_rank % kPadding != 0 || (s.sketch_rank && s.vocab_size <= Sketch::kCommon) ||
       (s.tie_inputs && s.source_vocab_size != s.vocab_size))
     throw std::invalid_argument("impossible model shape");
   memory_.reserve(lay_out(nullptr));
@@ -129,6 +141,7 @@ size_t Model::lay_out(const Fetch* fetch) {
   layout.stack("encoder", shape.encoder_layers, false, encoder);
   layout.stack("decoder", shape.decoder_layers, true, decoder);
   output = layout.matrix("output", shape.vocab_size, shape.d_model);
+  if (shape.sketch_rank) sketch = layout.sketch(output);
   decoder.embedding = shape.tie_output
                           ? output
                           : layout.matrix("target_embedding", shape.vocab_size, shape.d_model);

@@ -25,6 +25,7 @@ struct Shape {
   bool gated = false, tie_inputs = true, tie_output = true;
   int max_positions = 0;        // of a learned table
   bool embedding_norm = false;  // only in a post-norm model
+  int sketch_rank = 0;          // a multiple of kPadding; 0 for no sketch
 
   bool has_position(size_t position) const {
     return positions != Positions::learned || position < size_t(max_positions);
@@ -61,6 +62,18 @@ struct Stack {
   Norm norm;
 };
 
+// A low-rank stand-in for the output projection, from which shortlist.h chooses ids.
+struct Sketch {
+  static constexpr int kCommon = 128;  // The first ids are the commonest, and always listed.
+  static constexpr int kStride = 16;   // Of the others, one in so many is in the sample.
+
+  Matrix projection;           // d_model -> rank
+  Matrix words;                // rank -> vocabulary
+  Matrix sample;               // some columns of `words`
+  int sampled = 0;             // how many
+  uint8_t* columns = nullptr;  // the output projection itself, as Dots wants it
+};
+
 class Model {
  public:
   // Gives a float tensor by name, flattened, or an empty span for one that the model lacks.
@@ -75,6 +88,7 @@ class Model {
   const Shape shape;
   Stack encoder, decoder;
   Matrix output;
+  Sketch sketch;
   std::vector<float> frequencies;  // of the sinusoids
 
  private:

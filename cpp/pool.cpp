@@ -13,10 +13,24 @@ void relax(unsigned& spins) {
   if (++spins % 128 == 0) std::this_thread::yield();
 #ifdef DRAGOMAN_X86
   __builtin_ia32_pause();
+#elif defined(DRAGOMAN_ARM)
+  asm volatile("yield");
 #endif
 }
 
 }  // namespace
+
+void Turn::lock() {
+  std::unique_lock lock(mutex_);
+  free_.wait(lock, [&] { return !taken_; });
+  taken_ = true;
+}
+
+void Turn::unlock() {
+  std::lock_guard lock(mutex_);
+  taken_ = false;
+  free_.notify_one();
+}
 
 Pool::Pool(int threads) : shares_(threads) {
   try {
@@ -45,13 +59,16 @@ void Pool::share_out(int count) {
     shares_[t].end = int(int64_t(count) * (t + 1) / threads());
   }
   ++epoch_;
-  if (sleeping_ > 0) {
-    std::lock_guard lock(mutex_);
-    wake_.notify_all();
-  }
+  wake();
   work(0);
   ++epoch_;
   for (unsigned spins = 0; working_ > 0;) relax(spins);
+}
+
+void Pool::wake() {
+  if (sleeping_ == 0) return;
+  std::lock_guard lock(mutex_);
+  wake_.notify_all();
 }
 
 void Pool::work(int thread) {
@@ -62,32 +79,77 @@ void Pool::work(int thread) {
   }
 }
 
+// Works on the open loop, unless that is the one that it has `done`.
+void Pool::help(int thread, uint64_t& done) {
+  const uint64_t open = epoch_;
+  if (open % 2 == 0 || open == done) return;
+  ++working_;
+  if (epoch_ == open) work(thread);
+  --working_;
+  done = open;
+}
+
 void Pool::serve(int thread) {
-  uint64_t done = 0, open = 0;
-  const auto called = [&] {
-    open = epoch_;
-    return stopping_ || (open % 2 == 1 && open != done);
-  };
-  while (true) {
+  uint64_t done = 0, seen = 0;
+  // Any new loop counts, even one that has closed by now: more are about to follow.
+  const auto called = [&] { return stopping_ || epoch_ != seen || (thread == 1 && errand_); };
+  while (!stopping_) {
     const auto deadline = std::chrono::steady_clock::now() + kPatience;
     for (unsigned spins = 0; !called(); relax(spins)) {
       if (spins % 128 == 127 && std::chrono::steady_clock::now() > deadline) {
-        // Any new loop wakes it, even one that has closed by now: more are about to follow.
-        const uint64_t seen = open;
         std::unique_lock lock(mutex_);
         ++sleeping_;
-        wake_.wait(lock, [&] { return stopping_ || epoch_ != seen; });
+        wake_.wait(lock, called);
         --sleeping_;
         break;
       }
     }
-    if (stopping_) return;
-    if (open % 2 == 0 || open == done) continue;
-    ++working_;
-    if (epoch_ == open) work(thread);
-    --working_;
-    done = open;
+    if (Errand* errand = thread == 1 && errand_ ? errand_.exchange(nullptr) : nullptr)
+      lead(*errand);
+    seen = epoch_;
+    help(thread, done);
   }
+}
+
+void Pool::overlap(const std::function<void()>& job, const std::function<void()>& meanwhile) {
+  if (!meanwhile || threads() == 1) {
+    if (meanwhile) meanwhile();
+    std::lock_guard lock(turn);
+    return job();
+  }
+  Errand errand{job};
+  turn.lock();
+  errand_ = &errand;
+  wake();
+  {
+    struct Joiner {  // The job uses the caller's memory, so it has to end even if this throws.
+      Pool& pool;
+      Errand& errand;
+      ~Joiner() { pool.join(errand); }
+    } joiner{*this, errand};
+    meanwhile();
+  }
+  if (errand.error) std::rethrow_exception(errand.error);
+}
+
+// Whichever of the leader and the caller is the last to leave the job gives the turn back.
+void Pool::lead(Errand& errand) {
+  try {
+    errand.job();
+  } catch (...) {
+    errand.error = std::current_exception();
+  }
+  if (errand.state.exchange(Errand::done) == Errand::alone) turn.unlock();
+}
+
+void Pool::join(Errand& errand) {
+  if (Errand* unclaimed = &errand; errand_.compare_exchange_strong(unclaimed, nullptr))
+    return lead(errand);
+  if (auto state = Errand::alone; !errand.state.compare_exchange_strong(state, Errand::joined))
+    return;
+  uint64_t done = 0;
+  for (unsigned spins = 0; errand.state != Errand::done; relax(spins)) help(1, done);
+  turn.unlock();
 }
 
 }  // namespace dragoman

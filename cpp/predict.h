@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 
 #include "forward.h"
@@ -20,18 +21,51 @@ struct IdLists {
   }
 };
 
-// Log-probabilities are those of the whole vocabulary, whatever a row is allowed.
+// Log-probabilities are those of the whole vocabulary or shortlist, whatever a row is allowed.
 struct Prediction {
   int k;
-  IdLists allowed;  // An empty list allows all.
+  const bool* shortlisted;  // [rows], or null for none
+  IdLists allowed;          // An empty list allows all.
   IdLists banned, wanted;
   int32_t* ids;             // out: [rows, k], best first, ties by id; -1 where there are too few
   float* log_probs;         // out: [rows, k]
   float* wanted_log_probs;  // out: [rows, wanted.width]
 };
 
-// `suppressed` has a flag for each id of the vocabulary, set for those never to be chosen.
-void predict(const Matrix& output, std::span<const uint8_t> suppressed, const Kernels& kernels,
-             Workspace& workspace, const Rows& rows, const Prediction& prediction);
+// Some of a step's rows, on their way from the decoder's output to a Prediction.
+struct Choice {
+  const Model& model;
+  const Kernels& kernels;
+  Workspace& work;
+  std::span<const uint8_t> suppressed;  // by id: those never to be chosen
+  const Prediction& prediction;
+  Rows rows;
+  const int* places;  // [rows.count]: each one's row of the prediction
+};
+
+// Keeps the best ids that one row may choose, of those that it is offered in any order.
+class Best {
+ public:
+  static constexpr Candidate kNobody{-INFINITY, -1};
+
+  // `kept` is [k], sorted, and starts out as nobody.
+  Best(const Choice& choice, int row, Candidate* kept);
+
+  float least() const { return kept_.back().logit; }
+  void offer(float logit, int id) {
+    if (logit >= least()) consider({logit, id});
+  }
+  // Writes the row's results. The logits of its wanted ids are already in their place.
+  void finish(float most, float sum);
+
+ private:
+  void consider(const Candidate& candidate);
+
+  const Choice& choice_;
+  const int place_;
+  const std::span<Candidate> kept_;
+};
+
+void predict(const Choice& choice);
 
 }  // namespace dragoman

@@ -1,6 +1,7 @@
 #include "workspace.h"
 
 #include <map>
+#include <mutex>
 
 #ifndef _WIN32
 #include <pthread.h>

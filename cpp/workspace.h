@@ -1,7 +1,6 @@
 // Threads and scratch memory, which every model and decoding of a process shares in turn.
 #pragma once
 
-#include <mutex>
 #include <vector>
 
 #include "buffer.h"
@@ -20,16 +19,17 @@ struct Workspace {
   // The process's workspace of this many threads. A forked child gets new ones.
   static Workspace& shared(int threads);
 
-  std::mutex turn;  // Held for the length of an `add` or a `step`.
-  Pool pool;
+  Pool pool;  // Whoever has its turn has the scratch too.
 
-  Buffer<float> stream, projected;  // [rows, width]; [rows, a product's columns]
-  Buffer<uint8_t> quantised;        // [rows]
-  Buffer<float> chunk_totals;
+  Buffer<float> stream, projected;              // [rows, width]; [rows, a product's columns]
+  Buffer<uint8_t> quantised, sparse, sketched;  // each [rows]
+  Buffer<float> chunk_totals, thresholds;
+  Buffer<uint32_t> listed;  // [rows, a bit for each id]
 
   struct alignas(64) Local {
     Buffer<float> row, attention, logits;
     Buffer<Candidate> best;
+    Buffer<int32_t> ids, sums;
   };
   std::vector<Local> local;  // by thread
 };

@@ -1,4 +1,4 @@
-// The product for AVX-512BW, and with DRAGOMAN_VNNI for AVX-512 VNNI: the build compiles both.
+// The products for AVX-512BW, and with DRAGOMAN_VNNI for AVX-512 VNNI: the build compiles both.
 // With DRAGOMAN_EMULATE, SIMDe stands in for the instructions, so that any x86 machine tests them.
 #ifdef DRAGOMAN_EMULATE
 #define SIMDE_ENABLE_NATIVE_ALIASES
@@ -17,6 +17,7 @@ namespace {
 struct Avx512 {
   using Vector = __m512i;
   static constexpr int kWidth = 16, kVectors = 4;
+  static constexpr bool kSigned = false;
 #ifdef DRAGOMAN_VNNI
   static constexpr bool kWide = true;
 #else
@@ -39,6 +40,9 @@ struct Avx512 {
   static Vector widen_add(Vector sum, Vector narrow) {
     return _mm512_add_epi32(sum, _mm512_madd_epi16(narrow, _mm512_set1_epi16(1)));
   }
+  static Vector wide_multiply_add(Vector sum, Vector w, Vector a) {
+    return kWide ? multiply_add(sum, w, a) : widen_add(sum, _mm512_maddubs_epi16(w, a));
+  }
   static void finish(Vector sum, float row_scale, const float* scale, const float* bias,
                      bool accumulate, float* out) {
     // Plain loops, which the compiler turns into single instructions, and which need no emulation.
@@ -51,11 +55,13 @@ struct Avx512 {
   }
 };
 
+// The other kernels are bound by memory, and stay those of AVX2.
 Kernels table(const char* name) {
   Kernels kernels = avx2_kernels();
   kernels.name = name;
   kernels.columns = Avx512::kVectors * Avx512::kWidth;
   kernels.product = product<Avx512>;
+  kernels.sparse_product = sparse_product<Avx512>;
   return kernels;
 }
 

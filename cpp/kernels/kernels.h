@@ -9,6 +9,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
+
+#define DRAGOMAN_UNROLL _Pragma("GCC unroll 16")
 
 namespace dragoman {
 
@@ -38,6 +41,16 @@ struct Block {
   uint16_t offsets[2];  // -kZeroPoint * (sum of the group), modulo 2^16
 };
 
+// A row that is mostly zero, as after a ReLU, is also kept as a SparseHeader followed by Quads.
+struct SparseHeader : RowHeader {
+  int32_t quads;
+};
+
+struct Quad {
+  int8_t values[4];  // Not all are zero.
+  int32_t input;     // of the first
+};
+
 struct Matrix {
   int columns = 0;             // a multiple of kPadding
   int blocks = 0;              // inputs / kBlock
@@ -46,7 +59,8 @@ struct Matrix {
   float* bias = nullptr;       // [columns]
 };
 
-// out[r, c] (+)= rows[r] . matrix[column + c] + bias, for c below Kernels::columns.
+// out[r, c] (+)= rows[r] . matrix[column + c] + bias, for c below Kernels::columns. With sparse
+// rows, c is below kPadding.
 struct Product {
   const Matrix* matrix;
   int column;
@@ -56,6 +70,16 @@ struct Product {
   float* out;
   size_t out_stride;
   bool accumulate;
+};
+
+// The integer sums of one row with some of a matrix's columns.
+struct Dots {
+  const uint8_t* row;
+  int blocks;
+  const uint8_t* columns;  // [any, blocks * kBlock]: each column's weights in one piece
+  const int32_t* chosen;   // [count]
+  int count;
+  int32_t* sums;  // out: [count]
 };
 
 struct Norm {
@@ -86,19 +110,26 @@ struct Kernels {
   const char* name;
   int columns;
   void (*product)(const Product&);
+  void (*sparse_product)(const Product&);
+  void (*dots)(const Dots&);
   void (*quantise)(const float* x, int size, uint8_t* row);
   void (*normalise)(const Norm&, const float* x, int size, float* out);
   void (*activate)(Activation, float* x, const float* gate, int size);  // gate may be null
   void (*to_half)(const float* x, int size, Half* out);
   void (*attend)(const Attend&);
   float (*maximum)(const float* x, int size);
-  float (*sum_exp)(const float* x, int size, float shift);  // sum of exp(x - shift)
+  float (*sum_exp)(const float* x, int size, float shift);                  // sum of exp(x - shift)
+  void (*at_least)(const float* x, int size, float least, uint32_t* bits);  // a bit for each x
 };
 
 Kernels portable_kernels();
 Kernels avx2_kernels();
+Kernels avx_vnni_kernels();
 Kernels avx512_kernels();
 Kernels avx512_vnni_kernels();
+Kernels neon_kernels();
+
+std::vector<Kernels> supported_kernels();  // Those that this processor runs, fastest first.
 
 // Internal linkage: a copy compiled for one instruction set must not serve another.
 static constexpr int round_up(int n, int multiple) {
@@ -107,6 +138,9 @@ static constexpr int round_up(int n, int multiple) {
 static constexpr int group_of(int input) { return input / 2 % 2; }
 static constexpr size_t quantised_bytes(int size) {
   return round_up(sizeof(RowHeader) + size / kBlock * sizeof(Block), 64);
+}
+static constexpr size_t sparse_bytes(int size) {
+  return round_up(sizeof(SparseHeader) + size / 4 * sizeof(Quad), 64);
 }
 static constexpr size_t weight_index(int blocks, int column, int input) {
   return (size_t(column / kPanel) * blocks * kBlock + input / 4 * 4) * kPanel +

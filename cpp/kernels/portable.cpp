@@ -8,24 +8,54 @@
 namespace dragoman {
 namespace {
 
+// Adds the products of four inputs with a panel's columns.
+void multiply_add(const Matrix& matrix, int column, int input, const int8_t* a, int32_t* sums) {
+  const uint8_t* w = matrix.weights + weight_index(matrix.blocks, column, input);
+  for (int c = 0; c < kPanel; ++c)
+    for (int i = 0; i < 4; ++i) sums[c] += a[i] * (w[4 * c + i] - kZeroPoint);
+}
+
+void finish(const Product& p, int row, int first, float row_scale, const int32_t* sums) {
+  float* out = p.out + row * p.out_stride + first;
+  for (int c = 0; c < kPanel; ++c) {
+    const int column = p.column + first + c;
+    const float y = float(sums[c]) * (row_scale * p.matrix->scale[column]) + p.matrix->bias[column];
+    out[c] = p.accumulate ? out[c] + y : y;
+  }
+}
+
 void product(const Product& p) {
-  const Matrix& matrix = *p.matrix;
   for (int r = 0; r < p.row_count; ++r) {
     const auto* header = reinterpret_cast<const RowHeader*>(p.rows + r * p.row_bytes);
     const auto* blocks = reinterpret_cast<const Block*>(header + 1);
     int32_t sums[kPanel] = {};
-    for (int k = 0; k < matrix.blocks * kBlock; k += 4) {
-      const int8_t* a = blocks[k / kBlock].values + k % kBlock;
-      const uint8_t* w = matrix.weights + weight_index(matrix.blocks, p.column, k);
-      for (int c = 0; c < kPanel; ++c)
-        for (int i = 0; i < 4; ++i) sums[c] += a[i] * (w[4 * c + i] - kZeroPoint);
+    for (int k = 0; k < p.matrix->blocks * kBlock; k += 4)
+      multiply_add(*p.matrix, p.column, k, blocks[k / kBlock].values + k % kBlock, sums);
+    finish(p, r, 0, header->scale, sums);
+  }
+}
+
+void sparse_product(const Product& p) {
+  for (int r = 0; r < p.row_count; ++r) {
+    const auto* header = reinterpret_cast<const SparseHeader*>(p.rows + r * p.row_bytes);
+    const auto* quads = reinterpret_cast<const Quad*>(header + 1);
+    for (int first = 0; first < kPadding; first += kPanel) {
+      int32_t sums[kPanel] = {};
+      for (int q = 0; q < header->quads; ++q)
+        multiply_add(*p.matrix, p.column + first, quads[q].input, quads[q].values, sums);
+      finish(p, r, first, header->scale, sums);
     }
-    float* out = p.out + r * p.out_stride;
-    for (int c = 0; c < kPanel; ++c) {
-      const float scale = header->scale * matrix.scale[p.column + c];
-      const float y = float(sums[c]) * scale + matrix.bias[p.column + c];
-      out[c] = p.accumulate ? out[c] + y : y;
-    }
+  }
+}
+
+void dots(const Dots& d) {
+  const auto* blocks = reinterpret_cast<const Block*>(d.row + sizeof(RowHeader));
+  for (int i = 0; i < d.count; ++i) {
+    const uint8_t* w = d.columns + size_t(d.chosen[i]) * d.blocks * kBlock;
+    int32_t sum = 0;
+    for (int b = 0; b < d.blocks; ++b)
+      for (int k = 0; k < kBlock; ++k) sum += blocks[b].values[k] * (*w++ - kZeroPoint);
+    d.sums[i] = sum;
   }
 }
 
@@ -128,11 +158,16 @@ float sum_exp(const float* x, int size, float shift) {
   return total;
 }
 
+void at_least(const float* x, int size, float least, uint32_t* bits) {
+  std::fill_n(bits, size / 32, 0);
+  for (int i = 0; i < size; ++i) bits[i / 32] |= uint32_t(x[i] >= least) << i % 32;
+}
+
 }  // namespace
 
 Kernels portable_kernels() {
-  return {"portable", kPanel,  product, quantise, normalise,
-          activate,   to_half, attend,  maximum,  sum_exp};
+  return {"portable", kPanel,  product, sparse_product, dots,    quantise, normalise,
+          activate,   to_half, attend,  maximum,        sum_exp, at_least};
 }
 
 }  // namespace dragoman

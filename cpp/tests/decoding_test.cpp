@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <stdexcept>
 #include <thread>
 
 #include "check.h"
@@ -10,24 +11,30 @@
 namespace dragoman {
 namespace {
 
-constexpr int kVocabulary = 601, kBest = 3;
+constexpr int kVocabulary = 1201, kBest = 3;
 
 void fill(Model& model, Random& random) {
   const Shape& s = model.shape;
   std::vector<float> values;
+  const int sampled = model.sketch.sampled;
   model.pack([&](const std::string& name) {
     const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
-    const int inputs = has("feed_forward.out") ? s.hidden()
-                       : has("attention.out")  ? s.inner()
-                                               : s.d_model;
-    const int outputs = has(".norm") || has(".embedding.") ? 1
-                        : has(".out.")                     ? s.d_model
-                        : has("feed_forward")              ? (s.gated ? 2 : 1) * s.hidden()
-                        : has("self_attention")            ? 3 * s.inner()
-                        : has("memory")                    ? 2 * s.inner()
-                        : has("cross_attention")           ? s.inner()
-                                                           : kVocabulary;
+    const int inputs = has("feed_forward.out")                       ? s.hidden()
+                       : has("attention.out")                        ? s.inner()
+                       : has("sketch.words") || has("sketch.sample") ? s.sketch_rank
+                                                                     : s.d_model;
+    const int outputs = has(".norm") || has(".embedding.") || has("damping") ? 1
+                        : has("sketch.projection")                           ? s.sketch_rank
+                        : has("sketch.sample")                               ? sampled
+                        : has(".out.")                                       ? s.d_model
+                        : has("feed_forward")    ? (s.gated ? 2 : 1) * s.hidden()
+                        : has("self_attention")  ? 3 * s.inner()
+                        : has("memory")          ? 2 * s.inner()
+                        : has("cross_attention") ? s.inner()
+                                                 : kVocabulary;
     values = random.normal(has("bias") ? 0 : size_t(outputs) * inputs, has(".norm") ? 1 : 0.2f);
+    // Few of these units then fire, which calls for the sparse product.
+    if (name == "decoder.layers.0.feed_forward.in.bias") values.assign(outputs, -3);
     return std::span<const float>(values);
   });
 }
@@ -40,11 +47,19 @@ std::vector<std::vector<float>> decode(const Model& model, const Kernels& kernel
   const size_t rows = 2 * sources.size();
   std::vector<int32_t> slots, parents(rows, -1), tokens(rows, 1), ids(rows * kBest);
   for (size_t r = 0; r < rows; ++r) slots.push_back(taken[r / 2]);
+  const auto shortlisted = std::make_unique<bool[]>(rows);
+  for (size_t r = 1; r < rows; r += 2) shortlisted[r] = true;
   std::vector<float> log_probs(rows * kBest);
   std::vector<std::vector<float>> results(sources.size());
-  for (int step = 0; step < 6; ++step) {
-    decoding.step(slots, parents, tokens,
-                  {kBest, {}, {}, {}, ids.data(), log_probs.data(), nullptr});
+  for (int step = 0; step < 8; ++step) {
+    const Prediction prediction{kBest,      shortlisted.get(), {},     {}, {},
+                                ids.data(), log_probs.data(),  nullptr};
+    const std::function<void()> meanwhile[] = {
+        {},
+        [] {},
+        [] { std::this_thread::sleep_for(std::chrono::microseconds(100)); },
+        [&] { Decoding(model, kernels, threads, {}).add({{1, 2}}); }};
+    decoding.step(slots, parents, tokens, prediction, meanwhile[step % 4]);
     for (size_t r = 0; r < rows; ++r) {
       CHECK(ids[r * kBest] > 0 && log_probs[r * kBest] < 0 &&
             log_probs[r * kBest] >= log_probs[r * kBest + 1]);
@@ -53,6 +68,15 @@ std::vector<std::vector<float>> decode(const Model& model, const Kernels& kernel
       tokens[r] = ids[parents[r] * kBest + r % 2];
     }
   }
+  bool refused = false;
+  try {
+    decoding.step(slots, parents, tokens,
+                  {kBest, nullptr, {}, {}, {}, ids.data(), log_probs.data(), nullptr},
+                  [&] { decoding.drop(taken); });
+  } catch (const std::invalid_argument&) {
+    refused = true;
+  }
+  CHECK(refused);
   std::vector<float> weights(3 * sources[0].size());
   decoding.align(sources[0], {1, 2, 3}, 1, weights.data());
   CHECK(std::abs(std::accumulate(weights.begin(), weights.end(), 0.f) - 3) < 1e-4f);
@@ -80,7 +104,8 @@ void test_decoding(const Kernels& kernels) {
                  .positions = t5 ? Positions::relative : Positions::halves,
                  .reach = 4,
                  .gated = t5,
-                 .tie_output = !t5});
+                 .tie_output = !t5,
+                 .sketch_rank = t5 ? kPadding : 0});
     fill(model, random);
     std::vector<std::vector<int>> sources;
     for (int length : {1, 7, 260, 3, 20}) {

@@ -58,6 +58,21 @@ void check_quantised(const uint8_t* row, const Values& x) {
   CHECK(header->offset == -kZeroPoint * total);
 }
 
+// `expected` is the row's product with the whole matrix.
+void check_dots(const Kernels& kernels, const Matrix& matrix, const uint8_t* row,
+                const float* expected, Random& random) {
+  Buffer<uint8_t> columns;
+  by_column(matrix, columns.reserve(size_t(matrix.columns) * matrix.blocks * kBlock));
+  std::vector<int32_t> chosen(random.between(1, 60)), sums(chosen.size());
+  std::ranges::generate(chosen, [&] { return random.between(0, matrix.columns - 1); });
+  kernels.dots({row, matrix.blocks, columns.data(), chosen.data(), int(sums.size()), sums.data()});
+  const float scale = reinterpret_cast<const RowHeader*>(row)->scale;
+  for (size_t i = 0; i < sums.size(); ++i) {
+    const int c = chosen[i];
+    CHECK(float(sums[i]) * (scale * matrix.scale[c]) + matrix.bias[c] == expected[c]);
+  }
+}
+
 void test_product(const Kernels& kernels, Random& random) {
   int least_weight = 0, most_weight = 0, least_value = 0, most_value = 0;
   for (int rows = 1; rows <= 40; ++rows) {
@@ -97,7 +112,21 @@ void test_product(const Kernels& kernels, Random& random) {
             {&matrix, c, quantised.data(), stride, rows, out.data() + c, columns, rows % 2 == 0});
       return out;
     };
-    CHECK(multiply(kernels) == multiply(twin));
+    const Values expected = multiply(twin);
+    CHECK(multiply(kernels) == expected);
+
+    Buffer<uint8_t> sparse;
+    sparse.reserve(rows * sparse_bytes(inputs));
+    for (int r = 0; r < rows; ++r)
+      sparsen(quantised.data() + r * stride, inputs, sparse.data() + r * sparse_bytes(inputs));
+    Values out = before;
+    for (int c = 0; c < columns; c += kPadding)
+      kernels.sparse_product({&matrix, c, sparse.data(), sparse_bytes(inputs), rows, out.data() + c,
+                              columns, rows % 2 == 0});
+    CHECK(out == expected);
+    if (rows % 2 == 1)
+      check_dots(kernels, matrix, quantised.data() + (rows - 1) * stride,
+                 &expected[size_t(rows - 1) * columns], random);
   }
   CHECK(least_weight == -127 && most_weight == 127 && least_value == -127 && most_value == 127);
 }
@@ -133,6 +162,10 @@ void test_rows(const Kernels& kernels, Random& random) {
   CHECK(most == twin.maximum(x.data(), size));
   CHECK(
       close({kernels.sum_exp(x.data(), size, most)}, {twin.sum_exp(x.data(), size, most)}, 1e-5f));
+
+  std::vector<uint32_t> bits(size / 32, ~0u);
+  kernels.at_least(x.data(), size, x[3], bits.data());
+  for (int i = 0; i < size; ++i) CHECK(bool(bits[i / 32] >> i % 32 & 1) == (x[i] >= x[3]));
 
   x[0] = 1e9f;
   x[1] = 0x1p-20f;

@@ -1,11 +1,10 @@
 // Tests each set of kernels that can run here, and prints its name.
 #include "check.h"
-#include "kernels/dispatch.h"
 
 int main() {
   using namespace dragoman;
 #ifdef DRAGOMAN_EMULATE
-  const std::vector<Kernels> all = {avx512_vnni_kernels(), avx512_kernels()};
+  const std::vector<Kernels> all = {avx512_vnni_kernels(), avx_vnni_kernels(), avx512_kernels()};
 #else
   const std::vector<Kernels> all = supported_kernels();
 #endif

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 LANES: int
 PADDING: int
+COMMON_IDS: int
+SAMPLE_STRIDE: int
 
 def instruction_sets() -> list[str]: ...
 
@@ -46,6 +48,7 @@ class Shape:
         tie_output: bool,
         max_positions: int,
         embedding_norm: bool,
+        sketch_rank: int,
     ) -> None: ...
 
 class Model:
@@ -64,12 +67,14 @@ class Decoding:
         slots: NDArray[np.int32],
         parents: NDArray[np.int32],
         tokens: NDArray[np.int32],
+        shortlisted: NDArray[np.bool_] | None,
         allowed: NDArray[np.int32] | None,
         banned: NDArray[np.int32] | None,
         wanted: NDArray[np.int32] | None,
         ids: NDArray[np.int32],
         log_probs: NDArray[np.float32],
         wanted_log_probs: NDArray[np.float32],
+        meanwhile: Callable[[], None] | None,
     ) -> None: ...
     def align(
         self, source: Sequence[int], target: Sequence[int], layer: int, out: NDArray[np.float32]

@@ -1,6 +1,6 @@
 """The boundary through which search drives every backend. Full logits never cross it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 Ids = NDArray[np.int32]
 Floats = NDArray[np.float32]
+Meanwhile = Callable[[], None] | None
+"""The caller's own work, done on its thread during a step. It must leave that decoding alone."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,12 @@ class Rows:
     """[rows, any]"""
     wanted: Ids | None = None
     """[rows, any]: ids whose log-probability is wanted, whatever their rank."""
+    shortlisted: NDArray[np.bool_] | None = None
+    """[rows]: whether the backend may leave out ids that it takes for unlikely."""
 
 
 class Predictions(NamedTuple):
-    """Log-probabilities are over the whole vocabulary, whatever a row is allowed."""
+    """Log-probabilities are over the whole vocabulary or shortlist, whatever a row is allowed."""
 
     ids: Ids
     """[rows, k], best first."""
@@ -56,7 +60,7 @@ class Decoding(Protocol):
     def drop(self, slots: Sequence[int]) -> None:
         """Frees slots."""
 
-    def step(self, rows: Rows, k: int) -> Predictions:
+    def step(self, rows: Rows, k: int, meanwhile: Meanwhile = None) -> Predictions:
         """Rows of the last step that are not continued here are forgotten."""
 
 

@@ -29,8 +29,10 @@ class SearchOptions:
     length_margin: int = 50
     no_repeat_ngram: int = 0
     gap: float | None = None
-    """The shortcut: a hypothesis whose log-probability is this far below the step's best is
-    dropped, and search ends when the best one does. None searches in full."""
+    """A shortcut: a hypothesis is dropped once its log-probability is this far below the step's
+    best, or once a better one has the same last three tokens. None searches in full."""
+    shortlist: bool = False
+    """A shortcut: the backend may leave out ids that it takes for unlikely."""
 
     def __post_init__(self) -> None:
         for name, least, most in (

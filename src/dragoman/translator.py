@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Report", "Translation", "Translator", "load"]
 
-_GAP = 1.0  # Chosen on newstest2013; see docs/performance.md.
+_GAP = 0.7  # Chosen on newstest2013; see docs/performance.md.
 _BATCH_SIZE = 32
 _FREE_TEXT = SearchOptions(beam=1, max_length=256)
 _File = str | os.PathLike[str]
@@ -70,8 +70,8 @@ def _given(options: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
 
 def _changed(search: SearchOptions, options: Mapping[str, Any]) -> SearchOptions:
     given = _given(options, SearchChanges.__optional_keys__)
-    gap = None if given.pop("exact", False) else search.gap or _GAP
-    return replace(search, gap=gap, **given)
+    exact = given.pop("exact", False)
+    return replace(search, gap=None if exact else search.gap or _GAP, shortlist=not exact, **given)
 
 
 class Translator:

@@ -1,5 +1,7 @@
 """The engine against the torch backend, and both against the boundary's contract."""
 
+import time
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,9 @@ from support.models import SPECS, save_ours, small_spec
 
 from dragoman import _engine
 from dragoman.backends import Compute
+from dragoman.backends.graphs import StaticCache
 from dragoman.backends.packing import PACKED
+from dragoman.backends.torch import TorchDecoding
 from dragoman.boundary import Pair, Rows, id_table
 from dragoman.errors import InputError
 from dragoman.spec import tensor_shapes
@@ -93,15 +97,21 @@ def test_scores_are_identical_at_any_batch_and_thread_count(tmp_path):
         assert np.array_equal(scores(folder, "native", pairs, threads=threads), expected)
 
 
-@pytest.mark.parametrize("backend", ["native", "torch"])
+@pytest.mark.parametrize("backend", ["native", "torch", "static", "cuda"])
 @pytest.mark.parametrize("family", ["paper", "t5"])
 def test_a_cache_that_is_reordered_and_refilled_equals_none(tmp_path, backend, family):
-    loaded = Compute(backend).open(save_ours(tmp_path, SPECS[family]), [0])
+    if backend == "cuda" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA device")
+    compute = Compute(precision="float32", device="cuda" if backend == "cuda" else None)
+    compute = Compute() if backend == "native" else compute
+    loaded = compute.open(save_ours(tmp_path, SPECS[family]), [0])
     decoding, rng = loaded.start(), np.random.default_rng(0)
+    if backend == "static":
+        decoding = TorchDecoding(StaticCache(loaded._model), torch.tensor([0]))
     sources, live = {}, []  # A live row is its slot, its parent and its tokens.
-    for step in range(25):
+    for step in range(40):
         if step % 3 == 0:
-            source = rng.integers(1, 60, rng.integers(1, 9)).tolist()
+            source = rng.integers(1, 60, rng.integers(1, 9 + 2 * step)).tolist()
             [slot] = decoding.add([source])
             sources[slot] = source
             live.append((slot, -1, [0]))
@@ -113,7 +123,7 @@ def test_a_cache_that_is_reordered_and_refilled_equals_none(tmp_path, backend, f
             [afresh] = loaded.score([Pair(sources[slot], [*prefix[1:], following[i]])])
             assert abs(got.wanted[i, 0] - afresh[-1]) <= (0 if backend == "native" else 1e-4)
         if len(sources) > 2:
-            decoding.drop([gone := int(rng.choice(list(sources)))])
+            decoding.drop([gone := int(rng.choice(list(sources)[1:]))])
             del sources[gone]
         live = [
             (slot, parent, [*tokens[parent], int(rng.integers(1, 60))])
@@ -154,6 +164,29 @@ def test_beams_share_their_source_and_prefix(tmp_path):
     assert decoding.engine.cached_tokens() == 10 + 5 + 4
     decoding.drop(slots[:1])
     assert decoding.engine.cached_tokens() == 0
+
+
+@pytest.mark.parametrize("compute", [Compute(threads=1), Compute(threads=3), Compute("torch")])
+def test_the_callers_work_runs_during_a_step_and_may_use_the_model_or_fail(tmp_path, compute):
+    loaded, done = compute.open(save_ours(tmp_path, SPECS["paper"]), []), []
+    decoding = loaded.start()
+
+    def step(meanwhile):
+        return decoding.step(rows(decoding.add([[5, 6]]), [-1], [0]), 3, meanwhile).ids.tolist()
+
+    expected = step(None)
+    assert step(lambda: done.append(loaded.score(random_pairs(2)))) == expected and len(done) == 1
+    with pytest.raises(ZeroDivisionError):
+        step(lambda: 1 / 0)
+    assert step(None) == expected
+
+
+def test_idle_threads_sleep(tmp_path):
+    scores(save_ours(tmp_path, SPECS["paper"]), "native", threads=4)
+    time.sleep(0.2)
+    before = time.process_time()
+    time.sleep(0.3)
+    assert time.process_time() - before < 0.1
 
 
 def test_the_engine_refuses_rows_that_make_no_sense(tmp_path):

@@ -35,7 +35,7 @@ class ToyDecoding:
         for slot in slots:
             del self.sources[slot]
 
-    def step(self, rows, k):
+    def step(self, rows, k, meanwhile):
         pairs = zip(rows.parents, rows.tokens, strict=True)
         self.prefixes = [[*self.prefixes[p], t] if p >= 0 else [] for p, t in pairs]
         self.rows_computed += len(self.prefixes)
@@ -171,3 +171,23 @@ def test_pruning_saves_work():
         search_all([Request([i], options) for i in range(30)], 4, decoding := ToyDecoding())
         work.append(decoding.rows_computed)
     assert work[1] < 0.8 * work[0]
+
+
+@given(st.integers(0, 10_000))
+def test_pruned_search_never_runs_two_hypotheses_that_end_alike(source):
+    class Watched(ToyDecoding):
+        def step(self, rows, k, meanwhile):
+            predictions = super().step(rows, k, meanwhile)
+            assert len({tuple(prefix[-3:]) for prefix in self.prefixes}) == len(self.prefixes)
+            return predictions
+
+    options = SearchOptions(beam=21, min_length=12, max_length=12, gap=5.0)
+    [[found, *_]] = search_all([Request([source], options)], 1, Watched())
+    assert len(found.tokens) + found.ended == 12
+
+
+def test_pruned_search_goes_on_after_its_best_has_ended():
+    options = SearchOptions(max_length=10, gap=2.0)
+    greedy = replace(options, beam=1)
+    short = [i for i in range(200) if not search_all([Request([i], greedy)])[0][0].tokens]
+    assert any(found[0].tokens for found in search_all([Request([i], options) for i in short]))

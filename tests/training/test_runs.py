@@ -15,7 +15,7 @@ import pytest
 import safetensors.numpy
 import torch
 from support import DRAGOMAN, T5_SMALL, assert_fails, cli, shared
-from support.models import edit_json
+from support.models import FORERUNNERS, edit_json
 from support.runs import carry_out, write_config, write_corpus
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -185,6 +185,16 @@ def test_bfloat16_learns(tmp_path, device):
         pytest.skip("needs a CUDA device")
     losses = carry_out(job(tmp_path, 12), tmp_path / "out", device, "bfloat16").losses
     assert losses[-1][1] < losses[0][1] - 1
+
+
+@pytest.mark.parametrize("architecture", FORERUNNERS)
+def test_a_forerunner_learns_in_bfloat16_and_can_be_fine_tuned(tmp_path, architecture):
+    first = replace(job(tmp_path, 12, validations=1), architecture=architecture)
+    losses = carry_out(first, tmp_path / "out", precision="bfloat16").losses
+    assert losses[-1][1] < losses[0][1] - 0.5
+    second = replace(first, start=ModelFolder.open(tmp_path / "out"), config=None)
+    tuned = carry_out(second, tmp_path / "tuned").losses
+    assert np.mean([loss for _, loss in tuned]) < losses[0][1] - 0.5
 
 
 def finetune(model, folder, rule, **training):

@@ -8,7 +8,8 @@ import numpy as np
 from dragoman import _engine
 from dragoman.backends.cores import usable_cores
 from dragoman.backends.packing import load_packed
-from dragoman.boundary import Floats, Pair, Predictions, Rows
+from dragoman.backends.sketch import LEAST_RECALL, recall
+from dragoman.boundary import Floats, Meanwhile, Pair, Predictions, Rows
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError
 
@@ -25,8 +26,9 @@ def instruction_set() -> str:
 
 
 class NativeDecoding:
-    def __init__(self, engine: _engine.Decoding) -> None:
+    def __init__(self, engine: _engine.Decoding, shortlists: bool) -> None:
         self.engine = engine
+        self._shortlists = shortlists
 
     def add(self, sources: Sequence[Sequence[int]]) -> list[int]:
         return self.engine.add(sources)
@@ -34,16 +36,16 @@ class NativeDecoding:
     def drop(self, slots: Sequence[int]) -> None:
         self.engine.drop(slots)
 
-    def step(self, rows: Rows, k: int) -> Predictions:
+    def step(self, rows: Rows, k: int, meanwhile: Meanwhile = None) -> Predictions:
         count = len(rows.slots)
         out = Predictions(
             np.empty((count, k), np.int32),
             np.empty((count, k), np.float32),
             np.empty((count, 0 if rows.wanted is None else rows.wanted.shape[1]), np.float32),
         )
-        self.engine.step(
-            rows.slots, rows.parents, rows.tokens, rows.allowed, rows.banned, rows.wanted, *out
-        )
+        shortlisted = rows.shortlisted if self._shortlists else None
+        lists = (shortlisted, rows.allowed, rows.banned, rows.wanted)
+        self.engine.step(rows.slots, rows.parents, rows.tokens, *lists, *out, meanwhile)
         return out
 
 
@@ -53,12 +55,21 @@ class NativeBackend:
         self._threads = threads or usable_cores()
         self._suppressed = suppressed
         self._start_id = folder.config.tokenizer.start_id
-        self._model = load_packed(folder)
+
+        def trial(model: _engine.Model) -> bool:
+            decoding = self._start(model, folder.config.tokenizer.never_ids, shortlists=True)
+            return recall(decoding, folder.config) >= LEAST_RECALL
+
+        self._model, self._shortlists = load_packed(folder, trial)
 
     def start(self) -> NativeDecoding:
-        return NativeDecoding(
-            _engine.Decoding(self._model, self._instruction_set, self._threads, self._suppressed)
-        )
+        return self._start(self._model, self._suppressed, self._shortlists)
+
+    def _start(
+        self, model: _engine.Model, suppressed: Sequence[int], shortlists: bool
+    ) -> NativeDecoding:
+        engine = _engine.Decoding(model, self._instruction_set, self._threads, suppressed)
+        return NativeDecoding(engine, shortlists)
 
     def score(self, pairs: Sequence[Pair]) -> list[Floats]:
         """Decodes step by step, so a pair scores exactly as it does in search."""

@@ -2,34 +2,46 @@
 
 import math
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from dragoman import _engine
+from dragoman.backends.sketch import sketch_rank, sketch_tensors
 from dragoman.boundary import Floats
 from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
 from dragoman.files import staged
 from dragoman.spec import TransformerSpec, position_buckets, tensor_shapes
 
 PACKED = "int8.cache"
-_LAYOUT = 1  # Raise it with any change to what is packed, or to where the engine keeps it.
+_LAYOUT = 2  # Raise it with any change to what is packed, or to where the engine keeps it.
 
 
-def load_packed(folder: ModelFolder) -> _engine.Model:
+class Packed(NamedTuple):
+    model: _engine.Model
+    shortlists: bool
+    """Whether it has a sketch that passed its trial."""
+
+
+def load_packed(folder: ModelFolder, trial: Callable[[_engine.Model], bool]) -> Packed:
     """Reads the cache, or makes it anew if it is missing, stale or damaged."""
     model = _engine.Model(_shape(folder.config.spec))
     memory = model.memory().data
     with suppress(OSError), (folder.path / PACKED).open("rb") as file:
-        if file.readinto(memory) == len(memory) and file.read() == _seal(folder, memory):
-            return model
+        if file.readinto(memory) == len(memory):
+            passed = file.read(1) == b"\1"
+            if file.read() == _seal(folder, memory, passed):
+                return Packed(model, passed)
     model.pack(_Arranged(folder).tensor)
+    passed = bool(sketch_rank(folder.config.spec)) and trial(model)
     # A read-only folder costs the packing at each load, and nothing else.
     with suppress(OSError), staged(folder.path / PACKED) as temporary:
-        _write(temporary, memory, _seal(folder, memory))
-    return model
+        _write(temporary, memory, bytes([passed]), _seal(folder, memory, passed))
+    return Packed(model, passed)
 
 
 def _write(path: Path, *parts: memoryview | bytes) -> None:
@@ -37,10 +49,10 @@ def _write(path: Path, *parts: memoryview | bytes) -> None:
         file.writelines(parts)
 
 
-def _seal(folder: ModelFolder, memory: memoryview) -> bytes:
+def _seal(folder: ModelFolder, memory: memoryview, passed: bool) -> bytes:
     weights = (folder.path / WEIGHTS).stat()
     made_from = (_LAYOUT, folder.config.spec, weights.st_size, weights.st_mtime_ns)
-    return repr((made_from, zlib.crc32(memory))).encode()
+    return repr((made_from, passed, zlib.crc32(memory))).encode()
 
 
 def _round_up(n: int, multiple: int) -> int:
@@ -68,6 +80,7 @@ def _shape(spec: TransformerSpec) -> _engine.Shape:
         tie_output=spec.tie_output,
         max_positions=spec.max_positions,
         embedding_norm=spec.embedding_norm,
+        sketch_rank=sketch_rank(spec),
     )
 
 
@@ -119,6 +132,8 @@ class _Arranged:
     def _arrange(self, name: str) -> Floats | None:
         spec = self._spec
         match name.split("."):
+            case ["sketch", matrix, kind]:
+                return self._sketch[f"{matrix}.{kind}"]
             case ["output", "bias"]:
                 return self._stored("output_bias")
             case [table, "weight"]:
@@ -144,11 +159,23 @@ class _Arranged:
                 return self._matrix(f"{stack}.layers.{layer}.{sublayer}", part, kind)
         return self._stored(name)
 
+    @property
+    def _last_norm(self) -> str:
+        """The one that feeds the output projection."""
+        if self._spec.norm_position == "pre":
+            return "decoder.norm"
+        return f"decoder.layers.{self._spec.decoder_layers - 1}.feed_forward_residual.norm"
+
+    @cached_property
+    def _sketch(self) -> dict[str, Floats]:
+        table, bias = self._arrange("output.weight"), self._arrange("output.bias")
+        gain, shift = (self._norm(self._last_norm, kind) for kind in ("weight", "bias"))
+        assert table is not None and gain is not None
+        return sketch_tensors(table, bias, gain, shift, sketch_rank(self._spec))
+
     def _norm(self, name: str, kind: str) -> Floats | None:
         spec, tensor = self._spec, self._stored(f"{name}.{kind}")
-        last = f"decoder.layers.{spec.decoder_layers - 1}.feed_forward_residual.norm"
-        feeds_output = name == ("decoder.norm" if spec.norm_position == "pre" else last)
-        if tensor is None or not feeds_output:
+        if tensor is None or name != self._last_norm:
             return tensor
         scale = np.float32(spec.d_model**-0.5 if spec.scale_output else 1)
         return tensor * scale * self._standards["output"].deviation

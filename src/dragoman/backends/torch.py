@@ -1,6 +1,8 @@
 """The PyTorch model behind the backend boundary: the reference, and the way to a GPU."""
 
 import itertools
+import weakref
+from collections import deque
 from collections.abc import Sequence
 from threading import get_ident
 from typing import Any
@@ -10,8 +12,9 @@ import torch
 from torch import Tensor
 
 from dragoman.backends.cores import usable_cores
+from dragoman.backends.graphs import StaticCache
 from dragoman.backends.trace import Block, Trace
-from dragoman.boundary import Floats, Ids, Pair, Predictions, Rows
+from dragoman.boundary import Floats, Ids, Meanwhile, Pair, Predictions, Rows
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError, first_line
 from dragoman.nn import MultiHeadAttention, Transformer
@@ -62,6 +65,13 @@ def usable_device(name: str) -> torch.device:
     return device
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    capabilities = torch.cpu.get_capabilities()
+    return device.type == "cpu" and any(capabilities.get(c) for c in ("avx512_bf16", "amx_bf16"))
+
+
 def padded(sequences: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
     """Ids [batch, length], and a mask of that shape which is False on the padding."""
     ids = np.full((len(sequences), max(map(len, sequences))), -1)
@@ -71,44 +81,62 @@ def padded(sequences: Sequence[Sequence[int]], device: torch.device) -> tuple[Te
     return tensor.clamp(min=0), tensor >= 0
 
 
-class TorchDecoding:
-    def __init__(self, model: Network, suppressed: Tensor) -> None:
+class GrowingCache:
+    """The model's own cache, gathered anew for each step. It is the twin of `StaticCache`."""
+
+    def __init__(self, model: Network) -> None:
         self._model = model
-        self._suppressed = suppressed
-        self._device = suppressed.device
-        self._slots: set[int] = set()
         # The last step's rows, and after them one for each sentence that was added since.
         self._cache: Any = None  # Of the kind that the model starts.
         self._first_rows: dict[int, int] = {}
+
+    def add(self, slots: list[int], source: Tensor, mask: Tensor) -> None:  # each [slots, source]
+        cache = self._model.start(source, mask)
+        known = len(self._cache.lengths) if self._cache else 0
+        self._first_rows.update({slot: known + i for i, slot in enumerate(slots)})
+        self._cache = self._cache.join(cache) if self._cache else cache
+
+    def step(self, rows: Rows) -> Tensor:  # -> log-probabilities [rows, vocabulary]
+        parents = [
+            parent if parent >= 0 else self._first_rows[slot]
+            for slot, parent in zip(rows.slots.tolist(), rows.parents.tolist(), strict=True)
+        ]
+        self._first_rows.clear()
+        inputs = self._cache.lengths.new_tensor([parents, rows.tokens.tolist()])
+        self._cache = self._cache.select(inputs[0])
+        states = self._model.decode(inputs[1, :, None], self._cache)
+        return self._model.project(states[:, 0]).float().log_softmax(-1)
+
+
+class TorchDecoding:
+    def __init__(self, cache: GrowingCache | StaticCache, suppressed: Tensor) -> None:
+        self._cache = cache
+        self._suppressed = suppressed
+        self._device = suppressed.device
+        self._slots: set[int] = set()
 
     @torch.inference_mode()
     def add(self, sources: Sequence[Sequence[int]]) -> list[int]:
         free = (slot for slot in itertools.count() if slot not in self._slots)
         slots = list(itertools.islice(free, len(sources)))
         self._slots.update(slots)
-        cache = self._model.start(*padded(sources, self._device))
-        known = len(self._cache.lengths) if self._cache else 0
-        self._first_rows.update({slot: known + i for i, slot in enumerate(slots)})
-        self._cache = self._cache.join(cache) if self._cache else cache
+        self._cache.add(slots, *padded(sources, self._device))
         return slots
 
     def drop(self, slots: Sequence[int]) -> None:
         self._slots.difference_update(slots)
 
-    @torch.inference_mode()
-    def step(self, rows: Rows, k: int) -> Predictions:
-        parents = [
-            parent if parent >= 0 else self._first_rows[slot]
-            for slot, parent in zip(rows.slots.tolist(), rows.parents.tolist(), strict=True)
-        ]
-        self._first_rows.clear()
-        self._cache = self._cache.select(torch.tensor(parents, device=self._device))
-        states = self._model.decode(self._tensor(rows.tokens)[:, None], self._cache)
-        log_probs = self._model.project(states[:, 0]).float().log_softmax(-1)
+    def step(self, rows: Rows, k: int, meanwhile: Meanwhile = None) -> Predictions:
+        results = self._step(rows, k)
+        if meanwhile:  # A GPU is still at work.
+            meanwhile()
+        return Predictions(*(result.cpu().numpy() for result in results))
 
+    @torch.inference_mode()
+    def _step(self, rows: Rows, k: int) -> tuple[Tensor, Tensor, Tensor]:
         # The padding, -1, indexes a last column that nothing can choose.
-        log_probs = torch.nn.functional.pad(log_probs, (0, k), value=-torch.inf)
-        each_row = torch.arange(len(parents), device=self._device)[:, None]
+        log_probs = torch.nn.functional.pad(self._cache.step(rows), (0, k), value=-torch.inf)
+        each_row = torch.arange(len(log_probs), device=self._device)[:, None]
         wanted = log_probs[:, :0]
         if rows.wanted is not None:
             wanted = log_probs[each_row, self._tensor(rows.wanted)]
@@ -121,7 +149,7 @@ class TorchDecoding:
             excluded[each_row, allowed] = False
             log_probs[excluded] = -torch.inf
         best, ids = log_probs.topk(k)
-        return Predictions(ids.int().cpu().numpy(), best.cpu().numpy(), wanted.cpu().numpy())
+        return ids.int(), best, wanted
 
     def _tensor(self, ids: Ids) -> Tensor:
         return torch.from_numpy(ids).to(self._device, torch.long)
@@ -138,13 +166,24 @@ class TorchBackend:
     ) -> None:
         self._device = usable_device(device or "cpu")
         torch.set_num_threads(threads or min(torch.get_num_threads(), usable_cores()))
-        dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
+        on_cuda = self._device.type == "cuda"
+        narrow = precision == "bfloat16" if precision else on_cuda and has_bfloat16(self._device)
+        dtype = torch.bfloat16 if narrow else torch.float32
+        self._spare: deque[StaticCache] = deque()
         self._model = load_network(folder).to(self._device, dtype).eval()
         self._suppressed = torch.tensor(suppressed, dtype=torch.long, device=self._device)
         self._start_id = folder.config.tokenizer.start_id
 
     def start(self) -> TorchDecoding:
-        return TorchDecoding(self._model, self._suppressed)
+        if self._device.type != "cuda" or not isinstance(self._model, Transformer):
+            return TorchDecoding(GrowingCache(self._model), self._suppressed)
+        try:
+            cache = self._spare.pop()
+        except IndexError:
+            cache = StaticCache(self._model)
+        decoding = TorchDecoding(cache, self._suppressed)
+        weakref.finalize(decoding, self._spare.append, cache)  # Graphs are slow to capture.
+        return decoding
 
     @torch.inference_mode()
     def score(self, pairs: Sequence[Pair]) -> list[Floats]:

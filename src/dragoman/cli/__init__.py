@@ -7,6 +7,8 @@ from dragoman.errors import DragomanError, InputError, ModelError
 
 
 def main() -> None:
+    # NumPy's own threads would start by spinning on the cores that the engine is about to need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         from dragoman.cli.app import run
 

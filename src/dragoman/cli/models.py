@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dragoman.backends.packing import load_packed
+from dragoman.backends import Compute
 from dragoman.checkpoint import store
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cli import flags
@@ -61,7 +61,7 @@ def pull(
         raise InputError("nothing to pull; name a model, or give --from and --to")
     folder.check_weights()
     if folder.config.architecture == "transformer":
-        load_packed(folder)
+        Compute().open(folder, [])  # Packs the weights.
     print(folder.path)
 
 

@@ -26,12 +26,12 @@ class RelativePositionBias(nn.Module):
     def __init__(self, spec: TransformerSpec, causal: bool) -> None:
         super().__init__()
         self.weight = nn.Parameter(torch.zeros(spec.position_buckets, spec.heads))
-        self.buckets = position_buckets(spec, causal)
+        self.buckets = torch.tensor(position_buckets(spec, causal), device="cpu")
         self.reach = spec.max_distance
 
     def forward(self, positions: Tensor, keys: int) -> Tensor:
         """[batch, queries] -> [batch, heads, queries, keys]"""
         distances = torch.arange(keys, device=positions.device) - positions[..., None]
-        buckets = positions.new_tensor(self.buckets)
-        chosen = buckets[distances.clamp(-self.reach, self.reach) + self.reach]
+        self.buckets = self.buckets.to(positions.device)  # Once: a CUDA graph cannot hold a copy.
+        chosen = self.buckets[distances.clamp(-self.reach, self.reach) + self.reach]
         return nn.functional.embedding(chosen, self.weight).permute(0, 3, 1, 2)

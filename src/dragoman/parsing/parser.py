@@ -67,8 +67,7 @@ def parse_all(
 
     supply = jobs()
     while not exhausted or results:
-        batch.refill(supply)
-        batch.step()
+        batch.step(supply)
         while results and results[0]:
             yield results.popleft()[0]
 

@@ -7,7 +7,7 @@ from dragoman.pipeline.draft import Draft, Finished
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.sentence import Job, SentenceTranslator
 from dragoman.pipeline.settings import Settings
-from dragoman.search.beam import Hypothesis, Request, Search
+from dragoman.search.beam import Hypothesis, Request, Result, Search
 from dragoman.text.marked import Marked
 
 # For each place in the batch. These two keep memory flat, whatever the input.
@@ -23,9 +23,10 @@ class Batch:
         self._size = size
         self._search: Search[Job[None]] = Search(model.backend.start(), ids.start_id, ids.end_id)
         self._requests: list[tuple[Job[None], Request]] = []
+        self._found: list[Result[Job[None]]] = []  # By the last step, and not yet passed on.
 
     def __len__(self) -> int:
-        return len(self._search) + len(self._requests)
+        return len(self._search) + len(self._requests) + len(self._found)
 
     def refill(self, supply: Iterator[Job[None] | None]) -> None:
         """Starts jobs until the batch is full, or the supply ends or gives None."""
@@ -34,21 +35,39 @@ class Batch:
         if len(self._search) >= size - size // 8:
             return
         tokens = self._search.source_tokens()
-        while len(self) < size and tokens < _SOURCE_TOKENS * size and (job := next(supply, None)):
+        while len(self._search) + len(self._requests) < size and tokens < _SOURCE_TOKENS * size:
+            if not (job := next(supply, None)):
+                return
             tokens += self._advance(job, None)
 
     def drop(self, jobs: Set[Job[None]]) -> None:
         if jobs:
             self._search.drop(jobs)
             self._requests = [waiting for waiting in self._requests if waiting[0] not in jobs]
+            self._found = [found for found in self._found if found.key not in jobs]
 
-    def step(self) -> None:
+    def step(self, supply: Iterator[Job[None] | None] | None = None) -> None:
+        """Jobs run, and new ones start from `supply`, while the backend is at its step."""
+
+        def meanwhile() -> None:
+            if supply:
+                self.refill(supply)
+            self._pass_on()
+
+        if supply and not self:
+            self.refill(supply)
         if self._requests:
             self._search.add(self._requests)
             self._requests.clear()
         if self._search:
-            for job, hypotheses in self._search.step():
-                self._advance(job, hypotheses)
+            self._found = self._search.step(meanwhile)
+        if not self._search:
+            self._pass_on()
+
+    def _pass_on(self) -> None:
+        found, self._found = self._found, []
+        for job, hypotheses in found:
+            self._advance(job, hypotheses)
 
     def _advance(self, job: Job[None], hypotheses: list[Hypothesis] | None) -> int:
         """Runs a job up to its next request, and gives that one's source tokens."""
@@ -136,6 +155,5 @@ def translate_all(
 ) -> Iterator[Finished]:
     batch, work = Batch(model, settings.batch_size), Work(texts, model, settings, ready)
     while not work.done:
-        batch.refill(work.jobs)
-        batch.step()
+        batch.step(work.jobs)
         yield from work.results()

@@ -35,7 +35,11 @@ def doubtful_ids(codec: Codec) -> set[int]:
 
 
 def repaired(
-    source: Sequence[int], prefix: Sequence[int], tokens: Sequence[int], codec: Codec
+    source: Sequence[int],
+    prefix: Sequence[int],
+    tokens: Sequence[int],
+    codec: Codec,
+    shortlist: bool,
 ) -> Generator[Request, list[Hypothesis], str | None]:
     """The text of `tokens`, which followed `prefix`, or None if it cannot be repaired."""
     vocabulary, doubtful = codec.tokenizer.target, doubtful_ids(codec)
@@ -56,7 +60,7 @@ def repaired(
             scores[letter] = 2 * vocabulary.commonness(word)
             for tried in (spelling, letter) if letter in vocabulary.ids else (spelling,):
                 ids = (*prefix, *vocabulary.encode(before + tried + rest_of_word))
-                options = SearchOptions(beam=1, max_length=len(ids))
+                options = SearchOptions(beam=1, max_length=len(ids), shortlist=shortlist)
                 [forced] = yield Request(source, options, Prefix(ids))
                 scores[letter] += forced.log_prob
         best = max(scores, key=scores.__getitem__)

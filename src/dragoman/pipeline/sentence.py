@@ -228,7 +228,8 @@ class SentenceTranslator:
             tokens = hypothesis.tokens[len(prefix) :]
             output, found = codec.target_text(tokens), set()
             if not self._doubtful.isdisjoint(tokens):
-                mended = yield from repaired(source, prefix, tokens, codec)
+                shortlist = self.settings.search.shortlist
+                mended = yield from repaired(source, prefix, tokens, codec, shortlist)
                 output = mended or output
                 if not mended and codec.tokenizer.target.unknown_id in tokens:
                     found.add(Fault.UNKNOWN)

@@ -11,13 +11,14 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from dragoman.boundary import Decoding, Ids, Rows, id_table
+from dragoman.boundary import Decoding, Ids, Meanwhile, Rows, id_table
 from dragoman.options import SearchOptions
 from dragoman.search.constraints import Constraint, NoRepeatNgram, both
 from dragoman.search.sampling import CANDIDATES, Sampling
 
 Key = TypeVar("Key")
 _FREE = Constraint()
+_ID_BITS = 21  # Three ids fit into a row's tail.
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ _ROW = np.dtype(
         ("limit", np.int32),
         ("log_prob", np.float64),
         ("gap", np.float64),
+        ("tail", np.int64),
+        ("shortlisted", np.bool_),
     ],
     align=True,
 )
@@ -122,7 +125,8 @@ class Search(Generic[Key]):
             gap = np.inf if options.gap is None else options.gap
             owed = request.constraint.owed() if request.constraint else 0
             lengths = (request.given, options.min_length, limit)
-            rows.append((slot, -1, self._start_id, 0, options.beam, *lengths, -owed, gap))
+            shortcuts = (gap, 0, options.shortlist and not request.sampling)
+            rows.append((slot, -1, self._start_id, 0, options.beam, *lengths, -owed, *shortcuts))
             n = options.no_repeat_ngram
             no_repeat = NoRepeatNgram(n, (self._start_id,)) if n else None
             self._constraints.append(both(request.constraint, no_repeat))
@@ -140,10 +144,10 @@ class Search(Generic[Key]):
         self._rows, self._tokens = self._rows[kept], self._tokens[kept]
         self._constraints = list(itertools.compress(self._constraints, kept))
 
-    def step(self) -> list[Result[Key]]:
+    def step(self, meanwhile: Meanwhile = None) -> list[Result[Key]]:
         """Extends every sentence by one token, and returns those that are done."""
         rows = self._rows
-        ids, steps = self._predict()
+        ids, steps = self._predict(meanwhile)
         k = ids.shape[1]
         steps[(rows["length"] < rows["given"])[:, None] & (steps > -np.inf)] = 0
         log_probs = rows["log_prob"][:, None] + steps
@@ -164,17 +168,31 @@ class Search(Generic[Key]):
         candidates["token"] = token = ids.ravel()[order]
         candidates["log_prob"] = log_prob = log_probs.ravel()[order]
         candidates["length"] += 1
+        candidates["tail"] = (candidates["tail"] & (1 << 2 * _ID_BITS) - 1) << _ID_BITS | token
 
         beam, gap = candidates["beam"], candidates["gap"]
         rank = np.arange(len(order)) - first
         viable = (log_prob > -np.inf) & (log_prob >= log_prob[first] - gap)
         ends = (token == self._end_id) | (candidates["length"] >= candidates["limit"])
-        running_before = (~ends).cumsum() - ~ends
-        goes_on = viable & ~ends & (running_before - running_before[first] < beam)
-        goes_on &= ~(ends[first] & (gap < np.inf))
+        goes_on = viable & ~ends
+        goes_on[self._overtaken(candidates, goes_on & (gap < np.inf))] = False
+        running_before = goes_on.cumsum() - goes_on
+        goes_on &= running_before - running_before[first] < beam
 
         self._set_aside(candidates[viable & ends & (rank < beam)])
         return self._go_on_with(candidates[goes_on])
+
+    def _overtaken(self, candidates: np.ndarray, among: np.ndarray) -> list[int]:
+        """Those that end like a better one of their sentence. Such twins mostly go on alike, at the
+        same distance, to the end. A constraint could still part them."""
+        places, seen, twins = among.nonzero()[0], set(), []
+        fields = (candidates[name][places].tolist() for name in ("parent", "slot", "tail"))
+        for place, parent, slot, tail in zip(places.tolist(), *fields, strict=True):
+            if not self._constraints[parent]:
+                if (slot, tail) in seen:
+                    twins.append(place)
+                seen.add((slot, tail))
+        return twins
 
     def _draw(self, log_probs: np.ndarray) -> None:
         """Leaves each sampled row one candidate."""
@@ -183,13 +201,15 @@ class Search(Generic[Key]):
                 drawn = sampling.draw(candidates, int(row["length"]))
                 candidates[np.arange(len(candidates)) != drawn] = -np.inf
 
-    def _predict(self) -> tuple[Ids, np.ndarray]:
+    def _predict(self, meanwhile: Meanwhile) -> tuple[Ids, np.ndarray]:
         """Each row's candidates, [rows, any], with what each would add to its log-probability."""
         k = int(self._rows["beam"].max()) + 1  # One of a row's best may be the end token.
         k = max(k, CANDIDATES) if self._samplings else k
-        slots, parents, tokens = (self._rows[name].copy() for name in ("slot", "parent", "token"))
+        fields = ("slot", "parent", "token", "shortlisted")
+        slots, parents, tokens, shortlisted = (self._rows[name].copy() for name in fields)
         if not any(self._constraints):
-            return self._decoding.step(Rows(slots, parents, tokens), k)[:2]
+            rows = Rows(slots, parents, tokens, shortlisted=shortlisted)
+            return self._decoding.step(rows, k, meanwhile)[:2]
 
         constraints = [constraint or _FREE for constraint in self._constraints]
         allowed, banned = [c.allowed() for c in constraints], [c.banned() for c in constraints]
@@ -200,8 +220,10 @@ class Search(Generic[Key]):
         # A rewarded id comes through `wanted` alone, or it could be a candidate twice.
         banned = [[*no, *rewarded] for no, rewarded in zip(banned, rewards, strict=True)]
         wanted = id_table([list(rewarded) for rewarded in rewards])
-        rows = Rows(slots, parents, tokens, id_table(allowed), id_table(banned), wanted)
-        ids, log_probs, of_wanted = self._decoding.step(rows, k)
+        rows = Rows(
+            slots, parents, tokens, id_table(allowed), id_table(banned), wanted, shortlisted
+        )
+        ids, log_probs, of_wanted = self._decoding.step(rows, k, meanwhile)
         if wanted is None:
             return ids, log_probs
         bonuses = np.full(wanted.shape, -np.inf)

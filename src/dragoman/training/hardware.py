@@ -12,7 +12,7 @@ import torch
 from torch import distributed
 
 from dragoman.backends.cores import usable_cores
-from dragoman.backends.torch import usable_device
+from dragoman.backends.torch import has_bfloat16, usable_device
 from dragoman.errors import InputError
 from dragoman.options import check_count
 
@@ -58,12 +58,14 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
         torch.cuda.set_device(chosen)
     if precision not in (None, "float32", "bfloat16"):
         raise InputError(f"cannot train in {precision}; choose float32 or bfloat16")
-    narrow = precision == "bfloat16" if precision else _has_bfloat16(chosen)
+    narrow = precision == "bfloat16" if precision else has_bfloat16(chosen)
     if threads is None:
         threads = max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
     check_count("threads", threads, 1, 1024)
     # A confident softmax is full of subnormal numbers, which some processors are slow on.
     torch.set_flush_denormal(True)
+    # Under autocast, PyTorch hands LSTMs to oneDNN even where that cannot run them in bfloat16.
+    torch.backends.mkldnn.enabled = not narrow or has_bfloat16(chosen)  # type: ignore[assignment]
     torch.set_num_threads(threads)
     _keep_freed_memory()
     if processes > 1:
@@ -77,6 +79,7 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
         )
     finally:
         torch.set_flush_denormal(False)
+        torch.backends.mkldnn.enabled = True  # type: ignore[assignment]
         if processes > 1:
             distributed.destroy_process_group()
 
@@ -87,10 +90,3 @@ def _keep_freed_memory() -> None:
         trim_threshold, mmap_threshold = -1, -3
         for parameter in (trim_threshold, mmap_threshold):
             ctypes.CDLL(None).mallopt(parameter, 1 << 28)
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    capabilities = torch.cpu.get_capabilities()
-    return device.type == "cpu" and any(capabilities.get(c) for c in ("avx512_bf16", "amx_bf16"))

@@ -1,0 +1,29 @@
+// The table of kernels for an instruction set whose products are in `V`.
+#pragma once
+
+#include "kernels/attention.h"
+#include "kernels/rows.h"
+#include "kernels/tiles.h"
+
+namespace dragoman {
+namespace {
+
+template <class V>
+Kernels table(const char* name) {
+  return {.name = name,
+          .columns = V::kVectors * V::kWidth,
+          .product = product<V>,
+          .sparse_product = sparse_product<V>,
+          .dots = dots<V>,
+          .quantise = quantise,
+          .normalise = normalise,
+          .activate = activate,
+          .to_half = to_half,
+          .attend = attend,
+          .maximum = maximum,
+          .sum_exp = sum_exp,
+          .at_least = at_least};
+}
+
+}  // namespace
+}  // namespace dragoman

@@ -1,0 +1,94 @@
+"""A low-rank stand-in for a model's output projection, made from its weights alone.
+
+The engine takes rough logits from it, and computes true ones for the ids that it favours.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dragoman import _engine
+from dragoman.boundary import Decoding, Floats, Rows
+from dragoman.checkpoint.config import ModelConfig
+from dragoman.spec import TransformerSpec
+
+# Below these, the output projection is cheap, or too narrow to be sketched.
+_LEAST_VOCABULARY, _LEAST_WIDTH = 16_000, 384
+_ROWS_AT_ONCE = 4096
+_TRIAL_SENTENCES, _TRIAL_TOKENS = 24, 12
+LEAST_RECALL = 0.97
+"""A model whose sketch does worse than this in `recall` is given no shortlists."""
+
+
+def sketch_rank(spec: TransformerSpec) -> int:
+    """A quarter of d_model, or 0 for no sketch."""
+    if spec.vocab_size < _LEAST_VOCABULARY or spec.d_model < _LEAST_WIDTH:
+        return 0
+    return -(-spec.d_model // (4 * _engine.PADDING)) * _engine.PADDING
+
+
+def sketch_tensors(
+    table: Floats,  # [vocabulary, d_model]
+    bias: Floats | None,  # [vocabulary]
+    gain: Floats,  # [d_model]: of the norm that feeds the table
+    shift: Floats | None,  # [d_model]: that norm's bias
+    rank: int,
+) -> dict[str, Floats]:
+    """The best sketch for inputs that, before the norm's gain and bias, point anywhere alike.
+
+    It is worked out in float64, so that the order of a library's sums moves no int8 weight.
+    """
+    parts = np.array_split(table, -(-len(table) // _ROWS_AT_ONCE))
+    spread = np.abs(gain, dtype=np.float64)
+    spread = np.maximum(spread, 1e-3 * spread.max() + 1e-20)
+    centre = np.zeros_like(spread) if shift is None else shift.astype(np.float64)
+    gram = sum((scaled := part * spread).T @ scaled for part in parts)
+    variances, directions = (x[..., -rank:] for x in np.linalg.eigh(gram))
+    directions = directions * np.sign(directions.sum(0))
+    # The two factors share the directions' sizes, and a rotation evens them out, which suits int8.
+    sizes = (np.maximum(variances / (variances[-1] + 1e-30), 1e-6)) ** 0.25
+    projection = (directions * sizes / spread[:, None]) @ _rotation(rank)
+    to_words = (directions / sizes * spread[:, None]) @ _rotation(rank)
+
+    words = np.concatenate([part @ to_words for part in parts])
+    offsets = np.concatenate([part @ centre for part in parts]) + (0 if bias is None else bias)
+    sample = slice(_engine.COMMON_IDS, None, _engine.SAMPLE_STRIDE)
+    tensors = {
+        "projection.weight": projection.T,
+        "projection.bias": -centre @ projection,
+        "words.weight": words,
+        "words.bias": offsets,
+        "sample.weight": words[sample],
+        "sample.bias": offsets[sample],
+    }
+    return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
+
+
+def recall(decoding: Decoding, config: ModelConfig) -> float:
+    """How often a shortlist holds the best id, as the model translates jumbled pieces."""
+    count, spec = _TRIAL_SENTENCES, config.spec
+    # Vocabularies are in order of frequency, so this draws pieces about as text does.
+    shares = np.random.default_rng(0).uniform(
+        0.2, 1, (count, min(_TRIAL_TOKENS, config.window - 1))
+    )
+    pieces = ((spec.source_vocab_size or spec.vocab_size) ** shares).astype(int) - 1
+    sources = [[*ids, config.tokenizer.source_end_id] for ids in pieces.tolist()]
+    # Each sentence has two rows: first one in full, which leads, and then a shortlisted one.
+    slots = np.array(decoding.add(sources), np.int32).repeat(2)
+    shortlisted = np.arange(2 * count) % 2 == 1
+    parents = np.full(2 * count, -1, np.int32)
+    tokens = np.full(2 * count, config.tokenizer.start_id, np.int32)
+    endless = np.full((2 * count, 1), config.tokenizer.end_id, np.int32)
+    found = []
+    for _ in range(shares.shape[1]):
+        rows = Rows(slots, parents, tokens, banned=endless, shortlisted=shortlisted)
+        best = decoding.step(rows, 1).ids[:, 0].clip(0)
+        found.append(best[::2] == best[1::2])
+        parents, tokens = np.arange(2 * count, dtype=np.int32), best[::2].repeat(2)
+    return float(np.mean(found))
+
+
+def _rotation(size: int) -> NDArray[np.float64]:
+    """The fourth discrete cosine transform, which is orthogonal and has no large entry."""
+    at = np.arange(size) + 0.5
+    rotation: NDArray[np.float64] = np.cos(np.pi / size * np.outer(at, at)) * (2 / size) ** 0.5
+    return rotation
