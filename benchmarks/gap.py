@@ -1,13 +1,12 @@
-"""BLEU and work at several pruning gaps. Run it on a dev set: it chooses a threshold."""
+"""BLEU and work with several shortcuts. Run it on a dev set: it chooses thresholds."""
 
 import argparse
-import time
 from dataclasses import replace
 from pathlib import Path
 
+from work import counted
+
 import dragoman
-from dragoman.backends.native import NativeDecoding
-from dragoman.boundary import Predictions, Rows
 from dragoman.evaluation import quality
 from dragoman.pipeline.batching import translate_all
 from dragoman.text.lines import read_aligned
@@ -19,32 +18,24 @@ def main() -> None:
     parser.add_argument("reference", type=Path)
     parser.add_argument("--model", default="google-t5/t5-small")
     parser.add_argument("--to", default="de")
-    parser.add_argument("--gaps", nargs="+", default=["0.5", "1", "1.5", "exact"])
+    parser.add_argument("--gaps", nargs="+", default=["0.4", "0.7", "0.7-full", "none-full"])
     args = parser.parse_args()
 
     sources, references = read_aligned(args.source, args.reference)
     translator = dragoman.load(args.model, target=args.to)
     model, defaults = translator._model, translator._settings({"guard": False})
-    counts: list[int] = []
-    step = NativeDecoding.step
-
-    def counted_step(self: NativeDecoding, rows: Rows, k: int) -> Predictions:
-        counts.append(len(rows.slots))
-        return step(self, rows, k)
-
-    NativeDecoding.step = counted_step
-    print("| gap | decoder rows per output token | BLEU | chrF | seconds |\n|---|---|---|---|---|")
-    for gap in args.gaps:
-        search = replace(defaults.search, gap=None if gap == "exact" else float(gap))
-        counts.clear()
-        started = time.perf_counter()
-        done = translate_all(sources, model, replace(defaults, search=search))
-        outputs = [finished.translation.text for finished in done]
-        seconds = time.perf_counter() - started
-        rows = sum(counts) / sum(len(model.target_ids(output)) for output in outputs)
+    print("| gap | shortlist | decoder rows per output token | BLEU | chrF |\n" + "|---" * 5 + "|")
+    for name in args.gaps:
+        gap, _, full = name.partition("-")
+        shortcuts = {"gap": None if gap == "none" else float(gap), "shortlist": not full}
+        settings = replace(defaults, search=replace(defaults.search, **shortcuts))
+        with counted() as work:
+            outputs = [done.translation.text for done in translate_all(sources, model, settings)]
+        rows = work.rows / sum(len(model.target_ids(output)) for output in outputs)
         scores = quality(outputs, references, args.to)
         print(
-            f"| {gap} | {rows:.2f} | {scores.bleu:.2f} | {scores.chrf:.2f} | {seconds:.0f} |",
+            f"| {gap} | {'no' if full else 'yes'} | {rows:.2f} | {scores.bleu:.2f} "
+            f"| {scores.chrf:.2f} |",
             flush=True,
         )
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import IO, Any
 
 DRAGOMAN = [sys.executable, "-m", "dragoman"]
-WORK = Path(__file__).parent.parent / "build" / "benchmarks"
+HERE = Path(__file__).parent
+WORK = HERE.parent / "build" / "benchmarks"
 
 
 @dataclass(frozen=True)

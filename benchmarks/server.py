@@ -7,11 +7,10 @@ import time
 from pathlib import Path
 
 from clients import Client, serving
-from measure import DRAGOMAN, environment, processor, run
-from speed import HERE, converted
+from measure import DRAGOMAN, HERE, environment, processor, run
+from peer import REQUIREMENTS, Peer
 
 from dragoman.backends.cores import usable_cores
-from dragoman.importers.resolve import resolve
 from dragoman.text.lines import read_lines
 
 CLIENTS = 32
@@ -66,11 +65,9 @@ def main() -> None:
 
     whole = list(read_lines(args.text))
     lines, short = whole[:: args.every], [line for line in whole if len(line) < 100][:100]
-    python = environment(
-        "ctranslate2-server", "ctranslate2==4.9.4", "sentencepiece", "fastapi", "uvicorn[standard]"
-    )
-    model, prefix = converted(args.model, resolve(args.model)), "translate English to German: "
-    peer = [python / "python", HERE / "peer_server.py", model, prefix, usable_cores()]
+    python = environment("ctranslate2-server", *REQUIREMENTS, "fastapi", "uvicorn[standard]")
+    model = Peer(args.model, "de")
+    peer = [python / "python", HERE / "peer_server.py", model.path, model.prefix, usable_cores()]
 
     print(processor())
     command = [*DRAGOMAN, "translate", "-m", args.model, "--to", "de"]

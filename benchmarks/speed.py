@@ -1,110 +1,154 @@
-"""Throughput, memory and BLEU beside CTranslate2 int8, as whole processes on the same text.
+"""Throughput, latency, memory and BLEU beside CTranslate2 int8, as whole processes on one text.
 
 The peer's settings are tried on a sample of the text, and its fastest then runs on all of it.
 """
 
 import argparse
-import shutil
+import os
 import subprocess
-import sys
+import time
 from pathlib import Path
 
-from measure import DRAGOMAN, WORK, environment, processor, run
+from measure import DRAGOMAN, processor, run
+from peer import Peer
 
 from dragoman.backends.cores import usable_cores
 from dragoman.backends.native import instruction_set
-from dragoman.checkpoint.folder import SOURCE_SPM, ModelFolder
 from dragoman.evaluation import quality
-from dragoman.spec import TransformerSpec
 from dragoman.text.lines import read_aligned
 
-HERE = Path(__file__).parent
+MODES = {
+    "raw": ["--no-split", "--no-guard"],
+    "no-split": ["--no-split"],
+    "exact": ["--exact"],
+    "one-thread": ["--threads", "1"],
+}
+AVX2_ALONE = {
+    "DRAGOMAN_ISA": "avx2",
+    "CT2_FORCE_CPU_ISA": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 
 
-def converted(model: str, folder: ModelFolder) -> Path:
-    path = WORK / f"ct2-{model.replace('/', '-')}"
-    if not (path / "spiece.model").exists():
-        converter = Path(sys.executable).with_name("ct2-transformers-converter")
-        options = ["--quantization", "int8", "--force", "--output_dir", path]
-        subprocess.run([converter, "--model", model, *options], check=True, capture_output=True)
-        shutil.copy(folder.path / SOURCE_SPM, path / "spiece.model")
-    return path
+def milliseconds_each(command: list[str], lines: list[str], **environment: str) -> float:
+    """Each line is sent once the last one's answer is there. The first waits for the loading."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=os.environ | environment, **pipes) as process:
+        times = []
+        for line in ["Is the model loaded?", *lines]:
+            process.stdin.write(f"{line}\n".encode())
+            process.stdin.flush()
+            if not process.stdout.readline():
+                raise SystemExit(f"{' '.join(command)} failed")
+            times.append(time.perf_counter())
+    return 1000 * (times[-1] - times[0]) / len(lines)
 
 
-def peak_gops(cores: int) -> float:
-    binary = WORK / "peak"
-    subprocess.run(
-        ["c++", "-O2", "-march=native", "-pthread", HERE / "peak.cpp", "-o", binary], check=True
+def latency(peer: Peer, ours: list[str], beam: int, lines: list[str]) -> None:
+    trials = {
+        (threads, packed): milliseconds_each(
+            peer.command(f"1x{threads}x1", beam),
+            lines[::8],
+            CT2_USE_EXPERIMENTAL_PACKED_GEMM=packed,
+        )
+        for threads in {1, usable_cores()}
+        for packed in "01"
+    }
+    threads, packed = min(trials, key=trials.__getitem__)
+    command = peer.command(f"1x{threads}x1", beam)
+    theirs = milliseconds_each(command, lines, CT2_USE_EXPERIMENTAL_PACKED_GEMM=packed)
+    own = milliseconds_each([*ours, f"--beam={beam}"], lines)
+    print(
+        f"\nOne sentence at a time: CTranslate2 ({threads} threads, packed {packed}) "
+        f"{theirs:.0f} ms, Dragoman {own:.0f} ms, {theirs / own:.2f} times as fast"
     )
-    return float(subprocess.check_output([binary, str(cores)]))
 
 
-def operations(spec: TransformerSpec, source_tokens: int, rows: int) -> int:
-    """In the int8 products, counting a multiply-add as two."""
-    square = spec.d_model * spec.heads * spec.d_k
-    feed_forward = (3 if spec.gated else 2) * spec.d_model * spec.d_ff
-    encoder = spec.encoder_layers * (4 * square + feed_forward) + spec.decoder_layers * 2 * square
-    decoder = spec.decoder_layers * (6 * square + feed_forward) + spec.d_model * spec.vocab_size
-    return 2 * (source_tokens * encoder + rows * decoder)
+def plot(points: dict[str, dict[int, tuple[float, float]]], path: Path) -> None:
+    """`points` holds each engine's tokens a second and BLEU, by beam."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for engine, by_beam in points.items():
+        axes.plot(*zip(*by_beam.values(), strict=True), marker="o", label=engine)
+        for beam, point in by_beam.items():
+            axes.annotate(f"beam {beam}", point, xytext=(6, 3), textcoords="offset points")
+    axes.margins(0.15)
+    axes.set(xlabel="output tokens a second", ylabel="BLEU", xlim=(0, None))
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(path, dpi=110)
 
 
-def main() -> None:
+def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path)
     parser.add_argument("reference", type=Path)
     parser.add_argument("--model", default="google-t5/t5-small", help="a T5 model's hub id")
     parser.add_argument("--to", default="de")
-    parser.add_argument("--beam", type=int, default=4)
-    parser.add_argument("--sample", type=int, default=8, help="try settings on every Nth line")
+    parser.add_argument("--beams", type=int, nargs="+", default=[4, 2, 1])
+    parser.add_argument("--modes", nargs="*", choices=MODES, default=["raw", "exact", "one-thread"])
+    parser.add_argument("--sample", type=int, default=16, help="try settings on every Nth line")
     parser.add_argument("--settings", nargs="+", help="the peer's, as WORKERSxTHREADSxBATCH")
-    parser.add_argument("--modes", nargs="+", default=["default", "no-split", "exact"])
-    args = parser.parse_args()
+    parser.add_argument("--singly", type=int, default=30, help="every Nth line alone; 0 for none")
+    parser.add_argument("--avx2", action="store_true", help="hold both to AVX2")
+    parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
+    parser.add_argument("--plot", type=Path)
+    return parser.parse_args()
 
-    cores = usable_cores()
+
+def main() -> None:
+    args, cores = arguments(), usable_cores()
+    os.environ |= AVX2_ALONE if args.avx2 else {}
     sources, references = read_aligned(args.source, args.reference)
-    pulled = subprocess.check_output([*DRAGOMAN, "models", "pull", args.model], text=True)
-    folder = ModelFolder.open(Path(pulled.strip()))
-    prefix = next(route.prefix for route in folder.config.routes if route.target == args.to)
-    python = environment("ctranslate2", "ctranslate2==4.9.4", "sentencepiece") / "python"
-    script = [str(python), str(HERE / "peer_ctranslate2.py"), str(converted(args.model, folder))]
-
-    def peer(setting: str) -> list[str]:
-        workers, threads, batch = setting.split("x")
-        layout = ["--workers", workers, "--threads", threads, "--batch", batch]
-        return [*script, "--prefix", prefix, "--beam", str(args.beam), *layout]
+    peer, first = Peer(args.model, args.to, args.device), args.beams[0]
+    ours = [*DRAGOMAN, "translate", "-m", args.model, "--to", args.to, "--device", args.device]
+    run(ours, ["The first run may have to pack the weights."])
+    print(f"{processor()}, {instruction_set()}", flush=True)
 
     def trial(setting: str) -> float:
-        seconds = run(peer(setting), sources[:: args.sample]).seconds
+        seconds = run(peer.command(setting, first), sources[:: args.sample]).seconds
         print(f"CTranslate2 {setting} on the sample: {seconds:.1f} s", flush=True)
         return seconds
 
-    peak = peak_gops(cores)
-    print(f"{processor()}, {instruction_set()}; int8 peak {peak:.0f} GOP/s", flush=True)
     layouts = dict.fromkeys([f"{cores}x1", f"1x{cores}"])
     settings = args.settings or [f"{layout}x{batch}" for layout in layouts for batch in (16, 32)]
     best = min(settings, key=trial) if len(settings) > 1 else settings[0]
 
-    runs = {f"CTranslate2 {best}": (baseline := run(peer(best), sources))}
-    ours = [*DRAGOMAN, "translate", "-m", args.model, "--to", args.to, "--beam", str(args.beam)]
-    for mode in args.modes:
-        runs[f"Dragoman {mode}"] = run(ours + [f"--{mode}"] * (mode != "default"), sources)
+    # All run before any is scored: a child's peak memory starts at this process's.
+    runs = {}
+    for beam in args.beams:
+        commands = {
+            ("CTranslate2", best): peer.command(best, beam),
+            ("Dragoman", ""): (default := [*ours, f"--beam={beam}"]),
+            **{("Dragoman", m): default + MODES[m] for m in args.modes if beam == first},
+        }
+        for (engine, mode), command in commands.items():
+            runs[engine, mode, beam] = result = run(command, sources)
+            print(f"{engine} {mode} at beam {beam}: {result.seconds:.1f} s", flush=True)
 
-    vocabulary = folder.tokenizer().source
-    source_tokens = sum(len(vocabulary.encode(prefix + line)) + 1 for line in sources)
-    print("\n| | seconds | tokens/s | speed | peak MB | BLEU | chrF | share of peak |")
-    print("|---" * 8 + "|")
-    for name, result in runs.items():
-        tokens = sum(len(vocabulary.encode(line)) + 1 for line in result.lines)
+    vocabulary, points = peer.folder.tokenizer().source, {}
+    print("\n| | beam | seconds | tokens/s | speed | peak MB | BLEU | chrF |\n" + "|---" * 8 + "|")
+    for (engine, mode, beam), result in runs.items():
+        rate = sum(len(vocabulary.encode(line)) + 1 for line in result.lines) / result.seconds
         scores = quality(result.lines, references, args.to)
-        # Only a search that prunes nothing does a known amount of work.
-        done = operations(folder.config.spec, source_tokens, tokens * args.beam) / 1e9
-        unpruned = result is baseline or name.endswith("exact")
-        share = f"{done / result.seconds / peak:.0%}" if unpruned else ""
+        if mode not in MODES:
+            points.setdefault(engine, {})[beam] = rate, scores.bleu
         print(
-            f"| {name} | {result.seconds:.1f} | {tokens / result.seconds:.0f} "
-            f"| {baseline.seconds / result.seconds:.2f} | {result.megabytes:.0f} "
-            f"| {scores.bleu:.2f} | {scores.chrf:.2f} | {share} |"
+            f"| {engine} {mode} | {beam} | {result.seconds:.1f} | {rate:.0f} "
+            f"| {runs['CTranslate2', best, beam].seconds / result.seconds:.2f} "
+            f"| {result.megabytes:.0f} | {scores.bleu:.2f} | {scores.chrf:.2f} |",
+            flush=True,
         )
+    if alone := runs.get(("Dragoman", "one-thread", first)):
+        same = alone.lines == runs["Dragoman", "", first].lines
+        print(f"\nOn one thread the output is {'identical' if same else 'DIFFERENT'}.")
+    if args.plot:
+        plot(points, args.plot)
+    if args.singly:
+        latency(peer, ours, first, sources[:: args.singly])
 
 
 if __name__ == "__main__":
