@@ -8,7 +8,7 @@ namespace {
 
 // An id is listed if its rough logit would be among so many best of the sample. That gives about
 // Sketch::kStride times as many ids, and nothing has to be sorted or stored.
-constexpr int kBestOfSample = 16;
+constexpr int kBestOfSample = 48;
 constexpr int kGroup = 6;  // Rows whose thresholds one task finds.
 constexpr int kChunk = 256, kStride = kChunk + 16;
 

@@ -1,5 +1,5 @@
 // Avoids most of the output projection. The model's sketch gives rough logits at a fraction of the
-// cost, and only the few hundred ids that it favours get their true ones.
+// cost, and only the several hundred ids that it favours get their true ones.
 //
 // A row's shortlist depends on that row and its source alone.
 #pragma once

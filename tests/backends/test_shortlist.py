@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.models import save_ours, small_spec
+from support.models import edit_json, save_ours, small_spec
 
 from dragoman.backends import Compute
 from dragoman.boundary import Rows, id_table
+from dragoman.checkpoint.folder import PIECES
 
 SIZE, WIDTH = 16_001, 384
 SPEC = small_spec(
@@ -21,9 +22,19 @@ def nearly_low_rank(tensors):
     table[:] = 0.3 * table + rng.normal(0, 0.03, (SIZE, 50)) @ rng.normal(0, 0.3, (50, WIDTH))
 
 
+def save(path, spec, change=None):
+    """With a piece for every id, or the sketch's trial would never meet the others."""
+    folder = save_ours(path, spec, change)
+    pieces = folder.tokenizer().source.pieces
+    edit_json(
+        path / PIECES, source=[*pieces, *(f"w{i}" for i in range(len(pieces), spec.vocab_size))]
+    )
+    return folder
+
+
 @pytest.fixture(scope="module")
 def sketched(tmp_path_factory):
-    return save_ours(tmp_path_factory.mktemp("sketched"), SPEC, nearly_low_rank)
+    return save(tmp_path_factory.mktemp("sketched"), SPEC, nearly_low_rank)
 
 
 def first_step(folder, sources, shortlisted, threads=2, k=5, **lists):
@@ -38,7 +49,7 @@ def first_step(folder, sources, shortlisted, threads=2, k=5, **lists):
 def test_a_shortlist_is_short_and_holds_the_best_ids_with_their_true_logits(sketched):
     got = first_step(sketched, [[900, 15_000, 1]] * 2, [False, True], k=2000)
     listed = got.ids[1][got.ids[1] >= 0]
-    assert 200 < len(listed) < 1000 and {900, 15_000} <= set(listed) and 0 not in listed
+    assert 500 < len(listed) < 1500 and {900, 15_000} <= set(listed) and 0 not in listed
     assert got.ids[0, :5].tolist() == listed[:5].tolist()
     shifts = got.log_probs[1, :5] - got.log_probs[0, :5]
     assert shifts.min() > 0 and np.ptp(shifts) < 1e-5
@@ -64,9 +75,9 @@ def test_a_row_is_the_same_beside_any_others_on_any_threads(sketched):
         assert np.array_equal(alone.log_probs[0], together.log_probs[i])
 
 
-@pytest.mark.parametrize("spec", [replace(SPEC, tie_output=False), small_spec()])
+@pytest.mark.parametrize("spec", [replace(SPEC, tie_output=False, output_bias=False), small_spec()])
 def test_a_model_that_cannot_be_sketched_gets_no_shortlists(tmp_path, spec):
-    folder = save_ours(tmp_path, spec)
+    folder = save(tmp_path, spec)
     for _ in ("packed", "read from the cache"):
         got = first_step(folder, [[9, 1]] * 2, [False, True])
         assert np.array_equal(*got.log_probs)

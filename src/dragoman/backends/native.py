@@ -57,7 +57,7 @@ class NativeBackend:
         self._start_id = folder.config.tokenizer.start_id
 
         def trial(model: _engine.Model) -> bool:
-            decoding = self._start(model, folder.config.tokenizer.never_ids, shortlists=True)
+            decoding = self._start(model, folder.never_ids(folder.tokenizer()), shortlists=True)
             return recall(decoding, folder.config) >= LEAST_RECALL
 
         self._model, self._shortlists = load_packed(folder, trial)

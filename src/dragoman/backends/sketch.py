@@ -14,7 +14,8 @@ from dragoman.spec import TransformerSpec
 # Below these, the output projection is cheap, or too narrow to be sketched.
 _LEAST_VOCABULARY, _LEAST_WIDTH = 16_000, 384
 _ROWS_AT_ONCE = 4096
-_TRIAL_SENTENCES, _TRIAL_TOKENS = 24, 12
+_OPTIMISM = 2.0  # A rough logit is raised by so many deviations of its own error.
+_TRIAL_SENTENCES, _TRIAL_TOKENS, _TRIAL_BEST = 24, 12, 4
 LEAST_RECALL = 0.97
 """A model whose sketch does worse than this in `recall` is given no shortlists."""
 
@@ -50,7 +51,10 @@ def sketch_tensors(
     to_words = (directions / sizes * spread[:, None]) @ _rotation(rank)
 
     words = np.concatenate([part @ to_words for part in parts])
+    whole = np.concatenate([np.square(part * spread).sum(1) for part in parts])
+    kept = np.square(words @ _rotation(rank).T * sizes).sum(1)
     offsets = np.concatenate([part @ centre for part in parts]) + (0 if bias is None else bias)
+    offsets += _OPTIMISM * np.sqrt(np.maximum(whole - kept, 0))
     sample = slice(_engine.COMMON_IDS, None, _engine.SAMPLE_STRIDE)
     tensors = {
         "projection.weight": projection.T,
@@ -64,7 +68,7 @@ def sketch_tensors(
 
 
 def recall(decoding: Decoding, config: ModelConfig) -> float:
-    """How often a shortlist holds the best id, as the model translates jumbled pieces."""
+    """The share of the best ids that shortlists hold, as the model translates jumbled pieces."""
     count, spec = _TRIAL_SENTENCES, config.spec
     # Vocabularies are in order of frequency, so this draws pieces about as text does.
     shares = np.random.default_rng(0).uniform(
@@ -81,9 +85,9 @@ def recall(decoding: Decoding, config: ModelConfig) -> float:
     found = []
     for _ in range(shares.shape[1]):
         rows = Rows(slots, parents, tokens, banned=endless, shortlisted=shortlisted)
-        best = decoding.step(rows, 1).ids[:, 0].clip(0)
-        found.append(best[::2] == best[1::2])
-        parents, tokens = np.arange(2 * count, dtype=np.int32), best[::2].repeat(2)
+        best = decoding.step(rows, _TRIAL_BEST).ids.clip(0)
+        found.append((best[::2, :, None] == best[1::2, None]).any(2))
+        parents, tokens = np.arange(2 * count, dtype=np.int32), best[::2, 0].repeat(2)
     return float(np.mean(found))
 
 

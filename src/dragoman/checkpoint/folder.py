@@ -58,6 +58,11 @@ class ModelFolder:
     def write_config(self, config: ModelConfig) -> None:
         (self.path / CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)) + b"\n")
 
+    def never_ids(self, tokenizer: Tokenizer) -> list[int]:
+        """Those that are never generated."""
+        unnamed = tokenizer.target.without_piece(self.config.spec.vocab_size)
+        return [*self.config.tokenizer.never_ids, *unnamed]
+
     def tokenizer(self) -> Tokenizer:
         spec, ids = self.config.spec, self.config.tokenizer
         with _reading(self.path / PIECES) as file:

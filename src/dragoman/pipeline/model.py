@@ -96,8 +96,7 @@ class Model(Codec):
         self, folder: ModelFolder, source: str | None, target: str | None, compute: Compute
     ) -> None:
         super().__init__(folder, source, target)
-        never = self.tokenizer.target.without_piece(self.config.spec.vocab_size)
-        self.backend = compute.open(folder, [*self.config.tokenizer.never_ids, *never])
+        self.backend = compute.open(folder, folder.never_ids(self.tokenizer))
 
 
 def choose_route(folder: ModelFolder, source: str | None, target: str | None) -> Route:
