@@ -58,8 +58,11 @@ def test_output_is_identical_at_any_batch_size_order_and_thread_count(toy, t5):
 
 def test_search_and_score_agree(t5):
     text = "The train leaves at noon."
-    result = t5.translate(text, length_penalty=0)
-    assert result.score == pytest.approx(t5.score(text, result.text), abs=1e-5)
+    exact = t5.translate(text, length_penalty=0, exact=True)
+    assert exact.score == pytest.approx(t5.score(text, exact.text), abs=1e-5)
+    # A shortlist leaves a little of the probability out of the softmax's sum.
+    quick = t5.translate(text, length_penalty=0)
+    assert 0 < quick.score - t5.score(text, quick.text) < 0.1
 
 
 @pytest.mark.parametrize("text", ["", "  ", "...", "4711", "👍", "\n\n"])
