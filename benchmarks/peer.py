@@ -27,9 +27,12 @@ class Peer:
             shutil.copy(self.folder.path / SOURCE_SPM, self.path / "spiece.model")
 
     def command(self, setting: str, beam: int) -> list[str]:
-        """`setting` is WORKERSxTHREADSxBATCH. With a batch of 1, it answers each line at once."""
+        """`setting` is WORKERSxTHREADSxBATCH, with "-packed" for packed weights, which help on
+        Intel. With a batch of 1, it answers each line at once."""
         python = environment("ctranslate2", *REQUIREMENTS) / "python"
-        options = dict(zip(("workers", "threads", "batch"), setting.split("x"), strict=True))
+        sizes, _, packed = setting.partition("-")
+        options = dict(zip(("workers", "threads", "batch"), sizes.split("x"), strict=True))
         options |= {"prefix": self.prefix, "beam": str(beam), "device": self.device}
         flags = [f"--{name}={value}" for name, value in options.items()]
-        return [str(python), str(HERE / "peer_ctranslate2.py"), str(self.path), *flags]
+        packing = ["env", f"CT2_USE_EXPERIMENTAL_PACKED_GEMM={int(bool(packed))}"]
+        return [*packing, str(python), str(HERE / "peer_ctranslate2.py"), str(self.path), *flags]

@@ -7,6 +7,7 @@ import argparse
 import os
 import subprocess
 import time
+from functools import cache
 from pathlib import Path
 
 from measure import DRAGOMAN, processor, run
@@ -31,10 +32,10 @@ AVX2_ALONE = {
 }
 
 
-def milliseconds_each(command: list[str], lines: list[str], **environment: str) -> float:
+def milliseconds_each(command: list[str], lines: list[str]) -> float:
     """Each line is sent once the last one's answer is there. The first waits for the loading."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=os.environ | environment, **pipes) as process:
+    with subprocess.Popen(command, **pipes) as process:
         times = []
         for line in ["Is the model loaded?", *lines]:
             process.stdin.write(f"{line}\n".encode())
@@ -46,22 +47,13 @@ def milliseconds_each(command: list[str], lines: list[str], **environment: str) 
 
 
 def latency(peer: Peer, ours: list[str], beam: int, lines: list[str]) -> None:
-    trials = {
-        (threads, packed): milliseconds_each(
-            peer.command(f"1x{threads}x1", beam),
-            lines[::8],
-            CT2_USE_EXPERIMENTAL_PACKED_GEMM=packed,
-        )
-        for threads in {1, usable_cores()}
-        for packed in "01"
-    }
-    threads, packed = min(trials, key=trials.__getitem__)
-    command = peer.command(f"1x{threads}x1", beam)
-    theirs = milliseconds_each(command, lines, CT2_USE_EXPERIMENTAL_PACKED_GEMM=packed)
+    settings = {f"1x{n}x1{packed}" for n in (1, usable_cores()) for packed in ("", "-packed")}
+    best = min(settings, key=lambda one: milliseconds_each(peer.command(one, beam), lines[::8]))
+    theirs = milliseconds_each(peer.command(best, beam), lines)
     own = milliseconds_each([*ours, f"--beam={beam}"], lines)
     print(
-        f"\nOne sentence at a time: CTranslate2 ({threads} threads, packed {packed}) "
-        f"{theirs:.0f} ms, Dragoman {own:.0f} ms, {theirs / own:.2f} times as fast"
+        f"\nOne sentence at a time: CTranslate2 {best} {theirs:.0f} ms, "
+        f"Dragoman {own:.0f} ms, {theirs / own:.2f} times as fast"
     )
 
 
@@ -108,6 +100,7 @@ def main() -> None:
     run(ours, ["The first run may have to pack the weights."])
     print(f"{processor()}, {instruction_set()}", flush=True)
 
+    @cache
     def trial(setting: str) -> float:
         seconds = run(peer.command(setting, first), sources[:: args.sample]).seconds
         print(f"CTranslate2 {setting} on the sample: {seconds:.1f} s", flush=True)
@@ -116,6 +109,8 @@ def main() -> None:
     layouts = dict.fromkeys([f"{cores}x1", f"1x{cores}"])
     settings = args.settings or [f"{layout}x{batch}" for layout in layouts for batch in (16, 32)]
     best = min(settings, key=trial) if len(settings) > 1 else settings[0]
+    if not args.settings:
+        best = min(best, f"{best}-packed", key=trial)
 
     # All run before any is scored: a child's peak memory starts at this process's.
     runs = {}
