@@ -184,7 +184,8 @@ def test_t5_translates_news_like_transformers(t5):
 
 def test_a_multi_target_model_needs_a_target_that_it_has(tmp_path):
     save_marian(path := tmp_path / "m", tags=[">>fra<<", ">>cmn_Hant<<", ">>cmn_Hans<<"])
-    for code, tag in {"FR": ">>fra<<", "zh": ">>cmn_Hans<<", "zh-Hant": ">>cmn_Hant<<"}.items():
+    traditional = dict.fromkeys(["zh-Hant", "zh-TW"], ">>cmn_Hant<<")
+    for code, tag in {"FR": ">>fra<<", "zh": ">>cmn_Hans<<", **traditional}.items():
         assert dragoman.load(path, target=code)._model.route.tag == tag
     with pytest.raises(InputError, match="choose one with --to"):
         dragoman.load(path)

@@ -17,7 +17,6 @@ from dragoman.text.sentences import Span
 
 _IN_FLIGHT = 2  # Each has a whole window of keys and values.
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
-_LIMIT = "the output reached the length limit, and may be incomplete"
 
 
 def summarize(model: Model, text: str, options: SearchOptions) -> Translation:
@@ -108,10 +107,7 @@ def _run(model: Model, requests: Sequence[Request]) -> Iterator[Translation]:
                 search.add([(added, requests[added])])
                 added += 1
             for index, (best, *_) in search.step():
-                tokens = best.tokens[len(model.forced_ids) :]
-                warnings = [] if best.ended else [_LIMIT]
-                if ids.unknown_id in tokens:
-                    warnings.append("the model cannot write a character here, which is left out")
-                text = model.tokenizer.target.decode(tokens).strip()
-                done[index] = Translation(text, best.score, tuple(warnings))
+                start = len(model.forced_ids)
+                text = model.tokenizer.target.decode(best.tokens[start:]).strip()
+                done[index] = Translation(text, best.score, model.warnings(best, start))
         yield done.pop(wanted)

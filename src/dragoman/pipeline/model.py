@@ -11,8 +11,12 @@ from dragoman.checkpoint.config import Route
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError, ModelError
 from dragoman.options import SearchOptions
-from dragoman.text.languages import primary, same
+from dragoman.search.beam import Hypothesis
+from dragoman.text.languages import by_script, primary, same
 from dragoman.text.tokenizer import Vocabulary
+
+AT_LIMIT = "the output reached the length limit, and may be incomplete"
+_UNWRITTEN = "the model cannot write a character here, which is left out"
 
 
 class Codec:
@@ -63,6 +67,11 @@ class Codec:
     def target_text(self, ids: Sequence[int], unknown: str = "") -> str:
         # A model that spells bytes could write a line break, which would shift all later lines.
         return " ".join(self.tokenizer.target.decode(ids, unknown).splitlines()).strip()
+
+    def warnings(self, hypothesis: Hypothesis, start: int) -> tuple[str, ...]:
+        """Of the model's raw output, which begins at the token `start`."""
+        unknown = self.tokenizer.target.unknown_id in hypothesis.tokens[start:]
+        return (AT_LIMIT,) * (not hypothesis.ended) + (_UNWRITTEN,) * unknown
 
     def in_context(
         self, text: str, earlier: Iterable[tuple[str, str]]
@@ -116,7 +125,7 @@ def choose_route(folder: ModelFolder, source: str | None, target: str | None) ->
         wanted = target or "de"
         return (
             route.source == (source or "en"),
-            route.target == wanted,
+            route.target == by_script(wanted),
             route.target == primary(wanted),
             route.target == "zh-hans",
         )
@@ -141,5 +150,4 @@ def _language(codes: Iterable[str], asked: str, name: object) -> str:
         raise InputError(
             f"{name} does not know {asked}; `dragoman models list --json` has its codes"
         )
-    script = "zh-hant" if asked in ("zh-tw", "zh-hk") else asked
-    return script if script in fitting else fitting[0]
+    return by_script(asked) if by_script(asked) in fitting else fitting[0]

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 from dragoman.options import SearchOptions
 from dragoman.pipeline.guard import TOLERABLE, Fault, faults, lost_numbers
 from dragoman.pipeline.masking import Masked, Sentence
-from dragoman.pipeline.model import Model
+from dragoman.pipeline.model import AT_LIMIT, Model
 from dragoman.pipeline.placing import start_with_term
 from dragoman.pipeline.repair import doubtful_ids, repaired
 from dragoman.pipeline.settings import Settings
@@ -34,7 +34,6 @@ _MAX_NESTING = 4  # Of ICU branches.
 _CHANT = re.compile(
     r"(?P<word>[^\W\d]{1,20}(?: [^\W\d]{1,20}){0,3}?)(?:[ ,-]+(?P=word)){3,}\W*", re.I
 )
-_LIMIT = "the translation reached the length limit, and may be incomplete"
 
 
 class Version(NamedTuple):
@@ -82,14 +81,13 @@ class SentenceTranslator:
 
     def _raw(self, text: str) -> Job[list[Version]]:
         _, prefix, hypotheses = yield from self._search(text, with_context=True)
-        versions = []
-        for hypothesis in hypotheses:
-            tokens = hypothesis.tokens[len(prefix) :]
-            warnings = [] if hypothesis.ended else [_LIMIT]
-            if self.codec.tokenizer.target.unknown_id in tokens:
-                warnings.append("the model cannot write a character here, which is left out")
-            versions.append(Version(self.codec.target_text(tokens), hypothesis.score, (*warnings,)))
-        return versions
+        codec, start = self.codec, len(prefix)
+        return [
+            Version(
+                codec.target_text(found.tokens[start:]), found.score, codec.warnings(found, start)
+            )
+            for found in hypotheses
+        ]
 
     def _word_by_word(self, text: str) -> Job[list[Version]]:
         """With no search. What the model does not know, and all that is no word, stays."""
@@ -242,7 +240,7 @@ class SentenceTranslator:
             if not versions:
                 of_best = found, output
             if not versions or not found:
-                warnings = () if hypothesis.ended else (_LIMIT,)
+                warnings = () if hypothesis.ended else (AT_LIMIT,)
                 versions.append(Version(masked.restore(output), hypothesis.score, warnings))
         return _Attempt(versions, *of_best)
 

@@ -11,7 +11,7 @@ from dragoman.backends import Compute
 from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
 from dragoman.errors import InputError, ModelError
 from dragoman.pipeline.model import Model
-from dragoman.text.languages import primary, same
+from dragoman.text.languages import by_script, primary, same
 
 PIVOT = "en"
 
@@ -126,5 +126,5 @@ def _family(code: str) -> str:
 
 def _fit(offered: str, asked: str) -> int:
     """The very variant is best, then the plain language, then its usual script."""
-    asked = {"zh-tw": "zh-hant", "zh-hk": "zh-hant", "zh-cn": "zh-hans"}.get(asked, asked)
+    asked = by_script(asked)
     return 3 if offered == asked else 2 if "-" not in offered else int(offered == "zh-hans")

@@ -57,6 +57,11 @@ def same(one: str, other: str) -> bool:
     return primary(one) == primary(other) or {primary(one), primary(other)} == norwegian
 
 
+def by_script(code: str) -> str:
+    """A normalised code as models have it, which tell Chinese apart by script and not by region."""
+    return {"zh-tw": "zh-hant", "zh-hk": "zh-hant", "zh-cn": "zh-hans"}.get(code, code)
+
+
 def conventional(code: str, separator: str = "-") -> str:
     """A normalised code as files write it: pt-BR, zh-Hant."""
     language, *rest = code.split("-")
