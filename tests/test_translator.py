@@ -3,6 +3,7 @@ import multiprocessing
 import pickle
 import random
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -31,6 +32,17 @@ def test_alternatives_are_distinct_and_ranked(t5):
     versions = [best, *best.alternatives]
     assert len({version.text for version in versions}) == 6
     assert [v.score for v in versions] == sorted((v.score for v in versions), reverse=True)
+
+
+def test_a_long_line_is_cut_in_the_memory_of_a_few_copies(t5):
+    text = " ".join(f"The farmer sold {n} apples in town." for n in range(3000))
+    sentences = SentenceTranslator(t5._model, t5._settings({}))
+    t5.translate(text[:200])  # Loads what is loaded once.
+    tracemalloc.start()
+    count = sum(1 for _ in Draft(text, t5._model, sentences).jobs())
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 3000 and peak < 4 * len(text)
 
 
 @pytest.mark.parametrize("split", [True, False])

@@ -34,7 +34,9 @@ class Draft:
         self._model = model
         self._translator = translator
         self._settings = settings = translator.settings
-        self._remembered = " ".join(marked.text.split()) in settings.memory
+        # A list of a long line's words takes ten times the line's memory.
+        memory = settings.memory
+        self._remembered = bool(memory) and " ".join(marked.text.split()) in memory
         self._has_marks = isinstance(text, Marked) and max(marked.text, default="") >= ATOMS[0]
         parses = settings.guard and not (marked.tags or self._has_marks or self._remembered)
         self._literal = literal_tags(marked.text) if parses else None
