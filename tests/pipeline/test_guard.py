@@ -91,10 +91,10 @@ def test_faults(t5, source, output, expected):
     assert faults(sentence, masked, output, lengths) == expected
 
 
-def scripted(t5, source, answer):
+def scripted(t5, source, answer, **options):
     """Translates with a model that writes what `answer` makes of each request."""
     vocabulary = t5._model.tokenizer.target
-    job = SentenceTranslator(t5._model, t5._settings({})).translate(source)
+    job = SentenceTranslator(t5._model, t5._settings(options)).translate(source)
     request = next(job)
     while True:
         text = answer(vocabulary.decode(request.source).partition(": ")[2], request)
@@ -115,6 +115,25 @@ def test_a_fault_is_retried_in_other_ways(t5):
 
     source = "It is old, and the garden behind it is very large and green."
     assert scripted(t5, source, first_clause).text == source.upper()
+
+
+@pytest.mark.parametrize("halves_hold", [True, False])
+def test_halves_are_tried_when_a_derailed_sentence_comes_back_with_a_term_twice(t5, halves_hold):
+    source = "It is old, and the garden behind it is green."
+    doubled = "Der Park ist alt, und der Park dahinter ist grün."
+    halves = {
+        "It is old,": "Es ist alt,",
+        "and the garden behind it is green.": "und der Park dahinter ist grün.",
+    }
+
+    def derailed(text, _):
+        if text == source.replace("garden", "Park"):
+            return doubled
+        return halves.get(text, "") if halves_hold else ""
+
+    version = scripted(t5, source, derailed, glossary={"garden": "Park"})
+    assert version.text == (" ".join(halves.values()) if halves_hold else doubled)
+    assert version.warnings == (() if halves_hold else (Fault.TERM.value,))
 
 
 def test_when_all_fails_the_source_is_kept_with_a_warning(t5):

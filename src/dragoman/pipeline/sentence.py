@@ -127,19 +127,31 @@ class SentenceTranslator:
 
         attempts = yield from self._attempts(sentence, with_context=not halvings and not nesting)
         best = min(attempts, key=lambda a: (len(a.faults - TOLERABLE), len(a.faults)))
-        if not best.faults - TOLERABLE:
+        usable = not best.faults - TOLERABLE
+        # Where the whole sentence derails the model, its halves may also get a term right.
+        if not usable or (Fault.TERM in best.faults and attempts[0].faults - TOLERABLE):
+            halved = yield from self._in_halves(text, plural, halvings, nesting)
+            if halved and not (usable and halved.warnings):
+                return [halved._replace(warnings=(*warnings, *halved.warnings))]
+        if usable:
             warnings += [fault.value for fault in best.faults]
             return [v._replace(warnings=(*warnings, *v.warnings)) for v in best.versions]
-        parts = list(sentences.halves(shadow(text), Span(0, len(text)))) if " " in text else []
-        if len(parts) == 2 and halvings < _MAX_HALVINGS and _at_a_gap(text, *parts):
-            (_, end), (start, _) = parts
-            first, *_ = yield from self._guarded(text[:end], plural, halvings + 1, nesting)
-            second, *_ = yield from self._guarded(text[start:], plural, halvings + 1, nesting)
-            joined = first.text + text[end:start] + second.text
-            warnings += dict.fromkeys(first.warnings + second.warnings)
-            return [Version(joined, (first.score + second.score) / 2, (*warnings,))]
         cause = next(fault for fault in Fault if fault in attempts[0].faults)
         return [Version(text, 0.0, (*warnings, f"{cause.value}, so the source is kept"))]
+
+    def _in_halves(
+        self, text: str, plural: bool, halvings: int, nesting: int
+    ) -> Job[Version | None]:
+        """None where it cannot be halved, or has been too often."""
+        parts = list(sentences.halves(shadow(text), Span(0, len(text)))) if " " in text else []
+        if len(parts) != 2 or halvings >= _MAX_HALVINGS or not _at_a_gap(text, *parts):
+            return None
+        (_, end), (start, _) = parts
+        first, *_ = yield from self._guarded(text[:end], plural, halvings + 1, nesting)
+        second, *_ = yield from self._guarded(text[start:], plural, halvings + 1, nesting)
+        joined = first.text + text[end:start] + second.text
+        warnings = dict.fromkeys(first.warnings + second.warnings)
+        return Version(joined, (first.score + second.score) / 2, (*warnings,))
 
     def _with_branches(
         self, sentence: Sentence, plural: bool, nesting: int, warnings: list[str]
