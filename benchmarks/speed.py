@@ -107,10 +107,11 @@ def main() -> None:
         return seconds
 
     layouts = dict.fromkeys([f"{cores}x1", f"1x{cores}"])
-    settings = args.settings or [f"{layout}x{batch}" for layout in layouts for batch in (16, 32)]
+    if not (settings := args.settings):
+        # Packing need not help both layouts alike, so the slower one unpacked may still win.
+        settings = [min(f"{layout}x16", f"{layout}x32", key=trial) for layout in layouts]
+        settings += [f"{setting}-packed" for setting in settings]
     best = min(settings, key=trial) if len(settings) > 1 else settings[0]
-    if not args.settings:
-        best = min(best, f"{best}-packed", key=trial)
 
     # All run before any is scored: a child's peak memory starts at this process's.
     runs = {}
