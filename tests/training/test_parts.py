@@ -8,12 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.models import SPECS, save_ours, sentences
 
+from dragoman.boundary import Pair
 from dragoman.corpora.cleaning import Cleaned
 from dragoman.corpora.direction import TextPair
 from dragoman.errors import InputError
 from dragoman.nn.dropout import Dropout
 from dragoman.training import vocabulary
 from dragoman.training.batches import Batches
+from dragoman.training.examples import drop_words
 from dragoman.training.loss import smoothed_cross_entropy
 from dragoman.training.muon import Muon, orthogonalise
 from dragoman.training.recipe import PRESETS, changed
@@ -105,11 +107,21 @@ def test_the_linear_schedule_ends_on_the_budget():
         ({"dropuot": 0}, "no setting 'dropuot'"),
         ({"dropout": "x"}, "dropout"),
         ({"dropout": 1}, "1"),
+        ({"word_dropout": -0.1}, "word_dropout"),
     ],
 )
 def test_bad_settings_are_named(changes, message):
     with pytest.raises(InputError, match=message):
         changed(PRESETS["tiny"].recipe, changes)
+
+
+def test_word_dropout_hides_its_share_of_the_source_and_never_the_end():
+    rng, pair = np.random.default_rng(0), Pair([*range(10, 4010), 1], [7, 8, 1])
+    dropped = drop_words(pair, 0.25, 2, rng)
+    assert dropped.source.count(2) == pytest.approx(1000, abs=100)
+    assert all(new in (old, 2) for old, new in zip(pair.source, dropped.source, strict=True))
+    assert dropped.target == pair.target
+    assert drop_words(Pair([5, 1], [1]), 0.999, 2, rng).source == [2, 1]
 
 
 def test_a_learned_vocabulary_writes_any_character():

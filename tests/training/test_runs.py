@@ -100,8 +100,25 @@ def test_a_newer_run_format_is_refused(tmp_path):
         carry_out(job(tmp_path, 2), out)
 
 
+def test_a_run_stored_without_word_dropout_has_none(tmp_path):
+    carry_out(job(tmp_path, 2), out := tmp_path / "out")
+    plan = json.loads((out / "run/run.json").read_text())["plan"]
+    del plan["recipe"]["word_dropout"]
+    edit_json(out / "run/run.json", plan=plan)
+    assert carry_out(job(tmp_path, 2), out).finished
+    with pytest.raises(dragoman.InputError, match=r"word_dropout was 0\.0"):
+        carry_out(job(tmp_path, 2, word_dropout=0.5), out)
+
+
+def test_word_dropout_changes_what_is_learnt(tmp_path):
+    first, second = (
+        carry_out(job(tmp_path, word_dropout=share), tmp_path / str(share)) for share in (0.0, 0.5)
+    )
+    assert first.losses[-1] != second.losses[-1]
+
+
 def test_a_run_killed_three_times_ends_bit_for_bit_like_an_unbroken_one(tmp_path):
-    options = {"steps": 200, "checkpoint_seconds": 0, "validations": 4}
+    options = {"steps": 200, "checkpoint_seconds": 0, "validations": 4, "word_dropout": 0.1}
     assert cli(*arguments(tmp_path, "unbroken", **options)).returncode == 0
     run, rng, reached = RunFolder(tmp_path / "broken"), random.Random(0), 0
     for number in (signal.SIGKILL, signal.SIGKILL, signal.SIGINT, signal.SIGKILL):

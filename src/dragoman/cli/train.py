@@ -52,7 +52,7 @@ def train(
         str, Option(help="transformer, ffnn, rnn, rnn-additive, rnn-dot or conv.")
     ] = "transformer",
     preset: Annotated[
-        str, Option(help="tiny, small, base or big; to parse, tiny or paper.")
+        str, Option(help="tiny, small, base or big; to parse, tiny, small or paper.")
     ] = "tiny",
     minutes: Minutes = None,
     epochs: Epochs = None,

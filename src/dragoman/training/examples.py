@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
+
 from dragoman.boundary import Pair
 from dragoman.corpora.direction import TextPair
 from dragoman.parsing.grammar import linearise
@@ -17,6 +19,13 @@ def encode(codec: Codec, pair: TextPair) -> Pair:
     target = codec.tokenizer.target
     ids = (target.ids.get(piece, target.unknown_id) for piece in linearise(tree_of(pair.target)))
     return Pair(source, [*ids, target.end_id])
+
+
+def drop_words(pair: Pair, share: float, unknown_id: int, rng: np.random.Generator) -> Pair:
+    """Hides that share of the source but its end, so that the model learns to read the context."""
+    *words, end = pair.source
+    hidden = rng.random(len(words)) < share
+    return Pair([*np.where(hidden, unknown_id, words).astype(int).tolist(), end], pair.target)
 
 
 def word_for_word(corpus: Iterable[TextPair]) -> Iterator[TextPair]:

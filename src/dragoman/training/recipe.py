@@ -79,6 +79,7 @@ class Recipe:
     weight_decay: float = 0.0
     clip_norm: float = 0.0
     dropout: float = 0.1
+    word_dropout: float = 0.0
     label_smoothing: float = 0.1
     batch_tokens: int = 25_000
     strands: int = 8
@@ -91,7 +92,8 @@ class Recipe:
     checkpoint_seconds: float = 60.0
 
     def __post_init__(self) -> None:
-        for name in ("decay_share", "beta2", "dropout", "label_smoothing", "averaged_share"):
+        shares = ("decay_share", "dropout", "word_dropout", "label_smoothing", "averaged_share")
+        for name in ("beta2", *shares):
             value = getattr(self, name)
             if not (0 <= value < 1 or (value == 1 and name == "decay_share")):
                 raise InputError(f"{name} is {value}; choose from 0 to below 1")
@@ -167,6 +169,19 @@ PARSER_PRESETS = {
         replace(_CPU_SHAPE, vocab_size=30_000, encoder_layers=4),
         replace(_CPU_RECIPE, dropout=0.1, batch_tokens=1600),
         Budget("epochs", 10),
+    ),
+    "small": Preset(
+        replace(_CPU_SHAPE, vocab_size=30_000, encoder_layers=6),
+        replace(
+            _CPU_RECIPE,
+            learning_rate=4.5e-3,
+            dropout=0.15,
+            word_dropout=0.12,
+            batch_tokens=2400,
+            strands=2,
+            averaged_share=0.15,
+        ),
+        Budget("epochs", 15),
     ),
     "paper": Preset(
         Shape(

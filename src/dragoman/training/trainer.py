@@ -17,6 +17,7 @@ from dragoman.corpora.tokenised import Tokenised
 from dragoman.errors import DragomanError
 from dragoman.files import remove
 from dragoman.training.batches import Batches
+from dragoman.training.examples import drop_words
 from dragoman.training.hardware import Hardware
 from dragoman.training.learner import Learner
 from dragoman.training.monitor import Monitor
@@ -45,6 +46,7 @@ class Trainer:
             self._corpus, plan.recipe.batch_tokens, plan.recipe.strands, plan.seed
         )
         start = run.model(START)
+        self._unknown_id = start.config.tokenizer.source_unknown_id
         model = load_network(start, plan.recipe.dropout)
         self._learner = Learner(model, start.config.tokenizer.start_id, plan.recipe, on)
         self._learner.restore(state)
@@ -94,6 +96,9 @@ class Trainer:
         strands = self._batches.strands(step)
         tokens = int(self._corpus.lengths[np.concatenate(strands), 1].sum(dtype=np.int64))
         pairs = [self._corpus.pairs(strand[on.rank :: on.processes]) for strand in strands]
+        if share := self._plan.recipe.word_dropout:
+            rng = np.random.default_rng([self._plan.seed, step, on.rank, 1])
+            pairs = [[drop_words(p, share, self._unknown_id, rng) for p in s] for s in pairs]
         rate = self._plan.recipe.rate(step + 1, spent)
         return self._learner.step(pairs, tokens, rate, (self._plan.seed, step)), tokens, rate
 
