@@ -31,7 +31,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("treebanks", type=Path, nargs="+")
-    parser.add_argument("--evalb", type=Path, help="a folder with evalb, built, and COLLINS.prm")
+    parser.add_argument(
+        "--evalb", type=Path, help="a folder with COLLINS.prm and evalb, built as the docs say"
+    )
     args = parser.parse_args()
 
     for path in args.treebanks:
