@@ -19,7 +19,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
-    """No test touches the user's installed models."""
+    """No test touches the user's installed models, or the record of their outputs."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
     os.environ["DRAGOMAN_HOME"] = str(path := tmp_path_factory.mktemp("home"))
     return path
 

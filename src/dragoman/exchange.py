@@ -23,10 +23,12 @@ from dragoman.execution.outputs import output_paths
 from dragoman.execution.plan import File, Options, Plan, Planner
 from dragoman.execution.reviews import reviews_for
 from dragoman.files import remove_abandoned, staged
+from dragoman.output import Output
 from dragoman.pipeline.records import Finished
 from dragoman.progress import with_progress
 from dragoman.review.checked import Checked, checked
 from dragoman.routing.choosing import find_route, target_codes
+from dragoman.routing.detection import check_assumed_source
 from dragoman.routing.router import PIVOT
 from dragoman.text import languages
 from dragoman.text.lines import find_encoding
@@ -90,13 +92,13 @@ def extract(
         _check_holds_no_work(output)
     reviews = reviews_for(report, names, options, path, outputs)
     planner, executor = Planner(), Executor(Compute(backend, precision, device, threads))
-    plans = [planner.plan(route, options | Options(alternatives=0), encoding) for route in routes]
+    plans = planner.plans(routes, options | Options(alternatives=0), encoding)
 
     total = Report()
     for index, (pair, output) in enumerate(zip(pairs, outputs, strict=True)):
         drafting = _drafting(executor, plans[index]) if plans else None
         own, how = Report(), replace(how, source=pair[0], target=pair[1])
-        segments = write_xliff(path, output, format, how, drafting, own)
+        segments = write_xliff(path, output, format, how, drafting, own, source is None)
         add_report(total, own, f"{pair[1]}: " * (len(pairs) > 1))
         if reviews:
             reviews[index].add(segments, *pair)
@@ -106,13 +108,21 @@ def extract(
 
 
 def write_xliff(
-    path: Path, output: Path, format: str, how: Reading, drafting: Drafting | None, report: Report
+    path: Path,
+    output: Path,
+    format: str,
+    how: Reading,
+    drafting: Drafting | None,
+    report: Report,
+    source_is_assumed: bool = False,
 ) -> list[Checked]:
     """For one target. It adds to the report, and gives the drafts as a reviewer sees them."""
     with _naming(path):
         data = formats.file_bytes(path)
         opened = OpenedHere(Files(format, [data], replace(how, name=path.as_posix())))
     [document] = opened.documents
+    if source_is_assumed and how.source:
+        check_assumed_source(path, (s.source.text for s in document.segments), how.source)
     _prepare(output)
     drafted = _drafts(opened, drafting, path.name) if drafting else []
     skeleton = Skeleton(
@@ -125,7 +135,10 @@ def write_xliff(
     )
     with _naming(path):
         origins = [each.origin for each in drafted]
-        _write(output, writing.xliff(path.name, document.segments, skeleton, origins))
+        data = writing.xliff(path.name, document.segments, skeleton, origins)
+    _check_holds_no_work(output)  # A translator may have saved it meanwhile.
+    with staged(output.resolve(), [path]) as temporary:
+        temporary.write_bytes(data)
 
     segments = []
     report.warnings += [f"{path}, {warning}" for warning in document.warnings]
@@ -142,13 +155,18 @@ def write_xliff(
     return segments
 
 
-def merge(document: File, xliff: File, output: File) -> Report:
-    """Writes the document with the translations of the XLIFF that `extract` made from it."""
+def merge(document: File, xliff: File, output: File, *, force: bool = False) -> Report:
+    """Writes the document with the translations of the XLIFF that `extract` made from it.
+
+    An output is replaced only if it is as Dragoman wrote it, or with `force`.
+    """
     path, xliff, output = Path(document), Path(xliff), Path(output)
     for each in (path, xliff):
         _check_is_file(each)
     output = output / path.name if output.is_dir() else output
     check_output(output, path, xliff)
+    merged = Output(output, force, from_translator=True)
+    merged.check()
     with _naming(path):
         data = formats.file_bytes(path)
     with _naming(xliff):
@@ -165,7 +183,7 @@ def merge(document: File, xliff: File, output: File) -> Report:
     _prepare(output)
     with _naming(xliff):
         written = _written(opened, outcomes, path)
-    _write(output, written.data)
+    merged.write(written.data, [path, xliff])
 
     report = Report(files=1, segments=len(outcomes))
     report.warnings += [f"{path}, {warning}" for warning in written.warnings]
@@ -279,9 +297,11 @@ def _check_holds_no_work(output: Path) -> None:
         return
     with _naming(output):
         data = formats.file_bytes(output)
-    # Without the zeros of UTF-16.
-    if b"xliff" in data[:4096].replace(b"\0", b"") and not writing.is_untouched(data):
-        raise InputError(f"{output} may hold a translator's work; remove it, or give another -o")
+    if data and not writing.is_untouched(data):
+        raise InputError(
+            f"{output} is not an XLIFF as Dragoman wrote it, and may hold a translator's work; "
+            "remove it, or give another -o"
+        )
 
 
 def _prepare(output: Path) -> None:
@@ -289,11 +309,6 @@ def _prepare(output: Path) -> None:
     output.parent.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=output.resolve().parent).close()
     remove_abandoned(output.resolve())
-
-
-def _write(output: Path, data: bytes) -> None:
-    with staged(output.resolve()) as temporary:
-        temporary.write_bytes(data)
 
 
 @contextmanager

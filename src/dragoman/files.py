@@ -5,9 +5,12 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 # JSON allows these raw, but many readers of lines would break at them.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
@@ -27,23 +30,102 @@ def digest(*paths: Path) -> str:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
+def staged(path: Path, sources: Iterable[Path] = (), executable: bool = False) -> Iterator[Path]:
     """Yields a temporary name beside `path`. What is made there becomes `path` on success.
 
-    A file that is replaced passes its mode on, so that a private one stays private.
+    A file that is replaced passes its mode on. A file that holds text from `sources` is hidden
+    from everybody who cannot read all of them, from the moment that it is created.
     """
     temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    sources, old = list(sources), path.stat() if path.is_file() else None
     try:
+        if old or sources:
+            usual = 0o777 if executable else 0o666
+            mode = stat.S_IMODE(old.st_mode) & 0o777 if old else usual
+            mode &= _allowed([path, *sources], _group_of_new_file(path.parent))
+            temporary.touch(mode | 0o600, exist_ok=False)
         yield temporary
         for file in temporary.rglob("*") if temporary.is_dir() else [temporary]:
             if file.is_file():
                 with file.open("rb+") as written:
                     os.fsync(written.fileno())
-        if temporary.is_file() and path.is_file():
-            temporary.chmod(path.stat().st_mode & 0o777)
+        if old:
+            temporary.chmod(mode)  # The umask applies only to new files.
         temporary.replace(path)
     finally:
         remove(temporary)
+
+
+def is_executable(path: Path) -> bool:
+    return bool(path.stat().st_mode & stat.S_IXUSR)
+
+
+def keep_private(path: Path, sources: Iterable[Path]) -> None:
+    """Hides an existing file or folder from everybody who cannot read all of `sources`."""
+    status = path.stat()
+    mode = stat.S_IMODE(status.st_mode)
+    if hidden := mode & 0o077 & ~_allowed(sources, status.st_gid):
+        path.chmod(mode & ~hidden)
+
+
+def _allowed(sources: Iterable[Path], group: int) -> int:
+    """The permission bits that a file of this group may have without exposing a source."""
+    allowed = 0o777
+    for source in sources:
+        with suppress(OSError):
+            status = source.stat()
+            if not status.st_mode & stat.S_IROTH:
+                is_shared = status.st_mode & stat.S_IRGRP and status.st_gid == group
+                allowed &= 0o770 if is_shared else 0o700
+    return allowed
+
+
+def _group_of_new_file(folder: Path) -> int:
+    status = folder.stat()
+    inherits = status.st_mode & stat.S_ISGID or sys.platform != "linux"
+    return status.st_gid if inherits else os.getegid()
+
+
+def mirror_folders(source: Path, target: Path, inner: Path) -> None:
+    """Makes `target / inner`. Each new folder is as private as its counterpart under `source`."""
+    for relative in reversed([inner, *inner.parents]):
+        if not (folder := target / relative).is_dir():
+            folder.mkdir(parents=True)
+            keep_private(folder, [source / relative])
+
+
+class Listing(NamedTuple):
+    files: list[Path]
+    warnings: list[str]
+    """One for each link that was not followed."""
+
+
+def list_folder(folder: Path, skipped: set[Path], on_error: Callable[[OSError], None]) -> Listing:
+    """The files under a folder in order, except hidden ones and the real paths in `skipped`.
+
+    A link is followed only to another of these files. Any other link could lead to a file that was
+    never meant to be published, such as a key.
+    """
+    found, root = Listing([], []), folder.resolve()
+
+    def is_wanted(path: Path) -> bool:
+        if path.name[0] == "." or (real := Path(os.path.realpath(path))) in skipped:
+            return False
+        if not path.is_symlink():
+            return True
+        inner = real.relative_to(root).parts if real.is_relative_to(root) else ("..",)
+        if real.is_dir() or any(part[0] == "." for part in inner):
+            found.warnings.append(
+                f"{path}: this link is left out, since it does not lead to one of the folder's own "
+                "files; name its target separately to have that translated"
+            )
+            return False
+        return True
+
+    for parent, folders, names in os.walk(folder, onerror=on_error):
+        folders[:] = sorted(name for name in folders if is_wanted(Path(parent, name)))
+        found.files.extend(filter(is_wanted, (Path(parent, name) for name in sorted(names))))
+    return found
 
 
 def remove_abandoned(*paths: Path) -> None:

@@ -42,10 +42,13 @@ class Translator:
     It is safe across threads, and pickles as a reference to its models' folders.
     """
 
-    def __init__(self, routes: dict[str | None, Route], executor: Executor) -> None:
+    def __init__(
+        self, routes: dict[str | None, Route], executor: Executor, source_is_assumed: bool
+    ) -> None:
         """`routes` are by their target, as the caller wrote it."""
         self._routes = routes
         self._executor = executor
+        self._source_is_assumed = source_is_assumed
         self._planner = Planner()
 
     @property
@@ -101,20 +104,32 @@ class Translator:
         format: str | None = None,
         encoding: str = "utf-8",
         overwrite: bool = False,
+        force: bool = False,
         keys: str | Sequence[str] | None = None,
         skip_keys: str | Sequence[str] | None = None,
         report: File | None = None,
         **options: Unpack[Options],
     ) -> Report:
-        """Translates a document, or a folder of them. In a folder, one bad file stops no other."""
+        """Translates a document, or a folder of them. In a folder, one bad file stops no other.
+
+        An output is replaced only if it is as Dragoman wrote it, or with `force`.
+        """
         from dragoman.execution.files import FileOptions, patterns, translate_files
 
         codes = [code or route.target for code, route in self._routes.items()]
         paths = output_paths(Path(target), codes)
-        reviews = reviews_for(report, codes, options, Path(source), paths)
-        plans = [self._planner.plan(route, options, encoding) for route in self._routes.values()]
+        reviews = reviews_for(report, codes, options, Path(source), paths, force=force)
+        plans = self._planner.plans(list(self._routes.values()), options, encoding)
         targets = list(zip(plans, paths, strict=True))
-        how = FileOptions(format, encoding, overwrite, patterns(keys), patterns(skip_keys))
+        how = FileOptions(
+            format,
+            encoding,
+            overwrite,
+            patterns(keys),
+            patterns(skip_keys),
+            force,
+            self._source_is_assumed,
+        )
         return translate_files(Path(source), targets, how, self._executor, reviews)
 
     @overload
@@ -263,4 +278,4 @@ def load(
         raise InputError("the list of models is empty; name one, or pass None for the catalogue's")
     routes = {code: find_route(models, source, code, catalogue) for code in target_codes(target)}
     executor.load_all(routes.values())
-    return Translator(routes, executor)
+    return Translator(routes, executor, source_is_assumed=source is None)

@@ -47,7 +47,7 @@ def test_a_repeated_segment_is_translated_once_and_warned_of_at_each_place(tmp_p
 def test_output_is_whole_or_absent_and_never_over_the_input(tmp_path):
     write(tmp_path, files := {"a.txt": "one\n\ncrash", "b.txt": "earlier"})
     with pytest.raises(KeyboardInterrupt):
-        run(tmp_path / "a.txt", tmp_path / "b.txt")
+        run(tmp_path / "a.txt", tmp_path / "b.txt", force=True)
     assert contents(tmp_path) == files
     (tmp_path / "soft.txt").symlink_to("a.txt")
     os.link(tmp_path / "a.txt", tmp_path / "hard.txt")
@@ -136,7 +136,7 @@ def test_the_next_run_clears_what_a_killed_one_left(tmp_path):
 def test_a_replaced_output_keeps_its_mode(tmp_path):
     write(tmp_path, {"a.txt": "text", "b.txt": "earlier"})
     (tmp_path / "b.txt").chmod(0o600)
-    run(tmp_path / "a.txt", tmp_path / "b.txt")
+    run(tmp_path / "a.txt", tmp_path / "b.txt", force=True)
     assert (tmp_path / "b.txt").stat().st_mode & 0o777 == 0o600
 
 

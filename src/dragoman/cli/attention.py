@@ -23,6 +23,7 @@ def attention(
     kind: Annotated[str | None, Option(help="encoder (the default), decoder or cross.")] = None,
     layer: Annotated[int, Option(help="Counted from 1.")] = 1,
     head: Annotated[int | None, Option(help="Counted from 1. Default: all.")] = None,
+    force: flags.Force = False,
     beam: flags.Beam = None,
     hardware: flags.Hardware,
 ) -> None:
@@ -35,5 +36,5 @@ def attention(
     )
     seen = translator.attention(text, translation, layer=layer, beam=beam)
     output.absolute().parent.mkdir(parents=True, exist_ok=True)
-    seen.save(output, kind=kind, head=head)
+    seen.save(output, kind=kind, head=head, force=force)
     print(output)

@@ -62,9 +62,10 @@ def merge(
     xliff: Annotated[Path, Argument(help="Its XLIFF, as the translator has saved it.")],
     *,
     output: Annotated[Path, Option("-o", "--output", help="Where the translation is written.")],
+    force: flags.Force = False,
     json: flags.Json = False,
 ) -> None:
     """Write a document with the translations of its XLIFF."""
     from dragoman import exchange
 
-    show_report(exchange.merge(document, xliff, output), json)
+    show_report(exchange.merge(document, xliff, output, force=force), json)

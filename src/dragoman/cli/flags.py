@@ -43,6 +43,10 @@ ReportFile = Annotated[
     Path | None,
     Option("--report", help="Write a review report, riskiest first: .html, .csv or .jsonl."),
 ]
+Force = Annotated[
+    bool,
+    Option("--force", help="Replace an output that Dragoman did not write, or that was changed."),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 
 

@@ -57,6 +57,7 @@ def translate(
     ] = None,
     format: Format = None,
     overwrite: Overwrite = False,
+    force: flags.Force = False,
     keys: Keys = None,
     skip_keys: SkipKeys = None,
     model: flags.Models = None,
@@ -99,9 +100,8 @@ def translate(
     routes = [find_route(model or [], source, code, catalogue) for code in codes]
     written = [code or route.target for code, route in zip(codes, routes, strict=True)]
     outputs = output_paths(output, written)
-    reviews = reviews_for(report, written, options, input, outputs, streams=(0, 1, 2))
-    planner = Planner()
-    plans = [planner.plan(route, options, encoding) for route in routes]
+    reviews = reviews_for(report, written, options, input, outputs, (0, 1, 2), force)
+    plans = Planner().plans(routes, options, encoding)
     runner: Executor | Cluster
     if ray:
         from dragoman.cluster import translating
@@ -115,7 +115,9 @@ def translate(
         from dragoman.execution.files import FileOptions, patterns, translate_files
 
         targets = list(zip(plans, outputs, strict=True))
-        file_options = FileOptions(format, encoding, overwrite, patterns(keys), patterns(skip_keys))
+        file_options = FileOptions(
+            format, encoding, overwrite, patterns(keys), patterns(skip_keys), force, not source
+        )
         show_report(translate_files(input, targets, file_options, runner, reviews), json)
 
     [plan], unit, sources = plans, "text" if text else "line", deque[str]()

@@ -70,6 +70,6 @@ class Shards:
             self._folder.rmdir()
 
     def _write(self, name: str, data: bytes) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
         with staged(self._folder / name) as temporary:
             temporary.write_bytes(data)

@@ -1,6 +1,6 @@
 """The two languages of a corpus, and the names that files give them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from dragoman.errors import InputError
@@ -62,3 +62,20 @@ class Direction(NamedTuple):
             f"{name} translates {source or 'its source'} to {target or 'its target'}, "
             f"not {self.source} to {self.target}; check --from and --to"
         )
+
+
+UNKNOWN = Direction("qaa", "qab")
+"""Codes for private use. A file that can be read in one of them does not name that language."""
+
+
+def fits_any_target(read: Callable[[Direction], object], source: str) -> bool:
+    """Whether a glossary or a memory gives translations whatever target language is asked for."""
+    try:
+        return not keeps_only(read(Direction(source, UNKNOWN.target)))
+    except InputError:
+        return False
+
+
+def keeps_only(found: object) -> bool:
+    """Whether it is a list of terms that are not to be translated, which suits every language."""
+    return isinstance(found, Mapping) and all(not t or t == s for s, t in found.items())

@@ -1,6 +1,6 @@
 """Translates a file, or the files of a folder."""
 
-import os
+import filecmp
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -23,11 +23,13 @@ from dragoman.execution.documents import (
     translate_documents,
 )
 from dragoman.execution.plan import Plan
-from dragoman.files import remove_abandoned, staged
+from dragoman.files import is_executable, list_folder, mirror_folders, remove_abandoned
+from dragoman.output import Output
 from dragoman.pipeline.records import Finished
 from dragoman.progress import with_progress
 from dragoman.review.checked import Checked
 from dragoman.review.report import ReviewReport
+from dragoman.routing.detection import check_assumed_source
 from dragoman.text.lines import find_encoding
 from dragoman.text.marked import Marked
 
@@ -38,6 +40,8 @@ class FileOptions(NamedTuple):
     overwrite: bool = False
     keys: tuple[str, ...] = ()
     skip_keys: tuple[str, ...] = ()
+    force: bool = False
+    source_is_assumed: bool = False
 
 
 def patterns(given: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -67,12 +71,15 @@ def translate_files(
     `reviews` has a report for each target, or none. Targets may share one.
     """
     total, outputs = Report(), [path for _, path in targets]
+    if source.is_file():  # No language is written if a later one would be refused.
+        for output in outputs:
+            _checked_output(source, output, options.force)
     for (plan, output), review in zip_longest(targets, reviews):
         route = plan.route
-        reading = Reading(route.source, route.target, *options[1:])
+        reading = Reading(route.source, route.target, *options[1:5])
         reuse = not any(settings.context for settings in plan.settings)
         plan = plan._replace(settings=tuple(replace(s, alternatives=0) for s in plan.settings))
-        files = FileTranslator(reading, options.format, reuse, outputs, review)
+        files = FileTranslator(reading, options.format, reuse, outputs, review, *options[5:])
         report = runner.translate_files(files, plan, source, output)
         label = f"{route.target}: " * (len(targets) > 1)
         add_report(total, report, label)
@@ -92,6 +99,8 @@ class FileTranslator:
     outputs: Sequence[Path] = ()
     """Of all targets. Where they are inside the source's folder, they are no part of it."""
     review: ReviewReport | None = None
+    force: bool = False
+    source_is_assumed: bool = False
 
     def translate(self, source: Path, target: Path, translate: Translate) -> Report:
         return _Pass(**vars(self), translate=translate).run(source, target)
@@ -110,6 +119,8 @@ class _Pass:
     reuse: bool
     outputs: Sequence[Path]
     review: ReviewReport | None
+    force: bool
+    source_is_assumed: bool
     translate: Translate = lambda texts: ()
     survey: Callable[[Sequence[Marked]], None] | None = None
     report: Report = field(default_factory=Report)
@@ -125,11 +136,10 @@ class _Pass:
             raise InputError(f"{source} does not exist; check the path")
         if not (format := self.format or formats.of(source)):
             raise InputError(f"{source} {formats.unknown_suffix(source, 'give --format, one of')}")
-        target = target / source.name if target.is_dir() else target
-        check_output(target, source)
-        remove_abandoned(target.resolve())
+        output = _checked_output(source, target, self.force)
+        remove_abandoned(output.path.resolve())
         try:
-            self._file(source, target, format)
+            self._file(source, output, format)
         except Malformed as error:
             raise InputError(f"{source}{error}") from None
         return self.report
@@ -137,7 +147,9 @@ class _Pass:
     def _folder(self, source: Path, target: Path) -> None:
         if target.exists() and (not target.is_dir() or target.samefile(source)):
             raise InputError(f"cannot write {source} to {target}; give -o another folder")
-        files = list(self._files(source, {path.resolve() for path in (target, *self.outputs)}))
+        skipped = {path.resolve() for path in (target, *self.outputs)}
+        files, links = list_folder(source, skipped, self._failed)
+        self.report.warnings += links
         if not any(map(self._format_in_folder, files)):
             raise InputError(f"{source} holds no document; the formats are {formats.NAMES}")
         inputs = {_identity(file) for file in files if file.exists()}
@@ -147,23 +159,15 @@ class _Pass:
         for file, output in zip(files, outputs, strict=True):
             try:
                 _check_output(output, inputs)
-                self._member(file, output)
+                if not self.survey:
+                    mirror_folders(source, target, file.parent.relative_to(source))
+                self._member(file, Output(output, self.force))
             except Malformed as error:
                 self.report.failures.append(f"{file}{error}")
             except InputError as error:
                 self.report.failures.append(str(error))
             except OSError as error:
                 self._failed(error)
-
-    def _files(self, folder: Path, skipped: set[Path]) -> Iterator[Path]:
-        """Not hidden ones, such as a repository's own, nor those in the output's folder."""
-        for parent, folders, names in os.walk(folder, onerror=self._failed):
-            folders[:] = sorted(
-                name
-                for name in folders
-                if name[0] != "." and Path(parent, name).resolve() not in skipped
-            )
-            yield from (Path(parent, name) for name in sorted(names) if name[0] != ".")
 
     def _failed(self, error: OSError) -> None:
         self.report.failures.append(
@@ -175,7 +179,7 @@ class _Pass:
         format = formats.of(file)
         return format if self.format in (None, format) else None
 
-    def _member(self, file: Path, output: Path) -> None:
+    def _member(self, file: Path, output: Output) -> None:
         if not file.is_file():
             raise Malformed(None, "not a regular file; remove it from the folder")
         why = ""
@@ -188,17 +192,23 @@ class _Pass:
             why = f": it {formats.unknown_suffix(file, '')}"
         if self.survey:
             return None
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with staged(output) as temporary:
+        # A file that is a copy already holds nothing that could be lost.
+        is_copy = output.path.is_file() and filecmp.cmp(file, output.path, shallow=False)
+        output = replace(output, force=output.force or is_copy)
+        with output.staged([file], is_executable(file)) as temporary:
             shutil.copyfile(file, temporary)
         self.report.copied += 1
         self.report.copies.append(Copy(str(file), why.lstrip(",: ")))
 
-    def _file(self, source: Path, target: Path, format: str) -> None:
-        data = formats.file_bytes(source)
+    def _file(self, source: Path, output: Output, format: str) -> None:
+        data, target = formats.file_bytes(source), output.path
         text_only = format == "pdf" and formats.of(target) in ("markdown", "text")
         reading = replace(self.reading, name=source.as_posix(), text_only=text_only)
         opened = OpenedHere(Files(format, [data], reading))
+        output.check()
+        if self.source_is_assumed and reading.source:
+            texts = (unit.source.text for unit in opened.units[0])
+            check_assumed_source(source, texts, reading.source)
         if self.survey:
             return self.survey(sources(opened, self.reuse))
 
@@ -215,8 +225,7 @@ class _Pass:
         # A folder that cannot be written to shows before the work is done.
         tempfile.TemporaryFile(dir=target.resolve().parent).close()
         [translated] = translate_documents(opened, translate, self.reuse, observe)
-        with staged(target.resolve()) as temporary:
-            temporary.write_bytes(translated.data)
+        output.write(translated.data, [source], is_executable(source))
         if opened.units[0]:
             self.report.files += 1
         else:
@@ -250,6 +259,13 @@ def nothing(format: str, reading: Reading) -> str:
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino
+
+
+def _checked_output(source: Path, target: Path, force: bool) -> Output:
+    output = Output(target / source.name if target.is_dir() else target, force)
+    check_output(output.path, source)
+    output.check()
+    return output
 
 
 def check_output(path: Path, *inputs: Path) -> None:

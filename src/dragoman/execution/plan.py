@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, TypeVar
 
@@ -18,7 +19,7 @@ from dragoman.review.checked import skipped_notices
 from dragoman.routing.router import Route
 from dragoman.text.address import check_formality
 from dragoman.text.glossary import Glossary
-from dragoman.text.languages import primary
+from dragoman.text.languages import language, primary
 
 if TYPE_CHECKING:
     from dragoman.corpora.direction import Direction
@@ -70,6 +71,12 @@ class Planner:
 
     def __init__(self) -> None:
         self._kept: dict[object, Any] = {}
+
+    def plans(self, routes: Sequence[Route], options: Options, encoding: str) -> list[Plan]:
+        """For one source and several targets, which share the options."""
+        if routes and routes[0].source:
+            check_shared(options, routes[0].source, [r.target or "" for r in routes], encoding)
+        return [self.plan(route, options, encoding) for route in routes]
 
     def plan(self, route: Route, options: Options, encoding: str = "utf-8") -> Plan:
         """`encoding` is that of a glossary or a memory that declares none."""
@@ -130,11 +137,11 @@ class Planner:
     def _glossary(
         self, given: File | Mapping[str, str] | None, route: Route, encoding: str
     ) -> Glossary | None:
-        language = primary(route.source or "en")
+        source = primary(route.source or "en")
         if isinstance(given, Mapping):
-            kept = self._once(("terms", id(given), language), lambda: Glossary(given, language))
+            kept = self._once(("terms", id(given), source), lambda: Glossary(given, source))
             if kept.entries != given:  # The caller has changed it, or the id is another's now.
-                self._kept["terms", id(given), language] = kept = Glossary(given, language)
+                self._kept["terms", id(given), source] = kept = Glossary(given, source)
             return kept if given else None
         if given is None:
             return None
@@ -143,7 +150,7 @@ class Planner:
         path, direction = Path(given), _direction(route)
         return self._once(
             ("glossary", path.absolute(), direction, encoding, _state([path])),
-            lambda: Glossary(read_glossary(path, direction, encoding), language),
+            lambda: Glossary(read_glossary(path, direction, encoding), source),
         )
 
     def _memory(self, given: object, route: Route, encoding: str) -> Memory | None:
@@ -177,6 +184,34 @@ class Planner:
         for least_recent in list(self._kept)[:-_MOST_KEPT]:
             self._kept.pop(least_recent, None)
         return kept
+
+
+def check_shared(options: Options, source: str, targets: Sequence[str], encoding: str) -> None:
+    """Refuses a glossary or a memory that would give one language's words to several."""
+    if len(set(map(language, targets))) < 2:
+        return
+    from dragoman.corpora.direction import fits_any_target, keeps_only
+    from dragoman.corpora.terminology import read_glossary
+    from dragoman.memory.reading import read_memory
+
+    glossary = options.get("glossary")
+    if isinstance(glossary, Mapping) and not keeps_only(glossary):
+        raise InputError(
+            "a glossary that is a mapping has one target language; translate each language with "
+            "its own, or give a table with a column for each"
+        )
+    readers: list[tuple[Path, Callable[..., object]]] = []
+    if isinstance(glossary, str | os.PathLike):
+        readers.append((Path(glossary), read_glossary))
+    readers += [
+        (m, read_memory) for m in memory_parts(options.get("memory")) if isinstance(m, Path)
+    ]
+    for path, read in readers:
+        if fits_any_target(partial(read, path, encoding=encoding), source):
+            raise InputError(
+                f"{path} does not name its target language, and there are several; name it, in a "
+                f"table with a header row such as {','.join([source, *targets])}"
+            )
 
 
 def memory_parts(given: object) -> list[Path | Memory]:

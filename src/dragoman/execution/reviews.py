@@ -16,6 +16,7 @@ def reviews_for(
     source: Path | None = None,
     outputs: Sequence[Path] = (),
     streams: Iterable[int] = (),
+    force: bool = False,
 ) -> list[ReviewReport]:
     """One for each target, or none without a pattern. They are the same, unless it has {lang}."""
     if pattern is None:
@@ -31,7 +32,7 @@ def reviews_for(
         # The run is about to make the outputs' folders, so the report may well be in one.
         made = [each if source and source.is_dir() else each.parent for each in outputs]
         will_exist = any(each.absolute().is_relative_to(path.parent.absolute()) for each in made)
-        reports[path] = ReviewReport(path, taken, will_exist)
+        reports[path] = ReviewReport(path, taken, will_exist, force)
     return [reports[path] for path in paths]
 
 

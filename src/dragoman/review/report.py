@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from dragoman.errors import InputError
-from dragoman.files import json_line, staged
+from dragoman.files import json_line
+from dragoman.output import Output
 from dragoman.review.checked import Checked, skipped_notices
 
 _SUFFIXES = (".html", ".htm", ".csv", ".jsonl")
@@ -29,14 +30,21 @@ def report_page(segments: Sequence[Checked], notices: Sequence[str]) -> str:
 
 class ReviewReport:
     def __init__(
-        self, path: Path, others: Iterable[Path | int] = (), make_folder: bool = False
+        self,
+        path: Path,
+        others: Iterable[Path | int] = (),
+        make_folder: bool = False,
+        force: bool = False,
     ) -> None:
         """Refuses a path that will not do, so make it before the work.
 
         `others` are the run's inputs and outputs, as paths or as open files' descriptors.
         """
         check_suffix(path)
+        others = list(others)
         self._path = path
+        self._output = Output(path, force, "delete it, or give another --report")
+        self._sources = [other for other in others if isinstance(other, Path)]
         self._segments: list[Checked] = []
         self.notices: list[str] = []
         """What the reader should know of the run as a whole."""
@@ -45,6 +53,7 @@ class ReviewReport:
                 raise InputError(f"{path} is an input or an output; give another --report")
             if path.exists() and not path.is_file():
                 raise InputError(f"{path} is not a regular file; give another --report")
+            self._output.check()
             if make_folder:
                 path.parent.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=_real(path).parent).close()
@@ -73,8 +82,9 @@ class ReviewReport:
 
             pairs = ((each.source_language, each.target_language) for each in self._segments)
             chunks = page(segments, [*skipped_notices(pairs), *self.notices])
+        quoted = {Path(each.file) for each in segments if each.file}
         with (
-            staged(_real(self._path)) as temporary,
+            self._output.staged([*self._sources, *quoted]) as temporary,
             # A file's name may hold bytes that are no text.
             temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
         ):

@@ -2,12 +2,17 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from dragoman.checks.language import language_for
+from dragoman.checks.lexicon import fold
+from dragoman.errors import InputError
 from dragoman.routing.router import PIVOT
-from dragoman.text.languages import language, same
+from dragoman.text.languages import UNSPACED, language, same
+from dragoman.text.languages import name as language_name
 
 _SAMPLE = 4000  # Characters.
 _MARKUP = re.compile(r"<[^<>]{0,500}>|https?://\S+")
@@ -18,6 +23,11 @@ _FEW_WORDS = 200  # Characters.
 _SURE = 0.6
 # A text of fewer letters takes its list's language, unless another is so many times likelier.
 _SHORT, _RULED_OUT = 24, 100.0
+# A file's language is judged in up to so many blocks of so many characters, since one line says too
+# little. A block of fewer than `_TELLING` characters is not judged.
+_BLOCKS, _BLOCK, _TELLING = 20, 1000, 60
+_FUNCTION_WORDS = 0.14  # A language's own text has at least this share, and its neighbours' less.
+_PHRASE = re.compile(rf"\S +\S++ +\S|[{UNSPACED}]{{6}}")
 
 
 class Detected(NamedTuple):
@@ -43,9 +53,36 @@ def detect(text: str, sources: Sequence[str]) -> Detected:
     return _likeliest(_chances(text), sources)
 
 
-def is_detectable(code: str) -> bool:
-    """Whether `detect` could ever name this language."""
-    return any(same(known, code) for known in _identifier().nb_classes if known != "zxx")
+def other_language(texts: Sequence[str], code: str) -> str | None:
+    """The language that most of the texts are surely in, if that is not `code`."""
+    if not (texts := [text[:_BLOCK] for text in texts if text]):
+        return None
+    size = max(math.ceil(len(texts) / _BLOCKS), len(texts) * _BLOCK // sum(map(len, texts)))
+    blocks = [" ".join(texts[at : at + size])[:_BLOCK] for at in range(0, len(texts), size)]
+    # The identifier takes half a second to load, so text that is plainly right does without it.
+    doubtful = [b for b in blocks if len(b) >= _TELLING and not _has_function_words(b, code)]
+    if 2 * len(doubtful) <= len(blocks):
+        return None
+    if not any(same(known, code) for known in _identifier().nb_classes if known != "zxx"):
+        return None
+    found = (detect(block, [code]) for block in doubtful)
+    others = Counter(d.language for d in found if not d.is_guess and not same(d.language, code))
+    return others.most_common(1)[0][0] if 2 * others.total() > len(blocks) else None
+
+
+def _has_function_words(text: str, code: str) -> bool:
+    words, known = re.findall(r"[^\W\d_]+", fold(text)), language_for(code).function_words
+    return sum(word in known for word in words) > _FUNCTION_WORDS * len(words)
+
+
+def check_assumed_source(name: object, texts: Iterable[str], code: str) -> None:
+    """For a file whose language the user has not named. Labels and names say too little of it."""
+    phrases = [text for text in texts if _PHRASE.search(text)]
+    if other := other_language(phrases, code):
+        raise InputError(
+            f"{name} seems to be in {language_name(other)}, but was taken for "
+            f"{language_name(code)}; give --from {other}, or --from {code} if that is right"
+        )
 
 
 def detect_each(texts: Sequence[str], sources: Sequence[str]) -> list[Detected]:

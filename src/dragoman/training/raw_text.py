@@ -1,7 +1,6 @@
 """Text in one language, for a model to label."""
 
 import itertools
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +9,11 @@ from dragoman.corpora.corpus import BILINGUAL, suffix_of
 from dragoman.errors import InputError
 from dragoman.files import digest
 from dragoman.parsing.treebank import read_trees
-from dragoman.routing.detection import detect, is_detectable
-from dragoman.text.languages import same
+from dragoman.routing.detection import other_language
 from dragoman.text.lines import read_lines
 
 _TREEBANKS = (".trees", ".mrg")
-_SAMPLED_LINES, _BLOCKS = 20_000, 20
-_BLOCK = 1000  # Characters. One line says too little of its language.
-_TELLING = 60  # And so do fewer characters than this.
+_SAMPLED_LINES, _SAMPLED_CHARACTERS = 20_000, 1000
 
 
 @dataclass(frozen=True)
@@ -55,18 +51,12 @@ class RawText:
 
     def check_language(self, code: str) -> None:
         """Refuses a text that is empty, or that is surely in another language for the most part."""
-        lines = [line[:_BLOCK] for line in itertools.islice(self.lines(), _SAMPLED_LINES)]
+        sampled = itertools.islice(self.lines(), _SAMPLED_LINES)
+        lines = [line[:_SAMPLED_CHARACTERS] for line in sampled]
         if not lines:
             raise InputError(f"{self.file} is empty; give text with a sentence on each line")
-        size = -(-len(lines) // _BLOCKS)
-        size = max(size, len(lines) * _BLOCK // sum(map(len, lines)))
-        blocks = [" ".join(lines[at : at + size])[:_BLOCK] for at in range(0, len(lines), size)]
-        if not is_detectable(code):
-            return
-        found = (detect(block, [code]) for block in blocks if len(block) >= _TELLING)
-        others = Counter(d.language for d in found if not d.is_guess and not same(d.language, code))
-        if 2 * others.total() > len(blocks):
+        if other := other_language(lines, code):
             raise InputError(
-                f"{self.file} seems to be in {others.most_common(1)[0][0]}, not {code}; "
+                f"{self.file} seems to be in {other}, not {code}; "
                 f"give text in {code}, or check --from and --to"
             )

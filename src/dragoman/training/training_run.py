@@ -12,7 +12,7 @@ from dragoman.backends import Compute
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.corpora.corpus import Corpus
 from dragoman.errors import InputError
-from dragoman.files import digest
+from dragoman.files import digest, keep_private
 from dragoman.options import check_count
 from dragoman.spec import Architecture
 from dragoman.training import presets
@@ -132,8 +132,12 @@ class TrainingRun:
         return setup, progress
 
     def _prepare(self, run: RunFolder, plan: Plan, on: Hardware) -> None:
+        corpora = list(filter(None, [*self.train, self.dev]))
+        # The folder holds the corpus's tokens, and the report quotes its sentences.
+        texts = [text.file for text in self.labelling.texts] if self.labelling else []
+        keep_private(run.out, [*texts, *(file for corpus in corpora for file in corpus.files)])
         if self.labelling:
-            for corpus in filter(None, [*self.train, self.dev]):
+            for corpus in corpora:
                 deque(corpus.pairs(), 0)  # A damaged one is refused now, not hours later.
             # As in validation, the engine does it: on small models it outruns a GPU.
             self.labelling.carry_out(Labels(run), Compute(threads=on.threads))

@@ -9,8 +9,8 @@ import numpy as np
 from dragoman.backends.trace import Kind, trace
 from dragoman.boundary import Floats, Pair
 from dragoman.errors import InputError
-from dragoman.files import staged
 from dragoman.options import check_count
+from dragoman.output import Output
 from dragoman.pipeline.model import Codec, Model
 from dragoman.pipeline.settings import Settings
 from dragoman.viewer.page import page
@@ -47,14 +47,22 @@ class Attention:
         return merged(pieces, *self._sides(kind)) if words else pieces
 
     def save(
-        self, path: str | os.PathLike[str], *, kind: str | None = None, head: int | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        kind: str | None = None,
+        head: int | None = None,
+        force: bool = False,
     ) -> None:
-        """Writes the viewer to a .html file, or the layer's heat maps to a .png or .svg."""
+        """Writes the viewer to a .html file, or the layer's heat maps to a .png or .svg.
+
+        A file is replaced only if it is as Dragoman wrote it, or with `force`.
+        """
         path, kind = Path(path), self._kind(kind or next(iter(self._trace.blocks)))
         weights = self.weights(kind)
         check_count("layer", self._layer, 1, len(weights))
         check_count("head", 1 if head is None else head, 1, weights.shape[1])
-        with staged(path) as temporary:
+        with Output(path, force, "choose another path, or give --force").staged() as temporary:
             if (suffix := picture_format(path)) is None:
                 temporary.write_text(self._page(kind, head), encoding="utf-8")
                 return
