@@ -66,6 +66,7 @@ class CatalogueUpdate(Update):
         self._kept: dict[str, _Held] = {}
         self._guides: dict[str, _Held] = {}
         self._match()
+        self._check_related()
 
     def _read(self, data: bytes, is_new: bool = False) -> dict[str, Entry]:
         document = self.read_translation(data, self._is_bilingual, is_new)
@@ -156,6 +157,18 @@ class CatalogueUpdate(Update):
         self.counts["removed"] = sum(not held.is_used for held in self._held.values())
         for held in self._held.values():
             self.pairs += self._pairs(held)
+
+    def _check_related(self) -> None:
+        """An emptied source or a wrong --out would cost all that people wrote in the file."""
+        kept = set(self._kept.values())
+        dropped = (held for held in self._held.values() if held not in kept)
+        self.drops_work = any(not held.record.machine for held in dropped)
+        self.reads_as_empty = not (self._theirs or self._is_bilingual or self.old_records)
+        if self._theirs.keys() & self._entries.keys() or kept:
+            return
+        # Where the source is the key, a changed one is known only by the state or by its likeness.
+        if self.drops_work and not (self._guides and (self.old_records or self._is_bilingual)):
+            raise self.unrelated()
 
     def _keep(self, entry: Entry, held: _Held, change: str) -> None:
         entry.kept = entries.moved(self._format, held.entry.raw, entry)

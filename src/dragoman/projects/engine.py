@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from dragoman.backends import Compute
 from dragoman.execution.executor import Executor
-from dragoman.execution.plan import Options, Planner
+from dragoman.execution.plan import Options, Planner, check_shared
 from dragoman.memory.store import Memory
 from dragoman.progress import with_progress
 from dragoman.projects.config import LANGUAGE, Project, listed
@@ -28,6 +28,7 @@ class Engine:
     ) -> Iterator[tuple[Marked, Checked]]:
         project = self._project
         route = find_route(project.models, source, language, project.catalogue)
+        self._check_shared(source)
         options = self.options(texts, source, language, pairs)
         plan = Planner().plan(route, options, project.files[0].encoding)
         distinct = texts if options.get("context") else list(dict.fromkeys(texts))
@@ -41,6 +42,17 @@ class Engine:
         ]
         by_text = dict(zip(distinct, results, strict=True))
         return iter(results) if distinct is texts else (by_text[text] for text in texts)
+
+    def _check_shared(self, source: str) -> None:
+        """A glossary or a memory that is not given by language serves all that have no other."""
+        project = self._project
+        codes = list(map(normalise, dict.fromkeys([*project.languages, *project.other_languages])))
+        for name, table in (("glossary", project.glossary), ("memory", project.memory)):
+            for given in listed(table.get("")):
+                if not (isinstance(given, str | Path) and LANGUAGE in str(given)):
+                    served = [code for code in codes if code not in table]
+                    options = cast(Options, {name: given})
+                    check_shared(options, source, served, project.files[0].encoding)
 
     def options(
         self, texts: Sequence[Marked], source: str, language: str, pairs: Sequence[Pair]

@@ -1,8 +1,7 @@
 """Which files a project has, and where each one's translation is."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from dragoman.documents import formats
 from dragoman.documents.document import Reading
 from dragoman.errors import InputError
+from dragoman.files import list_folder
 from dragoman.projects import config, state
 from dragoman.projects.config import LANGUAGE, FileSet
 from dragoman.text.languages import conventional, normalise
@@ -28,6 +28,8 @@ class Target(NamedTuple):
     format: str | None
     """None for a folder's file that is only copied."""
     reading: Reading
+    folders: tuple[Path, Path] | None = None
+    """The source folder and the output folder, if it is one of a folder's files."""
 
     @property
     def in_place(self) -> bool:
@@ -63,7 +65,7 @@ def _android_qualifier(language: str, subtags: Sequence[str]) -> str:
 
 
 def targets(
-    files: FileSet, source: str, language: str, outputs: set[Path], lock: Path
+    files: FileSet, source: str, language: str, outputs: set[Path], lock: Path, warnings: list[str]
 ) -> list[Target]:
     """`outputs` are the real paths of all the project's translations, which are never sources."""
     find_encoding(files.encoding)
@@ -71,7 +73,9 @@ def targets(
     reading = replace(reading, skip_keys=files.skip_keys)
     asked, out = files.format and formats.named(files.format), located(files, language)
     if files.source.is_dir():
-        found = list(_walk(files.source, outputs | {lock.resolve()}))
+        found, links = list_folder(files.source, outputs | {lock.resolve()}, _fail)
+        found = [file for file in found if file.name not in (config.NAME, state.NAME)]
+        warnings += [link for link in links if link not in warnings]
         return _in_folder(files, found, out, asked, reading)
     if not files.source.is_file():
         raise InputError(f"{files.source} does not exist; check the path")
@@ -106,6 +110,7 @@ def _in_folder(
             out / _translated_name(file).relative_to(files.source),
             format,
             replace(reading, name=(top / file.relative_to(files.source)).as_posix()),
+            (files.source, out),
         )
         for file, format in kinds.items()
     ]
@@ -128,17 +133,8 @@ def check_apart(all_targets: Sequence[Target]) -> None:
             )
 
 
-def _walk(folder: Path, skipped: set[Path]) -> Iterator[Path]:
-    def fail(error: OSError) -> None:
-        raise error  # Its files would count as removed.
-
-    def wanted(parent: str, name: str) -> bool:
-        is_ours = name in (config.NAME, state.NAME)
-        return name[0] != "." and not is_ours and Path(parent, name).resolve() not in skipped
-
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = sorted(name for name in folders if wanted(parent, name))
-        yield from (Path(parent, name) for name in sorted(names) if wanted(parent, name))
+def _fail(error: OSError) -> None:
+    raise error  # The files of a folder that cannot be read would count as removed.
 
 
 def _translated_name(file: Path) -> Path:

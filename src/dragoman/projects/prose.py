@@ -22,6 +22,7 @@ from dragoman.projects import alignment
 from dragoman.projects.alignment import Held, matched, stretches
 from dragoman.projects.conventions import conformed
 from dragoman.projects.gaps import Gaps, Slot
+from dragoman.projects.orphans import is_as_written
 from dragoman.projects.pages import PACKED, Page, Paragraph, gap_digest, segment_digest, text_digest
 from dragoman.projects.state import Record
 from dragoman.projects.update import (
@@ -77,6 +78,8 @@ class ProseUpdate(Update):
         data = conformed(format, inputs.source, inputs.existing, inputs.target.reading.encoding)
         self._source = source = Page(format, data, self.read_source(data), True)
         if not source.paragraphs:
+            if inputs.existing and self._read(inputs.existing).paragraphs:
+                self._check_all_machine()
             raise NoText(None, "it has nothing to translate")
         self._source_gaps = source.gaps()
         self._items = list(map(_item, source.paragraphs, self._source_gaps))
@@ -92,6 +95,15 @@ class ProseUpdate(Update):
             self._settle(item)
         self._count()
 
+    def _check_all_machine(self) -> None:
+        """A source that is empty for one run must not cost people's translations."""
+        target, section = self.inputs.target, self.inputs.section
+        reading = target.reading
+        if not target.path.exists() or not is_as_written(
+            target.path, section.records, reading.source or "", reading.target or ""
+        ):
+            raise self.unrelated()
+
     @contextmanager
     def _refusing(self) -> Iterator[None]:
         try:
@@ -105,6 +117,7 @@ class ProseUpdate(Update):
     def _find_held(self) -> list[Held]:
         page = self._page
         if not page or not page.paragraphs:
+            self.reads_as_empty = self._format not in PACKED and not self.inputs.section.records
             self._page = None
             return []
         found = [p.digest for p in page.paragraphs] + [page.rest()] * (self._format in PACKED)
@@ -268,6 +281,8 @@ class ProseUpdate(Update):
             self.counts[item.change or usual] += 1
         self.counts["removed"] = len(self._free)
         kept = {item.held for item in self._items if item.is_kept}
+        dropped = (each for each in self._held if each.record.source and each not in kept)
+        self.drops_work = any(each.paragraphs and not each.record.machine for each in dropped)
         for each, pairs in self._translations.items():
             self.pairs += [
                 Pair(text, theirs.source.text, "", each.record.machine, each not in kept)

@@ -3,14 +3,15 @@
 import dataclasses
 import logging
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from dragoman.documents import formats
 from dragoman.documents.document import Malformed, OtherFormat, Segment
 from dragoman.errors import InputError
-from dragoman.files import remove_abandoned, staged
+from dragoman.files import is_executable, mirror_folders, remove_abandoned, staged
 from dragoman.projects import paths, settled
 from dragoman.projects.config import Project
 from dragoman.projects.outcome import Synced, SyncedFile
@@ -55,16 +56,23 @@ def run(
         state = State(project.lock)
         # A language that this run leaves out may have its files in the source's folder too.
         outputs |= {state.file(name).resolve() for name, _ in state.sections}
+        outcome = Synced()
         targets = {
             language: [
                 target
                 for files in project.files
-                for target in paths.targets(files, source, language, outputs, project.lock)
+                for target in paths.targets(
+                    files, source, language, outputs, project.lock, outcome.warnings
+                )
             ]
             for language in reversed(languages.values())
         }
         paths.check_apart([target for each in targets.values() for target in each])
-        outcome = Synced()
+        for target in (target for each in targets.values() for target in each):
+            state.quoted.add(target.source)
+            if target.folders:
+                inner = target.source.relative_to(target.folders[0])
+                state.quoted.update(target.folders[0] / parent for parent in inner.parents)
         for language, each in targets.items():
             memo = cache and cache / f"{digest(str(project.lock.resolve()), language)}.json"
             one = _Language(project, state, outcome, source, language, check, accept, memo)
@@ -123,10 +131,17 @@ class _Language:
     def run(self, targets: Sequence[Target], translate: Translate) -> None:
         self._orphans = self._find_orphans(targets)
         self._renamed: dict[Path, str] = {}
+        """By a new file's path, the name of the orphan that its translations come from."""
+        self._orphans_with: dict[str, list[str]] = defaultdict(list)
+        for name, records in self._orphans.items():
+            for text in _texts(records):
+                self._orphans_with[text].append(name)
         self._is_sound, outcome = not self._orphans, self.outcome
         if self._is_sound and not self.accept and (known := self._settled(targets)):
             outcome.files += known.files
             outcome.review += known.review
+            if not self.check:
+                self.state.save()
             return
         files, review = len(outcome.files), len(outcome.review)
         finished = self._finished(targets, translate)
@@ -161,7 +176,11 @@ class _Language:
         updates = []
         for target in targets:
             with self._reported(target):
-                updates.append(self._plan(target))
+                update = self._plan(target)
+                if not self.project.source_language and not update.old_records:
+                    texts = (segment.source.text for segment in update.due)
+                    _check_language(target.source, texts, self.source)
+                updates.append(update)
         due = [segment for update in updates for segment in update.due]
         self.outcome.translated += len(due)
         done: dict[Segment, Checked] = {}
@@ -174,7 +193,9 @@ class _Language:
         for update in updates:
             with self._reported(update.inputs.target):
                 is_open = self.check and update.due
-                finished.append((update, Result(None, []) if is_open else update.finish(done)))
+                result = Result(None, []) if is_open else update.finish(done)
+                update.check_nothing_lost(result)
+                finished.append((update, result))
         return finished
 
     @contextmanager
@@ -214,6 +235,8 @@ class _Language:
                 old = _contents(path, target)
                 update = planned(Inputs(target, source, old, _own(section), self.accept))
                 self._renamed[target.path] = name
+                for text in _texts(self._orphans[name]):
+                    self._orphans_with[text].remove(name)
         return update
 
     def _find_orphans(self, targets: Sequence[Target]) -> dict[str, list[Record]]:
@@ -239,16 +262,16 @@ class _Language:
         return orphans
 
     def _renamed_from(self, update: Update) -> str | None:
-        """The orphan that has at least half of a new file's texts."""
+        """The orphan that shares at least half of its texts, and of the new file's, with that."""
         suffix = update.inputs.target.path.suffix
         texts = {segment.source.text for segment in update.due} or {update.source_digest}
-        shared = {
-            name: len(texts & {text for r in records for text in (*r.text, r.source)})
-            for name, records in self._orphans.items()
-            if name.endswith(suffix) and name not in self._renamed.values()
-        }
-        best = max(shared, key=shared.__getitem__, default=None)
-        return best if best and 2 * shared[best] >= len(texts) else None
+        shared = Counter(name for text in sorted(texts) for name in self._orphans_with[text])
+        for name, count in shared.most_common():
+            if 2 * count < len(texts):
+                break
+            if name.endswith(suffix) and 2 * count >= len(_texts(self._orphans[name])):
+                return name
+        return None
 
     def _write(self, finished: list[tuple[Update, Result]]) -> None:
         """The state names both versions of a file while that is replaced, so a kill harms none."""
@@ -267,10 +290,10 @@ class _Language:
                 sections[self._name(target.path)] = Section(before, result.records)
                 writes.append((update, result))
         if self.check:
-            return self._drop_orphans(set(self._renamed.values()))
+            return self._drop_orphans(self._moved(update for update, _ in writes))
         remove_abandoned(*(update.inputs.target.path.resolve() for update, _ in finished))
         self.state.save()
-        moved = set()
+        written = []
         # A text that has moved to another file is written there before it is dropped here.
         for update, result in sorted(writes, key=lambda each: bool(each[0].counts["removed"])):
             target = update.inputs.target
@@ -278,27 +301,42 @@ class _Language:
             with self._reported(target):
                 self._replace(update, result)
                 sections[name].records = result.records
-                moved.add(self._renamed.get(target.path, ""))
-        self._drop_orphans(moved)
+                written.append(update)
+        self._drop_orphans(self._moved(written))
         self.state.save()
+
+    def _moved(self, written: Iterable[Update]) -> dict[str, bytes | None]:
+        """The orphans whose every word by a person is now in another file, as they were read."""
+        return {
+            self._renamed[update.inputs.target.path]: update.inputs.existing
+            for update in written
+            if update.inputs.target.path in self._renamed and not update.drops_work
+        }
 
     def _replace(self, update: Update, result: Result) -> None:
         target = update.inputs.target
-        before = None if target.path in self._renamed else update.inputs.existing
-        if _contents(target.path, target) != before:
-            raise InputError(f"{target.path} was changed during this run; run it again")
+        expected = {target.path: update.inputs.existing}
+        if old_name := self._renamed.get(target.path):
+            expected = {target.path: None, self.state.file(old_name): update.inputs.existing}
+        for path, data in expected.items():
+            if _contents(path, target) != data:
+                raise InputError(f"{path} was changed during this run; run it again")
+        if target.folders:
+            mirror_folders(*target.folders, target.source.parent.relative_to(target.folders[0]))
         target.path.parent.mkdir(parents=True, exist_ok=True)
         if result.needs_backup and update.inputs.existing:
             backup = target.path.with_name(
                 f"{target.path.name}.{digest(update.inputs.existing)[:6]}.bak"
             )
-            with staged(backup) as temporary:
+            with staged(backup, expected) as temporary:
                 temporary.write_bytes(update.inputs.existing)
             self.outcome.warnings.append(
                 f"{target.path}: somebody had edited it, and only the text of its paragraphs can "
                 f"be carried over, or of a PDF nothing; it was saved as {backup.name}"
             )
-        with staged(target.path.resolve()) as temporary:
+        with staged(
+            target.path.resolve(), [target.source, *expected], is_executable(target.source)
+        ) as temporary:
             temporary.write_bytes(result.data or b"")
 
     def _note(self, update: Update, result: Result) -> None:
@@ -312,11 +350,12 @@ class _Language:
             for each in result.review
         ]
 
-    def _drop_orphans(self, moved: set[str]) -> None:
+    def _drop_orphans(self, moved: Mapping[str, bytes | None]) -> None:
         """A file that has a person's work in it is for a person to delete."""
         for name, records in self._orphans.items():
             path, key = self.state.file(name), (name, normalise(self.language))
-            if path.exists() and name not in moved and not self._is_all_ours(path, records):
+            has_moved = name in moved and path.is_file() and path.read_bytes() == moved[name]
+            if path.exists() and not has_moved and not self._is_all_ours(path, records):
                 self.outcome.warnings.append(
                     f"{path}: its source is gone, but it holds a person's work; delete it, or "
                     "move it to where its source went"
@@ -332,6 +371,18 @@ class _Language:
         from dragoman.projects.orphans import is_as_written
 
         return is_as_written(path, records, self.source, normalise(self.language))
+
+
+def _texts(records: Iterable[Record]) -> set[str]:
+    """By which a file is known after a renaming. A copied file has only its digest."""
+    return {text for r in records for text in (r.text or [r.source] if r.key == "" else r.text)}
+
+
+def _check_language(source: Path, texts: Iterable[str], code: str) -> None:
+    if phrases := list(texts):
+        from dragoman.routing.detection import check_assumed_source
+
+        check_assumed_source(source, phrases, code)
 
 
 def _own(section: Section) -> Section:

@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 
 from dragoman.errors import InputError
-from dragoman.files import json_line, staged
+from dragoman.files import json_line, keep_private, staged
 
 NAME = "dragoman.lock"
 _VERSION = 1
@@ -76,6 +76,8 @@ class State:
         self.path = path
         self.sections: dict[tuple[str, str], Section] = {}
         """By the translated file's name and its language."""
+        self.quoted: set[Path] = set()
+        """The files and folders whose text it holds. It is as private as they are."""
         self._data = self._on_disk()
         self._read((self._data or b"").decode("utf-8-sig", "replace"))
         self._saved = self._copy()
@@ -88,13 +90,15 @@ class State:
         return Path(os.path.normpath(self.path.parent / name))
 
     def save(self) -> None:
+        if self.path.exists():
+            keep_private(self.path, self.quoted)
         if self.sections == self._saved:
             return
         if self._on_disk() != self._data:
             raise InputError(f"{self.path} was changed during this run; run it again")
         data = "".join([_HEAD, *self._lines(), "\n# end\n"]).encode(errors="backslashreplace")
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with staged(self.path.resolve()) as temporary:
+        with staged(self.path.resolve(), self.quoted) as temporary:
             temporary.write_bytes(data)
         self._data, self._saved = data, self._copy()
 

@@ -1,5 +1,6 @@
 """What every kind of file shares while it is brought up to date."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,8 @@ BOTH_CHANGED = (
     "both it and its source changed since the last sync, so it was kept; if it is out of date, "
     "correct it, or delete it to have it translated"
 )
+_WORD = re.compile(rb"[A-Za-z][A-Za-z\x80-\xff]{2,}")
+_XML_DECLARATION = {b"xml", b"version", b"encoding", b"utf", b"UTF"}
 SIMILAR = 60
 """From this ratio on, a new source counts as a change of one that is gone."""
 
@@ -71,6 +74,10 @@ class Update:
         """Of a file that is only copied."""
         self.old_records: list[Record] = []
         """Those that hold for the file as it is."""
+        self.drops_work = False
+        """Whether a person's text in the existing file will not be in the new one."""
+        self.reads_as_empty = False
+        """Whether the existing file is new to us, and has no entry or paragraph."""
         self.counts: Counter[str] = Counter()
         """Of the entries or blocks that are new, changed, moved, removed and kept."""
 
@@ -96,6 +103,20 @@ class Update:
     def refusal(self, problem: str) -> InputError:
         """`problem` reads on from the file's name."""
         return InputError(f"{self.inputs.target.path}{problem}; it is left untouched")
+
+    def unrelated(self) -> InputError:
+        source = self.inputs.target.source
+        return self.refusal(
+            f": none of its text is a translation of what {source} holds now; check that file and "
+            "--out, or delete this one to have it translated anew"
+        )
+
+    def check_nothing_lost(self, result: Result) -> None:
+        """A file that reads as empty may still hold words, such as code or comments."""
+        if self.reads_as_empty and self.inputs.existing and result.data:
+            old, new = (set(_WORD.findall(data)) for data in (self.inputs.existing, result.data))
+            if old - new - _XML_DECLARATION:
+                raise self.unrelated()
 
     def records(
         self, found: Sequence[str], seen: Callable[[Record], Sequence[str]]

@@ -38,6 +38,7 @@ class WholeFileUpdate(Update):
 
     def finish(self, done: Mapping[Segment, Checked]) -> Result:
         is_own = bool(self._found) and not self._is_ours
+        self.drops_work = is_own and self._is_due and bool(self._document)
         if not self._is_due or (is_own and not self._document):
             old = self._old
             review = old.review if old and old.translation == self._found else ""
