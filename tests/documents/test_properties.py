@@ -68,7 +68,7 @@ def test_only_a_file_that_is_utf_8_already_gets_more(text, encoding, expected):
     [
         ("a=open {0}", "a=l''un"),
         ("a=open it", "a=l'un"),
-        ("a=can't open {0}", "a=l'un"),
+        ("a=can't open {0}", r"a=l\u2019un"),
         ("a=open it\nb=can''t", "a=l''un\nb=l''un"),
         ("a={0,choice,1#a file|1<files}", "a={0,choice,1#l''un|1<l''un}"),
     ],

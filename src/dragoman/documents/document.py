@@ -119,6 +119,8 @@ class Segment:
         """What writes it: the text that it stands in, or in an office file its paragraph."""
         self.kept: Sequence[Part] | None = None
         """An earlier translation with its own markup, which is written for `translation`."""
+        self.escapes: list[Callable[[Marked], Marked]] = []
+        """Each keeps some of the translation's signs from being read as a message's syntax."""
 
     @property
     def changed(self) -> bool:
@@ -137,7 +139,10 @@ class Segment:
         """Of the translation."""
         if self.kept is not None and self.translation is not self.source:
             return iter(self.kept)
-        return self._inline.parts(self.translation)
+        translation = self.translation
+        for escape in self.escapes if self.changed else ():
+            translation = escape(translation)
+        return self._inline.parts(translation)
 
     def write(self, escape: Callable[[str], str]) -> str:
         return "".join(escape(p) if isinstance(p, str) else written(p.raw) for p in self.parts())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from dragoman.documents import icu
+from dragoman.documents import escaping, icu
 from dragoman.documents.document import Part, Segment
 from dragoman.documents.spreading import spread
 from dragoman.text import languages
@@ -43,6 +43,8 @@ class Message(Segment):
         text = "".join(parts)
         self._is_icu = bool(icu.ARGUMENT.search(text))
         super().__init__(list(self._marked(text, syntax)) if syntax else [text], place)
+        if self._is_icu:
+            escaping.escape_icu_apostrophes([self])
 
     def _marked(self, text: str, syntax: re.Pattern[str]) -> Iterator[Part]:
         at = 0
@@ -81,9 +83,6 @@ class Message(Segment):
         if not self.changed:
             return self._original
         text = self._wrapped(self.write(escape))
-        # To ICU, the apostrophe in l'{name} would begin a quotation that hides the placeholder.
-        if self._is_icu and not re.search("'[{}#]", self._original):
-            text = re.sub(r"(?<=\w)'(?=[{}#])", "’", text)
         text = text.replace(" & ", " && ") if self._doubled else text
         if not self._mnemonic:
             return text

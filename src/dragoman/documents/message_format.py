@@ -60,6 +60,7 @@ def _plain(splice: Splice, at: int, pattern: str, number: int | None) -> Writer:
     syntax = re.compile(f"(?P<atom>{'|'.join(map(re.escape, sorted(quotes)[:50]))})")
     message = splice.message(at, text.replace(_HIDDEN, "'"), syntax=syntax if quotes else None)
     message.set_number(number)
+    message.escapes.clear()  # Writing doubles all of its apostrophes.
     return partial(_written, message, pattern)
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from dragoman.documents import catalogue, columns, delimited
+from dragoman.documents import catalogue, columns, delimited, escaping
 from dragoman.documents.columns import Language
 from dragoman.documents.delimited import Cell, Row
 from dragoman.documents.document import Document, Entry, Malformed, OtherFormat, Reading
@@ -285,6 +285,7 @@ class _Reader:
             splice.edit(target.start, target.end, lambda: None if target.text.strip() else raw)
             return
         message = splice.message(source.start, source.text, syntax=catalogue.LIBRARY_SYNTAX)
+        escaping.escape([message])
         in_quotes = source.is_quoted or target.is_quoted
         spelt = partial(delimited.spelt, separator=self._table.separator, in_quotes=in_quotes)
 

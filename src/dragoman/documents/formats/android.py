@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
-from dragoman.documents import comment_notes, icu, plural_items, tree, xml
+from dragoman.documents import comment_notes, escaping, icu, plural_items, tree, xml
 from dragoman.documents.categories import plural_forms
 from dragoman.documents.document import Document, OtherFormat, Part, Reading, Segment, has_words
 from dragoman.documents.message import Message
@@ -98,6 +98,8 @@ def _entry(
             splice.edit(element.inner_start, element.inner_end, _string(splice, element, name))
     for segment in entry.segments:
         segment.key = key.removeprefix("plurals/")
+    items = element.elements("item") if element.name == "plurals" else [element]
+    escaping.escape(entry.segments, [item.text() for item in items], "usual")
     comment_notes.set_limits(entry.segments, note)
 
 

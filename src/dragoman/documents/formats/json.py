@@ -6,7 +6,7 @@ import string
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from dragoman.documents import catalogue, json_tree, plural_groups
+from dragoman.documents import catalogue, escaping, json_tree, plural_groups
 from dragoman.documents.document import Document, Entry, Reading
 from dragoman.documents.json_tree import Array, Member, Node, Object, Scalar
 from dragoman.documents.message import Message
@@ -53,6 +53,7 @@ class _Reader:
                 if self._reading.wants(key) and is_prose(text, key):
                     json_tree.check_text(splice, node.start, text)
                     message = splice.message(node.start, text, syntax=catalogue.LIBRARY_SYNTAX)
+                    escaping.escape([message])
                     splice.edit(node.start, node.end, partial(self._if_changed, message))
         else:
             self._setting(node, key)
@@ -147,6 +148,7 @@ class _Reader:
             splice.edit(
                 start, end, lambda: plural_groups.joined(laid_out, writers) if is_new() else None
             )
+        escaping.escape(entry.segments, list(texts.values()))
         # Forms with other keys between them are brought together at the first.
         for index in indices[1:] if is_apart else ():
             splice.edit(

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import webencodings
 
-from dragoman.documents import po_syntax
+from dragoman.documents import escaping, po_syntax
 from dragoman.documents.bilingual import Entries, check_languages
 from dragoman.documents.catalogue import wants
 from dragoman.documents.document import Document, Entry, Malformed, Reading, declared_language
@@ -21,6 +21,11 @@ from dragoman.text.lines import find_encoding
 _NOTE = "# dragoman: "
 _FUZZY = re.compile(r", *fuzzy(?![\w-])")
 _LIMIT = re.compile(r"max-length:(\d{1,9})")  # Weblate's flag.
+# The languages whose formats, as in the flag c-format, write a percent sign as %%.
+_PRINTF = frozenset(
+    "awk boost c d elisp gcc-internal gfc-internal go java-printf javascript librep "
+    "lua modula2 objc object-pascal ocaml perl php python ruby sh-printf smalltalk tcl ycp".split()
+)
 
 
 def read(data: bytes, reading: Reading) -> Document:
@@ -178,7 +183,24 @@ class _Catalogue:
                 message.key = message.context = po_syntax.legible(values.get("msgctxt", ""))
                 message.note = "\n".join(line.text[2:].strip() for line in unit.of("#."))
                 message.plural, message.limit = category, int(limit[1]) if limit else None
+        self._escape(list(messages.values()), unit, [singular, plural or ""])
         return messages
+
+    def _escape(self, messages: Sequence[Message], unit: Unit, sources: Sequence[str]) -> None:
+        """The flags name a message's syntax. Many tools write none, and then its text decides."""
+        named = {flag.removesuffix("-format") for flag in unit.flags if flag.endswith("-format")}
+        denied = {name.removeprefix("no-") for name in named if name.startswith("no-")}
+        named = {name.removeprefix("possible-") for name in named if not name.startswith("no-")}
+        is_printf = bool(named & _PRINTF)
+        if is_printf:
+            escaping.escape_percent_signs(messages, sources, "declared")
+        elif not named and not denied & _PRINTF:
+            is_printf = escaping.escape_percent_signs(messages, sources)
+        if "java" in named:
+            escaping.escape_java_apostrophes(messages, is_declared=True)
+        # An older charset may lack the typographic apostrophe.
+        elif named <= {"icu", "icu-message"} and not is_printf and self._splice.is_unicode:
+            escaping.escape_icu_apostrophes(messages)
 
     @cached_property
     def _categories(self) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from dragoman.documents import catalogue, message_format
+from dragoman.documents import catalogue, escaping, message_format
 from dragoman.documents.document import Document, Malformed, Reading
 from dragoman.documents.splice import Splice
 from dragoman.documents.values import is_prose
@@ -87,8 +87,15 @@ def _translate(splice: Splice, each: _Property, always_doubles: bool, is_ascii: 
     if is_pattern and not message_format.has_lone_apostrophe(value):
         write = message_format.translate(splice, each.start, value)
     else:
-        write = splice.message(each.start, value).text
+        message = splice.message(each.start, value)
+        write = message.text
+        if message_format.ARGUMENT.search(value):
+            # Its lone apostrophe may be a slip, in a message that goes through MessageFormat.
+            escaping.escape_java_apostrophes([message], is_declared=False)
+        else:
+            escaping.escape_icu_apostrophes([message])
     segments = splice.segments[first:]
+    escaping.escape_percent_signs(segments)
     continuation = re.search(rf"(?<=\\n){_CONTINUATION}", splice.text[each.start : each.end])
 
     def written() -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dragoman.documents import app_message, comment_notes
+from dragoman.documents import app_message, comment_notes, escaping
 from dragoman.documents.comment_notes import Comment
 from dragoman.documents.document import Document, Reading
 from dragoman.documents.formats import stringsdict
@@ -93,6 +93,7 @@ def _translate(splice: Splice, reading: Reading, pair: _Pair, note: str) -> None
             )
         elif reading.wants(key):
             translation = app_message.apple(splice, start, text, key)
+    escaping.escape(entry.segments, [text], "usual")
     comment_notes.set_limits(entry.segments, note)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from dragoman.documents import app_message, comment_notes, plural_items, xml
+from dragoman.documents import app_message, comment_notes, escaping, plural_items, xml
 from dragoman.documents.document import Document, OtherFormat, Reading
 from dragoman.documents.plural_items import Item, Writer
 from dragoman.documents.splice import Splice
@@ -40,6 +40,7 @@ def read(data: bytes, reading: Reading) -> Document:
         with splice.entry(name, value.start, value.end, note) as entry:
             if reading.wants(name):
                 _translate(splice, reading, value)
+        escaping.escape(entry.segments, list(_strings(value)), "usual")
         comment_notes.set_limits(entry.segments, note)
     return splice.document("xmlcharrefreplace")
 
@@ -51,6 +52,13 @@ def _pairs(splice: Splice, table: Element) -> Iterator[_Pair]:
         if key.name != "key" or not value or value.name == "key":
             raise splice.error(key.start, "a <dict> needs a <key> and a value in turn; mend it")
         yield _Pair(key.text(), key, value, f"{above} {beside}".strip())
+
+
+def _strings(value: Element) -> Iterator[str]:
+    if value.name == "string":
+        yield value.text()
+    for child in value.elements("dict", "string"):
+        yield from _strings(child)
 
 
 def _translate(splice: Splice, reading: Reading, value: Element) -> None:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
-from dragoman.documents import app_message, comment_notes, json_tree, plural_items
+from dragoman.documents import app_message, comment_notes, escaping, json_tree, plural_items
 from dragoman.documents.document import Document, OtherFormat, Reading, declared_language
 from dragoman.documents.json_tree import Array, Member, Node, Object, Scalar
 from dragoman.documents.splice import Splice
@@ -131,6 +131,7 @@ class _Catalogue:
                 draft = {"stringUnit": {"state": _REVIEW, "value": self._text(member.start, key)}}
         entry.source = "\n".join(sources)
         entry.raw = splice.text[existing.start : existing.end] if existing and any(done) else ""
+        escaping.escape(entry.segments, sources, "usual")
         comment_notes.set_limits(entry.segments, note)
         # What is no prose is copied, since an app shows the key where a language lacks a string.
         if not entry.segments and (entry.raw or not original):

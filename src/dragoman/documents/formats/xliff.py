@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from dragoman.documents import tree, xliff_kept, xliff_notes, xml
+from dragoman.documents import escaping, message_format, tree, xliff_kept, xliff_notes, xml
 from dragoman.documents.bilingual import Entries, check_languages
 from dragoman.documents.catalogue import wants
 from dragoman.documents.categories import plural_forms
@@ -48,6 +48,26 @@ def read(data: bytes, reading: Reading) -> Document:
         raise splice.error(root.start, f"the root is <{root.name}>, not <xliff>; check --format")
     _Reader(splice, reading, root.attributes.get("version", "") >= "2").walk(root, {}, {})
     return splice.document("xmlcharrefreplace")
+
+
+def _escape(segments: Sequence[Segment], unit: Element, sources: Sequence[Element]) -> None:
+    """The unit's placeholders may be in its text, or in what its codes stand for."""
+    context = [source.text() for source in sources]
+    for element in [*sources, *unit.elements("originalData")]:
+        context += _originals(element)
+    form = _FORM.search(unit.attributes.get("id", "")[-_LONGEST_NAME:])
+    # Xcode gives each plural form a unit, and each is a format even if it has no placeholder.
+    escaping.escape(segments, context, "declared" if form and form[1] else "possible")
+    if any(map(message_format.ARGUMENT.search, context)):
+        escaping.escape_java_apostrophes(segments, is_declared=False)
+
+
+def _originals(element: Element) -> Iterator[str]:
+    for code in element.elements():
+        yield from filter(None, map(code.attributes.get, ("equiv-text", "equiv", "disp")))
+        if code.name == "data":
+            yield code.text()
+        yield from _originals(code)
 
 
 class _Target(NamedTuple):
@@ -140,6 +160,7 @@ class _Reader:
             for segment in target.segments[-1:]:
                 self._set_plural(segment, unit, target.pair, settings)
         self._set_limits(unit, settings, targets, [source for _, source in sources])
+        _escape(entry.segments, unit, [source for _, source in sources])
         splice.edit(unit.start, unit.end, partial(self._written, unit, namespaces, entry, targets))
 
     def _source(self, pair: Element) -> Element:

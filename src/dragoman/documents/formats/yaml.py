@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from dragoman.documents import catalogue, plural_groups, yaml_scalars
+from dragoman.documents import catalogue, escaping, plural_groups, yaml_scalars
 from dragoman.documents.document import Document, Entry, Malformed, OtherFormat, Reading
 from dragoman.documents.message import Message
 from dragoman.documents.splice import NEWLINE, Splice
@@ -81,6 +81,10 @@ class _Reader:
         """The language key above the messages, which is no part of their keys."""
         self.fits: list[tuple[Entry, Callable[[str], str]]] = []
 
+    @property
+    def _printf(self) -> escaping.Printf:
+        return "ruby" if self.root else "possible"
+
     def under_language(self, root: Node) -> tuple[Node, str]:
         """The messages of a document, and Rails' root key if it has one."""
         splice, reading = self._splice, self._reading
@@ -137,6 +141,7 @@ class _Reader:
                 is_text = is_prose(node.text, key) and not catalogue.is_forbidden(node.text, note)
                 if is_text and self._wants(key):
                     message = splice.message(node.start, node.text, syntax=catalogue.LIBRARY_SYNTAX)
+                    escaping.escape([message], printf=self._printf)
                     spelt = partial(self._spelt, message, node, node.text, key)
                     splice.edit(node.start, node.end, lambda: spelt() if message.changed else None)
             self.fits.append((entry, partial(self._fitted, node, False)))
@@ -217,6 +222,7 @@ class _Reader:
                 laid_out = plural_groups.slots(splice.text, members, forms, gap)
                 writers = [self._form(pairs, slot, key) for slot in laid_out]
                 splice.edit(first, last, partial(plural_groups.joined, laid_out, writers))
+        escaping.escape(entry.segments, list(texts.values()), self._printf)
         self.fits.append((entry, partial(self._fitted, node, start < node.start)))
 
     def _form(
