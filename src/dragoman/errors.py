@@ -20,7 +20,7 @@ class NotOnHubError(ModelError):
 
 
 class NetworkError(DragomanError):
-    """The model hub cannot be reached."""
+    """A download failed: the host cannot be reached, is busy, or withholds a file."""
 
 
 def first_line(error: BaseException) -> str:

@@ -20,6 +20,10 @@ class Host(BaseHTTPRequestHandler):
     def do_GET(self):
         server, path = self.server, self.path[1:]
         server.asked.append(path)
+        if statuses := server.failures.get(path):
+            if status := statuses.pop():  # With None, the connection is dropped.
+                self.send_error(status)
+            return
         data = json.dumps(server.index).encode() if path == "index" else server.files.get(path)
         self.send_response(404 if data is None else 200)
         self.send_header("Content-Length", len(data or b""))
@@ -53,6 +57,7 @@ def host(tmp_path, monkeypatch):
         monkeypatch.setenv("DRAGOMAN_FIREFOX_INDEX", f"{address}/index")
         monkeypatch.setenv("DRAGOMAN_HOME", str(tmp_path / "home"))
         server.files, server.asked, server.breaks_off = {}, [], None
+        server.failures = {}
         split = save_firefox(tmp_path / "split", random_weights(source_size=72))
         server.tiny = entry(server, save_firefox(tmp_path / "tiny"), "tiny", "Release Android")
         models = {"en-de": [entry(server, split, "base", None), server.tiny], "en-xx": "odd"}
@@ -79,6 +84,12 @@ def test_a_kind_may_be_named(host):
         resolve("firefox:de-fr")
 
 
+def test_failures_that_pass_are_retried(host):
+    host.failures = {"index": [429], f"tiny/{MODEL}.gz": [503, None]}
+    assert resolve("firefox:en-de").config.routes == (LanguagePair("en", "de"),)
+    assert len(host.asked) == 4 + 3
+
+
 def listed(role, **changes):
     return lambda host: host.tiny["files"][role].update(changes)
 
@@ -98,6 +109,7 @@ def served(name, change):
         (served(MODEL, lambda _: gzip.compress(bytes(10**7))), ModelError, f"{MODEL}.*more than"),
         (served(LEXICAL, lambda data: data[:-9]), ModelError, f"{LEXICAL}.gz is corrupt"),
         (served(LEXICAL, lambda _: None), NetworkError, f"{LEXICAL}.*404"),
+        (lambda host: host.failures.update(index=[503] * 4), NetworkError, "HTTP 503"),
         (listed("vocab", path="../../vocab.spm"), ModelError, "leaves its baseUrl"),
         (listed("vocab", path="/vocab.spm"), ModelError, "leaves its baseUrl"),
         (lambda host: host.index.update(baseUrl="file:///nowhere"), ModelError, "baseUrl"),

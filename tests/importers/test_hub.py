@@ -7,27 +7,42 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import pytest
 from support import T5_SMALL, assert_fails, cli
 from support.models import save_marian, save_t5
 
 OPUS, REVISION = "Helsinki-NLP/opus-mt-en-de", "a" * 40
+WEIGHTS = "pytorch_model.bin"
+
+
+class Fault(NamedTuple):
+    """The answer to one request for OPUS. With no status, the connection is dropped."""
+
+    stage: str
+    status: int | None
+    headers: dict[str, str] | None = None
 
 
 @pytest.fixture
 def hub(tmp_path):
-    models, requests = {}, []
+    models, requests, faults = {}, [], []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
             parts = self.path.partition("?")[0].removeprefix("/api/models").split("/")
             name = "/".join(parts[1:3])
+            stage = f"{self.command} {parts[-1]}" if "resolve" in parts else "listing"
+            if name == OPUS and faults and faults[0].stage == stage:
+                return self.fail(faults.pop(0))
             if name not in models:
                 body = b"{}"
             elif "resolve" in parts:
@@ -46,6 +61,13 @@ def hub(tmp_path):
 
         do_HEAD = do_GET
 
+        def fail(self, fault):
+            if fault.status is not None:
+                self.send_response(fault.status)
+                for header, value in {"Content-Length": "0", **(fault.headers or {})}.items():
+                    self.send_header(header, value)
+                self.end_headers()
+
         def log_message(self, *_):
             pass
 
@@ -59,7 +81,11 @@ def hub(tmp_path):
         save_marian(tmp_path / "opus", container="legacy")
         models[OPUS] = tmp_path / "opus"
         yield SimpleNamespace(
-            models=models, requests=requests, env=environment, cli=partial(cli, **environment)
+            models=models,
+            requests=requests,
+            faults=faults,
+            env=environment,
+            cli=partial(cli, **environment),
         )
         server.shutdown()
 
@@ -98,6 +124,87 @@ def test_a_dead_network(hub):
         dead = {**hub.env, "HF_ENDPOINT": f"http://127.0.0.1:{unheard.getsockname()[1]}"}
         assert_fails(cli("translate", "x", **dead), 1, "cannot download", "check the connection")
     assert hub.cli("models", "list").stdout == ""
+
+
+@pytest.fixture
+def both(hub, tmp_path):
+    """The hub offers t5-small too, which must not take the place of OPUS."""
+    save_t5(tmp_path / "t5", task_specific_params={"translation_en_to_de": {"prefix": "a "}})
+    hub.models[T5_SMALL] = tmp_path / "t5"
+    return hub
+
+
+def installed(hub):
+    return [path.name for path in Path(hub.env["DRAGOMAN_HOME"]).glob("models/[!.]*")]
+
+
+def test_failures_that_pass_are_retried_at_each_stage(both):
+    both.faults += [
+        Fault("listing", 429, {"Retry-After": "3"}),
+        Fault("listing", None),
+        Fault("HEAD config.json", 503),
+        Fault(f"GET {WEIGHTS}", 502),
+        Fault(f"GET {WEIGHTS}", None),
+    ]
+    started = time.monotonic()
+    assert (both.cli("translate", "The dog.").returncode, both.faults) == (0, [])
+    assert installed(both) == ["Helsinki-NLP%2Fopus-mt-en-de"] and time.monotonic() - started > 3
+
+
+BAD_TOKEN = {"X-Error-Message": "Invalid credentials in Authorization header"}
+GATED = {"X-Error-Code": "GatedRepo"}
+
+
+@pytest.mark.parametrize(
+    ("fault", "tries", "status", "words"),
+    [
+        (Fault("listing", 503), 4, 1, "HTTP 503"),
+        (Fault("listing", None), 4, 1, "disconnected"),
+        (Fault(f"HEAD {WEIGHTS}", 500), 4, 1, "HTTP 500"),
+        (Fault(f"GET {WEIGHTS}", 429, {"Retry-After": "3600"}), 1, 1, "try again in 3600 s"),
+        (Fault("listing", 503, {"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), 1, 1, "HTTP 503"),
+        (Fault(f"GET {WEIGHTS}", 403), 1, 1, "HTTP 403"),
+        (Fault(f"HEAD {WEIGHTS}", 404), 1, 1, "HTTP 404"),
+        (Fault("listing", 401, BAD_TOKEN), 1, 2, "token is invalid"),
+        (Fault("listing", 401, {"X-Error-Message": "Token expired"}), 1, 2, "token is invalid"),
+        (Fault("listing", 403, GATED), 1, 2, "is gated"),
+        (Fault("HEAD config.json", 401, GATED), 1, 2, "is gated"),
+    ],
+)
+def test_a_lasting_failure_is_named_and_no_other_model_is_tried(both, fault, tries, status, words):
+    both.faults += [fault] * 10
+    assert_fails(both.cli("translate", "The dog.", HF_TOKEN="hf_made_up"), status, OPUS, words)
+    assert len(both.faults) == 10 - tries
+    assert installed(both) == [] and not any(T5_SMALL in path for path in both.requests)
+
+
+@pytest.mark.parametrize("status", [401, 403, 404])
+def test_a_refusal_leads_to_the_next_model(both, status):
+    both.faults.append(Fault("listing", status))
+    assert both.cli("translate", "The dog.", HF_TOKEN="").returncode == 0
+    assert installed(both) == ["google-t5%2Ft5-small"]
+
+
+@pytest.mark.parametrize(
+    ("writer", "error"),
+    [
+        ("huggingface_hub.file_download.http_get", "OSError(28, os.strerror(28))"),
+        ("huggingface_hub.file_download.http_get", "RuntimeError(f'IO: {os.strerror(28)}')"),
+        ("dragoman.checkpoint.folder.save_tensors", "OSError(28, os.strerror(28))"),
+    ],
+)
+def test_a_full_disk_is_named_and_no_other_model_is_tried(both, writer, error):
+    script = (
+        "import os, unittest.mock, dragoman.cli\n"
+        "os.environ['HF_HUB_VERBOSITY'] = 'error'\n"
+        f"unittest.mock.patch({writer!r}, side_effect={error}).start()\n"
+        "dragoman.cli.main()"
+    )
+    command = [sys.executable, "-c", script, "translate", "The dog."]
+    environment = os.environ | both.env | {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert_fails(result, 1, os.strerror(28), "the disk")
+    assert installed(both) == [] and not any(T5_SMALL in path for path in both.requests)
 
 
 def test_two_processes_may_import_at_once(hub):

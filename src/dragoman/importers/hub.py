@@ -1,57 +1,70 @@
 """Downloads models from the Hugging Face hub, through its client's own cache."""
 
+import errno
 import logging
-from collections.abc import Iterator
+import os
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
 import huggingface_hub
-from huggingface_hub import errors
+from huggingface_hub import constants, errors
 
-from dragoman.errors import DragomanError, ModelError, NetworkError, NotOnHubError, first_line
+from dragoman.errors import ModelError, NetworkError, NotOnHubError, first_line
 from dragoman.importers import bert
 from dragoman.importers.convert import convert, family
+from dragoman.importers.retrying import TransientError, download_failed, raise_if_busy, with_retries
 from dragoman.importers.source import FAMILIES, WEIGHT_FILES, Source
 
+T = TypeVar("T")
+
 _TIMEOUT = 20
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO)
 log = logging.getLogger("dragoman")
 
 
 def import_from_hub(name: str, out: Path) -> None:
-    """`name` is a hub id, optionally with @revision."""
+    """`name` is a hub id, optionally with @revision.
+
+    NotOnHubError lets the caller choose another model, so only a refused listing raises it.
+    """
     repository, _, revision = name.partition("@")
+    listing = partial(
+        huggingface_hub.model_info, repository, revision=revision or None, timeout=_TIMEOUT
+    )
     try:
-        with _hub_errors(name):
-            info = huggingface_hub.model_info(
-                repository, revision=revision or None, timeout=_TIMEOUT
-            )
+        info = _request(name, listing, is_listing=True)
     except NetworkError:
         # Another program may have left the model in the client's cache.
-        with suppress(OSError, ModelError):
-            config = Path(_download(repository, "config.json", revision or None, offline=True))
-            return convert(Source(config.parent, name), out, config.parent.name, None)
+        config = huggingface_hub.try_to_load_from_cache(
+            repository, "config.json", revision=revision or None
+        )
+        if isinstance(config, str):
+            with suppress(ModelError):
+                cached = Path(config).parent
+                return convert(Source(cached, name), out, cached.name, None)
         raise
 
+    def download(file: str) -> Path:
+        fetch = partial(huggingface_hub.hf_hub_download, repository, file, revision=info.sha)
+        return Path(str(_request(name, fetch)))
+
     available = [sibling.rfilename for sibling in info.siblings or []]
-    with _hub_errors(name):
-        if "config.json" not in available:
-            raise ModelError(f"{name} has no config.json; choose a {FAMILIES} model")
-        source = Source(Path(_download(repository, "config.json", info.sha)).parent, name)
-        importer = family(source)
-        if importer is bert:  # Most BERTs are of no use here, which is known without the weights.
-            bert.check_files(source, available)
-        wanted = [file for file in importer.FILES if file in available]
-        log.info("importing %s, which happens once", name)
-        for file in wanted + _weight_files(available):
-            _download(repository, file, info.sha)
+    if "config.json" not in available:
+        raise ModelError(f"{name} has no config.json; choose a {FAMILIES} model")
+    source = Source(download("config.json").parent, name)
+    importer = family(source)
+    if importer is bert:  # Most BERTs are of no use here, which is known without the weights.
+        bert.check_files(source, available)
+    wanted = [file for file in importer.FILES if file in available]
+    log.info("importing %s, which happens once", name)
+    for file in wanted + _weight_files(available):
+        download(file)
     licence = info.card_data.get("license") if info.card_data else None
     return convert(source, out, info.sha, str(licence) if licence else None)
-
-
-def _download(repository: str, file: str, revision: str | None, offline: bool = False) -> str:
-    return huggingface_hub.hf_hub_download(
-        repository, file, revision=revision, local_files_only=offline
-    )
 
 
 def _weight_files(available: list[str]) -> list[str]:
@@ -65,27 +78,78 @@ def _weight_files(available: list[str]) -> list[str]:
     return []
 
 
+def _request(name: str, call: Callable[[], T], is_listing: bool = False) -> T:
+    """Calls the hub's client, with retries, and turns its errors into ours."""
+
+    def attempt() -> T:
+        try:
+            with _raising_when_busy():
+                return call()
+        except TransientError:
+            raise
+        except Exception as error:  # Which HTTP library raises depends on the client's version.
+            raise _explained(name, error, is_listing) from error
+
+    return with_retries(name, attempt)
+
+
 @contextmanager
-def _hub_errors(name: str) -> Iterator[None]:
+def _raising_when_busy() -> Iterator[None]:
+    """Left to itself, the client retries only some requests, and waits however long it is told."""
+    thread = threading.get_ident()
+
+    def check(response: Any) -> None:
+        if threading.get_ident() == thread:  # The whole process shares the session.
+            raise_if_busy(response.status_code, response.headers.get("Retry-After"))
+
+    hooks = huggingface_hub.get_session().event_hooks["response"]
+    hooks.append(check)
     try:
         yield
-    except DragomanError:
-        raise
-    except errors.HFValidationError:
-        raise ModelError(
+    finally:
+        hooks.remove(check)
+
+
+def _explained(name: str, error: BaseException, is_listing: bool) -> Exception:
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        error = error.__cause__ or error  # The client says only that its cache lacks the file.
+    if isinstance(error, errors.HFValidationError):
+        return ModelError(
             f"{name} is neither a folder nor a hub id; check the path, or give an id such as "
             "google-t5/t5-small"
-        ) from None
-    except Exception as error:  # Which HTTP library raises depends on the client's version.
-        if isinstance(error, OSError) and error.filename:
-            raise  # The disk is at fault, not the network.
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if status in (401, 403, 404):
-            raise NotOnHubError(
-                f"{name} is not a folder, and the hub does not offer it (HTTP {status}); "
-                "check the name, or set HF_TOKEN if the model is private"
-            ) from error
-        raise NetworkError(
-            f"cannot download {name} ({first_line(error)}); "
-            "check the connection, or give a model folder with -m"
-        ) from error
+        )
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return download_failed(name, "HF_HUB_OFFLINE is set", "unset it")
+    if isinstance(error, errors.HfHubHTTPError):
+        return _refusal(name, error.response, is_listing)
+    if isinstance(error, OSError) and error.filename:
+        return OSError(error.errno, error.strerror, error.filename)
+    # A failed write names no file, and the client's Xet downloader gives only the error's text.
+    for code in _DISK_FAULTS:
+        if getattr(error, "errno", None) == code or os.strerror(code) in str(error):
+            return OSError(code, os.strerror(code), constants.HF_HUB_CACHE)
+    return TransientError(first_line(error))
+
+
+def _refusal(name: str, response: Any, is_listing: bool) -> Exception:
+    status, code = response.status_code, response.headers.get("X-Error-Code")
+    message = response.headers.get("X-Error-Message", "")
+    # With a valid token, a missing model gets 404. With no token, it gets 401.
+    has_token = "Authorization" in response.request.headers
+    is_rejected = has_token and code not in ("RepoNotFound", "GatedRepo")
+    if status == 401 and (is_rejected or message.startswith("Invalid credentials")):
+        return ModelError(
+            f"cannot download {name}: the hub says that the access token is invalid or has "
+            "expired; correct or unset HF_TOKEN, or run `hf auth login`"
+        )
+    if code == "GatedRepo":
+        return ModelError(
+            f"{name} is gated; ask for access at {constants.ENDPOINT}/{name.partition('@')[0]}, "
+            "and set HF_TOKEN to a token of that account"
+        )
+    if is_listing and status in (401, 403, 404) and code != "EgressLimitReached":
+        return NotOnHubError(
+            f"{name} is not a folder, and the hub does not offer it (HTTP {status}); "
+            "check the name, or set HF_TOKEN if the model is private"
+        )
+    return download_failed(name, ", ".join(filter(None, [f"HTTP {status}", message or code])))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dragoman.checkpoint import store
 from dragoman.checkpoint.config import is_non_commercial
 from dragoman.checkpoint.folder import ModelFolder, Step
-from dragoman.errors import InputError, ModelError, NetworkError, NotOnHubError
+from dragoman.errors import InputError, ModelError, NotOnHubError
 from dragoman.importers.resolve import resolve
 from dragoman.routing.catalogue import FIREFOX, candidates, checked_name, entries, firefox_name
 from dragoman.routing.router import PIVOT, NoRouteError, Route, Router, listed, named_pairs
@@ -131,18 +131,14 @@ def _best(source: str, target: str) -> ModelFolder:
         if name != best:
             log.warning("using %s; `dragoman models pull %s` gets a better model", name, best)
         return _for_any_use(name)
-    failures: list[NotOnHubError | NetworkError] = []
+    # An installed model stays the default, so only a refusal may lead to a worse one.
     for name in names:
-        try:
+        with suppress(NotOnHubError):
             folder = _for_any_use(name)
-        except (NotOnHubError, NetworkError) as error:
-            failures.append(error)
-        else:
-            if failures:
+            if name != best:
                 log.warning("the hub did not give %s, so %s is used instead", best, name)
             return folder
-    # A failed request says more than a refusal, which may be of a name that was only a guess.
-    raise max(failures, key=lambda error: isinstance(error, NetworkError))
+    raise NotOnHubError(f"the hub does not offer {' or '.join(names)}")
 
 
 def _for_any_use(name: str) -> ModelFolder:

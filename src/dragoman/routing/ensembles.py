@@ -41,7 +41,7 @@ def write_ensemble(folders: Sequence[ModelFolder], path: Path) -> None:
     for model in models:
         if cause := _difference(first, model):
             raise InputError(f"{names[first.path]} and {names[model.path]} {cause}")
-    # An ensemble has no shortlist: a word that one model lists may be what another wants.
+    # Only an export reads the shortlist, and an ensemble cannot be exported.
     files = [name for name in MODEL_FILES if name != SHORTLIST]
     for at, model in enumerate(models):
         config = replace(model.config, routes=tuple(pairs[at] for pairs in shared))

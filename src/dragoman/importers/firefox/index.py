@@ -7,13 +7,14 @@ import hashlib
 import http.client
 import logging
 import os
+import urllib.error
 import urllib.request
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import msgspec
 
-from dragoman.errors import ModelError, NetworkError, NotOnHubError, first_line
+from dragoman.errors import ModelError, NotOnHubError, first_line
 from dragoman.importers.firefox.convert import convert
 from dragoman.importers.firefox.files import (
     LARGEST_MODEL,
@@ -25,6 +26,7 @@ from dragoman.importers.firefox.files import (
     reading,
 )
 from dragoman.importers.firefox.folder import Metadata
+from dragoman.importers.retrying import TransientError, download_failed, raise_if_busy, with_retries
 
 _INDEX = (
     "https://storage.googleapis.com/moz-fx-translations-data--303e-prod-translations-data"
@@ -129,6 +131,11 @@ def _fetch(base: str, listed: _Listed, limit: int) -> File:
 
 def _download(address: str, limit: int) -> File:
     """`limit` is the most bytes that it may unpack to."""
+    stored = with_retries(address, lambda: _read(address, limit))
+    return File.unpacked(address, stored, limit)
+
+
+def _read(address: str, limit: int) -> bytes:
     try:
         if urlsplit(address).scheme not in ("http", "https"):
             raise ValueError("it is not an http or https address")
@@ -138,9 +145,11 @@ def _download(address: str, limit: int) -> File:
                 stored = read_at_most(response, limit + limit // 100 + 4096)
             if response.length:
                 raise ConnectionError("the connection closed before the end")
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise NetworkError(
-            f"cannot download {address} ({first_line(error)}); "
-            "check the connection, or give a model folder with -m"
-        ) from error
-    return File.unpacked(address, stored, limit)
+    except urllib.error.HTTPError as error:
+        raise_if_busy(error.code, error.headers.get("Retry-After"))
+        raise download_failed(address, first_line(error)) from error
+    except (OSError, http.client.HTTPException) as error:
+        raise TransientError(first_line(error)) from error
+    except ValueError as error:
+        raise download_failed(address, first_line(error)) from error
+    return stored
