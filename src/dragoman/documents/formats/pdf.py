@@ -23,6 +23,8 @@ def read(data: bytes, reading: Reading) -> Document:
         pages = list(reader.pages())
         for page in pages:
             warn_of_annotations(page)
+        if not reading.text_only:
+            container.check_for_saving()
     # With no target, the text is read only to tell its language.
     layout = lay_out(pages, with_ocr=reading.text_only or reading.target is None)
     segments = [paragraph.segment for paragraph in layout.paragraphs if paragraph.segment]

@@ -9,12 +9,12 @@ from typing import Any
 import pikepdf
 
 from dragoman.documents.document import MAX_BYTES, MAX_DEPTH, Malformed, OtherFormat
+from dragoman.documents.pdf.filters import LZW, Inflater, filters_of, is_lossless, too_large
+from dragoman.documents.pdf.structure import check_structure
 
 MAX_PAGES = 2000
 MAX_STREAM = 1 << 24
 """Inflated bytes of a page's content, of a form or of a font's table."""
-MAX_INFLATED = 1 << 28
-_MAX_LZW = 1 << 17  # qpdf cannot stop this filter halfway, and it inflates over a thousandfold.
 
 Object = Any
 """Any value of a PDF. A file can have anything where the standard asks for a dictionary."""
@@ -71,6 +71,8 @@ class Container:
         )
         if b"%PDF-" not in data[:1024]:
             raise Malformed(None, "it is no PDF, since it lacks the header %PDF; check its suffix")
+        self._inflater = Inflater(len(data))
+        check_structure(data, self._inflater)
         try:
             self.pdf: Object = pikepdf.open(io.BytesIO(data))
         except pikepdf.PasswordError:
@@ -86,36 +88,28 @@ class Container:
         if count > MAX_PAGES:
             raise Malformed(None, f"the PDF has over {MAX_PAGES:,} pages; split it")
         self.repaired = any("damaged" in line for line in self.pdf.get_warnings())
-        self._inflated = 0
         self._undo: list[tuple[Object, str, Object]] = []
 
     def inflate(self, *streams: Object) -> bytes:
         parts, size = [], 0
         for stream in streams:
-            parts.append(self._inflate(stream) if isinstance(stream, pikepdf.Stream) else b"")
+            is_stream = isinstance(stream, pikepdf.Stream)
+            parts.append(self._inflate(stream, MAX_STREAM) if is_stream else b"")
             size += len(parts[-1])
             if size > MAX_STREAM:
-                raise _too_large()
-        self._inflated += size
-        if self._inflated > MAX_INFLATED:
-            raise Malformed(None, f"the PDF inflates to over {MAX_INFLATED >> 20} MiB; split it")
+                raise too_large(MAX_STREAM)
         return b"\n".join(parts)
 
-    def _inflate(self, stream: Object) -> bytes:
-        filters = [str(name) for name in array(stream.get("/Filter")) or [stream.get("/Filter")]]
-        packing = [name for name in filters if not name.startswith("/A")]  # Not ASCII85 or hex.
-        if any("LZW" in name for name in packing) and (
-            len(packing) > 1 or len(stream.read_raw_bytes()) > _MAX_LZW
-        ):
-            raise Malformed(
-                None, f"a stream has over {_MAX_LZW >> 10} KiB of LZW data; save the PDF again"
-            )
-        try:
-            return bytes(stream.read_bytes(pikepdf.StreamDecodeLevel.specialized))
-        except (pikepdf.PikepdfError, RuntimeError) as error:
-            if "memory limit" in " ".join([str(error), *self.pdf.get_warnings()]):
-                raise _too_large() from None
-            raise
+    def check_for_saving(self) -> None:
+        """qpdf saves each LZW stream as Flate, so it inflates even those that we never read."""
+        for each in self.pdf.objects:
+            if isinstance(each, pikepdf.Stream):
+                names = filters_of(each)
+                if LZW.intersection(names) and is_lossless(names):
+                    self._inflate(each, MAX_BYTES)
+
+    def _inflate(self, stream: Object, limit: int) -> bytes:
+        return self._inflater.inflate(stream, stream.read_raw_bytes(), limit)
 
     def parse(self, content: bytes) -> tuple[list[Object], bool]:
         """A content stream's instructions, and whether it is sound."""
@@ -153,9 +147,3 @@ def _put(holder: Object, key: str, value: Object) -> None:
         holder[key] = value
     elif key in holder:
         del holder[key]
-
-
-def _too_large() -> Malformed:
-    return Malformed(
-        None, f"a stream of the PDF inflates to over {MAX_STREAM >> 20} MiB; simplify its pages"
-    )
