@@ -137,7 +137,7 @@ def test_keys_limits_cors_a_prefix_and_expiry(toys, tmp_path):
             headers = requests.post(f"{server.url}translate", headers={"Origin": origin}).headers
             assert ("Access-Control-Allow-Origin" in headers) == allowed
         for key in ("%41^[", "schlüssel", "ключ"):
-            spellings = [f" {key} ", unicodedata.normalize("NFD", key)]
+            spellings = [key, f" {key} "]
             usage, sent = f"{server.url}v2/usage", [key.encode(), quote(key).encode()]
             sent += [key.encode("latin-1")] if max(key) <= "ÿ" else []
             answers = [
@@ -150,6 +150,7 @@ def test_keys_limits_cors_a_prefix_and_expiry(toys, tmp_path):
             ]
             assert {answer.status_code for answer in answers} == {200}, key
             assert requests.get(usage, {"auth_key": key[:-1]}).status_code == 403
+        assert status(unicodedata.normalize("NFD", "schlüssel")).status_code == 403
         # A proxy may pass the prefix on, or take it off.
         assert requests.get(server.url.replace("/mt/", "/health")).json() == {"status": "ok"}
         form = {"source": "en", "target": "pt", "api_key": "fast"}

@@ -36,6 +36,9 @@ def serve(
     cors: Annotated[
         list[str] | None, _setting("cors", "An origin whose pages may ask, *, or none.")
     ] = None,
+    allowed_host: Annotated[
+        list[str] | None, _setting("allowed-host", "A name that a proxy serves it under. Repeats.")
+    ] = None,
     prefix: Annotated[str, _setting("prefix", "The path that a proxy serves it under.")] = "",
     max_memory: Annotated[int, _setting("max-memory", "For loaded models, in MB.", min=1)] = 4096,
     max_queue: Annotated[int, _setting("max-queue", "Requests in hand at once.", min=1)] = 256,
@@ -68,6 +71,7 @@ def serve(
     from dragoman.server.access import read_keys
     from dragoman.server.service import Service
     from dragoman.server.settings import ServerSettings
+    from dragoman.server.sites import read_hosts
     from dragoman.server.team import Team
 
     keys = read_keys(api_key or [], keys_file, rate_limit)
@@ -77,6 +81,7 @@ def serve(
         origins=[origin.rstrip("/") for origin in cors or [] if origin != "none"],
         # With no key, any site that a colleague visits could read the team's translations.
         open_to_pages=not cors and bool(keys or not (glossary or memory)),
+        allowed_hosts=read_hosts(allowed_host or []),
         prefix=f"/{prefix.strip('/')}".rstrip("/"),
         max_queue=max_queue,
         max_upload=max_upload << 20,

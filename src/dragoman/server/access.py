@@ -3,7 +3,6 @@
 import hashlib
 import math
 import time
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -17,8 +16,6 @@ from limits.strategies import MovingWindowRateLimiter
 from dragoman.errors import InputError
 from dragoman.server.refusal import Refusal
 from dragoman.text.lines import read_lines
-
-_LONGEST_KEY = 4096  # Normalising takes time in the square of a run of accents.
 
 
 def read_keys(entries: list[str], file: Path | None, rate_limit: int) -> dict[str, int]:
@@ -59,7 +56,6 @@ class Access:
     def __init__(self, keys: dict[str, int], rate_limit: int) -> None:
         # Digests are compared, so that the time of a lookup tells nothing of a key.
         self._limits = {_digest(key): limit for key, limit in keys.items()}
-        self._owners = {_digest(_normalised(key)): _digest(key) for key in keys}
         self._rate_limit = rate_limit
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
         self.characters: Counter[str] = Counter()
@@ -70,8 +66,8 @@ class Access:
 
         On a server with no keys all are one, and limits go by address.
         """
-        owners = (self._owners.get(_digest(_normalised(key))) for key in keys)
-        owner = next(filter(None, owners), "") if self._limits else ""
+        digests = (_digest(key.strip()) for key in keys)
+        owner = next((digest for digest in digests if digest in self._limits), "")
         if self._limits and not owner:
             raise Refusal(403, "the API key is missing or wrong; ask the server's operator for one")
         if counts and (limit := self._limits.get(owner, self._rate_limit)):
@@ -80,11 +76,6 @@ class Access:
                 wait = math.ceil(self._limiter.get_window_stats(item, who).reset_time - time.time())
                 raise Refusal(429, f"over {limit} requests a minute; slow down", max(1, wait))
         return owner
-
-
-def _normalised(key: str) -> str:
-    """A pasted key may have spaces around it, and its ü may be one character or two."""
-    return unicodedata.normalize("NFC", key.strip()[:_LONGEST_KEY])
 
 
 def _digest(key: str) -> str:

@@ -18,7 +18,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from dragoman.errors import InputError
-from dragoman.server import deepl, deepl_glossaries, deepl_languages, libretranslate, page
+from dragoman.server import deepl, deepl_glossaries, deepl_languages, libretranslate, page, sites
 from dragoman.server.access import Access
 from dragoman.server.connection import timed_protocol
 from dragoman.server.cors import Cors
@@ -48,7 +48,7 @@ async def metrics(call: Call, params: Params) -> object:
     return Response(text, media_type=prometheus_client.CONTENT_TYPE_LATEST)
 
 
-def build(service: Service, settings: ServerSettings) -> FastAPI:
+def build(service: Service, settings: ServerSettings, hosts: frozenset[str] | None) -> FastAPI:
     uploads = Uploads(service, settings.max_upload, settings.keep_seconds)
 
     # The usual pages for the schema would load their scripts from elsewhere.
@@ -68,7 +68,7 @@ def build(service: Service, settings: ServerSettings) -> FastAPI:
         return error_response(request.scope, error)
 
     app.add_exception_handler(HTTPException, refused)
-    app.add_middleware(Envelope, metrics=service.metrics, settings=settings)
+    app.add_middleware(Envelope, metrics=service.metrics, settings=settings, hosts=hosts)
     app.add_middleware(Cors, settings=settings)
     return app
 
@@ -83,7 +83,7 @@ class _Server(uvicorn.Server):
 
 def serve(service: Service, settings: ServerSettings, host: str, port: int) -> None:
     """Until SIGTERM or Ctrl-C, after which the requests in flight get some time to finish."""
-    app, has_colons = build(service, settings), ":" in host
+    has_colons = ":" in host
     try:
         family = socket.AF_INET6 if has_colons else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -91,6 +91,10 @@ def serve(service: Service, settings: ServerSettings, host: str, port: int) -> N
         raise InputError(
             f"cannot listen on {host}, port {port} ({error}); choose another"
         ) from None
+    # With keys, a name gains a site nothing. On a network, the server cannot know all its names.
+    is_private = not settings.keys and sites.is_loopback(listener.getsockname()[0])
+    hosts = settings.allowed_hosts | sites.read_hosts([host]) if is_private else None
+    app = build(service, settings, hosts)
     # Its messages may quote a request, and an access log would hold texts from query strings.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     config = uvicorn.Config(

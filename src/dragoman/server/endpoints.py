@@ -25,6 +25,7 @@ from dragoman.server.glossaries import Glossaries
 from dragoman.server.refusal import Refusal
 from dragoman.server.service import Service
 from dragoman.server.settings import MAX_TEXTS, ServerSettings
+from dragoman.server.sites import foreign_refusal, is_foreign
 from dragoman.server.uploads import Uploads
 
 
@@ -52,6 +53,8 @@ class Call:
     server: Server
     owner: str
     uploaded: tuple[str, bytes] | None
+    is_foreign: bool
+    """Whether it is from another site's page, which may neither store nor read what is stored."""
 
     def file(self) -> tuple[str, bytes]:
         if not self.uploaded:
@@ -69,11 +72,17 @@ Entry = typing.Literal["open", "key", "counted"]
 
 
 def route(
-    router: APIRouter, methods: str, path: str, entry: Entry = "counted", upload: bool = False
+    router: APIRouter,
+    methods: str,
+    path: str,
+    entry: Entry = "counted",
+    upload: bool = False,
+    for_pages: bool = False,
 ) -> Callable[[Handler[P]], Handler[P]]:
     """A handler gives a `Response`, or a value that becomes JSON.
 
-    One that is not `async` runs on a thread, and takes a place in the queue.
+    One that is not `async` runs on a thread, and takes a place in the queue. Another site's page
+    may ask only the open routes and those that are `for_pages`.
     """
 
     def register(handler: Handler[P]) -> Handler[P]:
@@ -89,6 +98,9 @@ def route(
 
         async def endpoint(request: Request) -> Response:
             server: Server = request.app.state.server
+            foreign = is_foreign(request.headers, server.settings)
+            if foreign and entry != "open" and not (for_pages and server.settings.open_to_pages):
+                raise foreign_refusal()
             values, uploaded = await _read(request, lists, server.service)
             owner = ""
             if entry != "open":
@@ -98,7 +110,7 @@ def route(
                 params = msgspec.convert(values, kind, strict=False)
             except msgspec.ValidationError as error:
                 raise InputError(f"a parameter is missing or wrong: {first_line(error)}") from None
-            call = Call(request, server, owner, uploaded)
+            call = Call(request, server, owner, uploaded, foreign)
             return await _while_connected(request, answer(call, params))
 
         for method in methods.split():

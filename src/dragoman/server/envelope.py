@@ -1,4 +1,4 @@
-"""What goes around every request: the limit on its size, its errors, and its metrics."""
+"""What goes around every request: the checks of its host and size, its errors, and its metrics."""
 
 import asyncio
 import logging
@@ -17,6 +17,7 @@ from dragoman.server.endpoints import json_response
 from dragoman.server.metrics import Metrics
 from dragoman.server.refusal import Refusal
 from dragoman.server.settings import MAX_BODY, ServerSettings
+from dragoman.server.sites import check_host
 
 _UPLOADS = ("/translate_file", "/v2/document")
 _DEEPL = re.compile(r"/v[23]/")
@@ -51,10 +52,14 @@ def error_response(scope: Scope, error: Exception) -> Response:
 
 
 class Envelope:
-    def __init__(self, app: ASGIApp, metrics: Metrics, settings: ServerSettings) -> None:
+    def __init__(
+        self, app: ASGIApp, metrics: Metrics, settings: ServerSettings, hosts: frozenset[str] | None
+    ) -> None:
+        """`hosts` are the names that are answered besides loopback's. With None, all are."""
         self._app = app
         self._metrics = metrics
         self._settings = settings
+        self._hosts = hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -83,7 +88,10 @@ class Envelope:
             await send(message)
 
         try:
-            check(int(Headers(scope=scope).get("content-length", 0)))
+            headers = Headers(scope=scope)
+            if self._hosts is not None:
+                check_host(headers, self._hosts)
+            check(int(headers.get("content-length", 0)))
             await self._app(scope, counted, watched)
         except (Exception, asyncio.CancelledError) as error:
             # Only the server's end cancels a request.

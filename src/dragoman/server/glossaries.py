@@ -4,6 +4,7 @@ import csv
 import io
 import threading
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -91,6 +92,8 @@ class Glossaries:
                 raise ModelError(
                     f"{file} is damaged ({first_line(error)}); restore or remove it"
                 ) from None
+            with suppress(OSError):  # The folder may be read-only, or another user's.
+                file.chmod(file.stat().st_mode & 0o700)
             self._held[stored.id] = stored
 
     def of(self, owner: str) -> list[Stored]:
@@ -110,8 +113,9 @@ class Glossaries:
         with self.changing:
             if stored.id not in self._held and len(self.of(stored.owner)) >= _MOST:
                 raise Refusal(456, f"there are {_MOST:,} glossaries already; delete one")
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self._folder.mkdir(0o700, parents=True, exist_ok=True)
             with staged(self._folder / f"{stored.id}.json") as temporary:
+                temporary.touch(0o600)
                 temporary.write_bytes(data)
             self._held[stored.id] = stored
         return stored

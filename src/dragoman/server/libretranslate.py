@@ -1,6 +1,7 @@
 """LibreTranslate's API."""
 
 import asyncio
+import base64
 import itertools
 from typing import Annotated, Any, Literal
 
@@ -18,6 +19,7 @@ from dragoman.server.endpoints import Call, Params, route
 from dragoman.server.formality import Wish, wished_form
 from dragoman.server.service import Answer, Order
 from dragoman.server.settings import MAX_ALTERNATIVES, MAX_BODY
+from dragoman.server.sites import foreign_refusal
 from dragoman.text import languages
 from dragoman.text.address import Formality
 
@@ -53,7 +55,7 @@ class Text(Params):
     q: str
 
 
-@route(router, "POST", "/translate")
+@route(router, "POST", "/translate", for_pages=True)
 async def translate(call: Call, params: Translate) -> object:
     """Each field of the answer is a list if `q` is one."""
     texts = [params.q] if isinstance(params.q, str) else params.q
@@ -74,7 +76,7 @@ async def translate(call: Call, params: Translate) -> object:
     return {name: all[0] if isinstance(params.q, str) else all for name, all in fields.items()}
 
 
-@route(router, "POST", "/detect")
+@route(router, "POST", "/detect", for_pages=True)
 async def detect(call: Call, params: Text) -> object:
     with call.server.service.place():
         return list(map(_detected, await call.server.service.detect([params.q])))
@@ -96,7 +98,7 @@ def _with_variants(served: Router, code: str) -> list[str]:
     return [code, *(variant for variant in variants if variant in _VARIANTS)]
 
 
-@route(router, "POST", "/translate_file", upload=True)
+@route(router, "POST", "/translate_file", upload=True, for_pages=True)
 async def translate_file(call: Call, params: Direction) -> object:
     """Answers once the file is translated."""
     uploads = call.server.uploads
@@ -104,17 +106,23 @@ async def translate_file(call: Call, params: Direction) -> object:
     try:
         await asyncio.shield(upload.task)
     finally:
-        if not upload.result:
+        if call.is_foreign or not upload.result:
             uploads.remove(upload)
     if not upload.result:
         raise InputError(upload.error)
     call.bill(len(upload.result[1].translation.text))
-    url = call.request.url_for("download_file", id=upload.id)
-    return {"translatedFileUrl": str(url), **remarks(upload.result[1])}
+    if call.is_foreign:  # Nothing is held for another site, so its link holds the file itself.
+        url = "data:application/octet-stream;base64," + base64.b64encode(upload.result[0]).decode()
+    else:
+        url = str(call.request.url_for("download_file", id=upload.id))
+    return {"translatedFileUrl": url, **remarks(upload.result[1])}
 
 
 @route(router, "GET", "/download_file/{id}", "open")
 async def download_file(call: Call, params: Params) -> object:
+    # A person may follow a link from another site, which shows that site nothing.
+    if call.is_foreign and call.request.headers.get("sec-fetch-mode") != "navigate":
+        raise foreign_refusal()
     upload = call.server.uploads.find(call.request.path_params["id"])
     if not upload.result:
         raise InputError(upload.error or "the file is not translated yet; try again shortly")

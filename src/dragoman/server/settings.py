@@ -18,6 +18,8 @@ class ServerSettings:
     """Whose pages may ask any route."""
     open_to_pages: bool
     """Whether any page may ask LibreTranslate's routes."""
+    allowed_hosts: frozenset[str]
+    """The names under which a proxy serves it."""
     prefix: str
     max_queue: int
     max_upload: int

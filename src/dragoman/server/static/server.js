@@ -17,7 +17,7 @@ export class Failure extends Error {
 async function refusal(response) {
   const { status } = response;
   const said = (await response.json().catch(() => null))?.error;
-  if (status === 403 && said) {
+  if (status === 403 && String(said).includes("API key")) {
     const message = $("key").value.trim() ? "The API key is not valid. Check it" : "This server needs an API key. Enter it";
     $("key-label").hidden = false;
     return new Failure(`${message} at the top of the page.`, { status });
