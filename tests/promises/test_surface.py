@@ -1,4 +1,4 @@
-"""A program written against the first release keeps working.
+"""A program written against the last release keeps working.
 
 `released.toml` holds that release's surface. Additions pass; a removal or a change fails, and is
 mended in the code, never in that file. Only public entry points are used.
@@ -15,7 +15,9 @@ from pathlib import Path
 import pytest
 import requests
 import torch
-from support import assert_fails, cli, surface
+from fontTools.fontBuilder import FontBuilder
+from fontTools.pens.ttGlyphPen import TTGlyphPen
+from support import assert_fails, cli, pdf, surface
 from support.models import edit_json
 from support.runs import write_config
 from support.server import serving
@@ -54,13 +56,31 @@ def parser(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def instances(translator, parser):
+def instances(translator, parser, toy, tmp_path_factory):
     """By the names that their classes had. Some classes are known only by what a call returns."""
     spec = dragoman.nn.TransformerSpec.base(8, encoder_layers=1, decoder_layers=1)
     x = torch.zeros(1, 1, spec.d_model)
     [tree] = parser.parse("the dog1 sees", tokenised=True)
+    folder = tmp_path_factory.mktemp("instances")
+    (folder / "en").mkdir()
+    (folder / "en/a.txt").write_text(TEXT)
+    (folder / "en/b.bin").write_text(TEXT)
+    (folder / "en.json").write_text(json.dumps({"a": TEXT}))
+    report = translator.translate_file(folder / "en", folder / "de", guard=False)
+    languages = {"source": "en", "target": "de"}
+    synced = dragoman.sync(
+        folder / "en.json", str(folder / "{lang}.json"), model=toy, guard=False, **languages
+    )
+    translation = translator.translate(TEXT, guard=False)
     return {
         "Translator": translator,
+        "Translation": translation,
+        "Sentence": translation.sentences[0],
+        "Report": report,
+        "Copy": report.copies[0],
+        "Checked": dragoman.check(TEXT, TEXT, rules_only=True, **languages),
+        "Synced": synced,
+        "SyncedFile": synced.files[0],
         "Attention": translator.attention(TEXT, TEXT),
         "Tree": tree,
         "Bracket": tree.brackets[0],
@@ -127,7 +147,7 @@ def test_str_gives_a_translations_text_and_a_trees_brackets(instances):
 
 
 @pytest.mark.parametrize("method", RELEASED["options"])
-def test_a_method_takes_its_options(request, translator, tmp_path, method):
+def test_a_method_takes_its_options(request, translator, random_encoder, tmp_path, method):
     (memory := tmp_path / "memory.tsv").write_text("The house.\tDas Haus.\n")
     (document := tmp_path / "en.txt").write_text(TEXT)
     values = {
@@ -135,6 +155,7 @@ def test_a_method_takes_its_options(request, translator, tmp_path, method):
         **{"min_length": 1, "max_length": 20, "no_repeat_ngram": 9},
         **{"alternatives": 1, "split": False, "batch_size": 2, "guard": False, "context": 1},
         **{"glossary": {"dog": "dog"}, "memory": memory},
+        **{"formality": "formal", "adapt": False, "check": True},
     }
     model = {"summarize": "summarizer", "parse": "parser"}.get(method, "translator")
     arguments = {"stream": [[TEXT]], "translate_file": [document, tmp_path / "de.txt"]}
@@ -179,19 +200,57 @@ def test_dragoman_isa_chooses_the_kernels(toy):
     assert_fails(cli("translate", "-m", toy, TEXT, DRAGOMAN_ISA="abacus"), 2, "DRAGOMAN_ISA")
 
 
-def test_json_keeps_its_keys(toy, tmp_path):
-    def printed(*arguments):
-        result = cli("translate", "-m", toy, "--no-guard", "--json", *arguments)
-        assert result.returncode == 0, result.stderr
-        return json.loads(result.stdout)
+def test_dragoman_firefox_index_is_where_mozillas_models_are_looked_up():
+    index = "http://127.0.0.1:0/promised.json"
+    result = cli("models", "pull", "firefox:en-de", DRAGOMAN_FIREFOX_INDEX=index)
+    assert result.returncode != 0 and index in result.stderr
 
-    (tmp_path / "en.txt").write_text(TEXT)
+
+def test_dragoman_fonts_adds_a_folder_of_fonts(toy, tmp_path):
+    letter = "\u0378"  # Unicode has not assigned it, so no installed font has it.
+    font, names = FontBuilder(1000), [".notdef", "letter"]
+    font.setupGlyphOrder(names)
+    font.setupCharacterMap({ord(letter): "letter"})
+    font.setupGlyf({name: TTGlyphPen(None).glyph() for name in names})
+    font.setupHorizontalMetrics(dict.fromkeys(names, (500, 0)))
+    font.setupHorizontalHeader(ascent=800, descent=-200)
+    font.setupNameTable({"familyName": "Rare", "styleName": "Regular", "psName": "Rare"})
+    font.setupOS2(fsType=0)
+    font.setupPost()
+    font.save(tmp_path / "Rare.ttf")
+    (tmp_path / "en.pdf").write_bytes(pdf.build(pdf.line(TEXT)))
+    (tmp_path / "memory.tsv").write_text(f"{TEXT}\tHund{letter}\n")
+    options = ["-m", toy, "--from", "en", "--to", "de", "--memory", tmp_path / "memory.tsv"]
+    command = ["translate", *options, "-i", tmp_path / "en.pdf", "-o", tmp_path / "de.pdf"]
+    assert_fails(cli(*command), 2, "DRAGOMAN_FONTS")
+    result = cli(*command, DRAGOMAN_FONTS=str(tmp_path))
+    assert result.returncode == 0, result.stderr
+
+
+def test_json_keeps_its_keys(toy, random_encoder, tmp_path):
+    def first(*arguments):
+        result = cli(*arguments, "--json")
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout.splitlines()[0])
+
+    def printed(*arguments):
+        return first("translate", "-m", toy, "--no-guard", *arguments)
+
+    source, xliff = tmp_path / "en.txt", tmp_path / "de.xlf"
+    languages = "--from", "en", "--to", "de"
+    source.write_text(TEXT)
+    dragoman.extract(source, xliff, model=toy, source="en", target="de", guard=False)
     several = printed(TEXT, "--alternatives", 1)
     records = {
         "line": printed(TEXT),
         "with_alternatives": several,
         "alternative": several["alternatives"][0],
-        "document": printed("-i", tmp_path / "en.txt", "-o", tmp_path / "de.txt"),
+        "document": printed("-i", source, "-o", tmp_path / "de.txt"),
+        "with_check": printed(TEXT, "--check", *languages),
+        "check": first("check", source, tmp_path / "de.txt", "--rules-only", *languages),
+        "sync": first("sync", source, "-o", tmp_path / "{lang}/a.txt", "-m", toy, *languages),
+        "merge": first("merge", source, xliff, "-o", tmp_path / "merged.txt"),
+        "available": first("models", "list", "--available"),
     }
     for name, keys in RELEASED["json"].items():
         assert set(keys) <= records[name].keys(), name
