@@ -12,11 +12,39 @@ from support.documents import read, same, translated
 from support.oracles import check_opens, converted
 
 import dragoman
+from dragoman import _engine
 from dragoman.documents import formats
 
 KINDS = """ass docx epub ftl html ipynb md mdx odt pdf po pptx properties resx rst srt strings
 stringsdict ts vtt xcstrings xliff xlsx yml""".split()
 ZIPPED = ("docx", "pptx", "xlsx", "odf", "epub")
+COUNTED = ("markdown", "html", "srt", "vtt", "po", "xliff", "docx")
+# How many warnings t5-small gets on the AVX2 kernels, by file and target. Other files get none.
+WARNINGS = {
+    ("letter.html", "fr"): 2,
+    ("hatch-install.md", "fr"): 3,
+    ("humanize-readme.md", "fr"): 3,
+    ("material-getting-started.md", "fr"): 2,
+    ("metrics.md", "fr"): 1,
+    ("starting-a-project.md", "de"): 2,
+    ("starting-a-project.md", "fr"): 2,
+    ("debug-toolbar.de.po", "de"): 6,
+    ("django-comments.fr.po", "fr"): 5,
+    ("sintel.en.srt", "fr"): 2,
+    ("transfer-learning.en.srt", "fr"): 2,
+    ("elephants-dream-descriptions.en.vtt", "fr"): 1,
+    ("elephants-dream.en.vtt", "de"): 2,
+    ("elephants-dream.en.vtt", "fr"): 8,
+    ("everything-core.v20.xlf", "fr"): 1,
+}
+HAS_AVX2 = "avx2" in _engine.instruction_sets()
+
+
+@pytest.fixture(autouse=True)
+def same_kernels(monkeypatch):
+    """Each instruction set rounds in its own way, which can change a translation."""
+    if HAS_AVX2:
+        monkeypatch.setenv("DRAGOMAN_ISA", "avx2")
 
 
 def samples():
@@ -91,18 +119,16 @@ def test_an_identity_changes_nothing_but_targets_and_marks():
 def check_translates(path, folder):
     for target in targets(path):
         output = folder / f"{target}-{path.name}"
-        report = dragoman.load(T5_SMALL, target=target).translate_file(path, output, overwrite=True)
+        translator = dragoman.load(T5_SMALL, target=target, device="cpu")
+        report = translator.translate_file(path, output, overwrite=True)
         print(f"{output.name}: {report}")
         assert report.files == 1 and output.read_bytes() != path.read_bytes()
         assert skeleton(path, output.read_bytes()) == skeleton(path, path.read_bytes()), path.name
         check_opens(output)
-        if formats.of(path) in ("markdown", "html", "srt", "vtt", "po", "xliff", "docx"):
-            # t5-small is rightly unsure of some interface strings: "flagged" becomes "approuvée".
+        if formats.of(path) in COUNTED and HAS_AVX2:
             # A subtitle that is too long for its time is no fault of the translation.
             warnings = [warning for warning in report.warnings if "its limit is" not in warning]
-            faults = [warning for warning in warnings if "unsure" not in warning]
-            assert len(faults) <= 1 + report.segments // 20, path.name
-            assert len(warnings) <= 1 + report.segments // 10, path.name
+            assert len(warnings) == WARNINGS.get((path.name, target), 0), (path.name, warnings)
 
 
 @pytest.mark.slow
