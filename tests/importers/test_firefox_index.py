@@ -14,6 +14,7 @@ from dragoman.checkpoint import store
 from dragoman.checkpoint.config import LanguagePair
 from dragoman.errors import NotOnHubError
 from dragoman.importers.resolve import resolve
+from dragoman.routing.choosing import find_route
 
 
 class Host(BaseHTTPRequestHandler):
@@ -74,6 +75,17 @@ def test_the_released_model_is_installed_and_then_needs_no_network(host):
     assert config.origin.revision == stated and folder.shortlist().first == 8
     assert len(host.asked) == 4 and store.installed() == ["firefox:en-de"]
     assert resolve("firefox:en-de") == folder and len(host.asked) == 4
+
+
+def test_each_script_of_chinese_has_its_own_model(host):
+    models, chinese = host.index["models"], host.tiny | {"targetLanguage": "zh"}
+    models["en-zh"] = [chinese]
+    with pytest.raises(NotOnHubError, match="has no firefox:en-zh_hant"):
+        find_route([], "en", "zh-Hant", "firefox")
+    assert store.installed() == []
+    models["en-zh_hant"] = [chinese]
+    [step] = find_route([], "en", "zh-TW", "firefox").steps
+    assert (step.folder.name, str(step.pair)) == ("firefox:en-zh_hant", "en-zh-hant")
 
 
 def test_a_kind_may_be_named(host):

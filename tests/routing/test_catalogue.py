@@ -15,6 +15,7 @@ from dragoman.cli.app import build
 from dragoman.errors import InputError, ModelError, NetworkError, NotOnHubError
 from dragoman.routing import catalogue, choosing
 from dragoman.routing.choosing import find_route, served_models
+from dragoman.routing.router import NoRouteError, Router
 
 OPUS = "Helsinki-NLP/opus-mt-"
 
@@ -26,8 +27,12 @@ def remote(toy, tmp_path, monkeypatch):
     config, offered, asked = ModelFolder.open(toy).config, {}, []
 
     def offer(name, pair, licence=None, installed=False):
-        routes = (LanguagePair(*pair.split("-")),)
-        changed = replace(config, routes=routes, origin=Origin(name), licence=licence)
+        """`pair` is like en-de, or for a group like "de nl-en"."""
+        sources, targets = (side.replace("_", "-").split() for side in pair.split("-"))
+        only, members = (None, tuple(sources)) if sources[1:] else (sources[0], ())
+        routes = tuple(LanguagePair(only, target) for target in targets)
+        origin = Origin(name, family="firefox" if name.startswith("firefox:") else None)
+        changed = replace(config, routes=routes, sources=members, origin=origin, licence=licence)
         offered[name] = ModelFolder(toy, changed)
         if installed:
             store.location(name).mkdir(parents=True)
@@ -117,6 +122,57 @@ def test_a_non_commercial_model_is_never_chosen_unasked(remote):
     assert [folder.name for folder in served_models([nllb], None)] == [nllb]
 
 
+@pytest.mark.parametrize(
+    ("source", "target", "name", "pair"),
+    [
+        ("en", "fa", "en-iir", "en-fa"),
+        ("fa-IR", "en", "iir-en", "fa-en"),
+        ("en", "kn", "en-dra", "en-kn"),
+        ("en", "te", "en-dra", "en-te"),
+        ("de", "ta", "en-dra", "en-ta"),
+        ("kn", "de", "dra-en", "kn-en"),
+        ("en", "ig", "en-ig", "en-ig"),
+    ],
+)
+def test_a_weak_model_is_never_chosen_unasked(remote, source, target, name, pair):
+    remote.offer(OPUS + name, pair, installed=True)
+    for half in ("de-en", "en-de"):
+        remote.offer(OPUS + half, half)
+    with pytest.raises(ModelError, match=f"-m {OPUS}{name} translates .* BLEU of only"):
+        chosen(source, target)
+    assert not {OPUS + name, f"{OPUS}de-en", f"{OPUS}en-de"} & set(remote.asked)
+    assert find_route([OPUS + name], *pair.split("-")).steps[0].folder.name == OPUS + name
+
+
+def test_a_server_leaves_out_the_weak_pairs_of_installed_models(remote):
+    remote.offer(f"{OPUS}dra-en", "kn ta-en", installed=True)
+    remote.offer(f"{OPUS}en-dra", "en-kn ml te", installed=True)
+    remote.offer(f"{OPUS}en-iir", "en-fa", installed=True)
+    router = Router(served_models([], None))
+    assert (router.sources, router.targets("en")) == (["en", "ta"], ["ml"])
+    assert chosen("ta", "en") == [f"{OPUS}dra-en"]
+    assert Router(served_models([f"{OPUS}en-iir"], None)).targets("en") == ["fa"]
+
+
+def test_a_server_takes_the_direct_model_and_then_the_catalogues_better_one(remote):
+    pairs = {"mul-en": "fr ms ru-en", "ru-en": "ru-en", "fr-en": "fr-en", "tc-big-fr-en": "fr-en"}
+    for name, pair in pairs.items():
+        remote.offer(OPUS + name, pair, installed=True)
+    router = Router(served_models([], None))
+    names = [router.step(source, "en").folder.name for source in ("ru", "fr", "ms")]
+    assert names == [f"{OPUS}ru-en", f"{OPUS}tc-big-fr-en", f"{OPUS}mul-en"]
+
+
+def test_firefox_has_a_model_for_each_script(remote):
+    for pair in ("en-zh", "zh-en", "en-zh_hant", "zh_hant-en", "de-en"):
+        remote.offer(f"firefox:{pair}", pair)
+    assert chosen("de", "zh-Hant", "firefox") == ["firefox:de-en", "firefox:en-zh_hant"]
+    assert chosen("zh-TW", "en", "firefox") == ["firefox:zh_hant-en"]
+    assert chosen("en", "zh-Hans", "firefox") == ["firefox:en-zh"]
+    with pytest.raises(NoRouteError):
+        Router(served_models(["firefox:zh-en"], None)).route("zh-hant", "en")
+
+
 def test_firefoxs_models_are_asked_for_only_by_name(remote):
     for pair in ("nb-en", "en-pt", "en-de"):
         remote.offer(f"firefox:{pair}", pair)
@@ -159,3 +215,5 @@ def test_the_catalogue_is_listed():
     }
     plain = cli("models", "list", "--available").stdout
     assert re.search(r"^en-ko +facebook/nllb\S+ +cc-by-nc-4.0, only with -m$", plain, re.M)
+    assert records["en", "fa"]["low_bleu"] == 3.4
+    assert re.search(r"^en-fa .* BLEU 3.4, only with -m$", plain, re.M)

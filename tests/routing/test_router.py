@@ -47,6 +47,20 @@ def route(toy):
         (["swh-latn zh-hans zh-hant"], "sw", "zh-Hant", ["0:swh-latn>zh-hant"]),
         ([">", "de>en", "en>fr"], "de", "fr", ["1:de>en", "2:en>fr"]),
         ([">", "de>en"], "ja", "fr", ["0:None>None"]),
+        (["de>en fr>en", "de>en"], "de", "en", ["1:de>en"]),
+        (["en>de en>nl", "en>de"], None, None, ["1:en>de"]),
+        (["en>fr", "en>de en>nl"], None, None, ["1:en>de"]),
+        (["en>fr", "en>fr"], None, None, ["0:en>fr"]),
+        (["de en fr", "en>de en>nl"], "en", "de", ["1:en>de"]),
+        (["en>ar en>de en>fr", "en>ar en>apc"], "en", "ar", ["1:en>ar"]),
+        (["pt-br>en es>en", "pt>en"], "pt-BR", "en", ["1:pt>en"]),
+        (["de>en nl>en", "en>es en>fr", "de>en", "en>fr"], "de", "fr", ["2:de>en", "3:en>fr"]),
+        (["en>pt", "en>pt-br en>es"], "en", "pt-BR", ["1:en>pt-br"]),
+        (["en>zh", "en>zh-hant en>ja"], "en", "zh-HK", ["1:en>zh-hant"]),
+        (["zh-hant>en", "zh-hans>en ja>en"], "zh-CN", "en", ["1:zh-hans>en"]),
+        (["zh-hant>en", "zh-hans>en ja>en"], "zh", "en", ["1:zh-hans>en"]),
+        (["zh>en"], "zh-Hant", "en", ["0:zh>en"]),
+        (["en-latn ko-hang"], "en", "ko-KR", ["0:en-latn>ko-hang"]),
     ],
 )
 def test_routes(route, models, source, target, expected):
@@ -57,6 +71,24 @@ def test_routes(route, models, source, target, expected):
 def test_no_route(route, pair):
     with pytest.raises(dragoman.InputError, match="only de-en, en-fr, en-de"):
         route(["de>en", "en>fr en>de"], *pair)
+
+
+@pytest.mark.parametrize(
+    ("models", "source", "target"),
+    [
+        (["en>zh"], "en", "zh-Hant"),
+        (["en>zh-hans"], "en", "zh-TW"),
+        (["en>zh-hant"], "en", "zh"),
+        (["de>en", "en>zh"], "de", "zt"),
+        (["en zh"], "en", "zh-HK"),
+        (["zh-hans>en"], "zh-TW", "en"),
+        (["en>sr-cyrl"], "en", "sr-Latn"),
+        (["en>uz"], "en", "uz-Cyrl"),
+    ],
+)
+def test_another_script_is_no_route(route, models, source, target):
+    with pytest.raises(dragoman.InputError, match="does not translate"):
+        route(models, source, target)
 
 
 def test_a_pair_with_no_route_is_told_what_is_installed_and_what_to_pull(t5):

@@ -16,7 +16,7 @@ from dragoman.cli.streams import print_json
 from dragoman.errors import InputError, ModelError
 from dragoman.files import staged
 from dragoman.importers.resolve import resolve
-from dragoman.routing.catalogue import best_entries
+from dragoman.routing.catalogue import best_entries, weak_models
 from dragoman.routing.choosing import check_choice, from_catalogue
 from dragoman.routing.router import shown_pairs
 from dragoman.text.languages import normalise
@@ -68,12 +68,20 @@ def _list_available(json: bool) -> None:
     for (source, target), entry in best_entries().items():
         size = entry.parameters and 4 * entry.parameters
         installed, restricted = store.is_installed(entry.name), is_non_commercial(entry.licence)
+        bleu = weak_models(source, target).get(entry.name)
         if json:
             record = {"source": source, "target": target, "name": entry.name, "bytes": size}
             terms = {"licence": entry.licence, "non_commercial": restricted}
-            print_json({**record, **terms, "installed": installed})
+            weakness = {"low_bleu": bleu} if bleu else {}
+            print_json({**record, **terms, **weakness, "installed": installed})
             continue
-        notes = [entry.licence, *["only with -m"] * restricted, *["installed"] * installed]
+        notes = [entry.licence]
+        if bleu:
+            notes.append(f"BLEU {bleu}")
+        if bleu or restricted:
+            notes.append("only with -m")
+        if installed:
+            notes.append("installed")
         shown = f"{size / 1e6:.0f} MB" if size else ""
         print(f"{source}-{target}  {entry.name:<36} {shown:>7}  {', '.join(notes)}")
 

@@ -8,7 +8,7 @@ import msgspec
 
 from dragoman.checkpoint.config import is_non_commercial
 from dragoman.errors import InputError
-from dragoman.text.languages import language, primary
+from dragoman.text.languages import language, primary, script
 
 HUB, FIREFOX = "hub", "firefox"
 _OPUS = "Helsinki-NLP/"
@@ -32,6 +32,7 @@ class Entry:
 class _File:
     models: list[Entry]
     unconfirmed: dict[str, str]
+    weak: dict[str, dict[str, float]]
 
 
 def checked_name(catalogue: str | None) -> str:
@@ -53,7 +54,7 @@ def best_entries() -> dict[tuple[str, str], Entry]:
 
 
 def candidates(source: str, target: str) -> list[str]:
-    """The hub's names to try, best first. None is known to be non-commercial."""
+    """The hub's names to try, best first. None is known to be non-commercial or weak."""
     names = [
         entry.name for entry in entries(source, target) if not is_non_commercial(entry.licence)
     ]
@@ -61,11 +62,29 @@ def candidates(source: str, target: str) -> list[str]:
     usual = f"{_OPUS}opus-mt-{primary(source)}-{primary(target)}"
     unconfirmed = _file().unconfirmed.get(f"{language(source)}-{language(target)}")
     ranked = sorted([*names, usual], key=lambda name: not name.startswith(_OPUS))
-    return list(dict.fromkeys(filter(None, [unconfirmed, *ranked])))
+    weak = weak_models(source, target)
+    return [name for name in dict.fromkeys([unconfirmed, *ranked]) if name and name not in weak]
+
+
+def weak_models(source: str, target: str) -> dict[str, float]:
+    """The published BLEU of each model that is too poor at a pair to be chosen unasked."""
+    return _file().weak.get(f"{language(source)}-{language(target)}", {})
+
+
+def rank(name: str) -> int:
+    """A model's place in the list, where the better of two is first. Others come after all."""
+    names = [entry.name for entry in _file().models]
+    return names.index(name) if name in names else len(names)
 
 
 def firefox_name(source: str, target: str) -> str:
-    return f"{FIREFOX}:{language(source)}-{language(target)}"
+    return f"{FIREFOX}:{_firefox_code(source)}-{_firefox_code(target)}"
+
+
+def _firefox_code(code: str) -> str:
+    """Mozilla's index names a script only where it is not the usual one, as in zh_hant."""
+    plain = language(code)
+    return plain if script(code) == script(plain) else f"{plain}_{script(code)}"
 
 
 @cache

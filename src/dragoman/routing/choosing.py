@@ -4,13 +4,22 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from dragoman.checkpoint import store
 from dragoman.checkpoint.config import is_non_commercial
 from dragoman.checkpoint.folder import ModelFolder, Step
 from dragoman.errors import InputError, ModelError, NotOnHubError
 from dragoman.importers.resolve import resolve
-from dragoman.routing.catalogue import FIREFOX, candidates, checked_name, entries, firefox_name
+from dragoman.routing.catalogue import (
+    FIREFOX,
+    candidates,
+    checked_name,
+    entries,
+    firefox_name,
+    rank,
+    weak_models,
+)
 from dragoman.routing.router import PIVOT, NoRouteError, Route, Router, listed, named_pairs
 from dragoman.text.languages import normalise, same
 
@@ -76,14 +85,32 @@ def served_models(models: Sequence[Name], catalogue: str | None) -> list[ModelFo
     if models:
         return list(map(resolve, models))
     folders = []
-    for name, folder in installed():
+    for name, folder in sorted(installed(), key=lambda each: rank(each[0])):
         if catalogue and name.startswith(f"{FIREFOX}:") != (catalogue == FIREFOX):
             continue
         if is_non_commercial(folder.config.licence):
             log.warning("%s is not for commercial use, so it is served only if -m names it", name)
-        else:
-            folders.append(folder)
+        elif served := _without_weak_pairs(name, folder):
+            folders.append(served)
     return folders or from_catalogue(PIVOT, "de", catalogue)
+
+
+def _without_weak_pairs(name: str, folder: ModelFolder) -> ModelFolder | None:
+    """A group model may have been installed for another of its pairs. None if it has no other."""
+    config = folder.config
+    pairs = named_pairs(config)
+    if not (weak := [pair for pair in pairs if name in weak_models(*pair)]):
+        return folder
+    shown = listed(map("-".join, weak))
+    log.warning("%s has a BLEU under 10 for %s, which it serves only if -m names it", name, shown)
+    if not (good := [pair for pair in pairs if pair not in weak]):
+        return None
+    sources, targets = zip(*good, strict=True)
+    routes = tuple(
+        pair for pair in config.routes if pair.target in targets and pair.source in (None, *sources)
+    )
+    members = tuple(source for source in config.sources if source in sources)
+    return replace(folder, config=replace(config, routes=routes, sources=members))
 
 
 def from_catalogue(source: str, target: str, catalogue: str | None = None) -> list[ModelFolder]:
@@ -93,27 +120,42 @@ def from_catalogue(source: str, target: str, catalogue: str | None = None) -> li
     halves = _halves(source, target)
     if checked_name(catalogue) == FIREFOX:  # All of its models go to or from English.
         return [resolve(firefox_name(*pair)) for pair in halves or [(source, target)]]
-    direct = candidates(source, target)
     if halves and not _installed(source, target) and all(_installed(*half) for half in halves):
-        log.warning("going through English; `dragoman models pull %s` may be direct", direct[0])
+        direct = candidates(source, target)[0]
+        log.warning("going through English; `dragoman models pull %s` may be direct", direct)
         return [_best(*half) for half in halves]
-    refused, missing = [], (source, target)
+    refused = []
     for pairs in filter(None, [[(source, target)], halves]):
+        found = {}
         try:
-            return [_best(*pair) for pair in pairs]
+            # A half that is likely to fail goes first, so that the other is not fetched in vain.
+            for missing in sorted(pairs, key=lambda pair: not _only_if_named(*pair)):
+                found[missing] = _best(*missing)
         except NotOnHubError:
-            missing = next(pair for pair in pairs if not _installed(*pair))
-            refused.append(candidates(*missing)[0])
-    unasked = "".join(
-        f"; -m {entry.name} translates {'-'.join(missing)}, but not for commercial use"
-        for entry in entries(*missing)
-        if is_non_commercial(entry.licence)
-    )
+            refused += candidates(*missing)[:1]
+        else:
+            return [found[pair] for pair in pairs]
+    causes = [f"the hub does not offer {' or '.join(refused)}"] if refused else []
+    causes += _only_if_named(*missing)
     raise ModelError(
-        f"no model for {source} to {target}: the hub does not offer {' or '.join(refused)}; "
-        f"{_inventory()}; check the language codes, or name models with -m, such as one that "
-        f"`dragoman models pull NAME` adds, or try --catalogue firefox{unasked}"
+        f"no model for {source} to {target}: {'; '.join(causes)}; {_inventory()}; check the "
+        "language codes, or name models with -m, such as one that `dragoman models pull NAME` "
+        "adds, or try --catalogue firefox"
     )
+
+
+def _only_if_named(source: str, target: str) -> list[str]:
+    """For messages: the models that have the pair, and why they are not chosen."""
+    restricted = [
+        f"-m {entry.name} translates {source}-{target}, but not for commercial use"
+        for entry in entries(source, target)
+        if is_non_commercial(entry.licence)
+    ]
+    weak = [
+        f"-m {name} translates {source}-{target}, but with a published BLEU of only {bleu}"
+        for name, bleu in weak_models(source, target).items()
+    ]
+    return restricted + weak
 
 
 def _halves(source: str, target: str) -> list[tuple[str, str]]:
@@ -126,19 +168,19 @@ def _installed(source: str, target: str) -> str | None:
 
 
 def _best(source: str, target: str) -> ModelFolder:
-    best, *_ = names = candidates(source, target)
+    names = candidates(source, target)
     if name := _installed(source, target):
-        if name != best:
-            log.warning("using %s; `dragoman models pull %s` gets a better model", name, best)
+        if name != names[0]:
+            log.warning("using %s; `dragoman models pull %s` gets a better model", name, names[0])
         return _for_any_use(name)
     # An installed model stays the default, so only a refusal may lead to a worse one.
     for name in names:
         with suppress(NotOnHubError):
             folder = _for_any_use(name)
-            if name != best:
-                log.warning("the hub did not give %s, so %s is used instead", best, name)
+            if name != names[0]:
+                log.warning("the hub did not give %s, so %s is used instead", names[0], name)
             return folder
-    raise NotOnHubError(f"the hub does not offer {' or '.join(names)}")
+    raise NotOnHubError(f"the hub offers no model for {source} to {target}")
 
 
 def _for_any_use(name: str) -> ModelFolder:
@@ -162,6 +204,8 @@ def _advice(router: Router, source: str | None, target: str | None) -> str:
     source, target = missing_pair(router, source or PIVOT, target or PIVOT)
     if same(source, target):
         return "name two different languages with --from and --to"
+    if weak_models(source, target):
+        return "; ".join([_inventory(), *_only_if_named(source, target)])
     return (
         f"{_inventory()}; `dragoman models pull --from {source} --to {target}` would add "
         f"{candidates(source, target)[0]}; name each model to use with -m"

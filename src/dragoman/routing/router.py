@@ -8,11 +8,14 @@ from typing import NamedTuple
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.checkpoint.folder import ModelFolder, Step
 from dragoman.errors import InputError
-from dragoman.text.languages import closeness, language, same
+from dragoman.text.languages import closeness, language, same, script, states_script
 
 PIVOT = "en"
 _USUAL_TARGET = "de"  # Where none is named, and a model has several.
 _MOST_LISTED = 12
+_ANY_SCRIPT, _SAME_SCRIPT = 2, 3  # The least `closeness` of a plain code, and of the right script.
+# Each is widely written in two scripts, and its plain code is taken for the usual one.
+_TWO_SCRIPTS = ("zh", "sr")
 
 
 class Route(NamedTuple):
@@ -31,12 +34,13 @@ class NoRouteError(InputError):
 
 
 class Router:
-    """All codes are normalised. Of two models that fit a pair equally well, the first counts."""
+    """All codes are normalised. docs/models.md says which of several models serves a pair."""
 
     def __init__(self, folders: Sequence[ModelFolder]) -> None:
         for folder in folders:
             folder.require_decoder()
         self.folders = folders
+        self._breadths = [_breadth(folder.config) for folder in folders]
 
     def route(self, source: str | None, target: str | None) -> Route:
         """A language of None is left to the models."""
@@ -58,29 +62,37 @@ class Router:
     def step(self, source: str | None, target: str | None) -> Step | None:
         """The best single model for a pair."""
         fitting = [
-            (folder, pair)
-            for folder in self.folders
+            (folder, pair, breadth)
+            for folder, breadth in zip(self.folders, self._breadths, strict=True)
             for pair in _fitting_pairs(folder.config, source, target)
         ]
         if not fitting:
             return None
 
-        def preference(candidate: tuple[ModelFolder, LanguagePair]) -> tuple[int, ...]:
-            folder, pair = candidate
+        def preference(candidate: tuple[ModelFolder, LanguagePair, int]) -> tuple[int, ...]:
+            folder, pair, breadth = candidate
+            to = closeness(pair.target, target or _USUAL_TARGET) if pair.target else 0
+            from_ = closeness(pair.source, source or PIVOT) if pair.source else 0
+            is_the_variant = bool(target) and pair.target == target != language(target or "")
             return (
                 folder.config.task == "translate",
                 bool(pair.source) + bool(pair.target),
-                closeness(pair.target, target or _USUAL_TARGET) if pair.target else 0,
-                closeness(pair.source, source or PIVOT) if pair.source else 0,
+                min(to, _SAME_SCRIPT),
+                min(from_, _ANY_SCRIPT),
+                is_the_variant,
+                -breadth,
+                to,
+                from_,
             )
 
-        folder, pair = max(fitting, key=preference)
-        if target is None and len(fitting) > 1 and pair.target != _USUAL_TARGET:
-            written = {pair.target or "" for _, pair in fitting}
+        folder, pair, _ = max(fitting, key=preference)
+        directions = {str(pair) for _, pair, _ in fitting}
+        if target is None and len(directions) > 1 and pair.target != _USUAL_TARGET:
+            written = {pair.target or "" for _, pair, _ in fitting}
             # Of several variants of one language, such as pt and pt-BR, the plain one is meant.
             if len(written) > 1 and len(keys := set(map(language, written))) == 1:
                 return self.step(source, keys.pop())
-            choices = listed(dict.fromkeys(pair for _, pair in fitting))
+            choices = listed(dict.fromkeys(pair for _, pair, _ in fitting))
             raise InputError(f"{folder.name} translates {choices}; choose one with --to")
         return Step(folder, pair, source or pair.source, target or pair.target)
 
@@ -150,6 +162,15 @@ def _any_to_any(config: ModelConfig) -> list[str]:
     return list(config.sources if is_symmetric else config.languages)
 
 
+def _breadth(config: ModelConfig) -> int:
+    """How many pairs of languages a model has. A direct model has one, and a group model many."""
+    if config.languages:
+        return len(config.languages) * (len(config.languages) - 1)
+    sources = config.sources or [pair.source or "" for pair in config.routes]
+    targets = [pair.target or "" for pair in config.routes]
+    return len(set(map(language, sources))) * len(set(map(language, targets)))
+
+
 def _is_named(step: Step) -> bool:
     return bool(step.pair.source and step.pair.target)
 
@@ -161,7 +182,8 @@ def _fitting_pairs(
         asked = source or PIVOT, target or _USUAL_TARGET
         one, other = (max(tags, key=lambda code: closeness(code, side)) for side in asked)
         fits = same(one, asked[0]) and same(other, asked[1])
-        return [LanguagePair(one, other, tag=tags[one], forced=tags[other])] * fits
+        pair = LanguagePair(one, other, tag=tags[one], forced=tags[other])
+        return [pair] if fits and _has_scripts(config, pair, source, target) else []
 
     def fit(offered: str | None, asked: str | None) -> bool:
         return offered is None or asked is None or same(offered, asked)
@@ -170,4 +192,28 @@ def _fitting_pairs(
     if source and config.sources:
         member = max(config.sources, key=lambda code: closeness(code, source))
         routes = [replace(pair, source=pair.source or member) for pair in routes]
-    return [pair for pair in routes if fit(pair.source, source)]
+    routes = [pair for pair in routes if fit(pair.source, source)]
+    return [pair for pair in routes if _has_scripts(config, pair, source, target)]
+
+
+def _has_scripts(
+    config: ModelConfig, pair: LanguagePair, source: str | None, target: str | None
+) -> bool:
+    """Whether a direction that has the languages asked for also has their scripts."""
+    if target and _implies_script(target) and _scripts_differ(pair.target, target):
+        return False
+    # A plain source code says nothing of the script, since the detector gives no other. A model
+    # with a plain code reads any script, as OPUS-MT's do, but Mozilla has a model for each.
+    reads_one = states_script(pair.source or "") or config.origin.family == "firefox"
+    asks_for_script = source and source != language(source) and _implies_script(source)
+    return not (reads_one and asks_for_script and _scripts_differ(pair.source, source))
+
+
+def _implies_script(code: str) -> bool:
+    return states_script(code) or language(code) in _TWO_SCRIPTS
+
+
+def _scripts_differ(offered: str | None, asked: str | None) -> bool:
+    """Only if both are known."""
+    one, other = script(offered or ""), script(asked or "")
+    return bool(one and other) and one != other

@@ -113,6 +113,16 @@ def closeness(offered: str, asked: str) -> int:
     return 3 if has.region else 4
 
 
+def script(code: str) -> str:
+    """The one that a code states, or else the usual one: `hant` for zh-TW. It may be empty."""
+    return _likely_script(_subtags(code))
+
+
+def states_script(code: str) -> bool:
+    """Whether a code says which script it means, by naming it or by a region such as zh-TW's."""
+    return bool(_subtags(code).script) or script(code) != script(language(code))
+
+
 def by_script(code: str) -> str:
     """A normalised code as models have it, which tell Chinese apart by script and not by region."""
     subtags = _subtags(code)

@@ -20,6 +20,8 @@ from dragoman.importers.firefox.files import (
 from dragoman.text.languages import normalise
 
 METADATA = "metadata.json"
+CODE = "[a-z]{2}(?:[-_](?:hans|hant|latn|cyrl))?"
+"""The pattern of a language in a name of Mozilla's."""
 _MODEL, _SHORTLIST, _VOCABULARY = "model*.bin", "lex*.bin", "vocab*.spm"
 _SPLIT = ("srcvocab*.spm", "trgvocab*.spm")
 
@@ -83,5 +85,5 @@ def _pair(path: Path, model_name: str) -> LanguagePair:
             pair = msgspec.json.decode(file.data, type=Metadata).pair()
         if pair.source and pair.target:
             return pair
-    named = re.match(r"model\.([a-z]{2})-?([a-z]{2})\.", model_name)
+    named = re.match(rf"model\.({CODE})-?({CODE})\.", model_name.lower())
     return Metadata(*named.groups()).pair() if named else LanguagePair()

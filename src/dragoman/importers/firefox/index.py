@@ -7,6 +7,7 @@ import hashlib
 import http.client
 import logging
 import os
+import re
 import urllib.error
 import urllib.request
 from pathlib import Path
@@ -25,7 +26,7 @@ from dragoman.importers.firefox.files import (
     read_at_most,
     reading,
 )
-from dragoman.importers.firefox.folder import Metadata
+from dragoman.importers.firefox.folder import CODE, Metadata
 from dragoman.importers.retrying import TransientError, download_failed, raise_if_busy, with_retries
 
 _INDEX = (
@@ -76,7 +77,9 @@ def import_from_index(name: str, wanted: str, out: Path) -> None:
     with reading(address):
         index = msgspec.json.decode(stored.data, type=_Index)
         entry = _choose(index, name, wanted)
-        listing, pair = entry.files, entry.pair()
+        # The key under which a model is listed has its scripts, which its entry may leave out.
+        named = re.fullmatch(f"({CODE})-({CODE})", wanted.lower().partition("@")[0])
+        listing, pair = entry.files, (Metadata(*named.groups()) if named else entry).pair()
         source, target = listing.src_vocab or listing.vocab, listing.trg_vocab or listing.vocab
         if not source or not target or not listing.model.uncompressed_hash:
             raise ValueError(f"its entry for {wanted} lacks a vocabulary or a checksum")
