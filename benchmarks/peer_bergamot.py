@@ -1,6 +1,8 @@
 """Bergamot as a worker of firefox.py. It runs in Bergamot's own Python, 3.10.
 
-    peer_bergamot.py FOLDER WORKERS MINI_BATCH_WORDS MAX_LENGTH_FACTOR
+    peer_bergamot.py FOLDER WORKERS MINI_BATCH_WORDS MAX_LENGTH_FACTOR [shortlist]
+
+As in Firefox, the lexical shortlist is used only if it is asked for.
 
 Each line of input is a request, {"lines": [...], "singly": false}. Each gets a line in answer,
 with `seconds`, `outputs`, and the count of their `tokens` without the end tokens.
@@ -23,7 +25,7 @@ def engine() -> Any:
     return importlib.import_module("_bergamot")
 
 
-def settings(folder: Path, words: int, factor: float) -> dict[str, Any]:
+def settings(folder: Path, words: int, factor: float, shortlist: bool) -> dict[str, Any]:
     """Firefox's own, but for the last three."""
 
     def found(pattern: str) -> list[str]:
@@ -32,7 +34,7 @@ def settings(folder: Path, words: int, factor: float) -> dict[str, Any]:
     return {
         "models": found("model.*.bin"),
         "vocabs": found("???vocab.*.spm") or found("vocab.*.spm") * 2,
-        "shortlist": [*found("lex.*.bin"), False],
+        **({"shortlist": [*found("lex.*.bin"), False]} if shortlist else {}),
         "beam-size": 1,
         "normalize": 1.0,
         "word-penalty": 0,
@@ -49,12 +51,13 @@ def settings(folder: Path, words: int, factor: float) -> dict[str, Any]:
 
 
 def main() -> None:
-    folder, workers, words, factor = sys.argv[1:]
+    folder, workers, words, factor, *shortlist = sys.argv[1:]
     bergamot = engine()
     service = bergamot.Service(bergamot.ServiceConfig(numWorkers=int(workers), logLevel="off"))
     with tempfile.TemporaryDirectory() as scratch:
         config = Path(scratch, "config.yml")  # JSON is YAML.
-        config.write_text(json.dumps(settings(Path(folder), int(words), float(factor))))
+        chosen = settings(Path(folder), int(words), float(factor), bool(shortlist))
+        config.write_text(json.dumps(chosen))
         model = service.modelFromConfigPath(str(config))
     options = bergamot.ResponseOptions(alignment=False, qualityScores=False, HTML=False)
     for request in map(json.loads, sys.stdin):

@@ -168,12 +168,12 @@ NB_MODULE(_engine, m) {
 
   nb::class_<Shape>(m, "Shape")
       .def(nb::init<int, int, int, int, int, int, int, int, bool, bool, float, Positions, int,
-                    Activation, bool, bool, bool, int, bool, int, bool, bool, bool>(),
+                    Activation, bool, bool, bool, int, bool, int, bool, bool>(),
            "source_vocab_size"_a, "vocab_size"_a, "d_model"_a, "d_ff"_a, "heads"_a, "d_k"_a,
            "encoder_layers"_a, "decoder_layers"_a, "pre_norm"_a, "rms_norm"_a, "norm_epsilon"_a,
            "positions"_a, "reach"_a, "activation"_a, "gated"_a, "tie_inputs"_a, "tie_output"_a,
            "max_positions"_a, "embedding_norm"_a, "sketch_rank"_a, "recurrent"_a,
-           "start_embedding"_a, "lexical"_a);
+           "start_embedding"_a);
 
   nb::class_<Model>(m, "Model")
       .def(nb::init<const Shape&>())
@@ -184,13 +184,6 @@ NB_MODULE(_engine, m) {
           },
           "shape"_a, "saved"_a.noconvert(), nb::keep_alive<1, 3>())
       .def("pack", pack)
-      .def(
-          "set_lexicon",
-          [](Model& model, int first, const Ids& offsets, const Ids& ids) {
-            model.set_lexicon({first, {offsets.data(), offsets.size()}, {ids.data(), ids.size()}});
-          },
-          "first"_a, "offsets"_a.noconvert(), "ids"_a.noconvert(), nb::keep_alive<1, 3>(),
-          nb::keep_alive<1, 4>())
       .def(
           "memory",
           [](Model& model) {

@@ -51,7 +51,6 @@ std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
     if (size_t(slot) == sources_.size()) sources_.emplace_back();
     slots.push_back(slot);
     sources_[slot].ids = source;
-    sources_[slot].candidates.clear();
     std::vector<Half*>& entries = sources_[slot].entries;
     for (size_t i = 0; i < source.size(); ++i) entries.push_back(cache_.make(nullptr));
     for (size_t i = 0; i < source.size(); ++i)
@@ -177,11 +176,10 @@ void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> par
   for (const Member& member : members_)
     peers_.push_back(member.decoding->follow(slots, parents, tokens, member.start_id));
   extend(slots, parents);
-  const bool is_lexical = !model_.lexicon.offsets.empty();
-  const bool has_shortlists = members_.empty() && (model_.shape.sketch_rank || is_lexical);
+  const bool has_shortlists = members_.empty() && model_.shape.sketch_rank;
   const int count = int(rows_.size());
   const int listed = arrange(has_shortlists ? prediction.shortlisted : nullptr);
-  const Rows states = decode(tokens, is_lexical && listed > 0);
+  const Rows states = decode(tokens);
 
   const auto choice = [&](int first, int size) {
     return Choice{model_,
@@ -194,8 +192,7 @@ void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> par
                   peers_};
   };
   std::fill_n(prediction.wanted_log_probs, size_t(count) * prediction.wanted.width, -INFINITY);
-  if (listed > 0)
-    (is_lexical ? predict_lexical : predict_sketched)(choice(0, listed), source_ids_.data());
+  if (listed > 0) predict_sketched(choice(0, listed), source_ids_.data());
   if (listed < count) predict(choice(listed, count - listed));
 }
 
@@ -207,7 +204,7 @@ Peer Decoding::follow(std::span<const int32_t> slots, std::span<const int32_t> p
     if (parents[i] == -1) own_tokens_[i] = start_id;
   extend(slots, parents);
   arrange(nullptr);
-  const Rows states = decode(own_tokens_, false);
+  const Rows states = decode(own_tokens_);
   uint8_t* kept = states_.reserve(round_up(states.count, 32) * states.stride);
   std::copy_n(states.data, states.count * states.stride, kept);
   return {&model_.output, {kept, states.stride, states.count}};
@@ -238,20 +235,18 @@ int Decoding::arrange(const uint8_t* shortlisted) {
   return listed;
 }
 
-Rows Decoding::decode(std::span<const int32_t> tokens, bool lexical) {
+Rows Decoding::decode(std::span<const int32_t> tokens) {
   tokens_.clear();
   source_ids_.clear();
   Half** path = paths_.data();
   for (const int i : places_) {
     const Row& row = rows_[i];
-    Source& source = sources_[row.slot];
-    if (lexical && source.candidates.empty())
-      source.candidates = lexical_candidates(model_, source.ids);
+    const Source& source = sources_[row.slot];
     Half** end = path + (model_.shape.recurrent ? std::min(row.position, 1) : row.position) + 1;
     Half** at = end;
     for (Half* entry = row.entry; at != path; entry = Cache::parent(entry)) *--at = entry;
     tokens_.push_back({tokens[i], row.position, row.entry, {path, end}, source.entries});
-    source_ids_.emplace_back(lexical ? source.candidates : source.ids);
+    source_ids_.emplace_back(source.ids);
     path = end;
   }
 

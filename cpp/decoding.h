@@ -47,8 +47,7 @@ class Decoding {
 
   struct Source {
     std::vector<int> ids;
-    std::vector<int> candidates;  // its lexical shortlist, once a step has needed it
-    std::vector<Half*> entries;   // A sentence's hypotheses all share them.
+    std::vector<Half*> entries;  // A sentence's hypotheses all share them.
   };
 
   struct Member {
@@ -65,7 +64,7 @@ class Decoding {
   void release(const std::vector<int>& slots);
   void extend(std::span<const int32_t> slots, std::span<const int32_t> parents);
   int arrange(const uint8_t* shortlisted);
-  Rows decode(std::span<const int32_t> tokens, bool lexical);
+  Rows decode(std::span<const int32_t> tokens);
   Peer follow(std::span<const int32_t> slots, std::span<const int32_t> parents,
               std::span<const int32_t> tokens, int start_id);
 

@@ -131,7 +131,7 @@ Model::Model(const Shape& s, std::span<const uint8_t> saved) : shape(s) {
       s.decoder_layers < 0 || s.d_k % kLanes != 0 || s.reach < 0 || s.max_positions < 0 ||
       s.sketch_rank < 0 || s.sketch_rank % kPadding != 0 ||
       (s.sketch_rank && s.vocab_size <= Sketch::kCommon) ||
-      (s.recurrent && s.inner() < s.width()) || (s.lexical && s.sketch_rank) ||
+      (s.recurrent && s.inner() < s.width()) ||
       (s.tie_inputs && s.source_vocab_size != s.vocab_size))
     throw std::invalid_argument("impossible model shape");
   const size_t size = lay_out(nullptr);
@@ -166,16 +166,6 @@ void Model::add_sinusoids(int position, float* x) const {
   for (int i = 0, n = shape.d_model; i < n; ++i) x[i] += row[i];
 }
 
-void Model::set_lexicon(const Lexicon& given) {
-  const auto known = [&](int id) { return id >= 0 && id < shape.vocab_size; };
-  if (!shape.lexical || given.first < 1 || given.first > shape.vocab_size ||
-      given.offsets.size() != size_t(shape.source_vocab_size) + 1 || given.offsets.front() < 0 ||
-      !std::ranges::is_sorted(given.offsets) || size_t(given.offsets.back()) > given.ids.size() ||
-      !std::ranges::all_of(given.ids, known))
-    throw std::invalid_argument("the lexicon does not fit the model");
-  lexicon = given;
-}
-
 void Model::pack(const Fetch& fetch) {
   if (!memory_.data()) throw std::invalid_argument("saved weights cannot be packed again");
   std::ranges::fill(bytes(), uint8_t(0));
@@ -188,7 +178,7 @@ size_t Model::lay_out(const Fetch* fetch) {
   if (shape.decoder_layers) layout.stack("decoder", shape.decoder_layers, true, decoder);
   output = layout.matrix("output", shape.vocab_size, shape.d_model);
   if (shape.sketch_rank) sketch = layout.sketch();
-  if (shape.sketch_rank || shape.lexical) columns = layout.columns(output);
+  if (shape.sketch_rank) columns = layout.columns(output);
   decoder.embedding = shape.tie_output
                           ? output
                           : layout.matrix("target_embedding", shape.vocab_size, shape.d_model);

@@ -28,7 +28,6 @@ struct Shape {
   int sketch_rank = 0;          // a multiple of kPadding; 0 for no sketch
   bool recurrent = false;       // The decoder has an SSRU in place of self-attention.
   bool start_embedding = true;  // If not, the decoder's first input is its position alone.
-  bool lexical = false;         // Its shortlists come from a Lexicon.
 
   bool has_position(size_t position) const {
     return positions != Positions::learned || position < size_t(max_positions);
@@ -76,13 +75,6 @@ struct Sketch {
   int sampled = 0;    // how many
 };
 
-// For each source piece, the target pieces that may translate it.
-struct Lexicon {
-  int first = 0;                     // So many of the first ids always count.
-  std::span<const int32_t> offsets;  // [source vocabulary + 1], into `ids`
-  std::span<const int32_t> ids;
-};
-
 class Model {
  public:
   // Gives a float tensor by name, flattened, or an empty span for one that the model lacks.
@@ -97,15 +89,11 @@ class Model {
   void pack(const Fetch& fetch);
   std::span<uint8_t> bytes() const { return bytes_; }
 
-  // What it points to has to outlive the model.
-  void set_lexicon(const Lexicon& given);
-
   const Shape shape;
   Stack encoder, decoder;
   Matrix output;
   Sketch sketch;
-  Lexicon lexicon;
-  uint8_t* columns = nullptr;  // With shortlists: the output projection again, as Dots wants it.
+  uint8_t* columns = nullptr;  // With a sketch: the output projection again, as Dots wants it.
 
   // Adds the sinusoids of a position to x[d_model], if the model has any.
   void add_sinusoids(int position, float* x) const;

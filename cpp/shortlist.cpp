@@ -47,13 +47,17 @@ void set_bits(uint32_t* bits, std::span<const int> ids, int vocab_size) {
     if (id >= 0 && id < vocab_size) bits[id / 32] |= 1u << id % 32;
 }
 
-// Predicts a row from the true logits of these ids, which are in order and hold the wanted ones.
-void rescore(const Choice& choice, int row, const int32_t* ids, int count,
-             Workspace::Local& local) {
+// Predicts a row from the true logits of the ids whose bits are set, and of those that the row's
+// constraints name.
+void rescore(const Choice& choice, int row, uint32_t* bits, Workspace::Local& local) {
   const Model& model = choice.model;
   const Prediction& p = choice.prediction;
-  const int place = choice.places[row], padded = round_up(count, kBlock);
-  const auto known = [&](int id) { return id >= 0 && id < model.shape.vocab_size; };
+  const int place = choice.places[row], vocab_size = model.shape.vocab_size;
+  set_bits(bits, p.allowed.of(place), vocab_size);
+  set_bits(bits, p.wanted.of(place), vocab_size);
+  int32_t* ids = local.ids.data();
+  const int count = listed_ids(bits, vocab_size, ids), padded = round_up(count, kBlock);
+  const auto known = [&](int id) { return id >= 0 && id < vocab_size; };
   const auto wanted = p.wanted.of(place);
   int32_t* sums = local.sums.data();
   float* logits = local.logits.data();
@@ -75,61 +79,7 @@ void rescore(const Choice& choice, int row, const int32_t* ids, int count,
   best.finish(most, choice.kernels.sum_exp(logits, padded, most));
 }
 
-// The ids whose bits are set, and those that a row's constraints name.
-void rescore(const Choice& choice, int row, uint32_t* bits, Workspace::Local& local) {
-  const Prediction& p = choice.prediction;
-  const int place = choice.places[row], vocab_size = choice.model.shape.vocab_size;
-  set_bits(bits, p.allowed.of(place), vocab_size);
-  set_bits(bits, p.wanted.of(place), vocab_size);
-  rescore(choice, row, local.ids.data(), listed_ids(bits, vocab_size, local.ids.data()), local);
-}
-
-void reserve_for_rescoring(const Choice& choice, size_t logits) {
-  const size_t columns = choice.model.output.columns;
-  for (Workspace::Local& local : choice.work.local) {
-    local.logits.reserve(std::max(logits, columns));
-    local.best.reserve(choice.prediction.k);
-    local.ids.reserve(columns);
-    local.sums.reserve(columns);
-  }
-}
-
 }  // namespace
-
-std::vector<int> lexical_candidates(const Model& model, std::span<const int> source) {
-  const Lexicon& lexicon = model.lexicon;
-  const int vocab_size = model.shape.vocab_size;
-  std::vector<uint32_t> bits(model.output.columns / 32);
-  for (int id = 0; id < lexicon.first; ++id) bits[id / 32] |= 1u << id % 32;
-  for (const int piece : source) {
-    const auto first = lexicon.ids.begin();
-    set_bits(bits.data(), {first + lexicon.offsets[piece], first + lexicon.offsets[piece + 1]},
-             vocab_size);
-  }
-  if (model.shape.tie_inputs) set_bits(bits.data(), source, vocab_size);
-  size_t count = 0;
-  for (const uint32_t word : bits) count += std::popcount(word);
-  std::vector<int> ids(count);
-  listed_ids(bits.data(), vocab_size, ids.data());
-  return ids;
-}
-
-void predict_lexical(const Choice& choice, const std::span<const int>* candidates) {
-  const Prediction& p = choice.prediction;
-  Workspace& work = choice.work;
-  const size_t words = round_up(choice.model.output.columns / 32, 16);
-  uint32_t* listed = work.listed.reserve(work.local.size() * words);
-  reserve_for_rescoring(choice, 0);
-  work.pool->run(choice.rows.count, [&](int r, int thread) {
-    const std::span<const int> ids = candidates[r];
-    if (p.allowed.of(choice.places[r]).empty() && p.wanted.of(choice.places[r]).empty())
-      return rescore(choice, r, ids.data(), int(ids.size()), work.local[thread]);
-    uint32_t* bits = listed + thread * words;
-    std::fill_n(bits, words, 0);
-    set_bits(bits, ids, choice.model.shape.vocab_size);
-    rescore(choice, r, bits, work.local[thread]);
-  });
-}
 
 void predict_sketched(const Choice& choice, const std::span<const int>* sources) {
   const Sketch& sketch = choice.model.sketch;
@@ -143,7 +93,13 @@ void predict_sketched(const Choice& choice, const std::span<const int>* sources)
                       quantised_bytes(rank), count};
   float* thresholds = work.thresholds.reserve(capacity);
   uint32_t* listed = work.listed.reserve(capacity * words);
-  reserve_for_rescoring(choice, std::max(capacity * kStride, kGroup * sample_stride));
+  const size_t outputs = choice.model.output.columns;
+  for (Workspace::Local& local : work.local) {
+    local.logits.reserve(std::max({capacity * kStride, kGroup * sample_stride, outputs}));
+    local.best.reserve(choice.prediction.k);
+    local.ids.reserve(outputs);
+    local.sums.reserve(outputs);
+  }
 
   work.pool->run((count + kGroup - 1) / kGroup, [&](int group, int thread) {
     const int first = group * kGroup, size = std::min(kGroup, count - first);

@@ -134,12 +134,6 @@ void check_ensemble(const Model& model, const Kernels& kernels,
 
 void test_decoding(const Kernels& kernels) {
   Random random;
-  // Each piece may become the next one, or the one after it.
-  std::vector<int32_t> offsets, listed;
-  for (int piece = 0; piece <= kVocabulary; ++piece) {
-    offsets.push_back(int(listed.size()));
-    listed.insert(listed.end(), {(piece + 1) % kVocabulary, (piece + 2) % kVocabulary});
-  }
   for (int family = 0; family < 3; ++family) {
     const bool t5 = family == 1, student = family == 2;
     Model model({.source_vocab_size = kVocabulary,
@@ -157,12 +151,10 @@ void test_decoding(const Kernels& kernels) {
                  .reach = 4,
                  .gated = t5,
                  .tie_output = !t5,
-                 .sketch_rank = t5 ? kPadding : 0,
+                 .sketch_rank = t5 || student ? kPadding : 0,
                  .recurrent = student,
-                 .start_embedding = !student,
-                 .lexical = student});
+                 .start_embedding = !student});
     fill(model, random);
-    if (student) model.set_lexicon({8, offsets, listed});
     std::vector<std::vector<int>> sources;
     for (int length : {1, 7, 260, 3, 20}) {
       sources.emplace_back(length);
@@ -170,7 +162,6 @@ void test_decoding(const Kernels& kernels) {
     }
     const auto together = decode(model, kernels, 1, sources);
     Model borrowed(model.shape, model.bytes());
-    if (student) borrowed.set_lexicon(model.lexicon);
     check_search(model, kernels, sources);
     check_ensemble(model, kernels, sources);
     std::vector<std::thread> callers;

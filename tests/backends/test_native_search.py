@@ -9,8 +9,6 @@ from support.models import SPECS, save_ours
 
 from dragoman.backends import Compute
 from dragoman.backends.native_search import NativeSearch
-from dragoman.boundary import Rows
-from dragoman.checkpoint.lexical import LexicalShortlist
 from dragoman.options import SearchOptions
 from dragoman.search.beam import Request, Search
 from dragoman.search.constraints import Banned, Prefix, Required, both
@@ -90,25 +88,3 @@ def test_it_follows_a_guide_as_the_plain_search_does(tmp_path, constrained):
         assert [each.score for each in native[key]] == pytest.approx([each.score for each in found])
         assert guided[key].guide or native[key] == unguided[key]
     assert sum(native[key][0].tokens != unguided[key][0].tokens for key in plain) > 40
-
-
-def test_a_lexical_shortlist_is_the_sentences_own(tmp_path):
-    folder, rng = save_ours(tmp_path, SPECS["marian"]), np.random.default_rng(0)
-    size = folder.config.spec.vocab_size
-    offsets = np.arange(size + 1, dtype=np.int32) * 3
-    folder.write_shortlist(
-        shortlist := LexicalShortlist(2, offsets, rng.integers(size, size=3 * size, dtype=np.int32))
-    )
-    decoding, sources = Compute(threads=2).open(folder, []).start(), [[9, 1], [20, 30, 40, 1]]
-    slots = np.array(decoding.add(sources), np.int32).repeat(2)
-    first = np.full(4, -1, np.int32), np.zeros(4, np.int32)
-    ids, log_probs, _ = decoding.step(Rows(slots, *first, shortlisted=np.arange(4) % 2 == 0), size)
-    for listed, source in zip((0, 2), sources, strict=True):
-        candidates = shortlist.candidates(source, shared_vocabulary=True)
-        in_full = np.isin(ids[listed + 1], candidates)
-        assert ids[listed, : len(candidates)].tolist() == ids[listed + 1, in_full].tolist()
-        expected = log_probs[listed + 1, in_full] - np.logaddexp.reduce(
-            log_probs[listed + 1, in_full]
-        )
-        np.testing.assert_allclose(log_probs[listed, : len(candidates)], expected, atol=1e-4)
-        assert (ids[listed, len(candidates) :] == -1).all()

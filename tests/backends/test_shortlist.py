@@ -1,5 +1,6 @@
 """Shortlisted rows against rows that get the whole output projection."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,8 @@ from support.models import edit_json, save_ours, small_spec
 
 from dragoman.backends import Compute
 from dragoman.boundary import Rows
-from dragoman.checkpoint.folder import PIECES
+from dragoman.checkpoint.folder import PIECES, ModelFolder
+from dragoman.checkpoint.lexical import LexicalShortlist
 from dragoman.search.prediction import id_table
 
 SIZE, WIDTH = 16_001, 384
@@ -45,6 +47,13 @@ def first_step(folder, sources, shortlisted, threads=2, k=5, **lists):
     tokens = np.array([source[0] for source in sources], np.int32)
     rows = Rows(slots, np.full_like(slots, -1), tokens, shortlisted=np.array(shortlisted), **tables)
     return decoding.step(rows, k)
+
+
+def test_a_model_with_a_lexical_shortlist_gets_the_sketch_instead(sketched, tmp_path):
+    folder = ModelFolder.open(shutil.copytree(sketched.path, tmp_path / "copy"))
+    folder.write_shortlist(LexicalShortlist(2, np.zeros(SIZE + 1, np.int32), np.zeros(0, np.int32)))
+    found, expected = (first_step(each, [[9, 1]], [True], k=SIZE) for each in (folder, sketched))
+    assert np.array_equal(found.ids, expected.ids) and 128 < (found.ids >= 0).sum() < SIZE / 4
 
 
 def test_a_shortlist_is_short_and_holds_the_best_ids_with_their_true_logits(sketched):

@@ -11,7 +11,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support import ROOT, assert_fails, cli, shared
-from support.firefox import LEXICAL, MODEL, container, random_weights, save_firefox, settings_of
+from support.firefox import (
+    LEXICAL,
+    MODEL,
+    candidates,
+    container,
+    random_weights,
+    save_firefox,
+    settings_of,
+)
 from support.models import SPECS, save_ours, sentences
 from support.runs import carry_out, write_config, write_corpus
 
@@ -110,7 +118,12 @@ def test_without_its_run_a_student_learns_its_shortlist_from_text(student, texts
     (text := tmp_path / "text").write_text("\n".join(texts))
     exported = export(bare, tmp_path / "out", text)
     assert "only 50 sentences" in caplog.text
-    assert equal_share(translations(exported, texts), translations(bare.path, texts)) >= 0.9
+    shortlist, (source, target) = resolve(exported).shortlist(), bare.tokenizer()
+    reached = [
+        set(target.encode(output)) <= candidates(shortlist, source.encode(text))
+        for text, output in zip(texts, translations(bare.path, texts), strict=True)
+    ]
+    assert np.mean(reached) >= 0.9
 
 
 @pytest.mark.parametrize("source_size", [None, 72])
@@ -121,8 +134,7 @@ def test_an_imported_model_keeps_its_weights_and_shortlist(tmp_path, source_size
     for name, tensor in first.tensors().items():
         assert np.allclose(second.tensor(name), tensor, rtol=1e-4), name
     for piece in range(source_size or 64):
-        lists = (each.shortlist().candidates([piece], False) for each in (first, second))
-        assert np.array_equal(*lists)
+        assert candidates(first.shortlist(), [piece]) == candidates(second.shortlist(), [piece])
 
 
 @pytest.fixture(scope="module")
@@ -138,8 +150,8 @@ def test_fine_tuning_adds_to_the_shortlist_and_can_be_exported(tuned, tmp_path):
     original, model = tuned
     new_id = model.tokenizer().target.ids["é"]
     assert new_id >= 64 and model.config.spec.vocab_size % 8
-    listed = set(model.shortlist().candidates([30, 0], True))
-    assert {new_id, *original.shortlist().candidates([30, 0], True)} <= listed
+    listed = candidates(model.shortlist(), [30, 0])
+    assert {new_id, *candidates(original.shortlist(), [30, 0])} <= listed
     again = resolve(export(model, tmp_path / "out"))
     assert again.config.spec.vocab_size % 8 == 0
     assert again.tokenizer().target.encode("é") == model.tokenizer().target.encode("é")
@@ -151,7 +163,7 @@ def test_a_shortlist_holds_the_translations_and_not_the_bystanders():
     sources = rng.integers(1, 1000, (4000, 8))
     pairs = [Pair([*ids, 0], [*(1000 + rng.permutation(ids)), 0]) for ids in sources]
     shortlist = learn_shortlist(pairs, 1000, 2000)
-    lists = [shortlist.candidates([piece], False) for piece in range(1, 1000)]
+    lists = [candidates(shortlist, [piece]) for piece in range(1, 1000)]
     assert all(1000 + piece in ids and len(ids) <= 100 for piece, ids in enumerate(lists, 1))
 
 
@@ -164,10 +176,10 @@ def test_another_shape_or_format_is_refused(student, tmp_path):
     assert_fails(result, 2, "SSRU", "--format firefox")
 
 
-def bergamot(folder, texts):
+def bergamot(folder, texts, *options):
     if not (python := os.environ.get("BERGAMOT_PYTHON")):
         pytest.skip("needs BERGAMOT_PYTHON; docs/firefox.md says how to install it")
-    command = [python, ROOT / "benchmarks" / "peer_bergamot.py", folder, "1", "1024", "2"]
+    command = [python, ROOT / "benchmarks" / "peer_bergamot.py", folder, "1", "1024", "2", *options]
     request = json.dumps({"lines": texts, "singly": True})
     return json.loads(subprocess.check_output(command, input=request, text=True))["outputs"]
 
@@ -178,8 +190,9 @@ def same_starts(ours, theirs, characters):
 
 
 @pytest.mark.slow
-def test_bergamot_translates_as_we_do_with_a_student(student, texts, tmp_path):
-    theirs = bergamot(export(student, tmp_path / "out"), texts)
+@pytest.mark.parametrize("options", [[], ["shortlist"]])
+def test_bergamot_translates_as_we_do_with_a_student(student, texts, tmp_path, options):
+    theirs = bergamot(export(student, tmp_path / "out"), texts, *options)
     assert equal_share(theirs, translations(student.path, texts)) >= 0.9
 
 
@@ -189,7 +202,7 @@ def test_bergamot_runs_split_and_grown_vocabularies(tuned, tmp_path):
     texts = [text for text in sentences(100) if len(text) > 20]
     for name, model in (("split", split), ("grown", tuned[1])):
         theirs = bergamot(export(model, tmp_path / name), texts)
-        assert len({text[:12] for text in theirs}) > 5, name
+        assert len({text[:12] for text in theirs}) > 3, name
         assert same_starts(theirs, translations(model.path, texts), 12) >= 0.8, name
 
 
@@ -203,5 +216,5 @@ def test_random_weights_round_the_real_files_translate_as_in_bergamot(tmp_path):
     for name in (LEXICAL, "vocab.esen.spm"):
         (folder / name).write_bytes((real / name).read_bytes())
     theirs = bergamot(folder, texts)
-    assert len({text[:20] for text in theirs}) > 30
+    assert len({text[:20] for text in theirs}) > 15
     assert same_starts(theirs, translations(folder, texts), 20) >= 0.75

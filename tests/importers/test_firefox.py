@@ -12,6 +12,7 @@ from support import shared
 from support.firefox import (
     LEXICAL,
     MODEL,
+    candidates,
     container,
     lexical,
     log_probs,
@@ -76,22 +77,18 @@ def test_gzipped_files_and_a_model_without_most_settings_give_the_same(tmp_path)
 
 @pytest.mark.parametrize("source_size", [None, 72])
 @pytest.mark.parametrize("backend", ["native", "torch"])
-def test_each_row_has_its_own_sentences_shortlist(tmp_path, backend, source_size):
+def test_the_lexical_shortlist_keeps_no_piece_out(tmp_path, backend, source_size):
     folder = resolve(save_firefox(tmp_path, random_weights(source_size=source_size)))
+    assert len(candidates(folder.shortlist(), [20, 0])) == 11
     decoding = Compute(backend).open(folder, [1]).start()
-    one, other = decoding.add([[20, 0], [40, 0]])
-    slots, shortlisted = np.array([one, other, other], np.int32), np.array([True, True, False])
-    wanted = np.array([[-1], [60], [60]], np.int32)
-    rows = Rows(slots, np.full_like(slots, -1), 0 * slots, wanted=wanted, shortlisted=shortlisted)
-    got = decoding.step(rows, 64)
-    listed = [set(ids[lp > -np.inf]) for ids, lp in zip(got.ids, got.log_probs, strict=True)]
-    first, own = {0, *range(2, 8)}, int(source_size is None)
-    assert listed[0] == first | {*range(21 - own, 24)}
-    assert listed[1] == first | {*range(41 - own, 44), 60}
-    assert len(listed[2]) == 63
-    # The softmax is over the list, whose unknown token takes a little too.
-    assert 0.7 < np.exp(got.log_probs[0]).sum() <= 1.0001
-    assert got.wanted[1, 0] > got.wanted[2, 0] + 0.5
+    slots = np.array(decoding.add([[20, 0]]) * 2, np.int32)
+    rows = Rows(slots, np.full_like(slots, -1), 0 * slots, shortlisted=np.array([True, False]))
+    got = decoding.step(rows, 63)
+    assert set(got.ids[0]) == {*range(64)} - {1}
+    np.testing.assert_allclose(got.log_probs[0], got.log_probs[1], atol=1e-5)
+    translator, text = dragoman.load(folder.path, backend=backend), "The dog sees Anna."
+    usual, exact = (translator.translate(text, guard=False, exact=e) for e in (False, True))
+    assert (usual.text, usual.score) == (exact.text, exact.score)
 
 
 def test_it_translates_alike_in_any_batch_and_shows_its_attention(tmp_path):
@@ -109,13 +106,11 @@ def test_the_real_vocabulary_and_shortlist():
     real = shared("data/model-files/firefox-en-es")
     vocabulary = Vocabulary((real / "vocab.esen.spm").read_bytes(), None, 0, 1)
     shortlist = read_shortlist((real / LEXICAL).read_bytes(), 32_000, 32_000)
-    candidates = shortlist.candidates([*vocabulary.encode("The house has water"), 31_999], True)
-    assert {"▁casa", "▁agua"} < {vocabulary.pieces[i] for i in candidates}
-    assert len(candidates) < 400
+    listed = candidates(shortlist, [*vocabulary.encode("The house has water"), 31_999])
+    assert {"▁casa", "▁agua"} < {vocabulary.pieces[i] for i in listed}
+    assert len(listed) < 400
     again = read_shortlist(shortlist_bytes(shortlist), 32_000, 32_000)
-    assert np.array_equal(
-        again.candidates([500, 31_999], True), shortlist.candidates([500, 31_999], True)
-    )
+    assert candidates(again, [500, 31_999]) == candidates(shortlist, [500, 31_999])
 
 
 @pytest.mark.parametrize(
@@ -243,8 +238,8 @@ def test_the_container_survives_fuzzing():
 
 def test_the_shortlist_survives_fuzzing():
     def read(data):
-        candidates = read_shortlist(data, 16, 16).candidates(range(16), False)
-        assert candidates.min() == 0 and candidates.max() < 16
+        listed = candidates(read_shortlist(data, 16, 16), range(16))
+        assert min(listed) == 0 and max(listed) < 16
 
     body = lexical(16, 16)[16:]
     # With a true checksum, or little would get past it.

@@ -184,3 +184,9 @@ def log_probs(weights, source, target):
         found.append(logits[i] - np.log(np.exp(logits).sum()))
         word = table[i][None] * d**0.5
     return np.array(found)
+
+
+def candidates(shortlist, source):
+    """The ids that a lexical shortlist allows for these source pieces."""
+    lists = (shortlist.ids[shortlist.offsets[s] : shortlist.offsets[s + 1]] for s in source)
+    return {*range(shortlist.first), *np.concatenate([*lists]).tolist()}

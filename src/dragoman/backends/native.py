@@ -96,9 +96,6 @@ class NativeBackend:
             map_packed(folder, shared_weights) if shared_weights else load_packed(folder, trial)
         )
         self._model, self._shortlists, self.shared_weights = packed
-        if lexicon := folder.shortlist():
-            self._model.set_lexicon(lexicon.first, lexicon.offsets, lexicon.ids)
-            self._shortlists = True
 
     def start(self, workspace: Workspace | None = None) -> NativeDecoding:
         return self._start(self._model, workspace, self._suppressed, self._shortlists)

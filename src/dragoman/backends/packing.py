@@ -14,13 +14,13 @@ import numpy as np
 from dragoman import _engine
 from dragoman.backends.sketch import sketch_rank, sketch_tensors
 from dragoman.boundary import Floats
-from dragoman.checkpoint.folder import SHORTLIST, WEIGHTS, ModelFolder
+from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
 from dragoman.errors import ModelError
 from dragoman.files import staged
 from dragoman.spec import position_buckets, tensor_shapes
 
 PACKED = "int8.cache"
-_LAYOUT = 2  # Raise it with any change to what is packed, or to where the engine keeps it.
+_LAYOUT = 3  # Raise it with any change to what is packed, or to where the engine keeps it.
 
 
 class Packed(NamedTuple):
@@ -44,7 +44,7 @@ def load_packed(folder: ModelFolder, trial: Callable[[_engine.Model], bool]) -> 
             if (seal := file.read()) == _seal(folder, memory, passed):
                 return Packed(model, passed, seal)
     model.pack(_Arranged(folder).tensor)
-    passed = bool(_sketch_rank(folder)) and trial(model)
+    passed = bool(sketch_rank(folder.config.spec)) and trial(model)
     seal = _seal(folder, memory, passed)
     try:
         with staged(folder.path / PACKED) as temporary:
@@ -75,19 +75,11 @@ def _write(path: Path, *parts: memoryview | bytes) -> None:
 def _seal(folder: ModelFolder, memory: memoryview, passed: bool) -> bytes:
     weights = (folder.path / WEIGHTS).stat()
     made_from = (_LAYOUT, folder.config.spec, weights.st_size, weights.st_mtime_ns)
-    return repr((made_from, _is_lexical(folder), passed, zlib.crc32(memory))).encode()
+    return repr((made_from, passed, zlib.crc32(memory))).encode()
 
 
 def _round_up(n: int, multiple: int) -> int:
     return -(-n // multiple) * multiple
-
-
-def _is_lexical(folder: ModelFolder) -> bool:
-    return (folder.path / SHORTLIST).exists()
-
-
-def _sketch_rank(folder: ModelFolder) -> int:
-    return 0 if _is_lexical(folder) else sketch_rank(folder.config.spec)
 
 
 def _shape(folder: ModelFolder) -> _engine.Shape:
@@ -112,10 +104,9 @@ def _shape(folder: ModelFolder) -> _engine.Shape:
         tie_output=spec.tie_output,
         max_positions=spec.max_positions,
         embedding_norm=spec.embedding_norm,
-        sketch_rank=_sketch_rank(folder),
+        sketch_rank=sketch_rank(spec),
         recurrent=spec.decoder_history == "ssru",
         start_embedding=spec.start_embedding,
-        lexical=_is_lexical(folder),
     )
 
 

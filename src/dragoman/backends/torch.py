@@ -3,7 +3,7 @@
 import itertools
 import weakref
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from threading import get_ident
@@ -28,8 +28,6 @@ from dragoman.spec import Architecture, TransformerSpec
 
 Network = Transformer | Forerunner
 """Each has `start`, `decode` and `project`."""
-Candidates = Callable[[Sequence[int]], Ids]
-"""From a source to its shortlist."""
 
 
 def build(architecture: Architecture, spec: TransformerSpec, dropout: float = 0.0) -> Network:
@@ -126,7 +124,6 @@ class TorchDecoding:
         start_id: int,
         cache: GrowingCache | StaticCache,
         suppressed: Tensor,
-        candidates: Candidates | None = None,
     ) -> None:
         self._model = model
         self._start_id = start_id
@@ -134,13 +131,10 @@ class TorchDecoding:
         self._suppressed = suppressed
         self._device = suppressed.device
         self._slots: set[int] = set()
-        self._candidates = candidates
-        self._shortlists: dict[int, Ids] = {}  # by slot
         self._peers: list[tuple[TorchDecoding, int]] = []  # Each with its start id.
 
     def join(self, peer: "TorchDecoding", start_id: int) -> None:
         self._peers.append((peer, start_id))
-        self._candidates = None
 
     @torch.inference_mode()
     def add(self, sources: Sequence[Sequence[int]]) -> list[int]:
@@ -149,8 +143,6 @@ class TorchDecoding:
         free = (slot for slot in itertools.count() if slot not in self._slots)
         slots = list(itertools.islice(free, len(sources)))
         self._slots.update(slots)
-        if self._candidates:
-            self._shortlists.update(zip(slots, map(self._candidates, sources), strict=True))
         with device_lock(self._device.type):
             self._cache.add(slots, *padded(sources, self._device))
         return slots
@@ -192,7 +184,7 @@ class TorchDecoding:
 
     @torch.inference_mode()
     def _step(self, rows: Rows, k: int) -> tuple[Tensor, Tensor, Tensor]:
-        log_probs = self._within_shortlists(self.log_probs(rows), rows)
+        log_probs = self.log_probs(rows)
         # The padding, -1, indexes a last column that nothing can choose.
         log_probs = torch.nn.functional.pad(log_probs, (0, k), value=-torch.inf)
         each_row = torch.arange(len(log_probs), device=self._device)[:, None]
@@ -209,19 +201,6 @@ class TorchDecoding:
             log_probs[excluded] = -torch.inf
         best, ids = log_probs.topk(k)
         return ids.int(), best, wanted
-
-    def _within_shortlists(self, log_probs: Tensor, rows: Rows) -> Tensor:
-        """[rows, vocabulary], and back. This saves no work: it is what the engine is held to."""
-        if not self._candidates or rows.shortlisted is None:
-            return log_probs
-        left_out = np.repeat(rows.shortlisted[:, None], log_probs.shape[1] + 1, axis=1)
-        for row, slot in zip(left_out, rows.slots.tolist(), strict=True):
-            row[self._shortlists[slot]] = False
-        for named in (rows.allowed, rows.wanted):
-            if named is not None:
-                np.put_along_axis(left_out, named, False, axis=1)
-        mask = torch.from_numpy(left_out[:, :-1]).to(self._device)
-        return log_probs.masked_fill(mask, -torch.inf).log_softmax(-1)
 
     def _tensor(self, ids: Ids) -> Tensor:
         return torch.from_numpy(ids).to(self._device, torch.long)
@@ -249,13 +228,9 @@ class TorchBackend:
             self._model = network.to(self._device, dtype).eval()
             self._suppressed = torch.tensor(suppressed, dtype=torch.long, device=self._device)
         self._start_id = folder.config.tokenizer.start_id
-        self._candidates: Candidates | None = None
-        if shortlist := folder.shortlist():
-            shared = folder.config.spec.source_vocab_size is None
-            self._candidates = partial(shortlist.candidates, shared_vocabulary=shared)
 
     def start(self, workspace: Workspace | None = None) -> TorchDecoding:
-        decode = partial(TorchDecoding, self._model, self._start_id, candidates=self._candidates)
+        decode = partial(TorchDecoding, self._model, self._start_id)
         spec = self._model.spec if isinstance(self._model, Transformer) else None
         # The static cache holds keys and values, and has no place for an SSRU's cells.
         attends = spec and spec.decoder_layers and spec.decoder_history == "attention"

@@ -16,6 +16,7 @@ from dragoman.boundary import Floats
 from dragoman.checkpoint.config import FORMAT_VERSION, LanguagePair, ModelConfig
 from dragoman.checkpoint.lexical import LexicalShortlist
 from dragoman.errors import InputError, ModelError, first_line
+from dragoman.files import staged
 from dragoman.spec import tensor_shapes
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
 
@@ -153,7 +154,8 @@ class ModelFolder:
 
     def write_shortlist(self, shortlist: LexicalShortlist) -> None:
         tables = vars(shortlist) | {"first": np.array([shortlist.first], np.int32)}
-        save_tensors(tables, self.path / SHORTLIST)
+        with staged(self.path / SHORTLIST) as temporary:
+            save_tensors(tables, temporary)
 
     def check_weights(self, shapes: Mapping[str, tuple[int, ...]] | None = None) -> None:
         """Reads the header alone. A forerunner's `shapes` are known only to its module."""

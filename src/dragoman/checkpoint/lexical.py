@@ -1,6 +1,9 @@
-"""A lexical shortlist: for each source piece, the target pieces that may translate it."""
+"""A lexical shortlist: for each source piece, the target pieces that may translate it.
 
-from collections.abc import Sequence
+It is kept only for exports to Firefox's format. Translating never uses it, since one sentence's
+lists lack too many of the right pieces.
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,9 +30,3 @@ class LexicalShortlist:
             or not 0 <= ids.min(initial=0) <= ids.max(initial=0) < vocab_size
         ):
             raise ValueError("it does not fit the target's vocabulary")
-
-    def candidates(self, source: Sequence[int], shared_vocabulary: bool) -> Ids:
-        """Of one sentence, in order. The engine's own code for this is held to it."""
-        lists = [self.ids[self.offsets[piece] : self.offsets[piece + 1]] for piece in source]
-        own = source if shared_vocabulary else ()
-        return np.unique(np.concatenate([np.arange(self.first), *lists, own])).astype(np.int32)

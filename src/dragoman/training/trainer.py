@@ -202,7 +202,7 @@ class Trainer:
         improves = progress.improves(progress.result)
         copy_model(run.path / (chosen if improves else ORIGINAL), run.out)
         if improves:
-            add_shortlist(run, chosen, progress.result, self._measure)
+            add_shortlist(run)
         progress.finished = True
         run.save(progress, {})
 
