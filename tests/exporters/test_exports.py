@@ -50,7 +50,7 @@ def in_ctranslate2(folder, out, prompts):
         for side in ("source", "target")
     )
     results = ctranslate2.Translator(str(out), compute_type="float32").translate_batch(
-        [[*source.encode(prompt, out_type=str), "</s>"] for prompt in prompts],
+        source.encode(prompts, out_type=str),
         beam_size=1,
         min_decoding_length=0,
         max_decoding_length=LENGTH,

@@ -53,6 +53,7 @@ def write(folder: ModelFolder, out: Path) -> None:
     model.register_target_vocabulary(tokens := _tokens(target, spec.vocab_size))
     model.config.decoder_start_token = model.config.bos_token = tokens[ids.start_id]
     model.config.eos_token = tokens[ids.end_id]
+    model.config.add_source_eos = True  # The model was trained on sources that end with it.
     model.config.unk_token = tokens[ids.unknown_id]
     model.config.layer_norm_epsilon = spec.norm_epsilon
     model.validate()
