@@ -108,9 +108,10 @@ def test_records_join_where_the_steps_cut_the_english_differently():
 def test_several_targets_in_one_run(models, tmp_path):
     (source := tmp_path / "in").mkdir()
     (source / "a.txt").write_text("Das Haus ist alt.")
-    command = ["translate", *flags(models), "--from", "de", "--to", "en,fr-CA", "-i", source]
-    assert_fails(cli(*command, "-o", tmp_path / "out"), 2, "{lang}")
+    command = ["translate", *flags(models), "--from", "de", "-i", source]
     assert_fails(cli(*command, "--to", "en,ja", "-o", source / "{lang}"), 2, "de-ja")
+    command += ["--to", "en,fr-CA"]
+    assert_fails(cli(*command, "-o", tmp_path / "out"), 2, "{lang}")
     assert [path.name for path in tmp_path.rglob("*")] == ["in", "a.txt"]
     assert "2 segments in 2 files" in cli(*command, "-o", source / "{lang}").stderr
     assert (source / "en/a.txt").read_text() == "The house is old."

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from dragoman.cli import flags
+from dragoman.cli.command import Command
 
 # Each command's module. Only the one that is asked for is loaded, which keeps start-up short.
 _COMMANDS = {
@@ -58,7 +59,7 @@ def build(only: str = "") -> typer.Typer:
     )
     for name in [only] if only in _COMMANDS else _COMMANDS:
         module = import_module(f"dragoman.cli.{_COMMANDS[name]}")
-        app.command()(flags.with_groups(getattr(module, name)))
+        app.command(cls=Command)(flags.with_groups(getattr(module, name)))
     if only not in _COMMANDS:
         app.add_typer(import_module("dragoman.cli.models").build(), name="models")
     return app

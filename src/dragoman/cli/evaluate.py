@@ -13,10 +13,12 @@ from dragoman.documents.report import needing_a_look
 from dragoman.errors import InputError
 from dragoman.execution.executor import Executor
 from dragoman.execution.plan import Planner, SearchChanges, search_options
+from dragoman.importers.resolve import resolve
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.scoring import score_all
 from dragoman.progress import with_progress
 from dragoman.routing.choosing import find_route, one_step
+from dragoman.routing.router import Route
 from dragoman.text.languages import normalise
 from dragoman.text.lines import read_aligned
 
@@ -46,9 +48,12 @@ def evaluate(
 
     if how.check and hypotheses:
         raise InputError("--hypotheses loads no model; `dragoman check` judges that file")
+    if hypotheses and (model or catalogue):
+        other = "-m" if model else "--catalogue"
+        raise InputError(f"--hypotheses and {other} name two systems; evaluate one at a time")
     executor, route = Executor(hardware.compute()), None
     if not hypotheses and (model or reference):
-        route = find_route(model or [], source, target, catalogue)
+        route = _route_of_all(model or [], source, target, catalogue)
     if reference is None or (route and route.steps[0].folder.config.task == "parse"):
         system = executor.load(route.steps[0]) if route else hypotheses
         _evaluate_trees(reference or source_file, system, how.changes(), encoding, json)
@@ -92,6 +97,20 @@ def evaluate(
             f"speed  {speed['lines_per_second']:.1f} lines/s, {speed['words_per_second']:.0f} "
             f"source words/s ({len(sources)} lines in {speed['seconds']:.1f} s)"
         )
+
+
+def _route_of_all(
+    models: list[str], source: str | None, target: str | None, catalogue: str | None
+) -> Route:
+    """A score would seem to be that of each model named, so each has to be a step of the route."""
+    route = find_route(models, source, target, catalogue)
+    used = {step.folder.path for step in route.steps}
+    if unused := [name for name in models if resolve(name).path not in used]:
+        raise InputError(
+            f"{unused[0]} would not be used, since only one system is scored at a time; give one "
+            "-m, or the two of a pivot with --from and --to"
+        )
+    return route
 
 
 def _evaluate_trees(
@@ -138,7 +157,7 @@ def score(
 ) -> None:
     """Give the log-probability of each pair of lines."""
     sources, targets = read_aligned(source_file, target_file, encoding)
-    step = one_step(find_route(model or [], source, target, catalogue))
+    step = one_step(_route_of_all(model or [], source, target, catalogue))
     scorer = Model(step, hardware.compute())
     scores = score_all(zip(sources, targets, strict=True), scorer, context)
     # All are computed first, so that a pair which is refused leaves no partial output.

@@ -12,6 +12,7 @@ from dragoman.checkpoint import store
 from dragoman.checkpoint.config import is_non_commercial
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cli import flags
+from dragoman.cli.command import Command
 from dragoman.cli.streams import print_json
 from dragoman.errors import InputError, ModelError
 from dragoman.files import staged
@@ -26,11 +27,9 @@ _NewFolder = Annotated[Path, typer.Option("-o", "--out", help="A new or empty fo
 
 def build() -> typer.Typer:
     app = typer.Typer(help="Manage the installed models.", no_args_is_help=True)
-    app.command("list")(list_models)
-    app.command()(pull)
-    app.command()(remove)
-    app.command()(export)
-    app.command()(ensemble)
+    app.command("list", cls=Command)(list_models)
+    for command in (pull, remove, export, ensemble):
+        app.command(cls=Command)(command)
     return app
 
 
