@@ -1,6 +1,8 @@
 """Errors. Each message is one line that names the cause and the fix."""
 
 import re
+from dataclasses import fields
+from typing import Any, Literal, get_args, get_origin
 
 
 class DragomanError(Exception):
@@ -31,3 +33,11 @@ def first_line(error: BaseException) -> str:
 def malformed_xml(error: SyntaxError) -> str:
     cause = re.sub(r", line \d+.*", "", first_line(error))
     return f"malformed XML ({cause}); mend it or export it again"
+
+
+def check_choices(record: Any) -> None:
+    """For a dataclass: each field whose type is a Literal must hold one of its values."""
+    for field in fields(record):
+        value, choices = getattr(record, field.name), get_args(field.type)
+        if get_origin(field.type) is Literal and value not in choices:
+            raise InputError(f"{field.name} is {value!r}; choose from {', '.join(choices)}")

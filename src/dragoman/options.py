@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from dragoman.errors import InputError
+from dragoman.errors import InputError, check_choices
 
 MAX_BEAM = 256
 MAX_LENGTH = 8192
@@ -37,6 +37,7 @@ class SearchOptions:
     """A shortcut: the backend may leave out ids that it takes for unlikely."""
 
     def __post_init__(self) -> None:
+        check_choices(self)
         for name, least, most in (
             ("beam", 1, MAX_BEAM),
             ("min_length", 0, MAX_LENGTH),

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.errors import InputError
+from dragoman.errors import InputError, check_choices
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
 Positions = Literal["interleaved", "halves", "marian", "shifted", "learned", "relative"]
@@ -89,6 +89,7 @@ class TransformerSpec:
     """In each sparse layer of the `moe` architecture. No other model reads it."""
 
     def __post_init__(self) -> None:
+        check_choices(self)
         limits = {
             "vocab_size": 1 << 20,
             "source_vocab_size": 1 << 20,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dragoman.checkpoint.tuning import Tuning, family_tuning
-from dragoman.errors import InputError
+from dragoman.errors import InputError, check_choices
 from dragoman.options import SearchOptions
 from dragoman.spec import Architecture, TransformerSpec
 
@@ -48,6 +48,9 @@ class TokenizerConfig:
     """Ids that are never generated, besides those that have no piece."""
     added: str = ""
     """The characters that fine-tuning gave the target's vocabulary."""
+
+    def __post_init__(self) -> None:
+        check_choices(self)
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,7 @@ class ModelConfig:
         return self.tuning or family_tuning(self.origin.family)
 
     def __post_init__(self) -> None:
+        check_choices(self)
         ids, spec = self.tokenizer, self.spec
         targets = (ids.start_id, ids.end_id, ids.unknown_id, *ids.never_ids)
         sources = (ids.source_end_id, ids.source_unknown_id)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from dragoman.errors import InputError
+from dragoman.errors import InputError, check_choices
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +41,7 @@ class Tuning:
     """Whether attention finds a word's source as the decoder writes it, or as it reads it back."""
 
     def __post_init__(self) -> None:
+        check_choices(self)
         for name in ("gap", "most_ratio", "phrase_bonus"):
             if not 0 < getattr(self, name) <= 100:
                 raise InputError(f"{name} must be above 0, and at most 100")

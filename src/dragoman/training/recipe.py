@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from dragoman.errors import InputError, first_line
+from dragoman.errors import InputError, check_choices, first_line
 from dragoman.options import check_count
 from dragoman.spec import FIREFOX_DETAILS, Activation, Architecture, TransformerSpec
 from dragoman.text.lines import read_lines
@@ -22,6 +22,7 @@ class Budget:
     amount: float
 
     def __post_init__(self) -> None:
+        check_choices(self)
         if not 0 < self.amount < math.inf:
             raise InputError(f"--{self.unit} is {self.amount:g}; give a number above 0")
 
@@ -46,6 +47,7 @@ class Shape:
     experts: int = 8
 
     def __post_init__(self) -> None:
+        check_choices(self)
         if self.heads < 1 or self.d_model % self.heads:
             raise InputError(f"heads is {self.heads}; choose a number that divides d_model")
         self.spec("transformer", self.vocab_size, None)
@@ -109,6 +111,7 @@ class Recipe:
     checkpoint_seconds: float = 60.0
 
     def __post_init__(self) -> None:
+        check_choices(self)
         shares = (
             "decay_share",
             "dropout",
