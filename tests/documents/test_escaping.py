@@ -241,3 +241,11 @@ def test_java_shows_both_signs(tmp_path):
     command = ["java", tmp_path / "Show.java"]
     shown = subprocess.run(command, input=document.write(), capture_output=True, check=True)
     assert shown.stdout.decode().splitlines() == ["X à 20 % de", "N’ouvre pas X"]
+
+
+def test_an_added_percent_sign_is_no_finding_and_a_lost_one_is():
+    from dragoman.checks.rules import rules_for
+
+    check = rules_for("en", "fr").check
+    assert not check("%1$s is at 20 percent.", "%1$s est à 20 %%.")
+    assert [each.kind for each in check("%d%% done", "%d fait")] == ["placeholder"]

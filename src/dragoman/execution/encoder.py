@@ -14,6 +14,6 @@ def encoder_step(source: str | None, target: str | None) -> Step:
     except (NetworkError, NotOnHubError) as error:
         raise type(error)(
             f"the second opinion needs the encoder {ENCODER}, which is not installed and cannot "
-            f"be downloaded ({first_line(error.__cause__ or error)}); check the connection, or "
+            f"be downloaded ({first_line(error.__cause__ or error)}); try again later, or "
             "use `dragoman check --rules-only`, which needs no model"
         ) from error

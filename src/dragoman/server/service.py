@@ -38,7 +38,7 @@ from dragoman.server.refusal import overloaded
 from dragoman.server.settings import MAX_RUNNING_UPLOADS, MAX_TEXTS
 from dragoman.server.team import Team
 from dragoman.text.address import Formality
-from dragoman.text.languages import primary, same
+from dragoman.text.languages import primary, same, script
 from dragoman.text.marked import Marked
 from dragoman.text.wrapping import unwrapped
 
@@ -163,7 +163,7 @@ class Service:
         return work() if size <= _SMALL else await asyncio.to_thread(work)
 
     def route(self, source: str, target: str) -> Route:
-        if same(source, target):
+        if same(source, target) and script(source) == script(target):
             return Route(source, target, ())
         try:
             return self.router.route(source, target)

@@ -118,6 +118,8 @@ def check(source: str, kept: list[Item], target: str, written: list[Item]) -> It
             message = f"the translation lacks {shortened(item.key)}"
             yield Finding(_kind(item), message, item.span, None, words)
     for searches, item in enumerate(item for items in strays.values() for item in items):
+        if item.key == "%%":  # It is how a format spells the sign for the source's "percent".
+            continue
         if searches > 100 or source.count(item.key) < there[item.key]:
             message = f"the translation adds {shortened(item.key)}"
             yield (Doubt if item.kind == "code" else Finding)(_kind(item), message, None, item.span)
