@@ -138,18 +138,19 @@ def test_keys_limits_cors_a_prefix_and_expiry(toys, tmp_path):
             assert ("Access-Control-Allow-Origin" in headers) == allowed
         for key in ("%41^[", "schlüssel", "ключ"):
             spellings = [key, f" {key} "]
-            usage, sent = f"{server.url}v2/usage", [key.encode(), quote(key).encode()]
-            sent += [key.encode("latin-1")] if max(key) <= "ÿ" else []
+            usage, sent = f"{server.url}v2/usage", key.encode()
             answers = [
                 *(requests.get(usage, {"auth_key": each}) for each in spellings),
                 *(requests.post(usage, {"api_key": each}) for each in spellings),
                 *(server.post("v2/usage", api_key=each) for each in spellings),
                 requests.post(usage, files={"api_key": (None, key)}),
                 requests.post(usage, {"api_key": key}, auth=("a proxy's", "login")),
-                *(requests.get(usage, headers={"Authorization": b"Bearer  " + k}) for k in sent),
+                requests.get(usage, headers={"Authorization": b"Bearer  " + sent}),
             ]
             assert {answer.status_code for answer in answers} == {200}, key
             assert requests.get(usage, {"auth_key": key[:-1]}).status_code == 403
+            encoded = {"Authorization": f"Bearer {quote(key)}"}
+            assert requests.get(usage, headers=encoded).status_code == 403
         assert status(unicodedata.normalize("NFD", "schlüssel")).status_code == 403
         # A proxy may pass the prefix on, or take it off.
         assert requests.get(server.url.replace("/mt/", "/health")).json() == {"status": "ok"}

@@ -4,10 +4,8 @@ import hashlib
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import unquote
 
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
@@ -38,18 +36,9 @@ def read_keys(entries: list[str], file: Path | None, rate_limit: int) -> dict[st
     return keys
 
 
-def header_keys(authorization: str) -> Iterator[str]:
-    """What the header may mean. It has no charset, and was read as Latin-1.
-
-    Python's clients do write Latin-1, curl writes UTF-8, and a browser's script has to use
-    percent-encoding for most letters.
-    """
-    spellings = [authorization]
-    with suppress(UnicodeError):
-        spellings.append(authorization.encode("latin-1").decode())
-    for spelling in spellings:
-        for key in spelling.split()[-1:]:  # After the scheme, such as DeepL-Auth-Key.
-            yield from (key, unquote(key))
+def header_key(authorization: str) -> str:
+    """What follows the scheme, such as DeepL-Auth-Key. The framework has read it as Latin-1."""
+    return authorization.encode("latin-1").decode(errors="replace").strip().rpartition(" ")[2]
 
 
 class Access:

@@ -20,7 +20,7 @@ from fastapi import APIRouter, Request, Response
 from starlette.datastructures import UploadFile
 
 from dragoman.errors import InputError, first_line
-from dragoman.server.access import Access, header_keys
+from dragoman.server.access import Access, header_key
 from dragoman.server.glossaries import Glossaries
 from dragoman.server.refusal import Refusal
 from dragoman.server.service import Service
@@ -175,8 +175,8 @@ def _fields(data: bytes) -> list[tuple[str, str]]:
 def _keys(request: Request, values: dict[str, Any]) -> list[str]:
     """The header may be a proxy's, with the key among the parameters."""
     given = [values.get(name) for name in ("api_key", "auth_key")]
-    header = header_keys(request.headers.get("authorization", ""))
-    return [*header, *(key for key in given if isinstance(key, str))]
+    header = header_key(request.headers.get("authorization", ""))
+    return [header, *(key for key in given if isinstance(key, str))]
 
 
 async def _while_connected(request: Request, answering: Awaitable[Response]) -> Response:
