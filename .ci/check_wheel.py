@@ -3,7 +3,7 @@
 import os
 
 import dragoman
-from dragoman import _engine
+from dragoman.backends import _engine
 
 for name in _engine.instruction_sets():
     os.environ["DRAGOMAN_ISA"] = name

@@ -9,7 +9,7 @@ from adapt_data import pairs, trials
 from measure import DRAGOMAN, run
 
 import dragoman
-from dragoman.evaluation import quality
+from dragoman.workflows.evaluation import quality
 
 
 def scores(outputs: list[str], lines: list[tuple[str, str]]) -> str:

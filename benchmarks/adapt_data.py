@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from dragoman.memory.store import Memory, Unit
+from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.memory.words import words
 from dragoman.text.lines import aligned_lines
 
@@ -31,7 +31,7 @@ def held_out(name: str, target: str, units: Pairs, count: int, seed: int = 0) ->
     """No held-out source is in the memory, also when case and punctuation are ignored."""
     lines = random.Random(seed).sample([unit for unit in units if len(unit[0]) < 200], count)
     asked = {tuple(words(source)) for source, _ in lines}
-    kept = (Unit(*unit) for unit in units if tuple(words(unit[0])) not in asked)
+    kept = (MemoryUnit(*unit) for unit in units if tuple(words(unit[0])) not in asked)
     return Trial(name, target, Memory(kept), lines)
 
 
@@ -55,10 +55,10 @@ def _android(path: Path) -> dict:
 def trials(data: Path, fitting: bool) -> Iterator[Trial]:
     """Those that the factors are fitted on, or the others."""
     software = pairs(data / "software/memory", "de")
-    whole = Memory(Unit(*unit) for unit in software)
+    whole = Memory(MemoryUnit(*unit) for unit in software)
     news = pairs(data / "wmt-news/newstest2013.en-de", "de")
     talk = random.Random(0).sample(pairs(data / "tatoeba/en-de/train", "de", ".gz"), 20_000)
-    unrelated = {"software": whole, "talk": Memory(Unit(*unit) for unit in talk)}
+    unrelated = {"software": whole, "talk": Memory(MemoryUnit(*unit) for unit in talk)}
     for number, (name, memory) in enumerate(unrelated.items()):
         lines = [line for line in news[number::4] if len(line[0]) < 160][:600]
         yield Trial(f"news, memory of {name}", "de", memory, lines if fitting else news[2::4])

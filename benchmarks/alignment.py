@@ -6,16 +6,16 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from dragoman.backends import Compute
-from dragoman.pipeline.alignment import WordPair, align, alignment_layer
+from dragoman.backends.compute import Compute
+from dragoman.models.routing.choosing import find_route
 from dragoman.pipeline.batch import run_alone
-from dragoman.pipeline.model import Model
-from dragoman.routing.choosing import find_route
+from dragoman.pipeline.generate.word_alignment import WordPair, align, alignment_layer
+from dragoman.pipeline.model import LoadedModel
 from dragoman.text.lines import read_lines
 from dragoman.text.sentences import Span
 
 
-def error_rate(model: Model, rows: list[tuple[str, ...]], layer: int, step: str) -> float:
+def error_rate(model: LoadedModel, rows: list[tuple[str, ...]], layer: int, step: str) -> float:
     """Each target word is linked to the source word that it attends to most."""
     model = copy.copy(model)
     model.tuning = replace(model.tuning, alignment_layer=layer, alignment_step=step)
@@ -42,7 +42,7 @@ def main() -> None:
 
     files = (read_lines(args.stem.with_suffix(f".{end}")) for end in ("en", "fr", "links"))
     rows = list(zip(*files, strict=True))
-    model, half = Model(*find_route([args.model], "en", "fr").steps, Compute()), len(rows) // 2
+    model, half = LoadedModel(*find_route([args.model], "en", "fr").legs, Compute()), len(rows) // 2
     for layer in range(model.config.spec.decoder_layers):
         for step in ("input", "output"):
             rate = error_rate(model, rows[:half], layer, step)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import dragoman
-from dragoman.evaluation import quality
 from dragoman.text.lines import read_aligned, read_lines
+from dragoman.workflows.evaluation import quality
 
 
 def contrasts(path: Path) -> Iterator[tuple[list[str], list[str], list[str]]]:

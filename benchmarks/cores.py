@@ -58,7 +58,7 @@ def coordinate(arguments: list[str]) -> None:
     import resource
 
     from dragoman.cli import main
-    from dragoman.execution import executor, replicas
+    from dragoman.runtime import executor, replicas
 
     load_all, loaded = executor.Executor.load_all, []
 

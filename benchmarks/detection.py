@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from dragoman.routing.detection import detect
+from dragoman.models.routing.detection import detect
 
 LANGUAGES = ["en", "de", "fr", "es"]
 

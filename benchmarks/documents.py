@@ -9,9 +9,9 @@ from measure import DRAGOMAN, run
 
 import dragoman
 from dragoman.corpora.corpus import Corpus
-from dragoman.corpora.direction import Direction
-from dragoman.evaluation import quality
+from dragoman.text.direction import Direction
 from dragoman.text.lines import read_lines
+from dragoman.workflows.evaluation import quality
 
 
 def blanked(path: Path, output: Path) -> None:

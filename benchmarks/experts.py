@@ -8,7 +8,7 @@ import torch
 from dragoman.backends.torch import load_network, padded
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.text.lines import read_aligned
-from dragoman.training.examples import codec_for
+from dragoman.training.examples import tokenizing_for
 
 
 def main() -> None:
@@ -18,14 +18,16 @@ def main() -> None:
     args = parser.parse_args()
 
     folder, cpu = ModelFolder.open(args.model), torch.device("cpu")
-    model, codec = (
+    model, tokenizing = (
         load_network(folder).eval(),
-        codec_for(folder, folder.config.routes[0].source, None),
+        tokenizing_for(folder, folder.config.routes[0].source, None),
     )
     sources, targets = read_aligned(args.source, args.target)
     start = folder.config.tokenizer.start_id
-    source, source_mask = padded([codec.source_ids(line) for line in sources], cpu)
-    target, target_mask = padded([[start, *codec.target_ids(line)[:-1]] for line in targets], cpu)
+    source, source_mask = padded([tokenizing.source_ids(line) for line in sources], cpu)
+    target, target_mask = padded(
+        [[start, *tokenizing.target_ids(line)[:-1]] for line in targets], cpu
+    )
     with torch.inference_mode():
         model.decode(target, state := model.start(source, source_mask))
     for stack, mask in (("encoder", source_mask), ("decoder", target_mask)):

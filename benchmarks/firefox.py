@@ -26,9 +26,9 @@ from firefox_random import SHAPES, write_random
 from measure import DRAGOMAN, HERE, WORK, processor
 
 from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
-from dragoman.evaluation import quality
-from dragoman.importers.resolve import resolve
+from dragoman.models.importers.resolve import resolve
 from dragoman.text.lines import read_lines
+from dragoman.workflows.evaluation import quality
 
 RAW = {"guard": False, "split": False, "beam": 1}
 MINI_BATCH_WORDS = (256, 512, 1024, 2048)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from dragoman.boundary import Floats, Pair
+from dragoman.boundary import Floats, TokenPair
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.checkpoint.folder import ModelFolder, write_model
-from dragoman.exporters import firefox
 from dragoman.files import staged
-from dragoman.importers.firefox.shortlist import read_shortlist
+from dragoman.models.exporters import firefox
+from dragoman.models.importers.firefox.shortlist import read_shortlist
 from dragoman.spec import FIREFOX_DETAILS, TransformerSpec, tensor_shapes
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
 from dragoman.training.vocabulary import STUDENT_IDS
@@ -47,7 +47,7 @@ def write_random(kind: str, real: Path, sample: list[str], out: Path) -> None:
     with tempfile.TemporaryDirectory() as ours, staged(out) as theirs:
         write_model(Path(ours), config, tensors, Tokenizer(vocabulary, vocabulary))
         folder = ModelFolder.open(Path(ours))
-        multipliers = firefox.multipliers(folder, map(Pair, sources, sources))
+        multipliers = firefox.multipliers(folder, map(TokenPair, sources, sources))
         theirs.mkdir()
         shortlist = read_shortlist(lexical.read_bytes(), size, size)
         firefox.write_files(folder, theirs, multipliers, shortlist)

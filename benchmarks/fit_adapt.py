@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from adapt_data import trials
 
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.boundary import Rows
-from dragoman.pipeline.model import Model
-from dragoman.pipeline.stages import adapt
-from dragoman.pipeline.stages.normalise import normalise
-from dragoman.pipeline.stages.protect import Source
-from dragoman.routing.choosing import find_route
+from dragoman.models.routing.choosing import find_route
+from dragoman.pipeline.generate import adapt
+from dragoman.pipeline.model import LoadedModel
+from dragoman.pipeline.prepare.normalise import normalise
+from dragoman.pipeline.prepare.protect import Source
 from dragoman.search.guide import LEVELS, levels
 from dragoman.search.prediction import id_table
 
@@ -42,7 +42,7 @@ class Batch(NamedTuple):
     reference_log_probs: torch.Tensor
 
 
-def lines_of(model: Model, memory, pairs) -> Iterator[Line]:
+def lines_of(model: LoadedModel, memory, pairs) -> Iterator[Line]:
     adapter = adapt.Adapter(model, memory)
     for source, reference in pairs:
         text = normalise(source, model, None).text
@@ -53,7 +53,7 @@ def lines_of(model: Model, memory, pairs) -> Iterator[Line]:
             yield Line(model.source_ids(masked.text), model.target_ids(reference), places)
 
 
-def batch_of(model: Model, lines: list[Line]) -> Batch:
+def batch_of(model: LoadedModel, lines: list[Line]) -> Batch:
     """Runs the model along each reference."""
     lines.sort(key=lambda line: -len(line.reference))
     decoding = model.backend.start()
@@ -109,11 +109,11 @@ def main() -> None:
     parser.add_argument("-m", "--model", default="google-t5/t5-small")
     arguments, batches = parser.parse_args(), []
     torch.set_num_threads(1)
-    by_target: dict[str, tuple[Model, list[Line]]] = {}
+    by_target: dict[str, tuple[LoadedModel, list[Line]]] = {}
     for _, target, memory, pairs in trials(arguments.data, fitting=True):
         if target not in by_target:
-            [step] = find_route([arguments.model], "en", target).steps
-            by_target[target] = Model(step, Compute(threads=1)), []
+            [step] = find_route([arguments.model], "en", target).legs
+            by_target[target] = LoadedModel(step, Compute(threads=1)), []
         model, lines = by_target[target]
         lines += lines_of(model, memory, pairs)
     for model, lines in by_target.values():

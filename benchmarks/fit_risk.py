@@ -1,4 +1,4 @@
-"""Fits the weights of the risk, and writes src/dragoman/checks/risk.toml.
+"""Fits the weights of the risk, and writes src/dragoman/checks/risk/weights.toml.
 
 It reads only the tuning data: FLORES's odd lines, the training part of the critical errors, the
 invented text, newstest2013 and the software strings' dev set. NEWS and SOFTWARE are what
@@ -18,10 +18,10 @@ from risk_data import LANGUAGES, Example
 from sacrebleu import sentence_chrf
 from torch import Tensor
 
-from dragoman.checks import risk
-from dragoman.checks.reading import read_pair
+from dragoman.checks.risk import weights as risk
+from dragoman.checks.risk.reading import read_pair
+from dragoman.checks.risk.signals import Signals, encoder_signals, rule_signals, score_signal
 from dragoman.checks.rules import rules_for
-from dragoman.checks.signals import Signals, encoder_signals, rule_signals, score_signal
 
 SIGNALS = {
     "omission": "source_unpaired source_unmatched source_hole short",
@@ -113,7 +113,7 @@ def measure(sets: dict[tuple[str, str], list[Example]]) -> list[Row]:
 
 
 class Fit:
-    """The formula of checks/risk.py once more, over all rows at once and with gradients."""
+    """The formula of checks/risk/weights.py once more, over all rows at once and with gradients."""
 
     def __init__(self, rows: list[Row]) -> None:
         self.rows = rows = [row for row in rows if row.kind in SHARES]

@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 import dragoman
-from dragoman.evaluation import quality
 from dragoman.text.address import FORMS
 from dragoman.text.lines import read_aligned, read_lines
+from dragoman.workflows.evaluation import quality
 
 PRONOUNS = {
     "de": (

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from work import counted
 
-from dragoman.backends import Compute
-from dragoman.evaluation import quality
-from dragoman.execution.executor import Executor
-from dragoman.execution.plan import Planner
-from dragoman.routing.choosing import find_route
+from dragoman.backends.compute import Compute
+from dragoman.models.routing.choosing import find_route
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Planner
 from dragoman.text.lines import read_aligned
+from dragoman.workflows.evaluation import quality
 
 
 def main() -> None:
@@ -26,7 +26,7 @@ def main() -> None:
     sources, references = read_aligned(args.source, args.reference)
     plan = Planner().plan(find_route([args.model], None, args.to), {"guard": False})
     executor = Executor(Compute(threads=1))  # Rows are counted in this process.
-    model, [defaults] = executor.load(plan.route.steps[0]), plan.settings
+    model, [defaults] = executor.load(plan.route.legs[0]), plan.settings
     print("| gap | shortlist | decoder rows per output token | BLEU | chrF |\n" + "|---" * 5 + "|")
     for name in args.gaps:
         gap, _, full = name.partition("-")

@@ -11,15 +11,15 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import dragoman
-from dragoman.backends import Compute
-from dragoman.evaluation import quality
-from dragoman.pipeline.alignment import WordPair, align
+from dragoman.backends.compute import Compute
+from dragoman.models.routing.choosing import find_route
 from dragoman.pipeline.batch import run_alone
-from dragoman.pipeline.model import Model
-from dragoman.routing.choosing import find_route
+from dragoman.pipeline.generate.word_alignment import WordPair, align
+from dragoman.pipeline.model import LoadedModel
 from dragoman.text.glossary import Glossary
 from dragoman.text.lines import read_aligned
 from dragoman.text.sentences import Span
+from dragoman.workflows.evaluation import quality
 
 TERMS = 200
 PLAIN_VOWELS = str.maketrans("äöü", "aou")
@@ -31,7 +31,7 @@ def count(term: str, text: str) -> int:
 
 
 def extract(
-    translator: dragoman.Translator, model: Model, sources: list[str], references: list[str]
+    translator: dragoman.Translator, model: LoadedModel, sources: list[str], references: list[str]
 ) -> dict[str, str]:
     linked: dict[str, Counter[str]] = defaultdict(Counter)
     nouns: Counter[str] = Counter()
@@ -87,7 +87,7 @@ def main() -> None:
         terms = json.loads(args.terms.read_text())
     else:
         terms = extract(
-            translator, Model(*find_route([args.model], "en", "de").steps, Compute()), *dev
+            translator, LoadedModel(*find_route([args.model], "en", "de").legs, Compute()), *dev
         )
         if args.terms:
             args.terms.write_text(json.dumps(terms))

@@ -15,7 +15,7 @@ from importlib import import_module
 from pathlib import Path
 
 from dragoman.documents import formats
-from dragoman.documents.document import Reading
+from dragoman.documents.core.document import Reading
 from dragoman.errors import InputError
 
 MOST = 20

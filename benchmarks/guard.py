@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 import dragoman
-from dragoman.evaluation import quality
 from dragoman.text.lines import read_aligned
+from dragoman.workflows.evaluation import quality
 
 
 def main() -> None:

@@ -5,16 +5,16 @@ import json
 import time
 from pathlib import Path
 
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.documents import formats
-from dragoman.documents.document import Reading
-from dragoman.evaluation import quality
-from dragoman.execution.executor import Executor
-from dragoman.execution.plan import Plan, Planner
-from dragoman.routing.choosing import find_route
+from dragoman.documents.core.document import Reading
+from dragoman.models.routing.choosing import find_route
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Plan, Planner
 from dragoman.text.length import excess
 from dragoman.text.lines import read_aligned
 from dragoman.text.marked import Marked
+from dragoman.workflows.evaluation import quality
 
 
 def translated(executor: Executor, plan: Plan, texts: list[Marked]) -> tuple[list[str], float]:

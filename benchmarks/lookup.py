@@ -20,11 +20,11 @@ from typing import TypeVar
 
 from rapidfuzz import fuzz, process
 
-from dragoman.corpora.direction import Direction
 from dragoman.memory.reading import read_memory
-from dragoman.memory.store import Memory, Unit
+from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.memory.units import unmarked
 from dragoman.memory.words import words
+from dragoman.text.direction import Direction
 from dragoman.text.lines import read_lines
 
 T = TypeVar("T")
@@ -45,7 +45,7 @@ KINDS = {
 }
 
 
-def padded(pairs: list[tuple[str, str]], count: int, joint: str) -> list[Unit]:
+def padded(pairs: list[tuple[str, str]], count: int, joint: str) -> list[MemoryUnit]:
     chance = random.Random(1)
     units = dict(pairs[:count])
 
@@ -58,11 +58,11 @@ def padded(pairs: list[tuple[str, str]], count: int, joint: str) -> list[Unit]:
         source = spliced(first[0], second[0], share, joint)
         if source not in units:
             units[source] = spliced(first[1], second[1], share, " ")
-    return [Unit(*pair) for pair in units.items()]
+    return [MemoryUnit(*pair) for pair in units.items()]
 
 
-def corpus(data: Path, language: str, count: int) -> list[Unit]:
-    units: list[Unit] = []
+def corpus(data: Path, language: str, count: int) -> list[MemoryUnit]:
+    units: list[MemoryUnit] = []
     for files in KINDS[language].values():
         sources, targets = (read_lines(data / name) for name in files.split()[:2])
         pairs = list(zip(sources, targets, strict=True))

@@ -11,7 +11,7 @@ from lxml import etree
 from sacrebleu import sentence_chrf
 
 import dragoman
-from dragoman.evaluation import quality
+from dragoman.workflows.evaluation import quality
 
 MATCH = 70  # The chrF from which a tagged span counts as the reference's.
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from measure import DRAGOMAN, run
 
-from dragoman.parsing.brackets import bracket_scores
-from dragoman.parsing.tree import Tree
-from dragoman.parsing.treebank import read_trees, tree_of
+from dragoman.research.parsing.brackets import bracket_scores
+from dragoman.research.parsing.tree import Tree
+from dragoman.research.parsing.treebank import read_trees, tree_of
 
 
 def evalb(folder: Path, ours: list[Tree], gold: list[Tree]) -> str:

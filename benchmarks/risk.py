@@ -16,7 +16,7 @@ from planting import KINDS
 from risk_data import LANGUAGES, Example
 from sacrebleu import corpus_chrf, sentence_chrf
 
-from dragoman.checks.opinion import THRESHOLD, Judge, Verdict
+from dragoman.checks.risk.opinion import THRESHOLD, Judge, Verdict
 
 
 class Judging:

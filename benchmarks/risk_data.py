@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from planting import planted
 
-from dragoman.backends import Compute
-from dragoman.checkpoint.folder import Step
-from dragoman.checks.opinion import ENCODER
-from dragoman.importers.resolve import resolve
-from dragoman.pipeline.model import Model
+from dragoman.backends.compute import Compute
+from dragoman.checkpoint.folder import Leg
+from dragoman.checks.risk.opinion import ENCODER
+from dragoman.models.importers.resolve import resolve
+from dragoman.pipeline.model import LoadedModel
 from dragoman.text.lines import read_aligned, read_lines
 
 LANGUAGES = ("de", "fr", "es", "ru", "zh", "ja", "ar", "hi", "tr")
@@ -28,9 +28,9 @@ class Example(NamedTuple):
     warned: bool = False
 
 
-def open_encoder() -> Model:
+def open_encoder() -> LoadedModel:
     folder = resolve(ENCODER)
-    return Model(Step(folder, folder.config.routes[0], None, None), Compute(threads=1))
+    return LoadedModel(Leg(folder, folder.config.routes[0], None, None), Compute(threads=1))
 
 
 def professional(sources: Sequence[str], targets: Sequence[str], *languages: str) -> list[Example]:

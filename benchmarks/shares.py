@@ -15,7 +15,7 @@ from work import counted
 
 import dragoman
 from dragoman.backends.sketch import sketch_rank
-from dragoman.importers.resolve import resolve
+from dragoman.models.importers.resolve import resolve
 from dragoman.spec import TransformerSpec
 from dragoman.text.lines import read_lines
 

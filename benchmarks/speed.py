@@ -15,8 +15,8 @@ from peer import Peer
 
 from dragoman.backends.cores import usable_cores
 from dragoman.backends.native import instruction_set
-from dragoman.evaluation import quality
 from dragoman.text.lines import read_aligned
+from dragoman.workflows.evaluation import quality
 
 MODES = {
     "raw": ["--no-split", "--no-guard"],

@@ -19,7 +19,7 @@ from sacrebleu.metrics import CHRF
 
 import dragoman
 from dragoman.documents import formats
-from dragoman.documents.document import Entry, Reading
+from dragoman.documents.core.document import Entry, Reading
 from dragoman.projects import entries
 
 HELD_OUT = 0.2

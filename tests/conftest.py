@@ -47,9 +47,9 @@ def toy(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def encoder_home(tmp_path_factory):
-    from dragoman.checkpoint import store
-    from dragoman.checks.opinion import ENCODER
-    from dragoman.importers.resolve import resolve
+    from dragoman.checks.risk.opinion import ENCODER
+    from dragoman.models import store
+    from dragoman.models.importers.resolve import resolve
 
     save_bert(folder := tmp_path_factory.mktemp("bert"))
     with pytest.MonkeyPatch.context() as patch:

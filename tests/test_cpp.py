@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from dragoman import _engine
+from dragoman.backends import _engine
 
 
 def kernels_that_pass(name, *options, emulator=()):

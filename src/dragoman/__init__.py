@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from dragoman.errors import DragomanError, InputError, ModelError, NetworkError
 
 if TYPE_CHECKING:
-    from dragoman.checking import Checked, check
-    from dragoman.exchange import extract, merge
-    from dragoman.projects.api import Synced, sync
-    from dragoman.translator import Report, Sentence, Translation, Translator, load
+    from dragoman.api.checking import Checked, check
+    from dragoman.api.exchange import extract, merge
+    from dragoman.api.sync import Synced, sync
+    from dragoman.api.translator import Report, Sentence, Translation, Translator, load
 
 __all__ = [
     "Checked",
@@ -30,11 +30,15 @@ __all__ = [
 ]
 
 
+_MODULES = {
+    **dict.fromkeys(["Checked", "check"], "checking"),
+    **dict.fromkeys(["extract", "merge"], "exchange"),
+    **dict.fromkeys(["Synced", "sync"], "sync"),
+}
+
+
 def __getattr__(name: str) -> object:
     # Imported on first use, so that the command line catches Ctrl-C from its first moment.
     if name in __all__:
-        module = "checking" if name in ("Checked", "check") else "translator"
-        module = "exchange" if name in ("extract", "merge") else module
-        module = "projects.api" if name in ("Synced", "sync") else module
-        return getattr(import_module(f"dragoman.{module}"), name)
+        return getattr(import_module(f"dragoman.api.{_MODULES.get(name, 'translator')}"), name)
     raise AttributeError(f"module 'dragoman' has no attribute {name!r}")

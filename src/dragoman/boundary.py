@@ -42,7 +42,7 @@ class Predictions(NamedTuple):
     """Shaped like `Rows.wanted`."""
 
 
-class Pair(NamedTuple):
+class TokenPair(NamedTuple):
     """Token ids, each side with its end token."""
 
     source: Sequence[int]
@@ -83,7 +83,7 @@ class Decoding(Protocol):
     def step(self, rows: Rows, k: int) -> Predictions:
         """Rows of the last step that are not continued here are forgotten."""
 
-    def align(self, pairs: Sequence[Pair], layer: int) -> list[Floats]:
+    def align(self, pairs: Sequence[TokenPair], layer: int) -> list[Floats]:
         """For each pair, [1 + target, source]: that decoder layer's cross-attention, as the mean
         over its heads. The inputs of the steps are the start token, and then the target's."""
 
@@ -112,5 +112,5 @@ class Backend(Protocol):
     def start(self, workspace: Workspace | None = None) -> Decoding:
         """Without a workspace, the decoding gets one of its own."""
 
-    def score(self, pairs: Sequence[Pair]) -> list[Floats]:
+    def score(self, pairs: Sequence[TokenPair]) -> list[Floats]:
         """The log-probability of each target token, given those before it."""

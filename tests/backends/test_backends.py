@@ -7,12 +7,13 @@ import pytest
 import torch
 from support.models import SPECS, save_ours, small_spec
 
-from dragoman import ModelError, _engine
-from dragoman.backends import Compute
+from dragoman import ModelError
+from dragoman.backends import _engine
+from dragoman.backends.compute import Compute
 from dragoman.backends.graphs import StaticCache
 from dragoman.backends.packing import PACKED
 from dragoman.backends.torch import TorchDecoding, load_network
-from dragoman.boundary import Pair, Rows
+from dragoman.boundary import Rows, TokenPair
 from dragoman.errors import InputError
 from dragoman.search.prediction import id_table
 from dragoman.spec import tensor_shapes
@@ -36,7 +37,7 @@ def random_pairs(count=24, longest=30):
     def ids():
         return rng.integers(1, 60, rng.integers(1, longest)).tolist()
 
-    return [Pair(ids(), ids()) for _ in range(count)]
+    return [TokenPair(ids(), ids()) for _ in range(count)]
 
 
 def scores(folder, backend, pairs=None, **compute):
@@ -76,7 +77,7 @@ def test_zeroing_any_one_bias_breaks_that_tolerance(tmp_path, family):
 def test_sources_of_1024_tokens_work(tmp_path, family):
     folder = save_ours(tmp_path, SPECS[family])
     ids = np.random.default_rng(0).integers(1, 60, 1024).tolist()
-    pairs = [Pair(ids, ids[:300])]
+    pairs = [TokenPair(ids, ids[:300])]
     difference = scores(folder, "native", pairs) - scores(folder, "torch", pairs)
     assert np.abs(difference).mean() < TOLERANCE[family]
 
@@ -127,7 +128,7 @@ def test_a_cache_that_is_reordered_and_refilled_equals_none(tmp_path, backend, f
         wanted = [[token] for token in following]
         got = decoding.step(rows(slots, parents, [t[-1] for t in tokens], wanted=wanted), 1)
         for i, (slot, _, prefix) in enumerate(live):
-            [afresh] = loaded.score([Pair(sources[slot], [*prefix[1:], following[i]])])
+            [afresh] = loaded.score([TokenPair(sources[slot], [*prefix[1:], following[i]])])
             assert abs(got.wanted[i, 0] - afresh[-1]) <= (0 if backend == "native" else 1e-4)
         if len(sources) > 2:
             decoding.drop([gone := int(rng.choice(list(sources)[1:]))])

@@ -12,10 +12,10 @@ import torch
 from support.models import SPECS, save_forerunner, save_ours
 from torch.overrides import TorchFunctionMode
 
-from dragoman.backends import Compute
 from dragoman.backends import torch as torch_backend
+from dragoman.backends.compute import Compute
 from dragoman.backends.device_lock import device_lock, free_under_lock
-from dragoman.boundary import Pair, Rows
+from dragoman.boundary import Rows, TokenPair
 from dragoman.nn.forerunners import base
 
 RECURRENT = ["rnn", "rnn-additive", "rnn-dot", "deep-att", "gnmt", "moe"]
@@ -75,7 +75,7 @@ def test_all_of_the_backends_work_is_under_the_lock_which_is_never_nested(tmp_pa
     backend = Compute("torch", threads=1).open(save_ours(tmp_path, SPECS["t5"]), [0])
     with Watch():
         decode(backend)
-        backend.score(pairs := [Pair([5, 1], [6, 1])])
+        backend.score(pairs := [TokenPair([5, 1], [6, 1])])
         backend.start().align(pairs, 0)
         backend.start().encode([[5, 1]])
     assert outside == []

@@ -7,13 +7,13 @@ from support import assert_fails, cli
 from support.models import SPECS, save_forerunner, save_ours, sentences, small_spec, spm
 
 import dragoman
-from dragoman.backends import Compute
-from dragoman.boundary import Pair, Rows
+from dragoman.backends.compute import Compute
+from dragoman.boundary import Rows, TokenPair
 from dragoman.checkpoint.config import LanguagePair
 from dragoman.checkpoint.folder import ModelFolder, write_model
-from dragoman.pipeline.model import Model
-from dragoman.routing.ensembles import write_ensemble
-from dragoman.routing.router import Router
+from dragoman.models.routing.ensembles import write_ensemble
+from dragoman.models.routing.router import Router
+from dragoman.pipeline.model import LoadedModel
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
 
 RAW = {"exact": True, "guard": False, "max_length": 12}
@@ -33,7 +33,7 @@ def changed(folder, tokenizer=None, **config):
 
 def log_probs(folder, backend, texts, tokens):
     """[steps, texts, vocabulary], as each is made to follow these tokens."""
-    model = Model(Router([folder]).route("en", "de").steps[0], Compute(backend))
+    model = LoadedModel(Router([folder]).route("en", "de").legs[0], Compute(backend))
     decoding, count = model.backend.start(), len(texts)
     slots = np.array(decoding.add(list(map(model.source_ids, texts))), np.int32)
     wanted, steps = np.tile(np.arange(64, dtype=np.int32), (count, 1)), []
@@ -89,11 +89,11 @@ def test_results_do_not_depend_on_the_batch_the_threads_or_the_processes(unlike,
     path, texts = joined(tmp_path / "e", *unlike).path, sentences(60)
     alone = dragoman.load(path, threads=1).translate(texts, batch_size=1, max_length=12)
     assert dragoman.load(path, threads=2).translate(texts, max_length=12) == alone
-    step = Router([ModelFolder.open(path)]).route("en", "de").steps[0]
-    loaded = Model(step, Compute())
-    mapped = Model(step, Compute(), loaded.backend.shared_weights)
+    step = Router([ModelFolder.open(path)]).route("en", "de").legs[0]
+    loaded = LoadedModel(step, Compute())
+    mapped = LoadedModel(step, Compute(), loaded.backend.shared_weights)
     assert loaded.backend.shared_weights
-    pairs = [Pair(loaded.source_ids(text), loaded.target_ids(text)) for text in texts[:4]]
+    pairs = [TokenPair(loaded.source_ids(text), loaded.target_ids(text)) for text in texts[:4]]
     assert np.array_equal(*(np.concatenate(m.backend.score(pairs)) for m in (loaded, mapped)))
 
 

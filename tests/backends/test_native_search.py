@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.models import SPECS, save_ours
 
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.backends.native_search import NativeSearch
 from dragoman.options import SearchOptions
 from dragoman.search.beam import Request, Search

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support.models import edit_json, save_ours, small_spec
 
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.boundary import Rows
 from dragoman.checkpoint.folder import PIECES, ModelFolder
 from dragoman.checkpoint.lexical import LexicalShortlist

@@ -7,8 +7,8 @@ from support.models import edit_json
 import dragoman
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.checkpoint.tuning import Tuning
-from dragoman.execution.plan import search_options
-from dragoman.importers.resolve import resolve
+from dragoman.models.importers.resolve import resolve
+from dragoman.runtime.plan import search_options
 
 
 def gap(path):

@@ -11,10 +11,10 @@ from support import shared
 from support.models import sentences, spm
 from support.pipeline import open_encoder
 
-from dragoman.checks.opinion import ENCODER, THRESHOLD, Judge
-from dragoman.checks.reading import WINDOW, read_pair
-from dragoman.checks.risk import from_signals, raised
-from dragoman.checks.signals import Signals, encoder_signals
+from dragoman.checks.risk.opinion import ENCODER, THRESHOLD, Judge
+from dragoman.checks.risk.reading import WINDOW, read_pair
+from dragoman.checks.risk.signals import Signals, encoder_signals
+from dragoman.checks.risk.weights import from_signals, raised
 from dragoman.text.lines import read_aligned
 from dragoman.text.tokenizer import Vocabulary
 

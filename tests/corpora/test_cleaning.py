@@ -2,11 +2,11 @@ import io
 
 import pytest
 
-from dragoman.boundary import Pair
+from dragoman.boundary import TokenPair
 from dragoman.corpora.cleaning import Cleaned, Counts
-from dragoman.corpora.direction import TextPair
 from dragoman.corpora.tokenised import Tokenised, write_tokenised
 from dragoman.errors import InputError
+from dragoman.text.direction import TextPair
 
 
 def cleaned(train, dev=None):
@@ -29,7 +29,7 @@ def test_each_kind_of_bad_pair_is_dropped_and_counted(tmp_path):
     corpus = cleaned(train, [("dev source", "dev target"), ("", "")])
 
     def encode(chunk):
-        return [Pair(*([*side.encode()] for side in pair)) for pair in chunk]
+        return [TokenPair(*([*side.encode()] for side in pair)) for pair in chunk]
 
     write_tokenised(tmp_path, encode(corpus), 0, 40, corpus.counts)
     assert corpus.counts == Counts(

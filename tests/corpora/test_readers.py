@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from support import shared
 
 from dragoman.corpora.corpus import Corpus
-from dragoman.corpora.direction import Direction
 from dragoman.corpora.tables import read_table
 from dragoman.errors import InputError
+from dragoman.text.direction import Direction
 
 EN_DE = Direction("en", "de")
 PAIRS = [('He said "no", twice; then left.', "Er sagte „nein“, zweimal."), ("Größe <1>", "a & b")]

@@ -12,7 +12,7 @@ from support.documents import read, same, translated
 from support.oracles import check_opens, converted
 
 import dragoman
-from dragoman import _engine
+from dragoman.backends import _engine
 from dragoman.documents import formats
 
 KINDS = """ass docx epub ftl html ipynb md mdx odt pdf po pptx properties resx rst srt strings

@@ -5,7 +5,7 @@ import pytest
 from rapidfuzz import fuzz, process
 
 from dragoman.memory import index, signatures
-from dragoman.memory.store import Memory, Unit
+from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.memory.words import words
 
 HAN = "".join(map(chr, range(0x4E00, 0x5000)))
@@ -32,7 +32,7 @@ def test_a_lookup_finds_what_a_full_scan_does(letters, as_if_large, monkeypatch)
     chance, joint = random.Random(1), ALPHABETS[letters]
     lines = sentences(chance, letters, 4000)
     sources = [joint.join(line) for line in lines]
-    memory, hits = Memory(Unit(source, source[::-1]) for source in sources), 0
+    memory, hits = Memory(MemoryUnit(source, source[::-1]) for source in sources), 0
     for line in chance.sample(lines, 60):
         text = joint.join(word if chance.random() < 0.8 else letters[:3] for word in line)
         found = memory.near(text, 4)
@@ -43,14 +43,14 @@ def test_a_lookup_finds_what_a_full_scan_does(letters, as_if_large, monkeypatch)
 
 
 def test_odd_queries_are_answered():
-    memory = Memory(Unit(f"line {number}", "x") for number in range(2000))
+    memory = Memory(MemoryUnit(f"line {number}", "x") for number in range(2000))
     assert memory.near("", 3) == memory.near("line", 0) == memory.near("文", 3) == []
     assert len(memory.near("line 7 " * 20_000, 3)) == len(memory.near("l", 3)) == 3
     assert len(memory.near("line", 5000)) == 2000
 
 
 def test_the_later_unit_wins_a_tie_and_has_no_mnemonic():
-    memory = Memory([Unit("&Open it", "&Auf", "a"), Unit("Open _it", "_Öffnen", "b")])
+    memory = Memory([MemoryUnit("&Open it", "&Auf", "a"), MemoryUnit("Open _it", "_Öffnen", "b")])
     assert memory.near("Open it", 2) == [("Open it", "Öffnen", 1), ("Open it", "Auf", 1)]
 
 
@@ -75,7 +75,10 @@ def test_words_are_counted_and_found_as_by_a_scan(letters, monkeypatch):
     monkeypatch.setattr("dragoman.memory.concordance._FIRST_LOOK", 2)
     chance = random.Random(2)
     lines = [ALPHABETS[letters].join(line) for line in sentences(chance, letters, 1000)]
-    memory = Memory(Unit(source, f"{target}\n.") for source, target in zip(lines, lines[500:]))  # noqa: B905
+    memory = Memory(
+        MemoryUnit(source, f"{target}\n.")
+        for source, target in zip(lines, lines[500:], strict=False)
+    )
     units = [(unit, set(words(unit.source))) for unit in memory]
     for line in chance.sample(lines, 40):
         wanted = [*words(line)[: chance.randint(1, 2)], *["none"] * (chance.random() < 0.1)]

@@ -4,10 +4,10 @@ import random
 import polib
 import pytest
 
-from dragoman.corpora.direction import Direction
 from dragoman.errors import InputError
 from dragoman.memory.reading import read_memory
-from dragoman.memory.store import Unit
+from dragoman.memory.store import MemoryUnit
+from dragoman.text.direction import Direction
 
 RUSSIAN = (
     "nplurals=3; plural=n%10==1 && n%100!=11 ? 0 : "
@@ -157,7 +157,10 @@ def test_random_catalogues_come_back_whole(tmp_path):
 
     catalogue, expected = polib.POFile(), set()
     for source, context in {(text(), chance.choice(["", "k"])): 0 for _ in range(300)}:
-        unit, state = Unit(source, text(), context), chance.choice(["", "", "fuzzy", "obsolete"])
+        unit, state = (
+            MemoryUnit(source, text(), context),
+            chance.choice(["", "", "fuzzy", "obsolete"]),
+        )
         made = polib.POEntry(msgid=source, msgstr=unit.target, msgctxt=context or None)
         made.fuzzy, made.obsolete = state == "fuzzy", state == "obsolete"
         catalogue.append(made)

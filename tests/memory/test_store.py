@@ -6,24 +6,24 @@ import sys
 
 import pytest
 
-from dragoman.memory.store import Exact, Memory, Unit
+from dragoman.memory.store import Exact, Memory, MemoryUnit
 
 MENU = [
-    Unit("&File", "&Datei"),
-    Unit("Save _As…", "Speichern _unter…"),
-    Unit("F_ormat", "Forma_tierung"),
-    Unit("~Tools", "E~xtras"),
-    Unit("Print", "Drucken"),
-    Unit("Help", "&Hilfe"),
-    Unit("&Edit...", "編集(&E)..."),
-    Unit("表示(&V)", "&View"),
-    Unit("&Window", "О&кно"),
-    Unit("Find && &Replace", "Suchen && &Ersetzen"),
-    Unit("Enter user_name", "user_name eingeben"),
-    Unit("Enter filename", "Dateinamen eingeben"),
-    Unit("Call AT&T", "AT&T anrufen"),
-    Unit("Hello {first_name}", "Hallo {first_name}"),
-    Unit("About ~5 km", "Etwa ~5 km"),
+    MemoryUnit("&File", "&Datei"),
+    MemoryUnit("Save _As…", "Speichern _unter…"),
+    MemoryUnit("F_ormat", "Forma_tierung"),
+    MemoryUnit("~Tools", "E~xtras"),
+    MemoryUnit("Print", "Drucken"),
+    MemoryUnit("Help", "&Hilfe"),
+    MemoryUnit("&Edit...", "編集(&E)..."),
+    MemoryUnit("表示(&V)", "&View"),
+    MemoryUnit("&Window", "О&кно"),
+    MemoryUnit("Find && &Replace", "Suchen && &Ersetzen"),
+    MemoryUnit("Enter user_name", "user_name eingeben"),
+    MemoryUnit("Enter filename", "Dateinamen eingeben"),
+    MemoryUnit("Call AT&T", "AT&T anrufen"),
+    MemoryUnit("Hello {first_name}", "Hallo {first_name}"),
+    MemoryUnit("About ~5 km", "Etwa ~5 km"),
 ]
 
 
@@ -71,22 +71,25 @@ def test_every_unit_with_a_mnemonic_gives_its_own_translation():
 
 
 def test_a_label_takes_the_unit_that_is_a_label():
-    memory = Memory([Unit("&Open", "Ö&ffnen"), Unit("Open", "Offen")])
+    memory = Memory([MemoryUnit("&Open", "Ö&ffnen"), MemoryUnit("Open", "Offen")])
     assert (memory.exact("&Open"), memory.exact("Open")) == ("Ö&ffnen", "Offen")
     assert memory.find("Open", had_mnemonic=True) == Exact("Öffnen", "f")
-    assert Memory([Unit("&Open", "Ö&ffnen")], [Unit("Open", "Auf")]).exact("&Open") == "&Auf"
+    assert (
+        Memory([MemoryUnit("&Open", "Ö&ffnen")], [MemoryUnit("Open", "Auf")]).exact("&Open")
+        == "&Auf"
+    )
 
 
 def test_the_context_decides():
     long = "This cannot be undone."
     memory = Memory(
         [
-            Unit("Open", "Öffnen", "button"),
-            Unit("Open", "Offen", "status"),
-            Unit("Close", "Schließen"),
-            Unit("Close", "Nah", "distance"),
-            Unit("May", "Mai", "month"),
-            Unit(long, "Das ist endgültig.", "dialog"),
+            MemoryUnit("Open", "Öffnen", "button"),
+            MemoryUnit("Open", "Offen", "status"),
+            MemoryUnit("Close", "Schließen"),
+            MemoryUnit("Close", "Nah", "distance"),
+            MemoryUnit("May", "Mai", "month"),
+            MemoryUnit(long, "Das ist endgültig.", "dialog"),
         ]
     )
     for text, expected in {
@@ -99,7 +102,7 @@ def test_the_context_decides():
 
 
 def test_a_unit_that_names_no_form_serves_only_the_usual_ones():
-    memory = Memory([Unit("%d files", "%d файлов")])
+    memory = Memory([MemoryUnit("%d files", "%d файлов")])
     found = [memory.exact("%d files", number=number) for number in (None, 27, 22, 21)]
     assert found == ["%d файлов", "%d файлов", None, None]
 
@@ -110,7 +113,7 @@ def test_it_agrees_with_a_dictionary():
     def text():
         return " ".join(chance.choices(["a", "bé", "文", "😀", "\ud800"], k=chance.randint(1, 4)))
 
-    units = [Unit(text(), text(), chance.choice(["", "x"])) for _ in range(900)]
+    units = [MemoryUnit(text(), text(), chance.choice(["", "x"])) for _ in range(900)]
     last = {(unit.source, unit.context): unit for unit in units}
     memory = pickle.loads(pickle.dumps(Memory(units)))
     assert sorted(memory) == sorted(last.values())
@@ -120,7 +123,7 @@ def test_it_agrees_with_a_dictionary():
 
 
 def test_an_empty_memory_finds_nothing():
-    memory = Memory([Unit(" ", "x"), Unit("x", "")])
+    memory = Memory([MemoryUnit(" ", "x"), MemoryUnit("x", "")])
     assert not memory and memory.exact("x") is None
     assert memory.near("x", 3) == memory.with_words(["x"], 3) == []
 

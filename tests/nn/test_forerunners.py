@@ -4,9 +4,9 @@ import torch
 from support.models import FORERUNNERS, save_forerunner
 
 import dragoman
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.backends.torch import load_network, padded
-from dragoman.boundary import Pair
+from dragoman.boundary import TokenPair
 from dragoman.nn.forerunners.moe import CHOSEN, SparseMixture
 from dragoman.options import SearchOptions
 from dragoman.search.beam import Request, Search
@@ -29,13 +29,15 @@ def test_search_with_a_reordered_and_refilled_state_scores_like_one_pass_alone(f
     assert len(results) == len(sources)
     for key, hypotheses in results:
         for found in hypotheses:
-            [alone] = backend.score([Pair(sources[key], found.tokens + [1] * found.ended)])
+            [alone] = backend.score([TokenPair(sources[key], found.tokens + [1] * found.ended)])
             assert found.log_prob == pytest.approx(alone.sum(), abs=1e-3)
 
 
 def test_a_later_token_never_changes_an_earlier_prediction(folder):
     backend = Compute().open(folder, [0])
-    one, other = backend.score([Pair([5, 6, 7], [8, 9, 10, 11]), Pair([5, 6, 7], [8, 9, 10, 30])])
+    one, other = backend.score(
+        [TokenPair([5, 6, 7], [8, 9, 10, 11]), TokenPair([5, 6, 7], [8, 9, 10, 30])]
+    )
     np.testing.assert_allclose(one[:3], other[:3], atol=1e-5)
 
 
@@ -59,7 +61,7 @@ def test_the_viewer_shows_an_alignment_where_there_is_one(folder):
 
 
 def test_tags_are_placed_and_the_engine_is_refused(folder):
-    [weights] = Compute().open(folder, [0]).start().align([Pair([5, 6, 1], [8, 9, 10, 11])], 0)
+    [weights] = Compute().open(folder, [0]).start().align([TokenPair([5, 6, 1], [8, 9, 10, 11])], 0)
     np.testing.assert_allclose(weights.sum(1), np.ones(5), atol=1e-5)
     with pytest.raises(dragoman.InputError, match="--backend torch"):
         dragoman.load(folder.path, backend="native")
@@ -68,7 +70,7 @@ def test_tags_are_placed_and_the_engine_is_refused(folder):
 def test_padding_changes_nothing(folder):
     backend, rng = Compute().open(folder, [0]), np.random.default_rng(0)
     sizes = [(3, 12), (17, 2), (5, 5), (10, 30)]
-    pairs = [Pair(*(rng.integers(3, 60, n).tolist() for n in size)) for size in sizes]
+    pairs = [TokenPair(*(rng.integers(3, 60, n).tolist() for n in size)) for size in sizes]
     for pair, together in zip(pairs, backend.score(pairs), strict=True):
         np.testing.assert_allclose(together, backend.score([pair])[0], atol=1e-4)
 
@@ -102,7 +104,9 @@ def test_the_coverage_penalty_is_equation_14(tmp_path):
     for key, hypotheses in results:
         for found in hypotheses:
             length = len(found.tokens) + found.ended
-            [weights] = backend.start().align([Pair(sources[key], found.tokens[: length - 1])], 0)
+            [weights] = backend.start().align(
+                [TokenPair(sources[key], found.tokens[: length - 1])], 0
+            )
             penalties.append(0.4 * np.log(np.minimum(weights.sum(0), 1)).sum())
             assert found.score == pytest.approx(found.log_prob / length + penalties[-1], abs=1e-4)
     assert min(penalties) < -0.001

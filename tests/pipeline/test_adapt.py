@@ -5,8 +5,8 @@
 import numpy as np
 import pytest
 
-from dragoman.memory.lexicon import Lexicon
-from dragoman.memory.store import Memory, Unit
+from dragoman.memory.renderings import Renderings
+from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.search.guide import GAP, LEVELS, START, Guide, levels
 
 SHEETS = [
@@ -20,7 +20,7 @@ SHEETS = [
 
 
 def memory(*pairs):
-    return Memory(Unit(*pair) for pair in pairs)
+    return Memory(MemoryUnit(*pair) for pair in pairs)
 
 
 def test_a_memory_teaches_its_words_and_style(t5):
@@ -107,7 +107,7 @@ def test_it_does_not_depend_on_the_batch(t5):
 
 
 def test_the_lexicon_finds_a_word_inside_a_compound():
-    rendering = Lexicon(memory(*SHEETS, *((f"a {n}", "eins") for n in range(40)))).rendering(
+    rendering = Renderings(memory(*SHEETS, *((f"a {n}", "eins") for n in range(40)))).rendering(
         "sheet"
     )
     assert max(rendering.stems, key=rendering.stems.get) == "tabel"

@@ -4,13 +4,13 @@ import pytest
 from support.pipeline import sentence_translator
 
 from dragoman.pipeline.batch import run_alone
-from dragoman.pipeline.draft import Draft
+from dragoman.pipeline.text import TextJob
 from dragoman.text.marked import Beginning, Marked
 
 
 def begun(model, text, beginning, rank=0, **options):
     done, marked = [], Marked(text, beginning=Beginning(beginning, rank))
-    for job in Draft(marked, sentence_translator(model, **options), done.append).jobs():
+    for job in TextJob(marked, sentence_translator(model, **options), done.append).jobs():
         run_alone(job, model)
     return done[0].translation
 

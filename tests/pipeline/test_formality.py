@@ -2,10 +2,10 @@ import pytest
 from support import T5_SMALL, assert_fails, cli
 from support.pipeline import sentence_translator
 
-from dragoman.memory.store import Memory, Unit
+from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.pipeline.batch import run_alone
 from dragoman.pipeline.records import Sentence
-from dragoman.pipeline.stages.formality import in_form
+from dragoman.pipeline.repair.formality import in_form
 
 PASSWORD = "Enter your password."
 
@@ -79,7 +79,7 @@ def test_a_steered_sentence_keeps_its_placeholder_term_and_context(t5):
 
 
 def test_an_exact_match_is_left_alone(t5):
-    memory = Memory([Unit(PASSWORD, "Geben Sie Ihr Kennwort an.")])
+    memory = Memory([MemoryUnit(PASSWORD, "Geben Sie Ihr Kennwort an.")])
     assert informal(t5, PASSWORD, memory=memory) == "Geben Sie Ihr Kennwort an."
 
 

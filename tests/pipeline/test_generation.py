@@ -5,7 +5,7 @@ from support.models import sentences
 from support.pipeline import open_model
 
 import dragoman
-from dragoman.pipeline.generation import parts
+from dragoman.pipeline.free_text import parts
 from dragoman.search.sampling import Sampling
 
 

@@ -4,8 +4,8 @@ import pytest
 from support import shared
 from support.pipeline import sentence_translator
 
-from dragoman.pipeline.stages.check import Fault, faults, rule_faults
-from dragoman.pipeline.stages.protect import Source
+from dragoman.pipeline.prepare.protect import Source
+from dragoman.pipeline.verify.faults import Fault, faults, rule_faults
 from dragoman.search.beam import Hypothesis
 
 

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.pipeline import sentence_translator
 
-from dragoman.memory.store import Memory, Unit
+from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.pipeline.batch import run_alone
-from dragoman.pipeline.draft import Draft
+from dragoman.pipeline.finish.shorten import Option, cheapest
 from dragoman.pipeline.records import Sentence
 from dragoman.pipeline.sentence import SentenceTranslator
-from dragoman.pipeline.stages.shorten import Option, cheapest
+from dragoman.pipeline.text import TextJob
 from dragoman.text.length import shown_length
 from dragoman.text.marked import Marked, Tag
 
@@ -25,7 +25,7 @@ def translated(model, text, into_pivot=False, **options):
     results, requests = [], []
 
     def all_jobs():
-        for job in Draft(text, SentenceTranslator(model, settings), results.append).jobs():
+        for job in TextJob(text, SentenceTranslator(model, settings), results.append).jobs():
             answer = None
             try:
                 while True:
@@ -77,7 +77,7 @@ def test_no_meaning_is_dropped_to_fit(t5_model, text, less):
 
 
 def test_an_exact_match_only_gets_a_warning(t5_model):
-    memory = Memory([Unit("Settings", "Einstellungen")])
+    memory = Memory([MemoryUnit("Settings", "Einstellungen")])
     done, requests = translated(t5_model, Marked("Settings", limit=9), memory=memory)
     assert done.marked.text == "Einstellungen" and not requests
     assert "13 characters" in done.translation.warnings[0]

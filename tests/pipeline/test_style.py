@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dragoman.pipeline.stages.normalise import normalise
-from dragoman.pipeline.stages.restyle import with_quotes
+from dragoman.pipeline.finish.restyle import with_quotes
+from dragoman.pipeline.prepare.normalise import normalise
 from dragoman.text.glossary import Glossary
 from dragoman.text.grammar import grammar_of
 

@@ -7,8 +7,8 @@ from lxml import etree
 from support.documents import phrases
 
 import dragoman
-from dragoman.pipeline.alignment import WordPair, align
 from dragoman.pipeline.batch import run_alone
+from dragoman.pipeline.generate.word_alignment import WordPair, align
 from dragoman.text.sentences import Span
 
 

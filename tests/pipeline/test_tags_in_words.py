@@ -5,7 +5,7 @@ import re
 import pytest
 
 from dragoman.pipeline.batch import run_alone
-from dragoman.pipeline.tags import Stretch, place_tags
+from dragoman.pipeline.finish.tags import Stretch, place_tags
 from dragoman.text.literal_tags import literal_tags
 from dragoman.text.sentences import Span
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from support.documents import phrases
 
 import dragoman
-from dragoman.corpora.direction import Direction
 from dragoman.corpora.terminology import read_glossary
+from dragoman.text.direction import Direction
 
 TERMS = {"car": "Wagen", "Big Garden": "Big Garden"}
 TBX = """<martif><text><body>

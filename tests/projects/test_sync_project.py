@@ -11,12 +11,12 @@ from support import assert_fails, cli
 from support.projects import Folder, edit, write
 
 import dragoman
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.errors import InputError
 from dragoman.projects import config, paths
-from dragoman.projects.engine import Engine
 from dragoman.projects.run import run
-from dragoman.projects.update import Pair
+from dragoman.projects.translating import ProjectTranslator
+from dragoman.projects.update import KnownTranslation
 
 APP = {"open": "Open the file", "save": "Save it", "quit": "Leave now", "help": "Get help"}
 PAGE = "# Title\n\nOpen the file.\n\nSave it.\n"
@@ -238,7 +238,10 @@ def test_a_project_s_options(tmp_path):
     write(tmp_path / "dragoman.toml", TOML)
     project = config.load(tmp_path / "dragoman.toml")
     assert paths.located(project.files[0], "pt-BR") == tmp_path / "brazil.json"
-    engine, pairs = Engine(project, {}, Compute()), [Pair("Can you see it?", "Kannst du es sehen?")]
+    engine, pairs = (
+        ProjectTranslator(project, {}, Compute()),
+        [KnownTranslation("Can you see it?", "Kannst du es sehen?")],
+    )
     options = engine.options([], "en", "de", pairs)
     assert (options["formality"], options["glossary"]) == ("informal", tmp_path / "terms.de.csv")
     assert options["memory"][-1].exact("Can you see it?") == "Kannst du es sehen?"
@@ -288,6 +291,6 @@ def test_with_nothing_due_no_engine_is_loaded(tmp_path):
     code = (
         "import sys, dragoman\n"
         "assert not dragoman.sync('en', '{lang}', target='de,fr', model='missing').due\n"
-        "assert 'dragoman.execution.executor' not in sys.modules"
+        "assert 'dragoman.runtime.executor' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

@@ -6,9 +6,9 @@ from support import T5_SMALL
 from support.server import serving
 
 from dragoman.errors import InputError
-from dragoman.importers.resolve import resolve
-from dragoman.routing.choosing import served_models
-from dragoman.routing.router import Router
+from dragoman.models.importers.resolve import resolve
+from dragoman.models.routing.choosing import served_models
+from dragoman.models.routing.router import Router
 from dragoman.server.team import Team
 
 PO = 'msgid ""\nmsgstr "Language: {}\\n"\n\nmsgid "Open the gate"\nmsgstr "{}"\n'

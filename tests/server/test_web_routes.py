@@ -3,7 +3,7 @@
 import pytest
 
 from dragoman.pipeline.records import Sentence, summed_up
-from dragoman.server.page_parts import parts, words
+from dragoman.server.web.parts import parts, words
 from dragoman.text.sentences import Span
 
 

@@ -5,7 +5,7 @@ import re
 from hypothesis import strategies as st
 
 from dragoman.documents import formats
-from dragoman.documents.document import Reading
+from dragoman.documents.core.document import Reading
 from dragoman.text.marked import Marked, Tag
 from dragoman.text.protected import blotted
 

@@ -3,12 +3,12 @@
 from lxml import etree
 
 import dragoman
+from dragoman.api.exchange import Drafting, write_xliff
 from dragoman.documents import formats
-from dragoman.documents.document import Reading
-from dragoman.documents.report import Report
-from dragoman.exchange import Drafting, write_xliff
-from dragoman.execution.files import FileTranslator
+from dragoman.documents.core.document import Reading
 from dragoman.pipeline.records import Finished, Sentence, summed_up
+from dragoman.workflows.files import FileTranslator
+from dragoman.workflows.summary import Report
 
 NAMESPACE = "urn:oasis:names:tc:xliff:document:1.2"
 

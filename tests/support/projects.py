@@ -2,7 +2,7 @@
 
 from dragoman.projects.config import FileSet, Project
 from dragoman.projects.run import run
-from dragoman.review.checked import Checked
+from dragoman.workflows.review.checked import Checked
 from support.documents import shout
 
 

@@ -12,13 +12,13 @@ from support.models import WORDS
 from support.runs import MODEL, carry_out, write_config, write_corpus, write_treebank
 
 import dragoman
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.corpora.corpus import Corpus
-from dragoman.corpora.direction import Direction
 from dragoman.corpora.tokenised import Tokenised
-from dragoman.parsing.treebank import Treebank
-from dragoman.routing.choosing import find_route, one_step
+from dragoman.models.routing.choosing import find_route, only_leg
+from dragoman.research.parsing.treebank import Treebank
+from dragoman.text.direction import Direction
 from dragoman.training import labelling
 from dragoman.training.labelling import Labelling
 from dragoman.training.labels import Label, Labels
@@ -60,7 +60,7 @@ def distill(teacher, folder, *more, steps=300, model=MODEL):
 
 
 def labelling_of(teacher, *files, **options):
-    step = one_step(find_route([teacher], None, None))
+    step = only_leg(find_route([teacher], None, None))
     return Labelling(step, list(map(RawText, files)), **options)
 
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from support.models import SPECS, save_ours, sentences
 
 from dragoman.corpora.cleaning import Cleaned
-from dragoman.corpora.direction import TextPair
 from dragoman.errors import InputError
 from dragoman.nn.dropout import Dropout
+from dragoman.text.direction import TextPair
 from dragoman.training import loss, vocabulary
 from dragoman.training.batches import Batches
 from dragoman.training.loss import smoothed_cross_entropy
@@ -87,15 +87,15 @@ def test_orthogonalising_is_stable_at_any_size(dtype, size):
 
 
 @given(st.integers(0, 99), st.integers(1, 300), st.integers(5, 500), st.integers(1, 4))
-def test_an_epoch_has_each_pair_once_whatever_was_asked_before(seed, pairs, tokens, strands):
+def test_an_epoch_has_each_pair_once_whatever_was_asked_before(seed, pairs, tokens, buckets):
     lengths = np.random.default_rng(seed).integers(1, 30, (pairs, 2)).astype(np.uint16)
     corpus = SimpleNamespace(lengths=lengths)
-    batches, fresh = (Batches(corpus, tokens, strands, seed) for _ in range(2))
-    steps = [np.concatenate(batches.strands(step)) for step in range(2 * len(batches))]
+    batches, fresh = (Batches(corpus, tokens, buckets, seed) for _ in range(2))
+    steps = [np.concatenate(batches.buckets(step)) for step in range(2 * len(batches))]
     for epoch in (steps[: len(batches)], steps[len(batches) :]):
         assert sorted(np.concatenate(epoch)) == list(range(pairs))
-    assert all(0 < lengths[batch].sum() <= 2 * tokens + 60 * strands for batch in steps)
-    assert np.array_equal(np.concatenate(fresh.strands(len(steps) - 1)), steps[-1])
+    assert all(0 < lengths[batch].sum() <= 2 * tokens + 60 * buckets for batch in steps)
+    assert np.array_equal(np.concatenate(fresh.buckets(len(steps) - 1)), steps[-1])
 
 
 @pytest.mark.parametrize(("preset", "d_model"), [("base", 512), ("big", 1024)])

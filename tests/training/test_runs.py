@@ -23,7 +23,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import dragoman
 from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
 from dragoman.corpora.corpus import Corpus
-from dragoman.corpora.direction import Direction
+from dragoman.text.direction import Direction
 from dragoman.training import run_folder, trainer
 from dragoman.training.learner import Learner
 from dragoman.training.preparation import prepare

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from dragoman.backends.scoring import score_by_steps
-from dragoman.boundary import Backend, Decoding, Floats, Pair, Workspace
+from dragoman.boundary import Backend, Decoding, Floats, TokenPair, Workspace
 
 
 class EnsembleBackend:
@@ -21,7 +21,7 @@ class EnsembleBackend:
             first.join(peer, start_id)
         return first
 
-    def score(self, pairs: Sequence[Pair]) -> list[Floats]:
+    def score(self, pairs: Sequence[TokenPair]) -> list[Floats]:
         return score_by_steps(self.start(), pairs, self._start_ids[0])
 
 

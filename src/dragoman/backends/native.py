@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dragoman import _engine
+from dragoman.backends import _engine
 from dragoman.backends.cores import usable_cores
 from dragoman.backends.packing import load_packed, map_packed
 from dragoman.backends.scoring import score_by_steps
 from dragoman.backends.sketch import LEAST_RECALL, recall
-from dragoman.boundary import Floats, Pair, Predictions, Rows, Workspace, as_read_by
+from dragoman.boundary import Floats, Predictions, Rows, TokenPair, Workspace, as_read_by
 from dragoman.checkpoint.config import ModelConfig
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError
@@ -66,7 +66,7 @@ class NativeDecoding:
         self.engine.step(rows.slots, rows.parents, rows.tokens, *lists, *out)
         return out
 
-    def align(self, pairs: Sequence[Pair], layer: int) -> list[Floats]:
+    def align(self, pairs: Sequence[TokenPair], layer: int) -> list[Floats]:
         sizes = [(1 + len(pair.target)) * len(pair.source) for pair in pairs]
         weights = np.empty(sum(sizes), np.float32)
         inputs = [[self._start_id, *pair.target] for pair in pairs]
@@ -112,7 +112,7 @@ class NativeBackend:
         engine = _engine.Decoding(model, self._instruction_set, workspace, suppressed)
         return NativeDecoding(engine, self._config, shortlists)
 
-    def score(self, pairs: Sequence[Pair]) -> list[Floats]:
+    def score(self, pairs: Sequence[TokenPair]) -> list[Floats]:
         return score_by_steps(self.start(), pairs, self._config.tokenizer.start_id)
 
 

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from dragoman import _engine
+from dragoman.backends import _engine
 from dragoman.backends.native import NativeDecoding
 from dragoman.boundary import Decoding, Rows
 from dragoman.search.beam import Hypothesis, Request, Result, Search

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragoman import _engine
+from dragoman.backends import _engine
 from dragoman.backends.sketch import sketch_rank, sketch_tensors
 from dragoman.boundary import Floats
 from dragoman.checkpoint.folder import WEIGHTS, ModelFolder

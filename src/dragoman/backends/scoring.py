@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dragoman.boundary import Decoding, Floats, Pair, Rows
+from dragoman.boundary import Decoding, Floats, Rows, TokenPair
 
 
-def score_by_steps(decoding: Decoding, pairs: Sequence[Pair], start_id: int) -> list[Floats]:
+def score_by_steps(decoding: Decoding, pairs: Sequence[TokenPair], start_id: int) -> list[Floats]:
     """Decodes step by step, so a pair scores exactly as it does in search. `decoding` is new."""
     # Longest first: the rows that go on are then always the first ones.
     order = sorted(range(len(pairs)), key=lambda i: -len(pairs[i].target))

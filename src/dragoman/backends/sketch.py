@@ -6,7 +6,7 @@ The engine takes rough logits from it, and computes true ones for the ids that i
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman import _engine
+from dragoman.backends import _engine
 from dragoman.boundary import Decoding, Floats, Rows
 from dragoman.checkpoint.config import ModelConfig
 from dragoman.spec import TransformerSpec

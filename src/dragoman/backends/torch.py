@@ -17,7 +17,7 @@ from dragoman.backends.cores import usable_cores
 from dragoman.backends.device_lock import device_lock
 from dragoman.backends.graphs import StaticCache
 from dragoman.backends.trace import Block, Trace
-from dragoman.boundary import Floats, Ids, Pair, Predictions, Rows, Workspace, as_read_by
+from dragoman.boundary import Floats, Ids, Predictions, Rows, TokenPair, Workspace, as_read_by
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError, first_line
 from dragoman.nn import MultiHeadAttention, Transformer
@@ -44,7 +44,7 @@ def load_network(folder: ModelFolder, dropout: float = 0.0) -> Network:
 
 
 @torch.inference_mode()
-def forerunner_trace(folder: ModelFolder, pair: Pair) -> Trace:
+def forerunner_trace(folder: ModelFolder, pair: TokenPair) -> Trace:
     """Like `trace`, with the alignments alone."""
     model, cpu = load_network(folder).eval(), torch.device("cpu")
     assert isinstance(model, Forerunner)
@@ -169,7 +169,7 @@ class TorchDecoding:
         with device_lock(self._device.type):
             return self._cache.coverage().cpu().numpy()
 
-    def align(self, pairs: Sequence[Pair], layer: int) -> list[Floats]:
+    def align(self, pairs: Sequence[TokenPair], layer: int) -> list[Floats]:
         model, start_id = self._model, self._start_id
         with device_lock(self._device.type):
             return [_cross_attention(model, start_id, pair, layer, self._device) for pair in pairs]
@@ -246,12 +246,12 @@ class TorchBackend:
         weakref.finalize(decoding, self._spare.append, cache)  # Graphs are slow to capture.
         return decoding
 
-    def score(self, pairs: Sequence[Pair]) -> list[Floats]:
+    def score(self, pairs: Sequence[TokenPair]) -> list[Floats]:
         with device_lock(self._device.type):
             return self._score(pairs)
 
     @torch.inference_mode()
-    def _score(self, pairs: Sequence[Pair]) -> list[Floats]:
+    def _score(self, pairs: Sequence[TokenPair]) -> list[Floats]:
         source, mask = padded([pair.source for pair in pairs], self._device)
         target, _ = padded([[self._start_id, *pair.target] for pair in pairs], self._device)
         cache: Any = self._model.start(source, mask)
@@ -263,7 +263,7 @@ class TorchBackend:
 
 @torch.inference_mode()
 def _cross_attention(
-    model: Network, start_id: int, pair: Pair, layer: int, device: torch.device
+    model: Network, start_id: int, pair: TokenPair, layer: int, device: torch.device
 ) -> Floats:
     source, mask = padded([pair.source], device)
     target, _ = padded([[start_id, *pair.target]], device)

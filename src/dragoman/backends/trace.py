@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from dragoman.boundary import Floats, Pair
+from dragoman.boundary import Floats, TokenPair
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.spec import Activation, position_buckets, position_table, tensor_shapes
 
@@ -40,7 +40,7 @@ class Trace:
     """The output of each layer, [source, d_model]. The last is what the decoder reads."""
 
 
-def trace(folder: ModelFolder, pair: Pair, rounded: bool = False) -> Trace:
+def trace(folder: ModelFolder, pair: TokenPair, rounded: bool = False) -> Trace:
     """The target has no end token. The decoder's first query is its start token.
 
     If `rounded`, the products round their factors to int8, to show what that costs.
@@ -48,7 +48,7 @@ def trace(folder: ModelFolder, pair: Pair, rounded: bool = False) -> Trace:
     return _Tracer(folder, folder.tensor, rounded).run(pair)
 
 
-def largest_inputs(folder: ModelFolder, pairs: Iterable[Pair]) -> Iterator[dict[str, float]]:
+def largest_inputs(folder: ModelFolder, pairs: Iterable[TokenPair]) -> Iterator[dict[str, float]]:
     """For each pair, the largest magnitude that each matrix is multiplied with, by its module."""
     tensor = cache(folder.tensor)
     for pair in pairs:
@@ -70,7 +70,7 @@ class _Tracer:
         self._blocks: dict[Kind, list[Block]] = {"encoder": [], "decoder": [], "cross": []}
         self._positions: dict[str, Floats] = {}
 
-    def run(self, pair: Pair) -> Trace:
+    def run(self, pair: TokenPair) -> Trace:
         spec = self._spec
         memory = self._stack("encoder", pair.source, None)
         self._states[-1] = memory

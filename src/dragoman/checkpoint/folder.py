@@ -188,7 +188,7 @@ class ModelFolder:
         return {name: self.tensor(name) for name in self._shapes()}
 
 
-class Step(NamedTuple):
+class Leg(NamedTuple):
     """A model, set to one direction: one step of a route."""
 
     folder: ModelFolder

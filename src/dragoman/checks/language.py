@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from dragoman.checks.lexicon import Lexicon, fold
+from dragoman.checks.phrases import Phrases, fold
 from dragoman.text import languages
 
 if TYPE_CHECKING:
@@ -54,8 +54,8 @@ class Language:
         self.negates_plainly: bool = self._table("negation").get("plain", True)
         """False if it often says with a negation what other languages say without one."""
 
-    def lexicon(self, lists: list[tuple[T, str]], compounds: bool = False) -> Lexicon[T]:
-        return Lexicon(lists, self.spaced, fold(self._data.get("clitics", "")).split(), compounds)
+    def phrases(self, lists: list[tuple[T, str]], compounds: bool = False) -> Phrases[T]:
+        return Phrases(lists, self.spaced, fold(self._data.get("clitics", "")).split(), compounds)
 
     @cached_property
     def locale(self) -> "Locale | None":
@@ -83,7 +83,7 @@ class Language:
         return frozenset(fold(self._data.get("function_words", "")).split())
 
     @cached_property
-    def number_words(self) -> Lexicon[tuple[Role, Decimal]]:
+    def number_words(self) -> Phrases[tuple[Role, Decimal]]:
         """The words that numbers are built of."""
         table = self._table("numbers")
         lists: list[tuple[tuple[Role, Decimal], str]] = []
@@ -93,43 +93,43 @@ class Language:
         lists += [(("scale", Decimal(n)), words) for n, words in table.get("scales", {}).items()]
         exceptions = "".join(f" !{word}" for word in table.get("lookalikes", "").split())
         lists.append((("joiner", Decimal(0)), table.get("joiners", "") + exceptions))
-        return self.lexicon(lists, self.compounds)
+        return self.phrases(lists, self.compounds)
 
     @cached_property
-    def implied_numbers(self) -> Lexicon[Decimal]:
+    def implied_numbers(self) -> Phrases[Decimal]:
         """Words that another language may put in digits: third, decade, noon, March."""
         table = self._table("numbers")
         lists = [(Decimal(n), words) for n, words in table.get("implied", {}).items()]
         for words in (table.get("ordinals", ()), self._table("dates").get("months", ())):
             lists += [(Decimal(n), entries) for n, entries in enumerate(words, 1)]
-        return self.lexicon(lists)
+        return self.phrases(lists)
 
     @cached_property
-    def minus(self) -> Lexicon[str]:
-        return self.lexicon([("minus", self._table("numbers").get("minus", ""))])
+    def minus(self) -> Phrases[str]:
+        return self.phrases([("minus", self._table("numbers").get("minus", ""))])
 
     @cached_property
-    def calendar(self) -> Lexicon[tuple[str, int]]:
+    def calendar(self) -> Phrases[tuple[str, int]]:
         """Months and weekdays, each counted from 1."""
         dates = self._table("dates").items()
-        return self.lexicon(
+        return self.phrases(
             [((kind, n), words) for kind, names in dates for n, words in enumerate(names, 1)]
         )
 
     @cached_property
-    def clock_words(self) -> Lexicon[str]:
+    def clock_words(self) -> Phrases[str]:
         """What follows an hour (`clock`), and what follows its `minutes`."""
         times = self._table("times")
-        return self.lexicon([(kind, times.get(kind, "")) for kind in ("clock", "minutes")])
+        return self.phrases([(kind, times.get(kind, "")) for kind in ("clock", "minutes")])
 
     @cached_property
-    def day_periods(self) -> Lexicon[str]:
+    def day_periods(self) -> Phrases[str]:
         times = self._table("times")
-        return self.lexicon([(kind, times.get(kind, "")) for kind in ("am", "pm", "night")])
+        return self.phrases([(kind, times.get(kind, "")) for kind in ("am", "pm", "night")])
 
     @cached_property
-    def currencies(self) -> Lexicon[str]:
-        return self.lexicon([*_SIGNS.items(), *self._table("currencies").items()])
+    def currencies(self) -> Phrases[str]:
+        return self.phrases([*_SIGNS.items(), *self._table("currencies").items()])
 
     @cached_property
     def unit_words(self) -> dict[str, str]:
@@ -137,16 +137,16 @@ class Language:
         return self._table("units")
 
     @cached_property
-    def negations(self) -> Lexicon[str]:
+    def negations(self) -> Phrases[str]:
         """Negation `words`, words for `without`, words that only go with a negation (`concord`),
         and `idioms` that hold one and deny little or nothing."""
         table, kinds = self._table("negation"), ("words", "without", "concord", "idioms")
-        return Lexicon([(kind, table.get(kind, "")) for kind in kinds], self.spaced)
+        return Phrases([(kind, table.get(kind, "")) for kind in kinds], self.spaced)
 
     @cached_property
-    def only(self) -> Lexicon[str]:
+    def only(self) -> Phrases[str]:
         """The second word of "not only"."""
-        return self.lexicon([("only", self._table("negation").get("only", ""))])
+        return self.phrases([("only", self._table("negation").get("only", ""))])
 
     @cached_property
     def negation_pattern(self) -> re.Pattern[str] | None:
@@ -154,14 +154,14 @@ class Language:
         return re.compile(fold(pattern)) if pattern else None
 
     @cached_property
-    def implicit_negatives(self) -> Lexicon[str]:
+    def implicit_negatives(self) -> Phrases[str]:
         """Words such as "unable" and "lack", which can stand for a negation."""
-        return self.lexicon([("implicit", self._table("negation").get("implicit", ""))])
+        return self.phrases([("implicit", self._table("negation").get("implicit", ""))])
 
     @cached_property
-    def limiting_words(self) -> Lexicon[str]:
+    def limiting_words(self) -> Phrases[str]:
         """Words such as "only" and "until", which a translator may put with a negation."""
-        return self.lexicon([("limiting", self._table("negation").get("limiting", ""))])
+        return self.phrases([("limiting", self._table("negation").get("limiting", ""))])
 
     def _table(self, name: str) -> dict[str, Any]:
         table: dict[str, Any] = self._data.get(name, {})

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from dragoman.checks.findings import Finding
 from dragoman.checks.language import Language
-from dragoman.checks.lexicon import HEAD, OPTIONAL, WORD, Lexicon, Match, fold
+from dragoman.checks.phrases import HEAD, OPTIONAL, WORD, Match, Phrases, fold
 from dragoman.text.sentences import Span
 
 T = TypeVar("T")
@@ -58,16 +58,16 @@ class Passage:
         """Where a listed word may start."""
         return self.word_starts if self.language.spaced else range(len(self.prose))
 
-    def likely(self, lexicon: Lexicon[T]) -> Sequence[int]:
+    def likely(self, phrases: Phrases[T]) -> Sequence[int]:
         """Rules out quickly most of the places where none of the lexicon's words starts."""
-        if not self.language.spaced or lexicon.heads is None:
-            return lexicon.likely(self.folded, self.starts)
-        if (heads := lexicon.heads).isdisjoint(self._heads):
+        if not self.language.spaced or phrases.heads is None:
+            return phrases.likely(self.folded, self.starts)
+        if (heads := phrases.heads).isdisjoint(self._heads):
             return ()
         return list(compress(self.word_starts, map(heads.__contains__, self._heads)))
 
-    def find(self, lexicon: Lexicon[T]) -> list[Match[T]]:
-        return lexicon.find(self.folded, self.likely(lexicon))
+    def find(self, phrases: Phrases[T]) -> list[Match[T]]:
+        return phrases.find(self.folded, self.likely(phrases))
 
     def span(self, start: int, end: int) -> Span:
         removed = self._removed

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from dragoman.api.translator import load
 from dragoman.cli import flags
-from dragoman.translator import load
 
 
 def attention(
@@ -28,7 +28,7 @@ def attention(
     hardware: flags.Hardware,
 ) -> None:
     """Show what the heads attend to, as a page that needs no network, or as a picture."""
-    from dragoman.viewer.attention import picture_format
+    from dragoman.research.viewer.attention import picture_format
 
     picture_format(output)
     translator = load(

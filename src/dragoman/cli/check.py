@@ -8,8 +8,8 @@ from typer import Argument, Exit, Option
 
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json
-from dragoman.documents.report import needing_a_look
-from dragoman.review.checked import Checked
+from dragoman.workflows.review.checked import Checked
+from dragoman.workflows.summary import needing_a_look
 
 # Somebody else's text must neither break the list's lines nor steer the terminal.
 _ESCAPES = {
@@ -38,7 +38,7 @@ def check(
     json: flags.Json = False,
 ) -> None:
     """Find the segments of anybody's translation that need a look."""
-    from dragoman.checking import Checking, check_files, not_translated
+    from dragoman.api.checking import Checking, check_files, not_translated
 
     how = Checking(source, target, rules_only, report, threads, encoding)
     paths = [file, translation] if translation else [file]

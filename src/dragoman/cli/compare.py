@@ -7,7 +7,7 @@ from typing import Annotated, get_args
 
 from typer import Option
 
-from dragoman.backends import require_torch
+from dragoman.backends.compute import require_torch
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json
 from dragoman.cli.training_flags import Corpora, Training
@@ -26,7 +26,7 @@ def compare(
 ) -> None:
     """Train several architectures on one corpus and budget, and write a report."""
     require_torch("comparing")
-    from dragoman.comparison import contest, report
+    from dragoman.training.comparison import contest, report
     from dragoman.training.hardware import claim
     from dragoman.training.training_run import TrainingRun
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from dragoman.errors import InputError
-from dragoman.importers.resolve import resolve
-from dragoman.routing.choosing import installed
-from dragoman.routing.detection import detect
-from dragoman.routing.router import PIVOT, Router
+from dragoman.models.importers.resolve import resolve
+from dragoman.models.routing.choosing import installed
+from dragoman.models.routing.detection import detect
+from dragoman.models.routing.router import PIVOT, Router
 from dragoman.text import languages
 
 _LINES = 50
@@ -40,8 +40,8 @@ def first_lines(lines: Iterable[str], typed: bool) -> tuple[str, Iterator[str]]:
 def first_words(path: Path, format: str | None, encoding: str) -> str:
     """Of a document, or of a folder's first few."""
     from dragoman.documents import formats
-    from dragoman.documents.document import MAX_BYTES
-    from dragoman.execution.documents import language_sample
+    from dragoman.documents.core.document import MAX_BYTES
+    from dragoman.workflows.documents import language_sample
 
     samples = []
     for file in sorted(path.rglob("[!.]*")) if path.is_dir() else [path]:

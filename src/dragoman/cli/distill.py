@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from dragoman.backends import Compute, require_torch
+from dragoman.backends.compute import Compute, require_torch
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json
 from dragoman.cli.train import Arch, Out, Preset, carry_out, closing_record, closing_text
 from dragoman.cli.training_flags import Corpora, Training
 from dragoman.errors import InputError
-from dragoman.routing.choosing import find_route, one_step
+from dragoman.models.routing.choosing import find_route, only_leg
 
 
 def distill(
@@ -39,12 +39,12 @@ def distill(
     from dragoman.training.training_run import TrainingRun
 
     texts = [RawText(file, corpora.encoding) for file in text]
-    step = one_step(find_route([teacher], corpora.source, corpora.target))
-    if step.folder.path.resolve() == out.resolve():
+    leg = only_leg(find_route([teacher], corpora.source, corpora.target))
+    if leg.folder.path.resolve() == out.resolve():
         raise InputError(f"{out} is the teacher's own folder; choose another --out")
-    labelling = Labelling(step, texts)
+    labelling = Labelling(leg, texts)
     task: Literal["translate", "parse"] = "parse" if labelling.parses else "translate"
-    corpora = replace(corpora, source=step.source, target=step.target)
+    corpora = replace(corpora, source=leg.source, target=leg.target)
     train, dev = corpora.find(task, needed=False)
     tested = [pair for pair in corpora.one(test, task).pairs() if all(pair)] if test else []
     if test and not tested:
@@ -64,7 +64,7 @@ def distill(
         return
     pairs, compute = tested or RunFolder(out).dev(), Compute(threads=how.threads)
     both = SideBySide(
-        measure(step.folder, pairs, labelling.direction, compute),
+        measure(leg.folder, pairs, labelling.direction, compute),
         measure(ModelFolder.open(out), pairs, labelling.direction, compute),
         has_references=bool(test or dev or train),
     )

@@ -9,18 +9,18 @@ from typer import Argument, Option
 
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json
-from dragoman.documents.report import needing_a_look
 from dragoman.errors import InputError
-from dragoman.execution.executor import Executor
-from dragoman.execution.plan import Planner, SearchChanges, search_options
-from dragoman.importers.resolve import resolve
-from dragoman.pipeline.model import Model
+from dragoman.models.importers.resolve import resolve
+from dragoman.models.routing.choosing import find_route, only_leg
+from dragoman.models.routing.router import Route
+from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.scoring import score_all
 from dragoman.progress import with_progress
-from dragoman.routing.choosing import find_route, one_step
-from dragoman.routing.router import Route
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Planner, SearchChanges, search_options
 from dragoman.text.languages import normalise
 from dragoman.text.lines import read_aligned
+from dragoman.workflows.summary import needing_a_look
 
 log = logging.getLogger("dragoman")
 
@@ -44,7 +44,7 @@ def evaluate(
     json: flags.Json = False,
 ) -> None:
     """Give BLEU, chrF and speed on a test set, or bracket F1 on a treebank."""
-    from dragoman.evaluation import quality, timed
+    from dragoman.workflows.evaluation import quality, timed
 
     if how.check and hypotheses:
         raise InputError("--hypotheses loads no model; `dragoman check` judges that file")
@@ -54,8 +54,8 @@ def evaluate(
     executor, route = Executor(hardware.compute()), None
     if not hypotheses and (model or reference):
         route = _route_of_all(model or [], source, target, catalogue)
-    if reference is None or (route and route.steps[0].folder.config.task == "parse"):
-        system = executor.load(route.steps[0]) if route else hypotheses
+    if reference is None or (route and route.legs[0].folder.config.task == "parse"):
+        system = executor.load(route.legs[0]) if route else hypotheses
         _evaluate_trees(reference or source_file, system, how.changes(), encoding, json)
         return
     sources, references = read_aligned(source_file, reference, encoding)
@@ -104,7 +104,7 @@ def _route_of_all(
 ) -> Route:
     """A score would seem to be that of each model named, so each has to be a step of the route."""
     route = find_route(models, source, target, catalogue)
-    used = {step.folder.path for step in route.steps}
+    used = {leg.folder.path for leg in route.legs}
     if unused := [name for name in models if resolve(name).path not in used]:
         raise InputError(
             f"{unused[0]} would not be used, since only one system is scored at a time; give one "
@@ -115,16 +115,16 @@ def _route_of_all(
 
 def _evaluate_trees(
     treebank: Path,
-    system: Model | Path | None,
+    system: LoadedModel | Path | None,
     search: SearchChanges,
     encoding: str,
     json: bool,
 ) -> None:
-    from dragoman.parsing.brackets import bracket_scores
-    from dragoman.parsing.parser import parse_lines
-    from dragoman.parsing.treebank import read_trees
+    from dragoman.research.parsing.brackets import bracket_scores
+    from dragoman.research.parsing.parser import parse_lines
+    from dragoman.research.parsing.treebank import read_trees
 
-    if not system or (isinstance(system, Model) and system.config.task != "parse"):
+    if not system or (isinstance(system, LoadedModel) and system.config.task != "parse"):
         raise InputError("REFERENCE is missing; give it, or for a treebank a parser with -m")
     if not (references := list(read_trees(treebank, encoding))):
         raise InputError(f"{treebank} is empty; give a treebank")
@@ -157,8 +157,8 @@ def score(
 ) -> None:
     """Give the log-probability of each pair of lines."""
     sources, targets = read_aligned(source_file, target_file, encoding)
-    step = one_step(_route_of_all(model or [], source, target, catalogue))
-    scorer = Model(step, hardware.compute())
+    leg = only_leg(_route_of_all(model or [], source, target, catalogue))
+    scorer = LoadedModel(leg, hardware.compute())
     scores = score_all(zip(sources, targets, strict=True), scorer, context)
     # All are computed first, so that a pair which is refused leaves no partial output.
     for log_prob in list(with_progress(scores, "scoring", len(sources))):

@@ -31,7 +31,7 @@ def extract(
     json: flags.Json = False,
 ) -> None:
     """Write a document as XLIFF for a translator, with our drafts."""
-    from dragoman import exchange
+    from dragoman.api import exchange
 
     if source and source.lower() == "auto":
         from dragoman.cli import detecting
@@ -66,6 +66,6 @@ def merge(
     json: flags.Json = False,
 ) -> None:
     """Write a document with the translations of its XLIFF."""
-    from dragoman import exchange
+    from dragoman.api import exchange
 
     show_report(exchange.merge(document, xliff, output, force=force), json)

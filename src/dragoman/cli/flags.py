@@ -10,9 +10,9 @@ from typing import Annotated, Any, cast
 
 from typer import Option
 
-from dragoman.backends import Compute
-from dragoman.execution.plan import Options, SearchChanges
+from dragoman.backends.compute import Compute
 from dragoman.pipeline.settings import Formality
+from dragoman.runtime.plan import Options, SearchChanges
 
 Models = Annotated[
     list[str] | None,

@@ -6,11 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from dragoman.api.translator import Translation, load
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json, stdin_chunks
 from dragoman.errors import InputError
 from dragoman.text.lines import MAX_LINE, decode_lines, read_lines
-from dragoman.translator import Translation, load
 
 log = logging.getLogger("dragoman")
 

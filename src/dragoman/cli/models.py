@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from dragoman.backends import Compute
-from dragoman.checkpoint import store
+from dragoman.backends.compute import Compute
 from dragoman.checkpoint.config import is_non_commercial
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cli import flags
@@ -16,10 +15,11 @@ from dragoman.cli.command import Command
 from dragoman.cli.streams import print_json
 from dragoman.errors import InputError, ModelError
 from dragoman.files import staged
-from dragoman.importers.resolve import resolve
-from dragoman.routing.catalogue import best_entries, weak_models
-from dragoman.routing.choosing import check_choice, from_catalogue
-from dragoman.routing.router import shown_pairs
+from dragoman.models import store
+from dragoman.models.importers.resolve import resolve
+from dragoman.models.routing.choosing import check_choice, from_catalogue
+from dragoman.models.routing.known_models import best_entries, weak_models
+from dragoman.models.routing.router import shown_pairs
 from dragoman.text.languages import normalise
 
 _NewFolder = Annotated[Path, typer.Option("-o", "--out", help="A new or empty folder.")]
@@ -121,7 +121,7 @@ def export(
     ] = None,
 ) -> None:
     """Write a model in another tool's format."""
-    from dragoman.exporters import ctranslate2, firefox, transformers
+    from dragoman.models.exporters import ctranslate2, firefox, transformers
 
     writers: dict[str, Callable[[ModelFolder, Path], None]] = {
         "transformers": transformers.write,
@@ -152,7 +152,7 @@ def ensemble(
     out: _NewFolder,
 ) -> None:
     """Write a model that decodes with all of these at once."""
-    from dragoman.routing.ensembles import write_ensemble
+    from dragoman.models.routing.ensembles import write_ensemble
 
     _check_new(out)
     _write_folder(out, partial(write_ensemble, list(map(resolve, models))))

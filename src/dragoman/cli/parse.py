@@ -7,9 +7,9 @@ from typer import Argument, Option
 
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json, stdin_chunks
-from dragoman.execution.plan import search_options
-from dragoman.pipeline.model import Model
-from dragoman.routing.choosing import find_route, one_step
+from dragoman.models.routing.choosing import find_route, only_leg
+from dragoman.pipeline.model import LoadedModel
+from dragoman.runtime.plan import search_options
 from dragoman.text.feed import Feed
 from dragoman.text.lines import decode_lines
 
@@ -28,9 +28,9 @@ def parse(
     json: flags.Json = False,
 ) -> None:
     """Print a constituency tree for each sentence."""
-    from dragoman.parsing.parser import parse_lines
+    from dragoman.research.parsing.parser import parse_lines
 
-    parser = Model(one_step(find_route([model], None, None)), hardware.compute())
+    parser = LoadedModel(only_leg(find_route([model], None, None)), hardware.compute())
     search = search_options(parser.config, parser.config.search, how.changes())
     lines: Iterable[str] = text or Feed(decode_lines(stdin_chunks(), "stdin", encoding))
     for tree in parse_lines(lines, tokenised, parser, search):

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from dragoman.backends import Compute
-from dragoman.checkpoint import store
+from dragoman.backends.compute import Compute
 from dragoman.cli import flags
-from dragoman.documents.document import MAX_BYTES
+from dragoman.documents.core.document import MAX_BYTES
 from dragoman.errors import InputError
-from dragoman.execution.executor import Executor
-from dragoman.routing.choosing import served_models
-from dragoman.routing.router import Router
+from dragoman.models import store
+from dragoman.models.routing.choosing import served_models
+from dragoman.models.routing.router import Router
+from dragoman.runtime.executor import Executor
 
 
 def _setting(name: str, help: str, *aliases: str, **limits: Any) -> Any:

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from dragoman.api import sync as api
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json
-from dragoman.projects import api
 from dragoman.projects.outcome import Synced
 
 _MOST_SHOWN = 20

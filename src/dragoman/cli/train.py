@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
 from typer import Argument, Option
 
-from dragoman.backends import require_torch
+from dragoman.backends.compute import require_torch
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json
 from dragoman.cli.training_flags import BackTranslation, Corpora, Training
 from dragoman.errors import InputError
-from dragoman.importers.resolve import resolve
-from dragoman.routing.choosing import find_route, one_step
+from dragoman.models.importers.resolve import resolve
+from dragoman.models.routing.choosing import find_route, only_leg
 from dragoman.spec import Architecture
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ def finetune(
 
     folder = resolve(model)
     kind = _task(task or ("parse" if folder.config.task == "parse" else "translate"))
-    step = one_step(find_route([folder.path], text.source, text.target))
+    step = only_leg(find_route([folder.path], text.source, text.target))
     text = replace(text, source=step.source, target=step.target)
     corpora = text.find(kind)
     training = TrainingRun(

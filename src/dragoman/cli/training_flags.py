@@ -13,7 +13,7 @@ from dragoman.text.languages import normalise
 
 if TYPE_CHECKING:
     from dragoman.corpora.corpus import Corpus
-    from dragoman.corpora.direction import Direction
+    from dragoman.text.direction import Direction
     from dragoman.training.labelling import Labelling
     from dragoman.training.recipe import Budget
 
@@ -55,7 +55,7 @@ class Corpora:
 
     def one(self, name: Path | _Files, task: str) -> "Corpus":
         from dragoman.corpora.corpus import Corpus
-        from dragoman.parsing.treebank import Treebank
+        from dragoman.research.parsing.treebank import Treebank
 
         if isinstance(name, tuple):
             return Corpus(name, self.direction(task), self.encoding)
@@ -64,7 +64,7 @@ class Corpora:
         return Corpus.find(name, self.direction(task), self.encoding)
 
     def direction(self, task: str) -> "Direction":
-        from dragoman.corpora.direction import Direction
+        from dragoman.text.direction import Direction
 
         source, target = (
             (self.source or "en",) * 2 if task == "parse" else (self.source, self.target)
@@ -85,7 +85,7 @@ class BackTranslation:
     ] = None
 
     def labelling(self, corpora: Corpora, task: str) -> "Labelling | None":
-        from dragoman.routing.choosing import find_route, one_step
+        from dragoman.models.routing.choosing import find_route, only_leg
         from dragoman.training.labelling import Labelling
         from dragoman.training.raw_text import RawText
 
@@ -103,7 +103,7 @@ class BackTranslation:
             )
         texts = [RawText(file, corpora.encoding) for file in self.target_text]
         return Labelling(
-            one_step(find_route([self.reverse], target, source)), texts, backwards=True
+            only_leg(find_route([self.reverse], target, source)), texts, backwards=True
         )
 
 

@@ -14,19 +14,19 @@ from typer import Argument, Exit, Option
 
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json, stdin_chunks
-from dragoman.documents.report import Report, needing_a_look
 from dragoman.errors import InputError
-from dragoman.execution.executor import Caller, Executor
-from dragoman.execution.outputs import output_paths
-from dragoman.execution.plan import Options, Plan, Planner
-from dragoman.execution.reviews import reviews_for
+from dragoman.models.routing.choosing import find_route, target_codes
 from dragoman.pipeline.records import Finished, Sentence, Translation
 from dragoman.progress import with_progress
-from dragoman.review.checked import checked, reason, skipped_checks
-from dragoman.review.report import ReviewReport, check_suffix
-from dragoman.routing.choosing import find_route, target_codes
+from dragoman.runtime.executor import Caller, Executor
+from dragoman.runtime.plan import Options, Plan, Planner
 from dragoman.text.feed import Feed
 from dragoman.text.lines import decode_lines
+from dragoman.workflows.output_paths import output_paths
+from dragoman.workflows.review.checked import checked, reason, skipped_checks
+from dragoman.workflows.review.paths import reviews_for
+from dragoman.workflows.review.report import ReviewReport, check_suffix
+from dragoman.workflows.summary import Report, needing_a_look
 
 if TYPE_CHECKING:
     from dragoman.cluster.translating import Cluster
@@ -112,7 +112,7 @@ def translate(
         runner.load_plans(plans)
 
     if input and output:
-        from dragoman.execution.files import FileOptions, patterns, translate_files
+        from dragoman.workflows.files import FileOptions, patterns, translate_files
 
         targets = list(zip(plans, outputs, strict=True))
         file_options = FileOptions(

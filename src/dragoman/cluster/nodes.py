@@ -12,15 +12,15 @@ from typing import Any
 
 import msgspec
 
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.backends.cores import usable_cores
 from dragoman.cluster.shards import Shards
 from dragoman.errors import DragomanError, InputError, first_line
-from dragoman.execution.executor import Executor
-from dragoman.execution.plan import Plan
+from dragoman.models.routing.choosing import find_route
+from dragoman.models.routing.router import Route
 from dragoman.progress import with_progress
-from dragoman.routing.choosing import find_route
-from dragoman.routing.router import Route
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Plan
 from dragoman.text.marked import Marked
 
 LOCAL = "local"
@@ -120,9 +120,9 @@ def _translate(row: dict[str, Any], setup: Setup, plan: Plan) -> dict[str, Any]:
     texts = msgspec.json.decode(row["data"], type=list[str | Marked])
     route, executor = _prepared(setup)
     if plan.encoder:
-        from dragoman.execution.encoder import encoder_step
+        from dragoman.runtime.encoder import encoder_leg
 
-        plan = plan._replace(encoder=encoder_step(route.source, route.target))  # This node's own.
+        plan = plan._replace(encoder=encoder_leg(route.source, route.target))  # This node's own.
     done = list(executor.translate(texts, plan._replace(route=route)))
     return {"name": row["name"], "data": msgspec.json.encode(done)}
 

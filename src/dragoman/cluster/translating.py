@@ -6,17 +6,17 @@ from pathlib import Path
 
 import msgspec
 
-from dragoman.backends import Compute
-from dragoman.checkpoint import store
+from dragoman.backends.compute import Compute
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cluster import nodes
 from dragoman.cluster.shards import Shards
-from dragoman.documents.report import Report
 from dragoman.errors import InputError
-from dragoman.execution.files import FileTranslator
-from dragoman.execution.plan import Plan
+from dragoman.models import store
 from dragoman.pipeline.records import Finished
+from dragoman.runtime.plan import Plan
 from dragoman.text.marked import Marked
+from dragoman.workflows.files import FileTranslator
+from dragoman.workflows.summary import Report
 
 _RESULTS_VERSION = 4  # Raise it with any change to `Finished`, so that no older shard is taken.
 
@@ -61,7 +61,7 @@ class Cluster:
 
     def _setup(self, plan: Plan) -> nodes.Setup:
         route = plan.route
-        models = tuple(_portable_name(step.folder) for step in route.steps)
+        models = tuple(_portable_name(leg.folder) for leg in route.legs)
         return nodes.Setup(models, route.source, route.target, self._compute)
 
     def _shards(self, folder: Path, plan: Plan) -> Shards:
@@ -70,8 +70,8 @@ class Cluster:
                 "a shard has no context from the one before; leave out --ray or --context"
             )
         models = [
-            (step.folder.config, *(f.stat().st_mtime_ns for f in step.folder.weight_files()))
-            for step in (*plan.route.steps, *filter(None, [plan.encoder]))
+            (leg.folder.config, *(f.stat().st_mtime_ns for f in leg.folder.weight_files()))
+            for leg in (*plan.route.legs, *filter(None, [plan.encoder]))
         ]
         settings = [
             (

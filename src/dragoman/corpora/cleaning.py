@@ -10,8 +10,8 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.corpora.direction import TextPair
 from dragoman.errors import InputError
+from dragoman.text.direction import TextPair
 
 MAX_DEV = 3000
 _HELD_OUT = 1000

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dragoman.corpora import memories, tables
-from dragoman.corpora.direction import Direction, TextPair
 from dragoman.errors import InputError
 from dragoman.files import digest
 from dragoman.text import languages
+from dragoman.text.direction import Direction, TextPair
 from dragoman.text.lines import aligned_lines
 
 _READERS: dict[str, Callable[[Path, Direction, str], Iterator[TextPair]]] = {

@@ -8,9 +8,9 @@ import polib
 import webencodings
 from lxml import etree
 
-from dragoman.corpora.direction import Direction, OtherLanguagesError, TextPair
 from dragoman.errors import InputError, malformed_xml
 from dragoman.text.charsets import declared_encoding
+from dragoman.text.direction import Direction, OtherLanguagesError, TextPair
 from dragoman.text.lines import find_encoding, open_bytes
 
 MAX_PO_BYTES = 1 << 28  # polib reads a file whole.

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from dragoman.corpora.direction import Direction, OtherLanguagesError, TextPair
 from dragoman.errors import InputError, first_line
 from dragoman.text import languages
+from dragoman.text.direction import Direction, OtherLanguagesError, TextPair
 from dragoman.text.lines import MAX_LINE, read_lines
 
 _SAMPLE = 50  # A header is looked for in so many lines.

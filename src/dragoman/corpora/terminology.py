@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from dragoman.corpora.direction import Direction
 from dragoman.corpora.memories import read_tbx
 from dragoman.corpora.tables import read_table
 from dragoman.errors import InputError
+from dragoman.text.direction import Direction
 
 
 def read_glossary(path: Path, direction: Direction, encoding: str = "utf-8") -> dict[str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.boundary import Pair
+from dragoman.boundary import TokenPair
 from dragoman.corpora.cleaning import Counts
 from dragoman.errors import InputError, ModelError
 
@@ -21,7 +21,7 @@ _RATIO, _SLACK = 3, 4
 
 def write_tokenised(
     path: Path,
-    pairs: Iterable[Pair],
+    pairs: Iterable[TokenPair],
     overhead: int,
     max_length: int,
     counts: Counts,
@@ -72,17 +72,17 @@ class Tokenised:
     def __len__(self) -> int:
         return len(self.lengths)
 
-    def pairs(self, indices: Iterable[int]) -> list[Pair]:
+    def pairs(self, indices: Iterable[int]) -> list[TokenPair]:
         # Mapped afresh each time, so that the pages which were read do not pile up in the process.
         tokens = np.memmap(self._file, "<i4", "r").view(np.ndarray)
         pairs = []
         for i in indices:
             source, target = self.lengths[i].tolist()
             both = tokens[self._ends[i] - source - target : self._ends[i]].tolist()
-            pairs.append(Pair(both[:source], both[source:]))
+            pairs.append(TokenPair(both[:source], both[source:]))
         return pairs
 
-    def shuffled(self) -> Iterator[Pair]:
+    def shuffled(self) -> Iterator[TokenPair]:
         """All pairs, always in the same order, so that the first ones are a fair sample."""
         order = np.random.default_rng(0).permutation(len(self))
         for at in range(0, len(order), _CHUNK):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.boundary import Pair
+from dragoman.boundary import TokenPair
 from dragoman.checkpoint.lexical import LexicalShortlist
 
 FIRST = BEST = 50
@@ -18,7 +18,7 @@ Integers = NDArray[np.int64]
 
 
 def learn_shortlist(
-    pairs: Iterable[Pair],
+    pairs: Iterable[TokenPair],
     source_vocab_size: int,
     vocab_size: int,
     earlier: LexicalShortlist | None = None,

@@ -10,8 +10,8 @@ import polib
 from lxml import etree
 
 from dragoman.corpora import memories
-from dragoman.corpora.direction import Direction
-from dragoman.memory.units import Unit
+from dragoman.memory.units import MemoryUnit
+from dragoman.text.direction import Direction
 from dragoman.text.plural_rules import category_numbers
 
 Numbers = tuple[int, ...]
@@ -25,7 +25,7 @@ _CATEGORY = re.compile(rf"(?:\|==\|.*plural\.|:dict/)({'|'.join(_CATEGORIES)})(?
 _INDEX = re.compile(r"\[(\d)\]$")
 
 
-def po_units(catalogue: polib.POFile, language: str, reverse: bool) -> Iterator[Unit]:
+def po_units(catalogue: polib.POFile, language: str, reverse: bool) -> Iterator[MemoryUnit]:
     """`language` is that of the msgstr. With `reverse`, that is the source."""
     forms = _forms_by_rule(catalogue.metadata.get("Plural-Forms", "")) or _usual_forms(language)
     for entry in catalogue:
@@ -33,22 +33,22 @@ def po_units(catalogue: polib.POFile, language: str, reverse: bool) -> Iterator[
             continue
         context = entry.msgctxt or ""
         if not entry.msgstr_plural:
-            unit = Unit(entry.msgid, entry.msgstr, context)
+            unit = MemoryUnit(entry.msgid, entry.msgstr, context)
             yield _reversed(unit) if reverse else unit
             continue
         is_whole = all(entry.msgstr_plural.get(form) for form in range(len(forms)))
         for form, numbers in enumerate(forms):
             text = entry.msgstr_plural.get(form, "")
             if reverse and 1 in numbers:
-                yield Unit(text, entry.msgid, context, (1,))
+                yield MemoryUnit(text, entry.msgid, context, (1,))
             elif 1 in numbers:
-                yield Unit(entry.msgid, text, context, (1,))
+                yield MemoryUnit(entry.msgid, text, context, (1,))
             # The singular's form is also the plural's translation where 21 takes it.
             if numbers and (1 not in numbers or (numbers[-1] > 1 and is_whole)):
                 if reverse:
-                    yield Unit(text, entry.msgid_plural, context, (0, *_NUMBERS[2:]))
+                    yield MemoryUnit(text, entry.msgid_plural, context, (0, *_NUMBERS[2:]))
                 else:
-                    yield Unit(entry.msgid_plural, text, context, numbers)
+                    yield MemoryUnit(entry.msgid_plural, text, context, numbers)
 
 
 def _forms_by_rule(header: str) -> list[Numbers]:
@@ -65,12 +65,12 @@ def _usual_forms(language: str) -> list[Numbers]:
     return [tuple(numbers) for numbers in forms.values() if numbers]
 
 
-def tmx_units(path: Path, direction: Direction) -> Iterator[Unit]:
+def tmx_units(path: Path, direction: Direction) -> Iterator[MemoryUnit]:
     for unit, pair in memories.tmx_pairs(path, direction):
-        yield Unit(*pair, _context(unit.iter("{*}prop"), "type"))
+        yield MemoryUnit(*pair, _context(unit.iter("{*}prop"), "type"))
 
 
-def xliff_unit(unit: etree._Element, language: str, reverse: bool) -> Unit | None:
+def xliff_unit(unit: etree._Element, language: str, reverse: bool) -> MemoryUnit | None:
     """`language` is the one that is translated into. None for a form that no whole number takes."""
     pair = memories.xliff_pair(unit)
     context = _context(unit.iterfind("{*}context-group/{*}context"), "context-type")
@@ -79,11 +79,11 @@ def xliff_unit(unit: etree._Element, language: str, reverse: bool) -> Unit | Non
     numbers = _xliff_numbers(unit, language)
     if numbers == ():
         return None
-    found = Unit(*pair, context, numbers or ())
+    found = MemoryUnit(*pair, context, numbers or ())
     return _reversed(found) if reverse else found
 
 
-def _reversed(unit: Unit) -> Unit:
+def _reversed(unit: MemoryUnit) -> MemoryUnit:
     return unit._replace(source=unit.target, target=unit.source)
 
 

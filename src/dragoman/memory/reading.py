@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from dragoman.corpora import memories, tables
 from dragoman.corpora.corpus import BILINGUAL, Corpus, suffix_of
-from dragoman.corpora.direction import Direction, OtherLanguagesError
 from dragoman.errors import InputError
 from dragoman.memory import bilingual, folders
-from dragoman.memory.store import Memory, Unit
+from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.text import languages
+from dragoman.text.direction import Direction, OtherLanguagesError
 from dragoman.text.lines import CHUNK, open_bytes
 
 _XLIFF = (".xlf", ".xliff")
@@ -25,7 +25,7 @@ log = logging.getLogger("dragoman")
 class _Part(NamedTuple):
     language: str
     """Of its targets."""
-    units: list[Unit]
+    units: list[MemoryUnit]
     is_assumed: bool = False
     """Whether nothing names that language."""
 
@@ -47,7 +47,7 @@ def read_memory(path: Path, direction: Direction, encoding: str = "utf-8") -> Me
     return memory
 
 
-def _units(corpus: Corpus) -> Iterable[Unit]:
+def _units(corpus: Corpus) -> Iterable[MemoryUnit]:
     path, direction = corpus.files[0], corpus.direction
     suffix = suffix_of(path) if len(corpus.files) == 1 else ""
     if suffix == ".tmx":
@@ -59,10 +59,10 @@ def _units(corpus: Corpus) -> Iterable[Unit]:
         code = folders.code_of(catalogue.metadata.get("Language"))
         reverse = direction.is_reversed(str(path), None, code)
         return bilingual.po_units(catalogue, direction[not reverse], reverse)
-    return itertools.starmap(Unit, corpus.raw_pairs())
+    return itertools.starmap(MemoryUnit, corpus.raw_pairs())
 
 
-def _xliff_units(path: Path, direction: Direction) -> Iterator[Unit]:
+def _xliff_units(path: Path, direction: Direction) -> Iterator[MemoryUnit]:
     for element in memories.elements(path, "trans-unit", "segment"):
         place = f"{path}, line {element.sourceline}:"
         reverse = direction.is_reversed(place, *memories.xliff_languages(element))
@@ -149,7 +149,7 @@ def _po_parts(
 
 
 def _xliff_parts(file: Path, by_path: str | None, direction: Direction) -> Iterator[_Part]:
-    found: dict[str | None, list[Unit]] = {}
+    found: dict[str | None, list[MemoryUnit]] = {}
     for element in memories.elements(file, "trans-unit", "segment"):
         source, target = map(folders.code_of, memories.xliff_languages(element))
         with suppress(OtherLanguagesError):

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dragoman.memory.texts import Texts, encoded
-from dragoman.memory.units import Match, Unit, has_sign, single_spaced, undoubled, unmarked
+from dragoman.memory.units import Match, MemoryUnit, has_sign, single_spaced, undoubled, unmarked
 from dragoman.text.mnemonics import Mnemonic, without_mnemonic, without_possible_mnemonic
 from dragoman.text.plural_rules import EXAMPLES
 
 if TYPE_CHECKING:
     from dragoman.memory.index import Index
 
-__all__ = ["Exact", "Match", "Memory", "Unit"]
+__all__ = ["Exact", "Match", "Memory", "MemoryUnit"]
 
 _UNAMBIGUOUS = 4  # Words. A shorter source may well mean something else in another context.
 _SNAKE_CASE = re.compile(r"\b[a-z]{2,}_[a-z]{2}")  # Likelier a name than a word with a mnemonic.
@@ -39,7 +39,7 @@ class _Stored(NamedTuple):
     has_mnemonic: bool
     target: str
     """Without its mnemonic."""
-    given: Unit
+    given: MemoryUnit
 
 
 class Memory:
@@ -48,7 +48,7 @@ class Memory:
     All but `exact` and iteration give texts without their mnemonics.
     """
 
-    def __init__(self, units: Iterable[Unit], *later: Iterable[Unit]) -> None:
+    def __init__(self, units: Iterable[MemoryUnit], *later: Iterable[MemoryUnit]) -> None:
         """A unit of `later` also replaces an earlier one that differs from it by a mnemonic."""
         kinds: _Kinds = {}
         rows = _rows(units, kinds)
@@ -82,7 +82,7 @@ class Memory:
     def __len__(self) -> int:
         return len(self._sources)
 
-    def __iter__(self) -> Iterator[Unit]:
+    def __iter__(self) -> Iterator[MemoryUnit]:
         """The units that count, in the order in which they were given."""
         return (self._stored(at).given for at in self._order.argsort().tolist())
 
@@ -152,18 +152,18 @@ class Memory:
         """The number of units whose source has it. `words` tells what a word is."""
         return self.index().sources.frequency(word)
 
-    def with_words(self, words: Iterable[str], count: int) -> list[Unit]:
+    def with_words(self, words: Iterable[str], count: int) -> list[MemoryUnit]:
         """Units whose source has all of them, the shortest sources first."""
         ids = list(itertools.islice(self.index().sources.having(words), max(count, 0)))
         at = np.array(ids, np.int64)
         kinds = map(self._kinds.__getitem__, (self._kind_ids[at] // 2).tolist())
         units = zip(self._sources.take(at), self._targets.take(at), kinds, strict=True)
-        return [Unit(source, target, *kind) for source, target, kind in units]
+        return [MemoryUnit(source, target, *kind) for source, target, kind in units]
 
-    def sample(self, count: int) -> list[Unit]:
+    def sample(self, count: int) -> list[MemoryUnit]:
         """At most so many, evenly spread over the lengths of the sources."""
         at = np.arange(0, len(self), max(1, -(-len(self) // count)))
-        return list(map(Unit, self._sources.take(at), self._targets.take(at)))
+        return list(map(MemoryUnit, self._sources.take(at), self._targets.take(at)))
 
     def index(self) -> "Index":
         """Built on first use, which exact matches are not. It is pickled with the memory."""
@@ -184,11 +184,11 @@ class Memory:
         kind, has_mnemonic = divmod(int(self._kind_ids[at]), 2)
         target = self._targets[at]
         source, _, written = self._as_given[at].partition("\n")
-        given = Unit(source or self._sources[at], written or target, *self._kinds[kind])
+        given = MemoryUnit(source or self._sources[at], written or target, *self._kinds[kind])
         return _Stored(int(self._order[at]), bool(has_mnemonic), target, given)
 
 
-def _rows(units: Iterable[Unit], kinds: _Kinds) -> dict[tuple[str, int], tuple[str, str]]:
+def _rows(units: Iterable[MemoryUnit], kinds: _Kinds) -> dict[tuple[str, int], tuple[str, str]]:
     """By plain source and kind: the plain target, and both as given where they had mnemonics."""
     rows: dict[tuple[str, int], tuple[str, str]] = {}
     for source, target, context, numbers in units:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from dragoman.text.mnemonics import Mnemonic, without_mnemonic, without_possible_mnemonic
 
 
-class Unit(NamedTuple):
+class MemoryUnit(NamedTuple):
     source: str
     target: str
     context: str = ""

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 from dragoman.backends.native_search import NativeSearch, fastest_search
 from dragoman.boundary import Workspace
-from dragoman.pipeline.alignment import alignment_layer
+from dragoman.pipeline.generate.word_alignment import alignment_layer
 from dragoman.pipeline.jobs import Alignment, Encoding, Job
-from dragoman.pipeline.model import Model
+from dragoman.pipeline.model import LoadedModel
 from dragoman.search.beam import Request, Search
 
 T = TypeVar("T")
@@ -16,7 +16,7 @@ _ALIGNMENT_STEPS = 12  # An alignment waits at most so many steps for others to 
 
 
 class Batch:
-    def __init__(self, model: Model, size: int, workspace: Workspace | None = None) -> None:
+    def __init__(self, model: LoadedModel, size: int, workspace: Workspace | None = None) -> None:
         ids = model.config.tokenizer
         self.backend = model.backend
         self._size = size
@@ -96,7 +96,7 @@ class Batch:
         return len(asked.source)
 
 
-def run_alone(job: Job[T], model: Model) -> T:
+def run_alone(job: Job[T], model: LoadedModel) -> T:
     results: list[T] = []
 
     def keeping() -> Job[None]:

@@ -6,14 +6,14 @@ So a retry is plain sequential code, and still shares a batch with all other sen
 from collections.abc import Generator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from dragoman.boundary import Pair
+from dragoman.boundary import TokenPair
 from dragoman.search.beam import Request
 
 
 class Alignment(NamedTuple):
     """Asks for the cross-attention of each pair."""
 
-    pairs: Sequence[Pair]
+    pairs: Sequence[TokenPair]
 
 
 class Encoding(NamedTuple):

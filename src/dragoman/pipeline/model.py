@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.boundary import EnsembleSource
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
-from dragoman.checkpoint.folder import Step
+from dragoman.checkpoint.folder import Leg
 from dragoman.checks.rules import rules_for
 from dragoman.errors import ModelError
 from dragoman.options import SearchOptions
@@ -17,33 +17,33 @@ from dragoman.search.beam import Hypothesis
 from dragoman.text.tokenizer import Vocabulary
 
 if TYPE_CHECKING:
-    from dragoman.pipeline.stages.adapt import Adapter
+    from dragoman.pipeline.generate.adapt import Adapter
 
 AT_LIMIT = "the output reached the length limit, and may be incomplete"
 _UNWRITTEN = "the model cannot write a character here, which is left out"
 
 
-class Codec:
+class Model:
     """Turns text into a model's ids and back."""
 
-    def __init__(self, step: Step) -> None:
-        self.folder = step.folder
-        self.config = step.folder.config
+    def __init__(self, leg: Leg) -> None:
+        self.folder = leg.folder
+        self.config = leg.folder.config
         self.tuning = self.config.tuned
-        self.tokenizer = step.folder.tokenizer()
+        self.tokenizer = leg.folder.tokenizer()
         self._carried: dict[str, bool] = {}
         self.adapters: dict[object, Adapter] = {}
-        self._peer_vocabularies = [peer.tokenizer().source for peer in step.folder.models[1:]]
-        self._set_direction(step)
+        self._peer_vocabularies = [peer.tokenizer().source for peer in leg.folder.models[1:]]
+        self._set_direction(leg)
 
-    def for_step(self, step: Step) -> Self:
+    def for_leg(self, leg: Leg) -> Self:
         """The same model, set to another direction."""
         other = copy.copy(self)
-        other._set_direction(step)  # noqa: SLF001 (it is of this very class)
+        other._set_direction(leg)  # noqa: SLF001 (it is of this very class)
         return other
 
-    def _set_direction(self, step: Step) -> None:
-        self.pair, self.source, self.target = step.pair, step.source, step.target
+    def _set_direction(self, leg: Leg) -> None:
+        self.pair, self.source, self.target = leg.pair, leg.source, leg.target
         self.rules = rules_for(self.source, self.target)
         self.tag_ids = self._piece(self.tokenizer.source, self.pair.tag)
         self.forced_ids = self._piece(self.tokenizer.target, self.pair.forced)
@@ -122,8 +122,8 @@ class Codec:
         return self._carried[character]
 
 
-class Model(Codec):
-    def __init__(self, step: Step, compute: Compute, shared_weights: bytes | None = None) -> None:
-        super().__init__(step)
+class LoadedModel(Model):
+    def __init__(self, leg: Leg, compute: Compute, shared_weights: bytes | None = None) -> None:
+        super().__init__(leg)
         never_ids = self.folder.never_ids(self.tokenizer)
         self.backend = compute.open(self.folder, never_ids, shared_weights)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from dragoman.pipeline.alignment import WordPair, align, words
+from dragoman.pipeline.generate.search import raw
+from dragoman.pipeline.generate.word_alignment import WordPair, align, words
 from dragoman.pipeline.jobs import Job
-from dragoman.pipeline.model import Codec
+from dragoman.pipeline.model import Model
 from dragoman.pipeline.records import Sentence
 from dragoman.pipeline.settings import Settings
-from dragoman.pipeline.stages.search import raw
 from dragoman.text.glossary import occurrences
 
 _MOST_WORDS = 8
@@ -28,7 +28,7 @@ def is_final(sentence: Sentence) -> bool:
     return sentence.origin in ("memory", "source")
 
 
-def english_terms(codec: Codec, settings: Settings, text: str) -> Job[list[Bridge]]:
+def english_terms(model: Model, settings: Settings, text: str) -> Job[list[Bridge]]:
     """A glossary has no English, so the first step's model has to name each term in it.
 
     Each step then enforces its half, with the grammar of its own language around it. The English is
@@ -39,15 +39,15 @@ def english_terms(codec: Codec, settings: Settings, text: str) -> Job[list[Bridg
     terms = {text[t.start : t.end]: t for t in settings.glossary.find(text)}
     named: dict[str, str] = {}
     if wanted := {written: term for written, term in terms.items() if not term.keep}:
-        free, *_ = yield from raw(codec, text, settings.search, ())
+        free, *_ = yield from raw(model, text, settings.search, ())
         pair = WordPair(text, words(text), free.text, words(free.text))
-        [shares] = yield from align(codec, [pair])
+        [shares] = yield from align(model, [pair])
         for written, term in wanted.items():
             inside = [a < term.end and term.start < b for a, b in pair.source_words]
             drawn = shares[:, inside].sum(1)
             run = [pair.target_words[j] for j in (drawn > 0.5).nonzero()[0]]
             english = free.text[run[0].start : run[-1].end].lower() if run else ""
-            alone = yield from raw(codec, written, replace(settings.search, gap=None), ())
+            alone = yield from raw(model, written, replace(settings.search, gap=None), ())
             is_short = 0 < len(words(english)) <= _MOST_WORDS
             if is_short and any(occurrences(english, version.text) for version in alone):
                 named.setdefault(english, written)

@@ -73,7 +73,7 @@ class Translation:
 def _needs_review(warnings: Sequence[str], risk: float | None) -> bool:
     if warnings or risk is None:
         return bool(warnings)
-    from dragoman.checks.opinion import THRESHOLD  # Only a run with a second opinion loads it.
+    from dragoman.checks.risk.opinion import THRESHOLD  # Only a run with a second opinion loads it.
 
     return risk > THRESHOLD
 

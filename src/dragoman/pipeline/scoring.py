@@ -3,16 +3,18 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from dragoman.boundary import Pair
+from dragoman.boundary import TokenPair
 from dragoman.errors import InputError
 from dragoman.options import MAX_CONTEXT, MAX_LENGTH, check_count
-from dragoman.pipeline.model import Model
+from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.settings import check_text
 
 _BATCH_TOKENS = 4096  # Of both sides, with the padding that the torch backend adds.
 
 
-def score_all(pairs: Iterable[tuple[str, str]], model: Model, context: int = 0) -> Iterator[float]:
+def score_all(
+    pairs: Iterable[tuple[str, str]], model: LoadedModel, context: int = 0
+) -> Iterator[float]:
     """Each pair is scored whole: there is no telling where to split both sides.
 
     With `context`, so many earlier pairs go before each, back to a blank one.
@@ -20,7 +22,7 @@ def score_all(pairs: Iterable[tuple[str, str]], model: Model, context: int = 0) 
     check_count("context", context, 0, MAX_CONTEXT)
     history: deque[tuple[str, str]] = deque(maxlen=context)
     given: list[int] = []  # How many of each target's tokens are context.
-    batch: list[Pair] = []
+    batch: list[TokenPair] = []
     longest = 0
 
     def scores() -> Iterator[float]:
@@ -31,7 +33,7 @@ def score_all(pairs: Iterable[tuple[str, str]], model: Model, context: int = 0) 
         check_text(source)
         check_text(target)
         ids, prefix = model.in_context(source, history)
-        pair = Pair(ids, prefix + model.target_ids(target)[len(model.forced_ids) :])
+        pair = TokenPair(ids, prefix + model.target_ids(target)[len(model.forced_ids) :])
         history.append((source, target))
         if not source.strip():
             history.clear()

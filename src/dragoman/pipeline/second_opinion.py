@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from dragoman.boundary import Floats
-from dragoman.checks.opinion import Judge
+from dragoman.checks.risk.opinion import Judge
 from dragoman.pipeline.jobs import Encoding, Job
 from dragoman.pipeline.records import Finished, Sentence, Translation, summed_up
 from dragoman.text.sentences import Span

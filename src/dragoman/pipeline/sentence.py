@@ -10,20 +10,20 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from dragoman.pipeline.attempt import Attempt, Attempts
+from dragoman.pipeline.finish.restyle import restyle
+from dragoman.pipeline.generate.search import History, Steering, raw, word_by_word
 from dragoman.pipeline.jobs import Job
-from dragoman.pipeline.model import Codec
+from dragoman.pipeline.model import Model
+from dragoman.pipeline.prepare.begin import opening, unstyled
+from dragoman.pipeline.prepare.normalise import normalise
+from dragoman.pipeline.prepare.protect import Source
+from dragoman.pipeline.prepare.recall import recalled
 from dragoman.pipeline.records import Origin, Sentence
+from dragoman.pipeline.repair.formality import in_form
+from dragoman.pipeline.repair.retry import retry
 from dragoman.pipeline.settings import Settings
-from dragoman.pipeline.stages.begin import opening, unstyled
-from dragoman.pipeline.stages.check import Fault, rule_faults
-from dragoman.pipeline.stages.formality import in_form
-from dragoman.pipeline.stages.normalise import normalise
-from dragoman.pipeline.stages.protect import Source
-from dragoman.pipeline.stages.recall import recalled
-from dragoman.pipeline.stages.restyle import restyle
-from dragoman.pipeline.stages.retry import retry
-from dragoman.pipeline.stages.search import History, Steering, raw, word_by_word
+from dragoman.pipeline.verify.attempt import Attempt, Attempts
+from dragoman.pipeline.verify.faults import Fault, rule_faults
 from dragoman.text import sentences
 from dragoman.text.glossary import Glossary
 from dragoman.text.languages import primary
@@ -57,17 +57,17 @@ class SentenceTranslator:
     """With context, its jobs must run one after another."""
 
     def __init__(
-        self, codec: Codec, settings: Settings, history: deque[tuple[str, str]] | None = None
+        self, model: Model, settings: Settings, history: deque[tuple[str, str]] | None = None
     ) -> None:
-        self.codec = codec
+        self.model = model
         self.settings = settings
         self._history = deque(maxlen=settings.context) if history is None else history
 
     def with_terms(self, terms: dict[str, str]) -> "SentenceTranslator":
         """With another glossary. It shares the earlier sentences with this one."""
-        glossary = Glossary(terms, primary(self.codec.source or "en")) if terms else None
+        glossary = Glossary(terms, primary(self.model.source or "en")) if terms else None
         settings = replace(self.settings, glossary=glossary)
-        return SentenceTranslator(self.codec, settings, self._history)
+        return SentenceTranslator(self.model, settings, self._history)
 
     def translate(
         self,
@@ -78,19 +78,19 @@ class SentenceTranslator:
         beginning: Beginning | None = None,
     ) -> Job[list[Sentence]]:
         """The best version, and then the alternatives."""
-        codec, settings = self.codec, self.settings
+        model, settings = self.model, self.settings
         request = Marked(text, number=number, context=context, mnemonic=mnemonic)
-        if not beginning and (remembered := recalled(settings.memory, request, codec)):
+        if not beginning and (remembered := recalled(settings.memory, request, model)):
             versions = [remembered]
-        elif codec.config.architecture == "ffnn":
+        elif model.config.architecture == "ffnn":
             versions = yield from in_form(
-                codec, settings.formality, text, lambda _: self._words(text)
+                model, settings.formality, text, lambda _: self._words(text)
             )
         elif settings.guard or settings.glossary or beginning or max(text) >= ATOMS[0]:
             versions = yield from self._guarded(text, _Part(number=number, beginning=beginning))
         else:
-            translate = partial(raw, codec, text, settings.search, self._earlier())
-            versions = yield from in_form(codec, settings.formality, text, translate)
+            translate = partial(raw, model, text, settings.search, self._earlier())
+            versions = yield from in_form(model, settings.formality, text, translate)
         self._history.append((text, versions[0].text))
         distinct: dict[str, Sentence] = {}
         for version in versions:
@@ -101,18 +101,18 @@ class SentenceTranslator:
         return (*self.settings.earlier, *self._history)
 
     def _words(self, text: str) -> Job[list[Sentence]]:
-        return [(yield from word_by_word(self.codec, text))]
+        return [(yield from word_by_word(self.model, text))]
 
     def _guarded(self, text: str, part: _Part) -> Job[list[Sentence]]:
         if not self.settings.guard:
             return (yield from self._with_icu(text, part))
-        normalised, versions = normalise(text, self.codec, self.settings.glossary), []
+        normalised, versions = normalise(text, self.model, self.settings.glossary), []
         if part.beginning:
-            part = part._replace(beginning=unstyled(part.beginning, normalised, self.codec))
+            part = part._replace(beginning=unstyled(part.beginning, normalised, self.model))
         for version in (yield from self._with_icu(normalised.text, part)):
             styled = text
             if version.origin != "source":
-                styled = yield from restyle(normalised, version.text, self.codec)
+                styled = yield from restyle(normalised, version.text, self.model)
             versions.append(replace(version, source=text, text=styled))
         return versions
 
@@ -138,29 +138,31 @@ class SentenceTranslator:
         return versions
 
     def _protect(self, text: str, part: _Part) -> Source:
-        return Source.read(text, self.codec, self.settings.glossary, part.plural, part.number)
+        return Source.read(text, self.model, self.settings.glossary, part.plural, part.number)
 
     def _in_form(self, source: Source, part: _Part) -> Job[list[Sentence]]:
         def translate(steering: Steering | None) -> Job[list[Sentence]]:
             return self._translated(source, part._replace(steering=steering))
 
         terms = [term.target for term in source.terms]
-        return in_form(self.codec, self.settings.formality, source.text, translate, terms)
+        return in_form(self.model, self.settings.formality, source.text, translate, terms)
 
     def _translated(self, source: Source, part: _Part) -> Job[list[Sentence]]:
         text = source.text
         if not any(map(str.isalpha, source.prose())):
             return [Sentence(text, text, "source")]
-        attempts = Attempts(self.codec, self.settings, source, part.steering)
-        masked = source.mask(self.codec, strict=False)
+        attempts = Attempts(self.model, self.settings, source, part.steering)
+        masked = source.mask(self.model, strict=False)
         history = () if part.halvings or part.nesting else self._earlier()
         if part.beginning:
-            forced = yield from opening(self.codec, masked, part.beginning, self.settings.search)
+            forced = yield from opening(self.model, masked, part.beginning, self.settings.search)
             if not forced:
                 return [Sentence(text, text, "source", warnings=(_NO_WAY_ON,))]
             attempts = replace(attempts, opening=forced)
         elif self.settings.memory and self.settings.adapt and self.settings.guard:
-            from dragoman.pipeline.stages.adapt import adapted  # Only a run with a memory loads it.
+            from dragoman.pipeline.generate.adapt import (
+                adapted,
+            )  # Only a run with a memory loads it.
 
             if versions := (yield from adapted(attempts, masked, history)):
                 return versions
@@ -225,7 +227,7 @@ class SentenceTranslator:
         """One that takes the branch in the target language."""
         if branch.selector == "=1":
             return 1
-        return example_number(branch.selector, self.codec.target or "", branch.ordinal, is_singular)
+        return example_number(branch.selector, self.model.target or "", branch.ordinal, is_singular)
 
 
 def _warnings(attempt: Attempt) -> list[str]:

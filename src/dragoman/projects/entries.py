@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from dragoman.documents.document import Entry
+from dragoman.documents.core.document import Entry
 from dragoman.projects.state import digest
 from dragoman.text.plural_rules import CATEGORIES
 
@@ -64,14 +64,14 @@ def translations(format: str, entry: Entry) -> tuple[str, ...]:
     if not raw:
         return ()
     if format == "po":
-        from dragoman.documents import po_syntax
+        from dragoman.documents.bilingual import po_syntax
 
-        unit = po_syntax.Unit(list(po_syntax.lines(raw)), "utf-8")
+        unit = po_syntax.PoEntry(list(po_syntax.lines(raw)), "utf-8")
         return tuple(po_syntax.legible(unit.values[line.kind]) for line in unit.translations)
     if format == "xcstrings":
         return tuple(_values(json.loads(raw, strict=False)))
     if format in ("qt", "xliff"):
-        from dragoman.documents import xml
+        from dragoman.documents.syntax import xml
 
         # With a DOCTYPE, an entity need not be declared.
         _, root = xml.parse(f'<!DOCTYPE unit SYSTEM "none">{raw}'.encode())

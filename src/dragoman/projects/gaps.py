@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dragoman.documents.document import Malformed
-from dragoman.projects.alignment import Held
-from dragoman.projects.pages import ANCHORS, Page, gap_digest
+from dragoman.documents.core.document import Malformed
+from dragoman.documents.prose.paragraphs import ANCHORS, Prose, gap_digest
+from dragoman.projects.matching import Held
 from dragoman.projects.state import Record
 
 # What follows from a heading's text: its anchors, or its underline.
@@ -40,7 +40,7 @@ class Slot(NamedTuple):
 
 
 class Gaps:
-    def __init__(self, page: Page, held: Sequence[Held], last: Record) -> None:
+    def __init__(self, page: Prose, held: Sequence[Held], last: Record) -> None:
         """`last` is the record of the gap at the page's end."""
         self._page = page
         self._before: dict[Held | None, _Gap] = {}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from dragoman.memory.units import Unit
-from dragoman.projects.update import Pair
+from dragoman.memory.units import MemoryUnit
+from dragoman.projects.update import KnownTranslation
 from dragoman.text.languages import primary
 from dragoman.text.marked import BREAKS, MARKUP
 from dragoman.text.sentences import sentences
@@ -14,12 +14,14 @@ _BREAK = re.compile(f"[{BREAKS}]")
 
 
 class Guidance(NamedTuple):
-    machine: list[Unit]
-    people: list[Unit]
+    machine: list[MemoryUnit]
+    people: list[MemoryUnit]
     """Within each, a unit beats the earlier ones with its source."""
 
 
-def guidance(pairs: Iterable[Pair], due: Collection[str], source: str, target: str) -> Guidance:
+def guidance(
+    pairs: Iterable[KnownTranslation], due: Collection[str], source: str, target: str
+) -> Guidance:
     """`due` are the texts to translate. The machine's stale work is no answer to any of them."""
     found = Guidance([], [])
     for pair in sorted(pairs, key=lambda pair: not pair.is_stale):
@@ -29,15 +31,15 @@ def guidance(pairs: Iterable[Pair], due: Collection[str], source: str, target: s
     return found
 
 
-def _units(pair: Pair, source: str, target: str) -> Iterator[Unit]:
+def _units(pair: KnownTranslation, source: str, target: str) -> Iterator[MemoryUnit]:
     """Its sentences too, so that a change to one of them leaves a person's others as they are."""
     ours, theirs = _sentences(pair.source, source), _sentences(pair.target, target)
     if len(ours) == len(theirs) > 1:
         ratio = len(pair.target) / len(pair.source)
-        split = [Unit(*both, pair.context) for both in zip(ours, theirs, strict=True)]
+        split = [MemoryUnit(*both, pair.context) for both in zip(ours, theirs, strict=True)]
         if all(0.5 < len(unit.target) / len(unit.source) / ratio < 2 for unit in split):
             yield from split
-    yield Unit(pair.source, pair.target, pair.context)
+    yield MemoryUnit(pair.source, pair.target, pair.context)
 
 
 def _sentences(text: str, language: str) -> list[str]:
@@ -45,7 +47,7 @@ def _sentences(text: str, language: str) -> list[str]:
     return [text[start:end] for start, end in sentences(text, language)]
 
 
-def _is_plain(unit: Unit) -> bool:
+def _is_plain(unit: MemoryUnit) -> bool:
     """Each side numbers its own inline markup, so two pieces of it could be mixed up."""
     markup = MARKUP.findall(unit.source)
     return bool(unit.target.strip()) and len(markup) < 2 and markup == MARKUP.findall(unit.target)

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dragoman.documents import formats
-from dragoman.documents.document import Reading
+from dragoman.documents.core.document import Reading
+from dragoman.documents.prose.paragraphs import PACKED, Prose, gap_digest
 from dragoman.errors import InputError
 from dragoman.projects import entries
-from dragoman.projects.pages import PACKED, Page, gap_digest
 from dragoman.projects.paths import Target
 from dragoman.projects.state import Record
 from dragoman.projects.update import read_translation
-from dragoman.projects.whole_files import file_digest
+from dragoman.projects.whole_file_update import file_digest
 
 
 def is_as_written(path: Path, records: Sequence[Record], source: str, language: str) -> bool:
@@ -33,7 +33,7 @@ def is_as_written(path: Path, records: Sequence[Record], source: str, language: 
     if document.entries:
         raws = (entry.raw for entry in document.entries if entry.key and entry.raw)
         return seen == [entries.value_digest(format, raw) for raw in raws]
-    page = Page(format, data, document, False)
+    page = Prose(format, data, document, False)
     if format in PACKED:
         return seen[-1:] == [page.rest()] and seen[:-1] == [p.digest for p in page.paragraphs]
     gaps = [gap_digest(gap, loosely=True) for gap in page.gaps()]

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
-from dragoman.review.checked import Checked
+from dragoman.workflows.review.checked import Checked
 
 
 @dataclass(frozen=True)

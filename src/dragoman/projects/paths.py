@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dragoman.documents import formats
-from dragoman.documents.document import Reading
+from dragoman.documents.core.document import Reading
 from dragoman.errors import InputError
 from dragoman.files import list_folder
 from dragoman.projects import config, state

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from dragoman.documents import formats
-from dragoman.documents.document import Malformed, OtherFormat, Segment
+from dragoman.documents.core.document import Malformed, OtherFormat, Segment
 from dragoman.errors import InputError
 from dragoman.files import is_executable, mirror_folders, remove_abandoned, staged
 from dragoman.projects import paths, settled
@@ -17,13 +17,15 @@ from dragoman.projects.config import Project
 from dragoman.projects.outcome import Synced, SyncedFile
 from dragoman.projects.paths import Target
 from dragoman.projects.state import Record, Section, State, digest
-from dragoman.projects.update import Inputs, NoText, Pair, Result, Update
-from dragoman.projects.whole_files import WholeFileUpdate
-from dragoman.review.checked import Checked
+from dragoman.projects.update import Inputs, KnownTranslation, NoText, Result, Update
+from dragoman.projects.whole_file_update import WholeFileUpdate
 from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
+from dragoman.workflows.review.checked import Checked
 
-Translate = Callable[[Sequence[Marked], str, str, Sequence[Pair]], Iterable[tuple[Marked, Checked]]]
+Translate = Callable[
+    [Sequence[Marked], str, str, Sequence[KnownTranslation]], Iterable[tuple[Marked, Checked]]
+]
 """Of texts, from a language into another, with the project's own translations."""
 
 _CATALOGUES = {
@@ -103,11 +105,11 @@ def planned(inputs: Inputs) -> Update:
     target = inputs.target
     try:
         if target.format in _CATALOGUES:
-            from dragoman.projects.catalogues import CatalogueUpdate
+            from dragoman.projects.catalogue_update import CatalogueUpdate
 
             return CatalogueUpdate(inputs)
         if target.format not in (None, "pdf"):
-            from dragoman.projects.prose import ProseUpdate
+            from dragoman.projects.prose_update import ProseUpdate
 
             return ProseUpdate(inputs)
         return WholeFileUpdate(inputs)
@@ -380,7 +382,7 @@ def _texts(records: Iterable[Record]) -> set[str]:
 
 def _check_language(source: Path, texts: Iterable[str], code: str) -> None:
     if phrases := list(texts):
-        from dragoman.routing.detection import check_assumed_source
+        from dragoman.models.routing.detection import check_assumed_source
 
         check_assumed_source(source, phrases, code)
 

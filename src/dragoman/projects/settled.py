@@ -15,7 +15,7 @@ from dragoman.files import staged
 from dragoman.projects.outcome import SyncedFile
 from dragoman.projects.paths import Target
 from dragoman.projects.state import Section, digest
-from dragoman.review.checked import Checked
+from dragoman.workflows.review.checked import Checked
 
 _VERSION = 1
 """It goes up with any change in what counts as due."""

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from msgspec import structs
 
 from dragoman.documents import formats
-from dragoman.documents.document import Document, Malformed, OtherFormat, Reading, Segment
+from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading, Segment
 from dragoman.errors import InputError
 from dragoman.projects.paths import Target
 from dragoman.projects.state import Record, Section
-from dragoman.review.checked import Checked, readable
 from dragoman.text.lines import MAX_LINE
+from dragoman.workflows.review.checked import Checked, readable
 
 CHANGED = "its source changed, and it was translated again"
 BOTH_CHANGED = (
@@ -31,7 +31,7 @@ class NoText(OtherFormat):
     """A document with nothing to translate, which is copied."""
 
 
-class Pair(NamedTuple):
+class KnownTranslation(NamedTuple):
     """A sound translation, for the memory."""
 
     source: str
@@ -69,7 +69,7 @@ class Update:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.due: list[Segment] = []
-        self.pairs: list[Pair] = []
+        self.pairs: list[KnownTranslation] = []
         self.source_digest = ""
         """Of a file that is only copied."""
         self.old_records: list[Record] = []

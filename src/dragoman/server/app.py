@@ -18,7 +18,7 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from dragoman.errors import InputError
-from dragoman.server import deepl, deepl_glossaries, deepl_languages, libretranslate, page, sites
+from dragoman.server import deepl, deepl_glossaries, deepl_languages, libretranslate, sites
 from dragoman.server.access import Access
 from dragoman.server.connection import timed_protocol
 from dragoman.server.cors import Cors
@@ -28,6 +28,7 @@ from dragoman.server.glossaries import Glossaries
 from dragoman.server.service import Service
 from dragoman.server.settings import ServerSettings
 from dragoman.server.uploads import Uploads
+from dragoman.server.web import static_files
 
 router = APIRouter(tags=["Operation"])
 log = logging.getLogger("dragoman")
@@ -60,7 +61,7 @@ def build(service: Service, settings: ServerSettings, hosts: frozenset[str] | No
     )
     access, glossaries = Access(settings.keys, settings.rate_limit), Glossaries(settings.glossaries)
     app.state.server = Server(settings, service, access, uploads, glossaries, asyncio.Lock())
-    for each in (libretranslate, deepl, deepl_languages, deepl_glossaries, page):
+    for each in (libretranslate, deepl, deepl_languages, deepl_glossaries, static_files):
         app.include_router(each.router)
     app.include_router(router)
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from dragoman.routing.router import Router, named_pairs
+from dragoman.models.routing.router import Router, named_pairs
 from dragoman.text.languages import closeness, language
 
 # Clients choose among these, and DeepL's refuse the plain `en` and `pt` as a target.

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter
 from msgspec import Meta
 
-from dragoman.documents.xml_fragment import Outline
+from dragoman.documents.html.xml_fragment import Outline
 from dragoman.errors import InputError
 from dragoman.server.endpoints import Call, Params, route
 from dragoman.server.formality import Wish, wished_form

@@ -14,12 +14,12 @@ router = APIRouter(tags=["DeepL glossaries"])
 _Name = Annotated[str, Meta(min_length=1, max_length=1024)]
 
 
-class Pair(Params):
+class Languages(Params):
     source_lang: Annotated[str, Meta(examples=["en"])]
     target_lang: Annotated[str, Meta(examples=["de"])]
 
 
-class Entries(Pair):
+class Entries(Languages):
     entries: Annotated[str, Meta(examples=["car\tWagen"])]
     entries_format: Literal["tsv", "csv"] = "tsv"
 
@@ -89,7 +89,7 @@ def bilingual_entries(call: Call, params: Params) -> object:
 
 
 @route(router, "GET", "/v3/glossaries/{id}/entries", "key")
-def multilingual_entries(call: Call, params: Pair) -> object:
+def multilingual_entries(call: Call, params: Languages) -> object:
     found = _find(call).dictionary(params.source_lang, params.target_lang)
     return {"dictionaries": [_counted(found) | {"entries": _tsv(found), "entries_format": "tsv"}]}
 
@@ -113,7 +113,7 @@ def replace_dictionary(call: Call, params: Entries) -> object:
 
 
 @route(router, "DELETE", "/v3/glossaries/{id}/dictionaries", "key")
-def delete_dictionary(call: Call, params: Pair) -> object:
+def delete_dictionary(call: Call, params: Languages) -> object:
     with call.server.glossaries.changing:
         stored = _find(call)
         gone = stored.dictionary(params.source_lang, params.target_lang)

@@ -10,10 +10,9 @@ from msgspec import Meta
 
 from dragoman.documents import formats
 from dragoman.errors import InputError
+from dragoman.models.routing.detection import Detected
+from dragoman.models.routing.router import Router
 from dragoman.pipeline.records import Translation
-from dragoman.review.checked import readable
-from dragoman.routing.detection import Detected
-from dragoman.routing.router import Router
 from dragoman.server import codes
 from dragoman.server.endpoints import Call, Params, route
 from dragoman.server.formality import Wish, wished_form
@@ -22,6 +21,7 @@ from dragoman.server.settings import MAX_ALTERNATIVES, MAX_BODY
 from dragoman.server.sites import foreign_refusal
 from dragoman.text import languages
 from dragoman.text.address import Formality
+from dragoman.workflows.review.checked import readable
 
 router = APIRouter(tags=["LibreTranslate"])
 _VARIANTS = ("pt-BR", "zh-Hans", "zh-Hant")  # Those that LibreTranslate lists.

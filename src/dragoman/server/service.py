@@ -11,27 +11,19 @@ from functools import partial
 from typing import Literal, NamedTuple, TypeVar
 
 from dragoman.checkpoint.config import LanguagePair
-from dragoman.checkpoint.folder import Step
-from dragoman.documents.document import Malformed, Reading
-from dragoman.documents.xml_fragment import Outline
+from dragoman.checkpoint.folder import Leg
+from dragoman.documents.core.document import Malformed, Reading
+from dragoman.documents.html.xml_fragment import Outline
 from dragoman.errors import InputError, ModelError
-from dragoman.execution.apart import Apart
-from dragoman.execution.documents import (
-    NOTHING,
-    Files,
-    language_sample,
-    translate_documents,
-)
-from dragoman.execution.encoder import encoder_step
-from dragoman.execution.executor import Caller, Executor
-from dragoman.execution.isolation import OpenedApart, Readers
-from dragoman.execution.plan import Options, Plan, Planner
+from dragoman.models.routing.choosing import missing_pair
+from dragoman.models.routing.detection import Detected, detect_each
+from dragoman.models.routing.router import NoRouteError, Route, Router, listed, named_pairs
 from dragoman.pipeline.records import Finished, Sentence, Translation, characters
 from dragoman.pipeline.settings import check_text
-from dragoman.review.checked import Checked
-from dragoman.routing.choosing import missing_pair
-from dragoman.routing.detection import Detected, detect_each
-from dragoman.routing.router import NoRouteError, Route, Router, listed, named_pairs
+from dragoman.runtime.encoder import encoder_leg
+from dragoman.runtime.executor import Caller, Executor
+from dragoman.runtime.long_texts import LongTexts
+from dragoman.runtime.plan import Options, Plan, Planner
 from dragoman.server.advice import for_client
 from dragoman.server.metrics import Metrics
 from dragoman.server.refusal import overloaded
@@ -41,6 +33,9 @@ from dragoman.text.address import Formality
 from dragoman.text.languages import primary, same, script
 from dragoman.text.marked import Marked
 from dragoman.text.wrapping import unwrapped
+from dragoman.workflows.documents import NOTHING, Files, language_sample, translate_documents
+from dragoman.workflows.isolation import OpenedInChild, Readers
+from dragoman.workflows.review.checked import Checked
 
 T = TypeVar("T")
 Markup = Literal["html"] | Outline | None
@@ -111,7 +106,7 @@ class Service:
         check: bool = False,
     ) -> None:
         """With `check`, every translation gets the second opinion."""
-        self._encoder = encoder_step(None, None).folder if check else None
+        self._encoder = encoder_leg(None, None).folder if check else None
         for folder in router.folders:
             if not named_pairs(folder.config):
                 raise ModelError(
@@ -125,7 +120,7 @@ class Service:
         self.executor = executor
         self._team = team or Team(router)
         self._planner = Planner()
-        self._apart = Apart(executor)
+        self._long_texts = LongTexts(executor)
         self._file_readers = Readers(MAX_RUNNING_UPLOADS)
         # Small pages have readers of their own, so that they never wait for large ones.
         self._small_readers, self._large_readers = Readers(_PAGES_AT_ONCE), Readers(_PAGES_AT_ONCE)
@@ -135,7 +130,7 @@ class Service:
         self._queued = 0
         self.metrics = Metrics(
             queued_requests=lambda: self._queued,
-            sentences_in_flight=lambda: executor.in_flight + self._apart.in_flight,
+            sentences_in_flight=lambda: executor.in_flight + self._long_texts.in_flight,
             loaded_models=lambda: len(executor.models.loaded),
         )
 
@@ -220,7 +215,7 @@ class Service:
             if markup:
                 done = self._pages(some, markup, route, order, cancelled)
             else:
-                if route.steps and not order.keeps_lines:
+                if route.legs and not order.keeps_lines:
                     some = [unwrapped(text, primary(source)) for text in some]
                 done = [(f.translation, ()) for f in self._along(route, order, cancelled, some)]
             for i, (translation, segments) in zip(chosen, done, strict=True):
@@ -241,7 +236,7 @@ class Service:
         files = Files(format, pages, Reading(route.source, route.target))
         readers = self._small_readers if sum(map(len, pages)) <= _SMALL else self._large_readers
         try:
-            opened = OpenedApart(readers, cancelled, files)
+            opened = OpenedInChild(readers, cancelled, files)
             done = self._documents(opened, route, order, cancelled)
         except Malformed as error:
             raise InputError(for_client(f"the {name}{error}")) from None
@@ -249,7 +244,7 @@ class Service:
 
     def _file(self, sent: Sent, order: Order, cancelled: threading.Event) -> tuple[bytes, Answer]:
         name, format, data = sent
-        open = partial(OpenedApart, self._file_readers, cancelled)
+        open = partial(OpenedInChild, self._file_readers, cancelled)
         sample = "" if order.source else language_sample(format, data, order.encoding, open)
         [found] = self._sources([sample], order)
         order.detected(found)
@@ -266,7 +261,7 @@ class Service:
 
     def _documents(
         self,
-        opened: OpenedApart,
+        opened: OpenedInChild,
         route: Route,
         order: Order,
         cancelled: threading.Event,
@@ -320,10 +315,10 @@ class Service:
         if order.context.strip():
             plan = self._after(order.context, plan, caller)
         if self._encoder:
-            encoder = Step(self._encoder, LanguagePair(), route.source, route.target)
+            encoder = Leg(self._encoder, LanguagePair(), route.source, route.target)
             plan = plan._replace(encoder=encoder)
-        if self._apart.takes(texts, plan):
-            done = self._apart.translate(texts, plan, cancelled)
+        if self._long_texts.takes(texts, plan):
+            done = self._long_texts.translate(texts, plan, cancelled)
         else:
             done = self.executor.translate(texts, plan, caller)
         for count, finished in enumerate(done, 1):
@@ -333,11 +328,11 @@ class Service:
     def _after(self, context: str, plan: Plan, caller: Caller) -> Plan:
         """Each step translates the context's last sentences, and is then shown them as earlier."""
         text, settings = context[-_CONTEXT_CHARACTERS:], []
-        for step, own in zip(plan.route.steps, plan.settings, strict=True):
+        for leg, own in zip(plan.route.legs, plan.settings, strict=True):
             plain = replace(own, alternatives=0, split=True, into_pivot=False)
             if plan.route.pivot:  # These are of the whole route.
                 plain = replace(plain, glossary=None, memory=None)
-            alone = Plan(Route(step.source, step.target, (step,)), (plain,))
+            alone = Plan(Route(leg.source, leg.target, (leg,)), (plain,))
             [done] = self.executor.translate([text], alone, caller)
             sound = [each for each in done.translation.sentences if each.origin != "source"]
             earlier = tuple((each.source, each.text) for each in sound[-_CONTEXT_SENTENCES:])

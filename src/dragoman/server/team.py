@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from dragoman.corpora.direction import Direction, OtherLanguagesError
 from dragoman.corpora.terminology import read_glossary
 from dragoman.errors import InputError
 from dragoman.memory.reading import read_memory
 from dragoman.memory.store import Memory
-from dragoman.routing.router import Router, listed
+from dragoman.models.routing.router import Router, listed
 from dragoman.server import codes
+from dragoman.text.direction import Direction, OtherLanguagesError
 from dragoman.text.glossary import Glossary
 from dragoman.text.languages import closeness, language
 

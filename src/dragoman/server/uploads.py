@@ -11,9 +11,9 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from dragoman.documents import formats
-from dragoman.documents.document import Malformed
+from dragoman.documents.core.document import Malformed
 from dragoman.errors import InputError
-from dragoman.routing.detection import Detected
+from dragoman.models.routing.detection import Detected
 from dragoman.server.advice import for_client
 from dragoman.server.refusal import Refusal, overloaded
 from dragoman.server.service import Answer, Order, Sent, Service

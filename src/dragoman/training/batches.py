@@ -5,26 +5,26 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.boundary import Pair
+from dragoman.boundary import TokenPair
 from dragoman.corpora.tokenised import Tokenised
 
 
 class Batches:
-    """Batches of about `tokens` on each side, each in strands of pairs of like length.
+    """Batches of about `tokens` on each side, each in buckets of pairs of like length.
 
-    Like lengths need little padding, and several strands keep an update from seeing one length
+    Like lengths need little padding, and several buckets keep an update from seeing one length
     alone, as the paper's eight GPUs did. Each epoch deals the pairs anew.
     """
 
-    def __init__(self, corpus: Tokenised, tokens: int, strands: int, seed: int) -> None:
-        self._strands = strands
+    def __init__(self, corpus: Tokenised, tokens: int, buckets: int, seed: int) -> None:
+        self._buckets = buckets
         self._seed = seed
         lengths = corpus.lengths.astype(np.int32)
         source, target = lengths.T
         # Sources run up and down in turn, so that a batch over two target lengths pads little.
         self._keys = (target << 16) + np.where(target % 2, -source, source)
         filled = lengths.sum(1)[np.argsort(self._keys)].cumsum(dtype=np.int64)
-        count = strands * int(-(-filled[-1] // (2 * tokens)))
+        count = buckets * int(-(-filled[-1] // (2 * tokens)))
         ends = np.searchsorted(filled, np.linspace(0, filled[-1], count + 1)[1:], side="right")
         self._bounds = np.unique(np.append(0, ends))
         self._epoch = -1
@@ -32,22 +32,22 @@ class Batches:
 
     def __len__(self) -> int:
         """The steps of an epoch."""
-        return -(-(len(self._bounds) - 1) // self._strands)
+        return -(-(len(self._bounds) - 1) // self._buckets)
 
-    def strands(self, step: int) -> list[NDArray[np.int64]]:
+    def buckets(self, step: int) -> list[NDArray[np.int64]]:
         """Indices into the corpus: one strand from the shortest pairs, and so on to the longest."""
         epoch, place = divmod(step, len(self))
         if epoch != self._epoch:
             rng = np.random.default_rng([self._seed, epoch])
             shuffled = rng.permutation(len(self._keys))
             self._pairs = shuffled[np.argsort(self._keys[shuffled], kind="stable")]
-            places = np.arange(self._strands * len(self)).reshape(self._strands, -1)
+            places = np.arange(self._buckets * len(self)).reshape(self._buckets, -1)
             self._order, self._epoch = rng.permuted(places, axis=1), epoch
         chosen = (i for i in self._order[:, place] if i + 1 < len(self._bounds))
         return [self._pairs[self._bounds[i] : self._bounds[i + 1]] for i in chosen]
 
 
-def passes(pairs: Sequence[Pair], tokens: int) -> Iterator[Sequence[Pair]]:
+def passes(pairs: Sequence[TokenPair], tokens: int) -> Iterator[Sequence[TokenPair]]:
     """Splits a strand into equal parts that fit into memory, padding included."""
     longest = sum(max(len(pair[side]) for pair in pairs) for side in (0, 1))
     count = min(len(pairs), -(-len(pairs) * longest // (2 * tokens)))

@@ -2,35 +2,35 @@
 
 from collections.abc import Iterable, Iterator
 
-from dragoman.boundary import Pair
+from dragoman.boundary import TokenPair
 from dragoman.checkpoint.folder import ModelFolder
-from dragoman.corpora.direction import TextPair
-from dragoman.parsing.grammar import linearise
-from dragoman.parsing.treebank import tree_of
-from dragoman.pipeline.model import Codec
-from dragoman.routing.choosing import one_step
-from dragoman.routing.router import Router
+from dragoman.models.routing.choosing import only_leg
+from dragoman.models.routing.router import Router
+from dragoman.pipeline.model import Model
+from dragoman.research.parsing.grammar import linearise
+from dragoman.research.parsing.treebank import tree_of
+from dragoman.text.direction import TextPair
 from dragoman.text.words import WORD
 
 
-def codec_for(folder: ModelFolder, source: str, target: str | None) -> Codec:
-    return Codec(one_step(Router([folder]).route(source, target)))
+def codec_for(folder: ModelFolder, source: str, target: str | None) -> Model:
+    return Model(only_leg(Router([folder]).route(source, target)))
 
 
-def encode(codec: Codec, pair: TextPair) -> Pair:
-    source = codec.source_ids(pair.source)
-    if codec.config.task != "parse":
-        return Pair(source, codec.target_ids(pair.target))
-    target = codec.tokenizer.target
+def encode(model: Model, pair: TextPair) -> TokenPair:
+    source = model.source_ids(pair.source)
+    if model.config.task != "parse":
+        return TokenPair(source, model.target_ids(pair.target))
+    target = model.tokenizer.target
     ids = (target.ids.get(piece, target.unknown_id) for piece in linearise(tree_of(pair.target)))
-    return Pair(source, [*ids, target.end_id])
+    return TokenPair(source, [*ids, target.end_id])
 
 
-def tagged(codec: Codec, pair: Pair) -> Pair:
+def tagged(model: Model, pair: TokenPair) -> TokenPair:
     """Marks a back-translation, so that the model learns its target and not its source's faults
     (Caswell et al. 2019). The tag is an end token in first place: every vocabulary has one, and no
     text spells it."""
-    return Pair([codec.tokenizer.source.end_id, *pair.source], pair.target)
+    return TokenPair([model.tokenizer.source.end_id, *pair.source], pair.target)
 
 
 def word_for_word(corpus: Iterable[TextPair]) -> Iterator[TextPair]:

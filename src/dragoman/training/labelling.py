@@ -5,16 +5,16 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from dragoman.backends import Compute
-from dragoman.checkpoint.folder import Step
-from dragoman.corpora.direction import Direction, TextPair
+from dragoman.backends.compute import Compute
+from dragoman.checkpoint.folder import Leg
 from dragoman.errors import InputError
-from dragoman.execution.executor import Executor
-from dragoman.execution.plan import Planner, search_options
 from dragoman.files import digest
-from dragoman.parsing.parser import scored_trees
+from dragoman.models.routing.router import Route
 from dragoman.progress import with_progress
-from dragoman.routing.router import Route
+from dragoman.research.parsing.parser import scored_trees
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Planner, search_options
+from dragoman.text.direction import Direction, TextPair
 from dragoman.training.labels import PART_LINES, Label, Labels
 from dragoman.training.raw_text import RawText
 from dragoman.training.record import Origin
@@ -24,7 +24,7 @@ log = logging.getLogger("dragoman")
 
 @dataclass(frozen=True)
 class Labelling:
-    model: Step
+    model: Leg
     texts: Sequence[RawText]
     """In the language that the model reads."""
     backwards: bool = False

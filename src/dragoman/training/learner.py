@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from dragoman.backends.torch import Network, padded
-from dragoman.boundary import Floats, Pair
+from dragoman.boundary import Floats, TokenPair
 from dragoman.checkpoint.config import TokenizerConfig
 from dragoman.training.batches import passes
 from dragoman.training.hardware import Hardware
@@ -57,19 +57,19 @@ class Learner:
         return [adam, Muon(matrices, recipe.weight_decay, self._on.dtype)] if muon else [adam]
 
     def step(
-        self, strands: Sequence[Sequence[Pair]], tokens: int, rate: float, seed: Sequence[int]
+        self, buckets: Sequence[Sequence[TokenPair]], tokens: int, rate: float, seed: Sequence[int]
     ) -> float:
-        """One update. `strands` are this process's share of a batch with `tokens` target tokens.
+        """One update. `buckets` are this process's share of a batch with `tokens` target tokens.
 
         Returns their part of the mean loss, or NaN if the step was skipped.
         """
         on = self._on
         # Seeded afresh, so that a resumed run draws what an unbroken one does.
         torch.manual_seed(int(np.random.SeedSequence([*seed, on.rank]).generate_state(1)[0]))
-        parts = [part for s in strands if s for part in passes(s, self._pass_tokens)]
+        parts = [part for s in buckets if s for part in passes(s, self._pass_tokens)]
         # DDP needs a backward pass from every process, even from one that has no pair.
         weight = 1 / tokens if parts else 0.0
-        parts = parts or [[Pair([0], [0])]]
+        parts = parts or [[TokenPair([0], [0])]]
         total = torch.zeros((), device=on.device)
         for part in parts:
             shared = isinstance(self._objective, DistributedDataParallel) and part is not parts[-1]
@@ -92,7 +92,7 @@ class Learner:
         self._model.zero_grad()
         return mean_loss if finite else math.nan
 
-    def loss(self, pairs: Sequence[Pair]) -> Tensor:
+    def loss(self, pairs: Sequence[TokenPair]) -> Tensor:
         device, dtype = self._on.device, self._on.dtype
         source = padded([pair.source for pair in pairs], device)
         target = padded([[self._start_id, *pair.target] for pair in pairs], device)

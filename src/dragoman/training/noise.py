@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dragoman.boundary import Pair
-from dragoman.pipeline.model import Codec
+from dragoman.boundary import TokenPair
+from dragoman.pipeline.model import Model
 from dragoman.text.tokenizer import Vocabulary
 from dragoman.training.recipe import Recipe
 
@@ -13,22 +13,22 @@ Halves = dict[int, tuple[int, int]]
 
 
 class Noise:
-    def __init__(self, codec: Codec, recipe: Recipe) -> None:
+    def __init__(self, model: Model, recipe: Recipe) -> None:
         self._recipe = recipe
-        self._unknown_id = codec.config.tokenizer.source_unknown_id
-        is_cut = recipe.piece_dropout and codec.config.tokenizer.kind == "sentencepiece"
-        self._halves = [halves(side) if is_cut else {} for side in codec.tokenizer]
+        self._unknown_id = model.config.tokenizer.source_unknown_id
+        is_cut = recipe.piece_dropout and model.config.tokenizer.kind == "sentencepiece"
+        self._halves = [halves(side) if is_cut else {} for side in model.tokenizer]
         # A task's prefix, a language's tag and the end stay whole.
-        for i in [*codec.source_ids(""), *codec.target_ids("")] if is_cut else []:
+        for i in [*model.source_ids(""), *model.target_ids("")] if is_cut else []:
             for parts in self._halves:
                 parts.pop(i, None)
-        self._longest = codec.config.spec.longest or np.inf
+        self._longest = model.config.spec.longest or np.inf
 
-    def __call__(self, pair: Pair, rng: np.random.Generator) -> Pair:
+    def __call__(self, pair: TokenPair, rng: np.random.Generator) -> TokenPair:
         source, target = (self._cut(*side, rng) for side in zip(pair, self._halves, strict=True))
         if self._recipe.word_dropout:
             source = drop_words(source, self._recipe.word_dropout, self._unknown_id, rng)
-        return Pair(source, target)
+        return TokenPair(source, target)
 
     def _cut(self, ids: Sequence[int], parts: Halves, rng: np.random.Generator) -> Sequence[int]:
         finer = list(drop_pieces(ids, self._recipe.piece_dropout, parts, rng)) if parts else ids

@@ -12,13 +12,13 @@ from dragoman.checkpoint.config import LanguagePair, ModelConfig, Origin
 from dragoman.checkpoint.folder import ModelFolder, write_model
 from dragoman.corpora.cleaning import Cleaned
 from dragoman.corpora.corpus import Corpus
-from dragoman.corpora.direction import TextPair
 from dragoman.corpora.tokenised import Tokenised, write_tokenised
 from dragoman.errors import InputError
 from dragoman.files import staged
-from dragoman.importers.firefox import convert as firefox
+from dragoman.models.importers.firefox import convert as firefox
 from dragoman.options import SearchOptions
 from dragoman.progress import with_progress
+from dragoman.text.direction import TextPair
 from dragoman.training import vocabulary
 from dragoman.training.examples import codec_for, encode, tagged, word_for_word
 from dragoman.training.first_weights import first_weights
@@ -74,13 +74,13 @@ def prepare(
             _write_new(path / START, plan, corpus)
 
         start = ModelFolder.open(path / START)
-        codec = codec_for(start, plan.source, plan.target)
+        model = codec_for(start, plan.source, plan.target)
         taught = word_for_word(corpus) if memorise else corpus
-        encoded = (encode(codec, pair) for pair in with_progress(taught, "tokenising", len(corpus)))
+        encoded = (encode(model, pair) for pair in with_progress(taught, "tokenising", len(corpus)))
         human, copies = corpus.human, _copies(corpus, plan.recipe.human_share)
         if labelling and labelling.backwards and not memorise:
-            encoded = (pair if i < human else tagged(codec, pair) for i, pair in enumerate(encoded))
-        overhead, repeats = len(codec.source_ids("")) - 1, itertools.repeat(copies, human)
+            encoded = (pair if i < human else tagged(model, pair) for i, pair in enumerate(encoded))
+        overhead, repeats = len(model.source_ids("")) - 1, itertools.repeat(copies, human)
         write_tokenised(path, encoded, overhead, plan.recipe.max_length, corpus.counts, repeats)
         if not original:
             # A model cannot translate what is far longer than anything that it was taught.
@@ -132,10 +132,10 @@ def _write_new(path: Path, plan: Plan, corpus: Cleaned) -> None:
 def _write_grown(path: Path, plan: Plan, corpus: Cleaned, original: ModelFolder) -> list[str]:
     """Returns the characters that were added."""
     parses = plan.task == "parse"
-    codec = codec_for(original, plan.source, None if parses else plan.target)
+    model = codec_for(original, plan.source, None if parses else plan.target)
     tensors, config = original.tensors(), replace(original.config, task=plan.task)
-    config, tokenizer, added = vocabulary.grow(config, tensors, codec.tokenizer, corpus)
-    route = replace(codec.pair, source=plan.source, target=plan.target)
+    config, tokenizer, added = vocabulary.grow(config, tensors, model.tokenizer, corpus)
+    route = replace(model.pair, source=plan.source, target=plan.target)
     route = replace(route, prefix="", forced="") if parses else route
     parent = config.origin
     name = f"{parent.name or original.path.name}, fine-tuned"

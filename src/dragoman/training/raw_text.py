@@ -8,8 +8,8 @@ from pathlib import Path
 from dragoman.corpora.corpus import BILINGUAL, suffix_of
 from dragoman.errors import InputError
 from dragoman.files import digest
-from dragoman.parsing.treebank import read_trees
-from dragoman.routing.detection import other_language
+from dragoman.models.routing.detection import other_language
+from dragoman.research.parsing.treebank import read_trees
 from dragoman.text.lines import read_lines
 
 _TREEBANKS = (".trees", ".mrg")

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from dragoman.training.html_page import heading, paragraph, table, write_page
 from dragoman.training.monitor import duration
-from dragoman.training.pages import heading, paragraph, table, write_page
 from dragoman.training.plots import Plot, figures
 from dragoman.training.record import Progress, Setup
 from dragoman.training.run_folder import RunFolder

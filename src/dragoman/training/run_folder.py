@@ -19,9 +19,9 @@ from dragoman.checkpoint.folder import (
     read_versioned,
     save_tensors,
 )
-from dragoman.corpora.direction import TextPair
 from dragoman.errors import InputError, ModelError, first_line
 from dragoman.files import remove, staged
+from dragoman.text.direction import TextPair
 from dragoman.text.languages import normalise
 from dragoman.training.record import RUN_VERSION, Progress, Setup
 

@@ -4,17 +4,17 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.checkpoint.folder import ModelFolder
-from dragoman.corpora.direction import Direction, TextPair
-from dragoman.evaluation import quality, timed
-from dragoman.execution.executor import Executor
-from dragoman.execution.plan import Planner, search_options
-from dragoman.parsing.brackets import bracket_scores
-from dragoman.parsing.parser import parse_lines
-from dragoman.parsing.treebank import tree_of
-from dragoman.routing.router import Router
+from dragoman.models.routing.router import Router
+from dragoman.research.parsing.brackets import bracket_scores
+from dragoman.research.parsing.parser import parse_lines
+from dragoman.research.parsing.treebank import tree_of
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Planner, search_options
+from dragoman.text.direction import Direction, TextPair
 from dragoman.training.record import Progress, Setup
+from dragoman.workflows.evaluation import quality, timed
 
 _FAR_BELOW = 0.9  # Of the teacher's score.
 _FAR_FROM_TEACHER = {"BLEU": 55.0, "F1": 80.0}  # Where the teacher's own output is the reference.
@@ -93,7 +93,7 @@ def measure(
     executor, route = Executor(compute), Router([folder]).route(*direction)
     sources, references = zip(*pairs, strict=True)
     if folder.config.task == "parse":
-        model, search = executor.load(route.steps[0]), folder.config.search
+        model, search = executor.load(route.legs[0]), folder.config.search
         started = time.perf_counter()
         trees = list(parse_lines(sources, True, model, search_options(folder.config, search, {})))
         seconds = time.perf_counter() - started

@@ -13,11 +13,11 @@ import numpy as np
 from dragoman.backends.torch import load_network
 from dragoman.boundary import Floats
 from dragoman.checkpoint.folder import ModelFolder
-from dragoman.corpora.direction import Direction
 from dragoman.corpora.tokenised import Tokenised
 from dragoman.errors import DragomanError
 from dragoman.files import remove
-from dragoman.importers.firefox.container import as_stored
+from dragoman.models.importers.firefox.marian_binary import as_stored
+from dragoman.text.direction import Direction
 from dragoman.training.batches import Batches
 from dragoman.training.examples import codec_for
 from dragoman.training.hardware import Hardware
@@ -99,11 +99,11 @@ class Trainer:
 
     def _step(self, spent: float) -> tuple[float, int, float]:
         step, on = self.progress.step, self._on
-        strands = self._batches.strands(step)
-        tokens = int(self._corpus.lengths[np.concatenate(strands), 1].sum(dtype=np.int64))
-        pairs = [self._corpus.pairs(strand[on.rank :: on.processes]) for strand in strands]
+        buckets = self._batches.buckets(step)
+        tokens = int(self._corpus.lengths[np.concatenate(buckets), 1].sum(dtype=np.int64))
+        pairs = [self._corpus.pairs(bucket[on.rank :: on.processes]) for bucket in buckets]
         rng = np.random.default_rng([self._plan.seed, step, on.rank, 1])
-        pairs = [[self._noise(pair, rng) for pair in strand] for strand in pairs]
+        pairs = [[self._noise(pair, rng) for pair in bucket] for bucket in pairs]
         rate = self._plan.recipe.rate(step + 1, spent)
         return self._learner.step(pairs, tokens, rate, (self._plan.seed, step)), tokens, rate
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
-from dragoman.backends import Compute
+from dragoman.backends.compute import Compute
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.corpora.corpus import Corpus
 from dragoman.errors import InputError

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from dragoman.backends import Compute
-from dragoman.boundary import Pair
+from dragoman.backends.compute import Compute
+from dragoman.boundary import TokenPair
 from dragoman.checkpoint.folder import ModelFolder
-from dragoman.corpora.direction import Direction, TextPair
-from dragoman.evaluation import quality
-from dragoman.execution.executor import Executor
-from dragoman.execution.plan import Planner, search_options
-from dragoman.parsing.brackets import bracket_scores
-from dragoman.parsing.parser import parse_lines
-from dragoman.parsing.treebank import tree_of
-from dragoman.pipeline.model import Model
-from dragoman.routing.router import Router
+from dragoman.models.routing.router import Router
+from dragoman.pipeline.model import LoadedModel
+from dragoman.research.parsing.brackets import bracket_scores
+from dragoman.research.parsing.parser import parse_lines
+from dragoman.research.parsing.treebank import tree_of
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Planner, search_options
+from dragoman.text.direction import Direction, TextPair
 from dragoman.training.examples import encode
 from dragoman.training.record import Progress, Validation
+from dragoman.workflows.evaluation import quality
 
 SAMPLES = 8
 _SCORED_AT_ONCE = 64
@@ -29,7 +29,7 @@ def validate(
     progress: Progress,
 ) -> Validation:
     executor, route = Executor(Compute(threads=threads)), Router([folder]).route(*direction)
-    model = executor.load(route.steps[0])
+    model = executor.load(route.legs[0])
     sources, targets = zip(*dev, strict=True)
     if folder.config.task == "parse":
         search = search_options(folder.config, folder.config.search, {"beam": 1})
@@ -52,7 +52,7 @@ def validate(
     )
 
 
-def _loss(model: Model, pairs: list[Pair]) -> float:
+def _loss(model: LoadedModel, pairs: list[TokenPair]) -> float:
     pairs.sort(key=lambda pair: len(pair.target))
     batches = (pairs[at : at + _SCORED_AT_ONCE] for at in range(0, len(pairs), _SCORED_AT_ONCE))
     total = sum(float(row.sum(dtype=float)) for b in batches for row in model.backend.score(b))

@@ -12,9 +12,9 @@ import sentencepiece
 from dragoman.boundary import Floats
 from dragoman.checkpoint.config import ModelConfig, TokenizerConfig
 from dragoman.corpora.cleaning import Cleaned
-from dragoman.corpora.direction import TextPair
-from dragoman.parsing.grammar import linearise
-from dragoman.parsing.treebank import tree_of
+from dragoman.research.parsing.grammar import linearise
+from dragoman.research.parsing.treebank import tree_of
+from dragoman.text.direction import TextPair
 from dragoman.text.tokenizer import SPACE_MARK, Tokenizer, Vocabulary
 from dragoman.text.words import WORD, ShapedWords, Words, plain, shapes
 

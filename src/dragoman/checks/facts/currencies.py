@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from dragoman.checks.facts.quantities import Quantity
 from dragoman.checks.findings import Finding
-from dragoman.checks.lexicon import Match
 from dragoman.checks.passage import Doubt, Passage
+from dragoman.checks.phrases import Match
 
 _SIGN = re.compile("[$€£¥₹₽₩]")
 _SIGNS = dict(zip("dollar euro pound rupee rouble won".split(), "$€£₹₽₩", strict=True))

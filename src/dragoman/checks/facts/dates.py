@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from dragoman.checks.findings import Finding
-from dragoman.checks.lexicon import Match
 from dragoman.checks.passage import Doubt, Passage
+from dragoman.checks.phrases import Match
 
 _NUMBER = re.compile(r"\d+")
 _NUMERIC_DATE = re.compile(r"(?<![\d./])(\d\d?)([./])(\d\d?)\2(\d{4}|\d\d)(?![./]?\d)")

@@ -7,8 +7,8 @@ lost only if the other side has no negative word of any kind that could stand fo
 from collections.abc import Iterator
 
 from dragoman.checks.findings import Finding
-from dragoman.checks.lexicon import Match
 from dragoman.checks.passage import Doubt, Passage
+from dragoman.checks.phrases import Match
 
 
 def read(passage: Passage) -> list[Match[str]]:

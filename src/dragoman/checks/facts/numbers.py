@@ -10,8 +10,8 @@ from dragoman.checks.facts import currencies, quantities, times, units
 from dragoman.checks.facts.quantities import Quantity
 from dragoman.checks.findings import Finding
 from dragoman.checks.language import Language
-from dragoman.checks.lexicon import Match
 from dragoman.checks.passage import Doubt, Passage
+from dragoman.checks.phrases import Match
 
 _ROMAN = re.compile(
     r"(?<![A-Za-z])(?:[IVX]{1,7}(?=(?:e|er|ème|es)?(?![A-Za-z])))|\b[ivx]{2,7}(?=e\b)"
@@ -39,11 +39,11 @@ class _Side:
     def implied(self) -> set[Decimal]:
         """The values of ordinals, months, Roman numerals and the like, and of parts of numbers."""
         passage = self.passage
-        lexicon, text = passage.language.implied_numbers, passage.folded
-        found = {value for word in passage.find(lexicon) for value in word.meanings}
+        phrases, text = passage.language.implied_numbers, passage.folded
+        found = {value for word in passage.find(phrases) for value in word.meanings}
         ends = {q.end + 1: q for q in self.quantities if not q.numeral}
         for start in passage.starts:
-            for value in lexicon.meanings_at(text, start):
+            for value in phrases.meanings_at(text, start):
                 found.add(value)
                 if start in ends:  # As in "twenty-first".
                     found.update(value + tens for tens in ends[start].values)

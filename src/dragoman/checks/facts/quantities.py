@@ -5,8 +5,8 @@ from decimal import Decimal
 from fractions import Fraction
 
 from dragoman.checks.language import Language, Role
-from dragoman.checks.lexicon import WORD, Match
 from dragoman.checks.passage import Passage
+from dragoman.checks.phrases import WORD, Match
 
 _NUMERAL = re.compile(
     r"\d{1,3}(?:(?: |'|, |\. | [,.] )\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*[½¼¾]?|[½¼¾]"

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from dragoman.checks.facts.quantities import Quantity
 from dragoman.checks.findings import Finding
 from dragoman.checks.language import Language
-from dragoman.checks.lexicon import Lexicon, Match
 from dragoman.checks.passage import Doubt, Passage
+from dragoman.checks.phrases import Match, Phrases
 
 
 class Unit(NamedTuple):
@@ -74,7 +74,7 @@ _AMOUNTS = (1, 3, 11)  # Between them they take the plural forms of most languag
 
 
 @lru_cache(256)
-def _lexicon(language: Language) -> Lexicon[str]:
+def _lexicon(language: Language) -> Phrases[str]:
     lists = [(name, unit.symbols) for name, unit in _UNITS.items()]
     lists += language.unit_words.items()
     for name in _UNITS:
@@ -84,7 +84,7 @@ def _lexicon(language: Language) -> Lexicon[str]:
         # A short one in Latin letters may be some other word, as "in" is.
         if language.script != "Latin" and not (word := _name(language, name, 5, "short")).isascii():
             lists.append((name, "_".join(word.split())))
-    return Lexicon(lists, language.spaced)
+    return Phrases(lists, language.spaced)
 
 
 def _name(language: Language, unit: str, amount: int, width: Literal["long", "short"]) -> str:

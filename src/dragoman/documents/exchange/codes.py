@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from dragoman.checks.facts import verbatim
 from dragoman.checks.language import language_for
-from dragoman.documents.document import Segment
+from dragoman.documents.core.document import Segment
 from dragoman.text.marked import MARKUP, Mark, Marked
 
 SPACE = " \t\r\n"

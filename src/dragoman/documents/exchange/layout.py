@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from dragoman.documents.exchange.codes import GAP, SPACE, Code, Codes, Token, joined, spelt
-from dragoman.documents.message import Message
+from dragoman.documents.messages.message import Message
 from dragoman.text.languages import UNSPACED
 
 _GAP = re.compile(r"((?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+)")

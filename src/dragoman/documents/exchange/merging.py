@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dragoman.documents.document import Document, Malformed, Segment
+from dragoman.documents.core.document import Document, Malformed, Segment
 from dragoman.documents.exchange import layout, targets
 from dragoman.documents.exchange.codes import Codes, Token
 from dragoman.documents.exchange.reading import Returned, Unit

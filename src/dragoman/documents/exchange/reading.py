@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dragoman.documents import xml
-from dragoman.documents.document import Malformed, declared_language
+from dragoman.documents.core.document import Malformed, declared_language
+from dragoman.documents.core.splice import Splice
 from dragoman.documents.exchange.codes import GAP, Code, Token, joined
 from dragoman.documents.exchange.skeleton import Skeleton, unpacked
-from dragoman.documents.splice import Splice
-from dragoman.documents.tree import Element, Leaf
+from dragoman.documents.syntax import xml
+from dragoman.documents.syntax.tree import Element, Leaf
 from dragoman.text import languages
 
 _CONFIRMED = ("translated", "signed-off", "final")

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from dragoman.documents.document import Malformed, Reading, Segment
+from dragoman.documents.core.document import Malformed, Reading, Segment
 from dragoman.text.marked import Marked, Tag
 
 VERSION = 1

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from dragoman.checks.facts import verbatim
 from dragoman.checks.findings import Finding
-from dragoman.documents import icu
 from dragoman.documents.exchange.codes import Code, Codes, Token, content, placeholders
 from dragoman.documents.exchange.placing import placed
+from dragoman.documents.messages import icu
 from dragoman.text.marked import BREAKS, MARKUP, Marked
 from dragoman.text.sentences import Span
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 from xml.sax.saxutils import escape, quoteattr
 
-from dragoman.documents.document import MAX_BYTES, Malformed, Segment
+from dragoman.documents.core.document import MAX_BYTES, Malformed, Segment
 from dragoman.documents.exchange.codes import NOT_XML, Codes, Token
 from dragoman.documents.exchange.hints import hint
 from dragoman.documents.exchange.skeleton import MOST_PACKED, Draft, Skeleton, digest

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from dragoman.documents import html_tree
-from dragoman.documents.formats.html import is_translated
-from dragoman.documents.references import unescape
-from dragoman.documents.splice import Splice
-from dragoman.documents.values import is_prose
+from dragoman.documents.core.splice import Splice
+from dragoman.documents.html.reader import is_translated
+from dragoman.documents.messages.values import is_prose
+from dragoman.documents.syntax import html_tree
+from dragoman.documents.syntax.references import unescape
 
 Syntax = Literal["tag", "jsx", "arguments"]
 

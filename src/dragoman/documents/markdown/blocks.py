@@ -20,10 +20,10 @@ from markdown_it.token import Token
 from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote.index import footnote_def
 
-from dragoman.documents import html_tree
+from dragoman.documents.core.splice import NEWLINE
 from dragoman.documents.markdown import attributes, jsx
 from dragoman.documents.markdown.inline import ATTRIBUTE_LIST, MAX_NESTING, TEMPLATE_TAG
-from dragoman.documents.splice import NEWLINE
+from dragoman.documents.syntax import html_tree
 
 _MOST_CLOSERS = 200  # Each different one may cost a search of the whole page.
 _INDENTED = re.compile(

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from dragoman.documents import yaml_scalars
-from dragoman.documents.document import Malformed, Reading, declared_language
+from dragoman.documents.core.document import Malformed, Reading, declared_language
+from dragoman.documents.core.splice import Splice
 from dragoman.documents.markdown.attributes import warn_of_prose
-from dragoman.documents.splice import Splice
-from dragoman.documents.values import is_prose
+from dragoman.documents.messages.values import is_prose
+from dragoman.documents.syntax import yaml_scalars
 from dragoman.text.languages import conventional
 
 _FENCED = re.compile(

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from markdown_it.common.html_blocks import block_names
 from markdown_it.token import Token
 
-from dragoman.documents import html_tree
-from dragoman.documents.document import Part, Raw, Segment, has_words, written
-from dragoman.documents.formats import html
+from dragoman.documents.core.document import Part, Raw, Segment, has_words, written
+from dragoman.documents.core.splice import Splice
+from dragoman.documents.html import reader as html
 from dragoman.documents.markdown import attributes, blocks, inline
-from dragoman.documents.splice import Splice
-from dragoman.documents.values import is_prose
+from dragoman.documents.messages.values import is_prose
+from dragoman.documents.syntax import html_tree
 from dragoman.text.marked import Mark
 from dragoman.text.neighbours import with_gaps
 

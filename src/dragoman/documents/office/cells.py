@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from dragoman.documents.document import Segment, has_words
+from dragoman.documents.core.document import Segment, has_words
 from dragoman.documents.office.dependencies import Cell, Dependencies, Use
 from dragoman.documents.office.editor import Editor, keep_source, listed
 from dragoman.documents.office.formulas import address
 from dragoman.documents.office.markup import XmlPart
 from dragoman.documents.office.runs import Paragraph
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 
 _CODE = re.compile(r"(?=\D*+\d)[A-Z0-9_./#-]++")
 _WORD = re.compile(r"[^\W\d_]{2}")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from dragoman.documents import xml
 from dragoman.documents.office.boxes import Fit, Frame, Text, fit_shape, inscribed
 from dragoman.documents.office.editor import Editor
 from dragoman.documents.office.markup import (
@@ -17,7 +16,8 @@ from dragoman.documents.office.markup import (
 )
 from dragoman.documents.office.measure import Block, Run
 from dragoman.documents.office.runs import Dialect, Format, Paragraph
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax import xml
+from dragoman.documents.syntax.tree import Element
 
 EMU = 12_700
 """In a point."""

@@ -5,18 +5,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
-from dragoman.documents.container import Container
-from dragoman.documents.document import Document, Part, Reading, Segment, has_words
-from dragoman.documents.locales import described
+from dragoman.documents.core.document import Document, Part, Reading, Segment, has_words
+from dragoman.documents.core.locales import described
 from dragoman.documents.office.markup import XmlPart, attributes_of, quoted
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.archive import Archive
+from dragoman.documents.syntax.tree import Element
 
 _LISTED = 5
 _DUBLIN_CORE = "http://purl.org/dc/elements/1.1/"
 
 
 class Editor:
-    def __init__(self, container: Container, reading: Reading) -> None:
+    def __init__(self, container: Archive, reading: Reading) -> None:
         self.container, self.reading = container, reading
         self.segments: list[Segment] = []
         self.language = described(reading.target) if reading.target else None
@@ -82,7 +82,7 @@ class Editor:
         self._steps.append(step)
 
     @contextmanager
-    def embedded(self, name: str, container: Container, place: str) -> Iterator["Editor"]:
+    def embedded(self, name: str, container: Archive, place: str) -> Iterator["Editor"]:
         """An office file inside this one. Its segments count as ours."""
         inner = Editor(container, replace(self.reading, keys=(), skip_keys=()))
         yield inner

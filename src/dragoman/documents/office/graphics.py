@@ -7,8 +7,7 @@ Each text is translated once, and its copy follows.
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from dragoman.documents.container import MAX_UNZIPPED, Container
-from dragoman.documents.document import Malformed, Segment, has_words
+from dragoman.documents.core.document import Malformed, Segment, has_words
 from dragoman.documents.office.boxes import Fit
 from dragoman.documents.office.cells import follow
 from dragoman.documents.office.drawing import (
@@ -22,7 +21,8 @@ from dragoman.documents.office.markup import XmlPart, attribute, find
 from dragoman.documents.office.package import Package
 from dragoman.documents.office.runs import Paragraph
 from dragoman.documents.office.workbook import Workbook, chart_references
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.archive import MAX_UNZIPPED, Archive
+from dragoman.documents.syntax.tree import Element
 from dragoman.text.marked import Marked
 
 _CACHES = ("strRef", "multiLvlStrRef", "strLit", "datalabelsRange", "strDim", "txData", "tx")
@@ -98,7 +98,7 @@ class Graphics:
             return None
         known = len(self._editor.segments)
         try:
-            container = Container(self._editor.container.read(names[0]), "xlsx")
+            container = Archive(self._editor.container.read(names[0]), "xlsx")
         except Malformed:
             return None
         self._unzipped += container.unzipped_size

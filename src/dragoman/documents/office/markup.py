@@ -5,9 +5,9 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from dragoman.documents import xml
-from dragoman.documents.splice import Splice
-from dragoman.documents.tree import ATTRIBUTE, Element
+from dragoman.documents.core.splice import Splice
+from dragoman.documents.syntax import xml
+from dragoman.documents.syntax.tree import ATTRIBUTE, Element
 
 Attributes = Mapping[str, str | None]
 """By their names with the prefix, and already escaped. None removes one."""

@@ -16,7 +16,7 @@ from dragoman.documents.office.odf_sheets import Spreadsheet
 from dragoman.documents.office.odf_styles import Styles, points
 from dragoman.documents.office.odf_text import OpenText
 from dragoman.documents.office.runs import Paragraph
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 
 _PLAIN = ("footer-decl", "header-decl", "index-title-template")
 _LABELLED = ("button", "checkbox", "radio", "fixed-text")

@@ -6,7 +6,7 @@ from dragoman.documents.office import formulas
 from dragoman.documents.office.dependencies import Dependencies, Formula, Use, bounds, constants
 from dragoman.documents.office.formulas import Area, Call, from_open_addresses, from_open_formula
 from dragoman.documents.office.markup import attribute, children, number
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 
 _COMPARISON = re.compile(r"(?:cell-content\(\))?\s*+(!=|[<>]=?|=)(.*)", re.DOTALL)
 _FUNCTION = re.compile(r"(?:[\w-]++\(\) and )?([\w-]*+)(.*)", re.DOTALL)

@@ -11,7 +11,7 @@ from dragoman.documents.office.measure import Block
 from dragoman.documents.office.odf_styles import Properties, Styles, font_of, merged, points
 from dragoman.documents.office.odf_text import resize
 from dragoman.documents.office.runs import Font, Paragraph
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 
 SHAPES = ("frame", "custom-shape", "rect", "ellipse", "circle", "caption")
 _USUAL_FONT = 18, False, ""

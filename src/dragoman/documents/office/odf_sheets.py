@@ -17,7 +17,7 @@ from dragoman.documents.office.markup import attribute, children, number, quoted
 from dragoman.documents.office.odf_styles import font_of, merged, points
 from dragoman.documents.office.odf_text import OpenText
 from dragoman.documents.office.runs import Format, Paragraph
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 
 _MOST_REPEATS = 200_000
 _DEFAULT_WIDTH, _DEFAULT_HEIGHT = 64, 12.8

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Mapping
 
-from dragoman.documents.locales import Language
+from dragoman.documents.core.locales import Language
 from dragoman.documents.office.markup import (
     Attributes,
     XmlPart,
@@ -18,7 +18,7 @@ from dragoman.documents.office.markup import (
     spelt,
 )
 from dragoman.documents.office.runs import Font
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 from dragoman.text.languages import primary
 
 _NAMESPACES = {

@@ -2,11 +2,11 @@
 
 import re
 
-from dragoman.documents import xml
 from dragoman.documents.office.markup import attribute, number, quoted
 from dragoman.documents.office.odf_styles import Styles, font_of
 from dragoman.documents.office.runs import Dialect, Font, Format, Kind, Paragraph, Piece
-from dragoman.documents.tree import Element, Leaf
+from dragoman.documents.syntax import xml
+from dragoman.documents.syntax.tree import Element, Leaf
 
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _SPELT_OUT = re.compile(r"(?<= ) +|[\t\n]")

@@ -4,11 +4,11 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from dragoman.documents.container import Container
-from dragoman.documents.document import Reading
+from dragoman.documents.core.document import Reading
 from dragoman.documents.office.editor import Editor
 from dragoman.documents.office.markup import XmlPart, attribute, attributes_of
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.archive import Archive
+from dragoman.documents.syntax.tree import Element
 
 _ROOTS = {"docx": "document", "pptx": "presentation", "xlsx": "workbook"}
 
@@ -35,7 +35,7 @@ class Package:
 
     @classmethod
     def open(cls, data: bytes, reading: Reading, suffix: str) -> "Package":
-        return cls(Editor(Container(data, suffix), reading), suffix)
+        return cls(Editor(Archive(data, suffix), reading), suffix)
 
     def _declared_main(self) -> list[str]:
         """For a file with no relationships."""

@@ -2,11 +2,11 @@
 
 import re
 
-from dragoman.documents import xml
-from dragoman.documents.document import Part
+from dragoman.documents.core.document import Part
 from dragoman.documents.office.markup import children, number
 from dragoman.documents.office.runs import Dialect, Font, Format, Paragraph
-from dragoman.documents.tree import Element, Leaf
+from dragoman.documents.syntax import xml
+from dragoman.documents.syntax.tree import Element, Leaf
 from dragoman.text.marked import Mark
 
 _ESCAPED = re.compile(r"(?:_x[0-9A-Fa-f]{4}_)+")

@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
-from dragoman.documents.document import Part, Raw, Segment, written
+from dragoman.documents.core.document import Part, Raw, Segment, written
+from dragoman.documents.core.styles import Style, Styled, nested
 from dragoman.documents.office.markup import XmlPart
-from dragoman.documents.styles import Style, Styled, nested
-from dragoman.documents.tree import Element, Leaf
+from dragoman.documents.syntax.tree import Element, Leaf
 from dragoman.text.marked import Mark
 
 Kind = Literal["anchor", "atom", "break"]

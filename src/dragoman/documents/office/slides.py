@@ -16,7 +16,7 @@ from dragoman.documents.office.drawing import (
 )
 from dragoman.documents.office.markup import XmlPart, attribute, children, find, is_on, number
 from dragoman.documents.office.package import Package
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 
 _SHAPES = ("sp", "pic", "graphicFrame", "cxnSp", "grpSp")
 _UNSCALED = Frame(0, 0, 1, 1)

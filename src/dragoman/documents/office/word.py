@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from dragoman.documents import xml
-from dragoman.documents.document import has_words
-from dragoman.documents.locales import Language
+from dragoman.documents.core.document import has_words
+from dragoman.documents.core.locales import Language
+from dragoman.documents.core.styles import Style
 from dragoman.documents.office.editor import Editor
 from dragoman.documents.office.markup import XmlPart, attribute, children, find, number
 from dragoman.documents.office.runs import Dialect, Font, Format, Inset, Kind, Piece, joined
-from dragoman.documents.styles import Style
-from dragoman.documents.tree import Element, Leaf
+from dragoman.documents.syntax import xml
+from dragoman.documents.syntax.tree import Element, Leaf
 from dragoman.text.marked import Mark
 
 _LANGUAGE = {"western": "val", "asian": "eastAsia", "complex": "bidi"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dragoman.documents.document import Malformed
+from dragoman.documents.core.document import Malformed
 from dragoman.documents.office import formulas
 from dragoman.documents.office.cells import Cells
 from dragoman.documents.office.dependencies import (
@@ -16,18 +16,12 @@ from dragoman.documents.office.dependencies import (
     Use,
 )
 from dragoman.documents.office.formulas import Area
-from dragoman.documents.office.markup import (
-    XmlPart,
-    attribute,
-    children,
-    number,
-    quoted,
-)
+from dragoman.documents.office.markup import XmlPart, attribute, children, number, quoted
 from dragoman.documents.office.package import Package
 from dragoman.documents.office.rich_text import BareValue, CellString, RichText, decoded, encoded
 from dragoman.documents.office.runs import Paragraph
 from dragoman.documents.office.workbook_rules import read_filters, read_rules
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 
 _LONGEST_CELL, _LONGEST_HEADER = 32_767, 255
 

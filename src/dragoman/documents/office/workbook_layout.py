@@ -19,7 +19,7 @@ from dragoman.documents.office.markup import (
 )
 from dragoman.documents.office.measure import Block, Run, extent
 from dragoman.documents.office.workbook import Sheet
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 
 _MOST_STYLES = 64_000
 

@@ -6,7 +6,7 @@ from dragoman.documents.office import formulas
 from dragoman.documents.office.dependencies import Dependencies, Formula, Use, bounds
 from dragoman.documents.office.formulas import Area
 from dragoman.documents.office.markup import attribute, number
-from dragoman.documents.tree import Element
+from dragoman.documents.syntax.tree import Element
 
 _CELL_IS = {"equal": "=", "notEqual": "<>"}
 

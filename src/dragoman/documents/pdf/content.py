@@ -9,8 +9,8 @@ from itertools import pairwise
 
 import pikepdf
 
-from dragoman.documents.document import Malformed
-from dragoman.documents.pdf.container import MISSHAPEN, Container, Object, array, dictionary
+from dragoman.documents.core.document import Malformed
+from dragoman.documents.pdf.file import MISSHAPEN, Object, PdfFile, array, dictionary
 from dragoman.documents.pdf.geometry import Box, Matrix, around, shift
 from dragoman.documents.pdf.page import Glyph, Graphic, Link, Page, Paint, Pen, Resources, Stream
 from dragoman.documents.pdf.source_fonts import SourceFont, readable
@@ -60,7 +60,7 @@ class _State:
 class Reader:
     """Holds what the pages of a file share, and counts them against the limits."""
 
-    def __init__(self, container: Container) -> None:
+    def __init__(self, container: PdfFile) -> None:
         self.container = container
         self.resources = Resources()
         self.glyphs = 0

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from dragoman.documents.pdf import bidi
-from dragoman.documents.pdf.container import Object
 from dragoman.documents.pdf.embedding import Embedded
+from dragoman.documents.pdf.file import Object
 from dragoman.documents.pdf.fitting import SetLine, Text
 from dragoman.documents.pdf.geometry import Box, Matrix, shift
 from dragoman.documents.pdf.page import ASCENT, DESCENT, Glyph, Link, Paint, Resources

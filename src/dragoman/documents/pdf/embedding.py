@@ -7,7 +7,7 @@ import pikepdf
 import uharfbuzz as hb
 from pikepdf import Array, Dictionary, Name
 
-from dragoman.documents.pdf.container import Object
+from dragoman.documents.pdf.file import Object
 from dragoman.documents.pdf.system_fonts import Face, Shaped
 
 _NOTHING = "\u200b"  # For a glyph that has no text, some readers would make one up.

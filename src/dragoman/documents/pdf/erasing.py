@@ -5,14 +5,14 @@ from itertools import groupby
 import pikepdf
 from pikepdf import Name
 
-from dragoman.documents.pdf.container import Container, Object, copied, dictionary
+from dragoman.documents.pdf.file import Object, PdfFile, copied, dictionary
 from dragoman.documents.pdf.page import Glyph, Graphic, Stream
 
 _OF_THE_DATA = ("/Length", "/Filter", "/DecodeParms", "/DL")
 
 
 class Eraser:
-    def __init__(self, container: Container, gone: set[Glyph | Graphic]) -> None:
+    def __init__(self, container: PdfFile, gone: set[Glyph | Graphic]) -> None:
         self._container, self._gone = container, gone
         self._copies: dict[object, Object] = {}
 

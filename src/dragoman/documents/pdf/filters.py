@@ -2,7 +2,7 @@
 
 import pikepdf
 
-from dragoman.documents.document import MAX_BYTES, Malformed
+from dragoman.documents.core.document import MAX_BYTES, Malformed
 
 MAX_INFLATED = 1 << 28
 """Bytes of all the streams of a file."""

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from dragoman.documents.document import OtherFormat
+from dragoman.documents.core.document import OtherFormat
 from dragoman.documents.pdf import order
 from dragoman.documents.pdf.blocks import Block, find_blocks, is_code
 from dragoman.documents.pdf.frame import Frame, frames

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from dragoman.documents.document import Malformed
+from dragoman.documents.core.document import Malformed
 from dragoman.documents.pdf import bidi
 from dragoman.documents.pdf.frame import Frame
 from dragoman.documents.pdf.geometry import Box

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pikepdf
 from lxml import etree
 
-from dragoman.documents.document import Malformed, Segment, has_words
-from dragoman.documents.pdf.container import Container, Object, array, dictionary
+from dragoman.documents.core.document import Malformed, Segment, has_words
+from dragoman.documents.messages.values import is_prose
+from dragoman.documents.pdf.file import Object, PdfFile, array, dictionary
 from dragoman.documents.pdf.page import Page
-from dragoman.documents.values import is_prose
 from dragoman.text import languages
 
 MAX_OUTLINE = 50_000
@@ -17,7 +17,7 @@ _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 
 
 class Metadata:
-    def __init__(self, container: Container) -> None:
+    def __init__(self, container: PdfFile) -> None:
         self._container = container
         self._root = container.pdf.Root
         info = dictionary(container.pdf.trailer, "/Info")

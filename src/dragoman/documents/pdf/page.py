@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from dragoman.documents.pdf.container import Object
+from dragoman.documents.pdf.file import Object
 from dragoman.documents.pdf.geometry import Box, Matrix
 from dragoman.documents.pdf.source_fonts import UNKNOWN, Code, SourceFont
 

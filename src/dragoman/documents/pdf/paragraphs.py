@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from dragoman.documents.document import Part, Segment, has_words
+from dragoman.documents.core.document import Part, Segment, has_words
 from dragoman.documents.pdf.blocks import Block, is_code
 from dragoman.documents.pdf.geometry import Box
 from dragoman.documents.pdf.hyphens import Hyphens

@@ -6,12 +6,12 @@ from collections import defaultdict
 
 import pikepdf
 
-from dragoman.documents.document import Malformed
+from dragoman.documents.core.document import Malformed
 from dragoman.documents.pdf.blocks import Block
-from dragoman.documents.pdf.container import Container, Object, array, copied, dictionary
 from dragoman.documents.pdf.drawing import Canvas
 from dragoman.documents.pdf.embedding import Embedded
 from dragoman.documents.pdf.erasing import Eraser
+from dragoman.documents.pdf.file import Object, PdfFile, array, copied, dictionary
 from dragoman.documents.pdf.fitting import Text, fit, spread
 from dragoman.documents.pdf.layout import Layout
 from dragoman.documents.pdf.page import Glyph, Graphic, Page, Resources
@@ -21,7 +21,7 @@ from dragoman.documents.pdf.words import MissingGlyph, Typesetter
 _OUR_NAME = re.compile(r"/Dragoman\w+")
 
 
-def rewrite(container: Container, layout: Layout, resources: Resources, language: str) -> None:
+def rewrite(container: PdfFile, layout: Layout, resources: Resources, language: str) -> None:
     typesetter = Typesetter(language)
     texts = _texts(layout, typesetter)
     by_page: dict[Page, list[Text]] = defaultdict(list)
@@ -101,7 +101,7 @@ def _with_resources(drawn: str, resources: Resources, named: Object) -> str:
 
 
 def _annotations(
-    container: Container, page: Page, canvas: Canvas, gone: set[Glyph | Graphic]
+    container: PdfFile, page: Page, canvas: Canvas, gone: set[Glyph | Graphic]
 ) -> Object:
     """A link gets one annotation for each line that its words are on."""
     moved = {link.target for link in canvas.links}

@@ -16,8 +16,8 @@ from pdfminer.encodingdb import EncodingDB, name2unicode
 from pdfminer.fontmetrics import FONT_METRICS
 from pdfminer.psexceptions import PSException
 
-from dragoman.documents.document import Malformed
-from dragoman.documents.pdf.container import MISSHAPEN, Container, Object, array, dictionary
+from dragoman.documents.core.document import Malformed
+from dragoman.documents.pdf.file import MISSHAPEN, Object, PdfFile, array, dictionary
 
 UNKNOWN = "\ufffd"
 """The text of a glyph that the file maps to no character."""
@@ -69,7 +69,7 @@ class Code(NamedTuple):
 
 
 class SourceFont:
-    def __init__(self, font: Object, container: Container) -> None:
+    def __init__(self, font: Object, container: PdfFile) -> None:
         self.object, self._container = font, container
         composite = font.get("/Subtype") == "/Type0"
         inner = dictionary(next(iter(array(font.get("/DescendantFonts"))), font))

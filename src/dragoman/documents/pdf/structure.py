@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pikepdf
 
-from dragoman.documents.document import MAX_BYTES, Malformed
+from dragoman.documents.core.document import MAX_BYTES, Malformed
 from dragoman.documents.pdf.filters import LZW, Inflater, filters_of, is_lossless
 
 _REGULAR = rb"[^\s\0()<>\[\]{}/%]"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from dragoman.documents.document import Part
+from dragoman.documents.core.document import Part
 from dragoman.documents.pdf import bidi
 from dragoman.documents.pdf.paragraphs import Kept, Style
 from dragoman.documents.pdf.system_fonts import Face, Fonts, Shaped, Wanted

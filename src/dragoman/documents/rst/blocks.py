@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from docutils.utils import column_width
 
-from dragoman.documents.document import MAX_DEPTH, has_words
+from dragoman.documents.core.document import MAX_DEPTH, has_words
 from dragoman.documents.rst import csv_table, directives, glossary, tables, writing
 from dragoman.documents.rst.inline import NAME, alias, normalised, unescaped
 from dragoman.documents.rst.prose import Prose

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from dragoman.documents.document import Part, has_words
+from dragoman.documents.core.document import Part, has_words
 from dragoman.documents.rst import inline
 from dragoman.documents.rst.inline import Markup, escaped_inside, normalised
 from dragoman.documents.rst.source import Joined, Line, Source

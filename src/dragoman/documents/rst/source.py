@@ -5,8 +5,8 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dragoman.documents.document import Malformed, Part, Segment
-from dragoman.documents.splice import Splice
+from dragoman.documents.core.document import Malformed, Part, Segment
+from dragoman.documents.core.splice import Splice
 
 _TO_SPACES = str.maketrans("\t\v\f", "   ")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from docutils.parsers.rst.states import Body
 from docutils.utils import column_width
 
-from dragoman.documents.document import has_words
+from dragoman.documents.core.document import has_words
 from dragoman.documents.rst.prose import Prose
 from dragoman.documents.rst.source import Joined, Line, Source
 from dragoman.documents.rst.targets import Targets, Title

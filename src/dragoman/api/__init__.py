@@ -1,0 +1,1 @@
+"""The public functions, which the package exports and the front doors call."""

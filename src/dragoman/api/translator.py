@@ -1,0 +1,281 @@
+"""The public Translator."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack, overload
+
+from dragoman.backends.compute import Compute
+from dragoman.errors import InputError
+from dragoman.models.routing.choosing import find_route, only_leg, target_codes
+from dragoman.models.routing.router import Route
+from dragoman.options import SearchOptions
+from dragoman.pipeline import free_text
+from dragoman.pipeline.model import LoadedModel
+from dragoman.pipeline.records import Sentence, Translation
+from dragoman.pipeline.scoring import score_all
+from dragoman.pipeline.settings import check_text
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import File, Options, Plan, Planner, SearchChanges, search_options
+from dragoman.search.sampling import Sampling
+from dragoman.workflows.output_paths import output_paths
+from dragoman.workflows.review.checked import checked
+from dragoman.workflows.review.paths import reviews_for
+from dragoman.workflows.summary import Report
+
+if TYPE_CHECKING:
+    from dragoman.research.parsing.tree import Tree
+    from dragoman.research.viewer.attention import Attention
+    from dragoman.research.viewer.tokens import Tokens
+
+__all__ = ["Report", "Sentence", "Translation", "Translator", "load"]
+
+_FREE_TEXT = SearchOptions(beam=1, max_length=256)
+
+
+class Translator:
+    """Models set to one direction, as `load` gives them.
+
+    It is safe across threads, and pickles as a reference to its models' folders.
+    """
+
+    def __init__(
+        self, routes: dict[str | None, Route], executor: Executor, source_is_assumed: bool
+    ) -> None:
+        """`routes` are by their target, as the caller wrote it."""
+        self._routes = routes
+        self._executor = executor
+        self._source_is_assumed = source_is_assumed
+        self._planner = Planner()
+
+    @property
+    def source(self) -> str | None:
+        """The source language, if it is known."""
+        return next(iter(self._routes.values())).source
+
+    @property
+    def target(self) -> str | None:
+        """The target language, if it is known. Several have commas between them."""
+        return ",".join(route.target or "" for route in self._routes.values()) or None
+
+    @overload
+    def translate(  # type: ignore[overload-overlap]
+        self, text: str, *, report: File | None = None, **options: Unpack[Options]
+    ) -> Translation: ...
+    @overload
+    def translate(
+        self, text: Iterable[str], *, report: File | None = None, **options: Unpack[Options]
+    ) -> list[Translation]: ...
+
+    def translate(
+        self, text: str | Iterable[str], *, report: File | None = None, **options: Unpack[Options]
+    ) -> Translation | list[Translation]:
+        """Translates a text, or each of several. Spacing and line breaks are kept."""
+        several = isinstance(text, Iterable) and not isinstance(text, str | bytes)
+        texts: Iterable[str] = text if several else [text]  # type: ignore[list-item]
+        reviews = reviews_for(report, [self._route.target], options)
+        texts, plan = list(texts) if reviews else texts, self._plan(options)
+        translations = [done.translation for done in self._executor.translate(texts, plan)]
+        for review in reviews:
+            segments = (
+                replace(checked(source, each.text, each), place=f"text {number}")
+                for number, (source, each) in enumerate(zip(texts, translations, strict=True), 1)
+            )
+            review.add(segments, plan.route.source, plan.route.target)
+            review.write()
+        return translations if several else translations[0]
+
+    def stream(self, lines: Iterable[str], **options: Unpack[Options]) -> Iterator[Translation]:
+        """Translates lines lazily, in order and in flat memory. Line feeds at their ends go."""
+        if isinstance(lines, str):
+            raise InputError("stream takes lines, not one str; use translate for that")
+        texts = (line.removesuffix("\n") if isinstance(line, str) else line for line in lines)
+        done = self._executor.translate(texts, self._plan(options))
+        return (finished.translation for finished in done)
+
+    def translate_file(
+        self,
+        source: File,
+        target: File,
+        *,
+        format: str | None = None,
+        encoding: str = "utf-8",
+        overwrite: bool = False,
+        force: bool = False,
+        keys: str | Sequence[str] | None = None,
+        skip_keys: str | Sequence[str] | None = None,
+        report: File | None = None,
+        **options: Unpack[Options],
+    ) -> Report:
+        """Translates a document, or a folder of them. In a folder, one bad file stops no other.
+
+        An output is replaced only if it is as Dragoman wrote it, or with `force`.
+        """
+        from dragoman.workflows.files import FileOptions, patterns, translate_files
+
+        codes = [code or route.target for code, route in self._routes.items()]
+        paths = output_paths(Path(target), codes)
+        reviews = reviews_for(report, codes, options, Path(source), paths, force=force)
+        plans = self._planner.plans(list(self._routes.values()), options, encoding)
+        targets = list(zip(plans, paths, strict=True))
+        how = FileOptions(
+            format,
+            encoding,
+            overwrite,
+            patterns(keys),
+            patterns(skip_keys),
+            force,
+            self._source_is_assumed,
+        )
+        return translate_files(Path(source), targets, how, self._executor, reviews)
+
+    @overload
+    def score(self, source: str, target: str) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def score(
+        self, source: Iterable[str], target: Iterable[str], *, context: int = 0
+    ) -> list[float]: ...
+
+    def score(
+        self, source: str | Iterable[str], target: str | Iterable[str], *, context: int = 0
+    ) -> float | list[float]:
+        """The natural logarithm of the probability of `target` given `source`, or of each pair."""
+        if isinstance(source, str) and isinstance(target, str):
+            return next(score_all([(source, target)], self._model))
+        sources, targets = list(source), list(target)
+        if isinstance(source, str) or isinstance(target, str) or len(sources) != len(targets):
+            raise InputError("sources and targets do not pair up; give equally many of each")
+        return list(score_all(zip(sources, targets, strict=True), self._model, context))
+
+    def attention(
+        self,
+        text: str,
+        translation: str | None = None,
+        *,
+        layer: int = 1,
+        **options: Unpack[Options],
+    ) -> "Attention":
+        """What the heads attend to on the way from a sentence to its translation, or to this one.
+
+        `layer`, counted from 1, is the one that is shown first.
+        """
+        from dragoman.research.viewer import tokens
+        from dragoman.research.viewer.attention import Attention
+
+        config, beam = (model := self._model).config, {"beam": options.get("beam")}
+        if config.task == "parse":
+            if translation is not None:
+                raise InputError("a parser shows only its own tree; leave out the translation")
+            found = self._tree_tokens(text, search_options(config, config.search, beam))
+        elif translation is not None:
+            found = tokens.given(model, text, translation)
+        elif config.task == "summarize" and config.summary:
+            search = search_options(config, config.summary.search, beam)
+            found = tokens.summarised(model, text, search)
+        else:
+            options["split"] = options["guard"] = False
+            found = tokens.translated(model, text, *self._plan(options).settings)
+        return Attention(model, found, layer)
+
+    def summarize(self, text: str, **options: Unpack[SearchChanges]) -> Translation:
+        """A text longer than the model's window gets a paragraph for each of its parts."""
+        model = self._model
+        if not (summary := model.config.summary):
+            raise InputError(f"{model.folder.name} cannot summarise; choose a T5 or BART model")
+        search = search_options(model.config, summary.search, options)
+        return free_text.summarize(model, text, search)
+
+    def generate(
+        self,
+        prompt: str,
+        *,
+        sample: bool = False,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        seed: int | None = None,
+        **options: Unpack[SearchChanges],
+    ) -> Translation:
+        """Free text. It is greedy unless a beam, or one of the settings of sampling, is given."""
+        settings = {"temperature": temperature, "top_p": top_p}
+        given = {name: value for name, value in settings.items() if value is not None}
+        seed = secrets.randbits(63) if seed is None else seed
+        sampling = Sampling(seed, **given) if sample or given else None
+        search = search_options((model := self._model).config, _FREE_TEXT, options)
+        return free_text.generate(model, prompt, search, sampling)
+
+    def parse(
+        self, text: str, *, tokenised: bool = False, **options: Unpack[SearchChanges]
+    ) -> list["Tree"]:
+        """A tree for each sentence. If `tokenised`, each line is one sentence's words."""
+        from dragoman.research.parsing.parser import parse_lines
+
+        check_text(text)
+        config = (model := self._model).config
+        search = search_options(config, config.search, options)
+        return [t for t in parse_lines(text.split("\n"), tokenised, model, search) if t.words]
+
+    def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
+        paths = [leg.folder.path for route in self._routes.values() for leg in route.legs]
+        targets = [code or route.target for code, route in self._routes.items()]
+        target = ",".join(filter(None, targets)) or None
+        compute = asdict(self._executor.compute)
+        return partial(load, paths, source=self.source, target=target, **compute), ()
+
+    def __repr__(self) -> str:
+        legs = (leg for route in self._routes.values() for leg in route.legs)
+        return f"<Translator {', '.join(f'{leg.folder.name} {leg.pair}' for leg in legs)}>"
+
+    @property
+    def _route(self) -> Route:
+        if len(self._routes) > 1:
+            raise InputError("only translate_file takes several targets; load one for this")
+        return next(iter(self._routes.values()))
+
+    @property
+    def _model(self) -> LoadedModel:
+        return self._executor.load(only_leg(self._route))
+
+    def _tree_tokens(self, text: str, search: SearchOptions) -> "Tokens":
+        from dragoman.research.parsing.grammar import Grammar
+        from dragoman.research.parsing.parser import tree_request
+        from dragoman.research.parsing.words import treebank_words
+        from dragoman.research.viewer import tokens
+
+        check_text(text)
+        model, words = self._model, treebank_words(text)
+        grammar = Grammar(model.tokenizer.target)
+        request = tree_request(model, grammar, words, search)
+        return tokens.parsed(
+            model, " ".join(words), request, lambda ids: str(grammar.tree(words, ids))
+        )
+
+    def _plan(self, options: Options) -> Plan:
+        return self._planner.plan(self._route, options)
+
+
+def load(
+    model: File | Sequence[File] | None = None,
+    *,
+    source: str | None = None,
+    target: str | Sequence[str] | None = None,
+    catalogue: str | None = None,
+    backend: str | None = None,
+    precision: str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+) -> Translator:
+    """Loads models by their hub ids or folders, or with none the catalogue's for the languages.
+
+    Where no one model serves the pair, two translate through English. `catalogue` is "hub", or
+    "firefox" for the models of Mozilla's index.
+    """
+    executor = Executor(Compute(backend, precision, device, threads))
+    models = [model] if isinstance(model, str | os.PathLike) else list(model or ())
+    if model is not None and not models:
+        raise InputError("the list of models is empty; name one, or pass None for the catalogue's")
+    routes = {code: find_route(models, source, code, catalogue) for code in target_codes(target)}
+    executor.load_all(routes.values())
+    return Translator(routes, executor, source_is_assumed=source is None)

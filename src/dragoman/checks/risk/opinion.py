@@ -1,0 +1,88 @@
+"""The second opinion: one risk from an encoder's signals, the model's score and the rules."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dragoman.boundary import Floats
+from dragoman.checks.findings import Finding
+from dragoman.checks.risk.doubted import doubted_words
+from dragoman.checks.risk.reading import read_pair
+from dragoman.checks.risk.signals import encoder_signals, rule_signals, score_signal
+from dragoman.checks.risk.weights import (
+    THRESHOLD,
+    fitted_weights,
+    from_signals,
+    raised,
+    without_encoder,
+)
+from dragoman.checks.rules import rules_for
+from dragoman.text.sentences import Span
+from dragoman.text.tokenizer import Vocabulary
+
+__all__ = ["ENCODER", "THRESHOLD", "Judge", "Verdict"]
+
+ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_ONE_SIDED = 0.95
+"""The risk if one text has words, and the other has only markup or nothing."""
+
+
+class Verdict(NamedTuple):
+    risk: float
+    """From 0 to 1. Above `THRESHOLD`, the translation needs a review."""
+    findings: list[Finding]
+    """The rules' warnings."""
+    source_words: list[Span]
+    target_words: list[Span]
+    """The words that the encoder doubts, in order."""
+
+
+class Judge:
+    """Judges pairs of texts. Its caller runs the encoder, and so can batch the work."""
+
+    def __init__(
+        self, vocabulary: Vocabulary | None, source: str | None, target: str | None
+    ) -> None:
+        """`vocabulary` is the encoder's. With None, only the rules judge."""
+        self._vocabulary = vocabulary
+        self._rules = rules_for(source, target)
+
+    def inputs(self, source: str, target: str) -> list[list[int]]:
+        """The ids that `verdict` needs encoded."""
+        if self._vocabulary is None:
+            return []
+        one, other = read_pair(self._vocabulary, source, target)
+        return one.windows + other.windows if one.words and other.words else []
+
+    def verdict(
+        self,
+        source: str,
+        target: str,
+        states: Sequence[Floats],  # for each of the inputs, [layers, tokens, d_model]
+        score: float | None = None,
+        warned: bool = False,
+    ) -> Verdict:
+        """`score` is the translating model's mean log-probability, if the translation is ours.
+        `warned` says that its guard warned."""
+        rules = self._rules
+        findings = rules.check(source, target)
+        warned = warned or bool(findings)
+        known = rule_signals(rules.doubts(source, target), rules.length_deviation(source, target))
+        if score is not None:
+            known |= score_signal(score)
+        risk = without_encoder(known)
+        if self._vocabulary is not None:
+            one, other = read_pair(self._vocabulary, source, target)
+            if one.words and other.words:
+                signals = encoder_signals(one, other, states)
+                signals.text.update(known)
+                risk = from_signals(signals, fitted_weights())
+                risk = raised(risk) if warned else risk
+                return Verdict(
+                    risk,
+                    findings,
+                    doubted_words(source, one.words, signals.source, risk > THRESHOLD),
+                    doubted_words(target, other.words, signals.target, risk > THRESHOLD),
+                )
+            if one.words or other.words:
+                risk = _ONE_SIDED
+        return Verdict(raised(risk) if warned else risk, findings, [], [])

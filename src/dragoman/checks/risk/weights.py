@@ -1,0 +1,64 @@
+"""Weighs the signals into one risk from 0 to 1.
+
+A translation can be at fault in several ways, whose odds add up. Each is a logistic
+model, whose weights are in risk.toml.
+"""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from dragoman.boundary import Floats
+from dragoman.checks.risk.signals import Signals
+
+THRESHOLD = 0.5
+"""A translation needs a review if its risk is above this."""
+FAULTS = ("omission", "invention", "negation", "wording", "model")
+"""The last is that the model was unsure, which is known only of our own translations."""
+SIDES = ("source", "target")
+SENTENCE_WORDS = 30
+"""Each word is one more chance of an error, up to so many. Otherwise no long text would pass."""
+_ODDS_OF_WARNING = 1.5
+
+Weights = dict[str, dict[str, float]]
+
+
+@cache
+def fitted_weights() -> Weights:
+    return tomllib.loads(files(__package__).joinpath("weights.toml").read_text("utf-8"))
+
+
+def from_signals(signals: Signals, weights: Weights) -> float:
+    values = signals.text | {"bias": 1.0}
+    for side, words in zip(SIDES, (signals.source, signals.target), strict=True):
+        values[f"worst_{side}_word"] = _worst_word(words, weights[side])
+    faults = [fault for fault in FAULTS if fault != "model" or "unlikely" in values]
+    logits = (sum(weight * values[name] for name, weight in weights[f].items()) for f in faults)
+    odds = sum(math.exp(min(logit, 30)) for logit in logits)
+    return odds / (1 + odds)
+
+
+def _worst_word(words: Mapping[str, Floats], weights: Mapping[str, float]) -> float:
+    """A soft maximum, to which the second worst adds a little."""
+    logits = np.sum([weight * words[name] for name, weight in weights.items() if name != "bias"], 0)
+    total = float(np.logaddexp.reduce(logits)) + weights["bias"]
+    return total - math.log(max(1, len(logits) / SENTENCE_WORDS))
+
+
+def without_encoder(signals: Mapping[str, float]) -> float:
+    """It puts translations in order, but is too weak to call for a review."""
+    evidence = (signals["short"] + signals["long"]) / 5 + math.exp(
+        signals.get("unlikely", -math.inf)
+    )
+    evidence += (signals["negation_doubt"] + signals["other_doubt"]) / 2
+    return THRESHOLD * (1 - math.exp(-evidence))
+
+
+def raised(risk: float) -> float:
+    """For a translation that has a warning: above the threshold, and in the same order."""
+    added = _ODDS_OF_WARNING * (1 - risk)
+    return (risk + added) / (1 + added)

@@ -1,0 +1,1 @@
+"""Formats that hold each source beside its translation."""

@@ -1,0 +1,158 @@
+"""The lines of gettext's PO files. The libraries for it rewrite every entry, so we read them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from dragoman.documents.core.splice import Splice
+
+_TOKEN = re.compile(
+    r"(?:(?P<comment>#[^\r\n]*+)|(?P<key>msgctxt|msgid_plural|msgid|msgstr(?:\[\d\d?\])?)"
+    r'(?:\s*+"(?:[^"\\\r\n]|\\[^\r\n])*+")++|(?P<other>\S))(?P<gap>\s*+)'
+)
+_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
+_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9A-Fa-f]{1,2})|(.))")
+_BYTE = re.compile("[\udc80-\udcff]")
+_CONTROLS = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
+_ESCAPES = {"\\": r"\\", '"': r"\"", **{c: f"\\{k}" for k, c in _CONTROLS.items()}}
+_ESCAPED = re.compile(r'[\\"\0-\x1f\x7f]')
+_ORDER = re.compile(r"(?:msgctxt )?msgid (?:msgstr|msgid_plural(?: msgstr\[\d+\])+)")
+_WIDTH = 79
+
+
+class Line(NamedTuple):
+    """A comment, or a keyword with all its strings."""
+
+    kind: str
+    """The keyword, or the comment's sign: `#.`, `#:`, `#,`, `#|`, `#~`, or a translator's `#`."""
+    text: str
+    gap: str
+    """The white space after it."""
+    start: int = 0
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def is_translation(self) -> bool:
+        return self.kind.startswith("msgstr")
+
+
+@dataclass
+class PoEntry:
+    """What gettext calls an entry."""
+
+    lines: list[Line]
+    charset: str
+
+    @cached_property
+    def values(self) -> dict[str, str]:
+        """By keyword."""
+        fields = (line for line in self.lines if line.kind.startswith("msg"))
+        return {line.kind: _value(line.text, self.charset) for line in fields}
+
+    def of(self, kind: str) -> list[Line]:
+        return [line for line in self.lines if line.kind == kind]
+
+    @property
+    def translations(self) -> list[Line]:
+        return [line for line in self.lines if line.is_translation]
+
+    @property
+    def flags(self) -> list[str]:
+        return [flag for line in self.of("#,") for flag in re.findall(r"[^,\s]+", line.text[2:])]
+
+    @property
+    def previous(self) -> dict[str, str]:
+        """The source that a fuzzy translation was made for, by keyword."""
+        return PoEntry(
+            list(lines("\n".join(c.text[2:] for c in self.of("#|")))), self.charset
+        ).values
+
+
+def lines(text: str) -> Iterator[Line]:
+    """What is not PO syntax has an empty kind."""
+    for token in _TOKEN.finditer(text):
+        kind = token["key"] or ""
+        if comment := token["comment"]:
+            kind = comment[:2] if comment[:2] in ("#.", "#:", "#,", "#|", "#~") else "#"
+        yield Line(kind, text[token.start() : token.start("gap")], token["gap"], token.start())
+
+
+def units(splice: Splice, charset: str) -> Iterator[PoEntry]:
+    own, keywords = list[Line](), list[str]()
+    for line in lines(splice.text):
+        if not line.kind:
+            raise splice.error(line.start, "not PO syntax; `msgfmt --check` shows the fault")
+        if own and own[-1].is_translation and not line.is_translation:
+            yield _checked(splice, PoEntry(own, charset), keywords)
+            own, keywords = [], []
+        if line.kind in keywords:
+            raise splice.error(line.start, f"a second {line.kind} in one entry; mend it")
+        own.append(line)
+        if not line.kind.startswith("#"):
+            keywords.append(line.kind)
+        elif line.kind == "#~" and not keywords:  # The comments so far are an obsolete entry's.
+            own = []
+    if keywords:
+        yield _checked(splice, PoEntry(own, charset), keywords)
+
+
+def _checked(splice: Splice, unit: PoEntry, keywords: list[str]) -> PoEntry:
+    if not _ORDER.fullmatch(" ".join(keywords)):
+        start = unit.of(keywords[0])[0].start
+        raise splice.error(start, "an entry needs a msgid and then its msgstr; mend it")
+    return unit
+
+
+def _value(field: str, charset: str) -> str:
+    """An escape by number is a byte of the file's charset. One that is none stays a surrogate."""
+    text = "".join(_ESCAPE.sub(_character, string) for string in _STRING.findall(field))
+    if _BYTE.search(text):
+        try:
+            return text.encode(charset, "surrogateescape").decode(charset)
+        except UnicodeError:
+            pass
+    return text
+
+
+def _character(escape: re.Match[str]) -> str:
+    octal, hexadecimal, other = escape.groups()
+    if other:
+        return _CONTROLS.get(other, other)
+    byte = (int(octal, 8) if octal else int(hexadecimal, 16)) % 256
+    return bytes([byte]).decode("ascii", "surrogateescape")
+
+
+def is_legible(value: str) -> bool:
+    return not _BYTE.search(value)
+
+
+def legible(value: str) -> str:
+    """With an escape for each byte that is no character."""
+    return _BYTE.sub(_escape, value)
+
+
+def _escape(found: re.Match[str]) -> str:
+    if found[0] == "\0" and not found.string[found.end() : found.end() + 1].isdigit():
+        return r"\0"
+    return _ESCAPES.get(found[0]) or f"\\{ord(found[0]) % 256:03o}"
+
+
+def field(keyword: str, value: str, newline: str, width: int = _WIDTH) -> Line:
+    """Wrapped as gettext does it."""
+    escaped = [
+        legible(_ESCAPED.sub(_escape, line)) for line in re.findall(r"[^\n]*\n|[^\n]+", value)
+    ]
+    if len(escaped) < 2 and len(single := f'{keyword} "{"".join(escaped)}"') <= width:
+        return Line(keyword, single, newline)
+    row = re.compile(rf".{{1,{width - 2}}}$|.{{0,{width - 3}}} |[^ ]+ ?")
+    rows = (f'"{text}"' for line in escaped for text in row.findall(line))
+    return Line(keyword, newline.join([f'{keyword} ""', *rows]), newline)
+
+
+def joined(parts: Iterable[Line]) -> str:
+    return "".join(line.text + line.gap for line in parts).rstrip()

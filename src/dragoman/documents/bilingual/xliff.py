@@ -1,0 +1,296 @@
+"""XLIFF 1.2 and 2."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from dragoman.documents.bilingual import xliff_kept, xliff_notes
+from dragoman.documents.bilingual.entries import Entries, check_languages
+from dragoman.documents.bilingual.xliff_inline import Content
+from dragoman.documents.bilingual.xliff_notes import Change
+from dragoman.documents.catalogues.keyed import wants
+from dragoman.documents.core.document import (
+    XLIFF_INDENTATION,
+    Document,
+    Entry,
+    Malformed,
+    Reading,
+    Segment,
+    has_words,
+)
+from dragoman.documents.core.splice import Splice
+from dragoman.documents.messages import escaping, message_format
+from dragoman.documents.plurals.categories import plural_forms
+from dragoman.documents.plurals.gettext_forms import PluralForms, header_for
+from dragoman.documents.syntax import tree, xml
+from dragoman.documents.syntax.tree import Element
+from dragoman.text.languages import conventional
+from dragoman.text.plural_rules import CATEGORIES
+
+_LANGUAGES = {"file": ("source-language", "target-language"), "xliff": ("srcLang", "trgLang")}
+_TARGET_FOR_REVIEW = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+_SEGMENT_FOR_REVIEW = {"state": "translated", "subState": "dragoman:needs-review"}
+_APPROVED = {"state": "translated"}
+_QUALIFIER = re.compile(r"""\sstate-qualifier\s*=\s*["'][\w-]*["']""")
+_UNTRANSLATED = ("new", "needs-translation", "initial")
+_INHERITED = ("translate", "space", "maxwidth", "size-unit", "restype")
+_LONGEST_NAME = 500  # Of a file. Each of its units' keys repeats it.
+_MOST = re.compile(r"(?:\d+,)?(\d{1,9})")
+# Xcode ends a plural form's id with its category, and gettext's converters with its index.
+_FORM = re.compile(
+    rf"(?:\|==\|.*plural\.|:dict/)({'|'.join(CATEGORIES)})(?::dict/:string)?$|\[(\d)\]$"
+)
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    splice, root = xml.parse(data)
+    if root.name != "xliff":
+        raise splice.error(root.start, f"the root is <{root.name}>, not <xliff>; check --format")
+    _Reader(splice, reading, root.attributes.get("version", "") >= "2").walk(root, {}, {})
+    return splice.document("xmlcharrefreplace")
+
+
+def _escape(segments: Sequence[Segment], unit: Element, sources: Sequence[Element]) -> None:
+    """The unit's placeholders may be in its text, or in what its codes stand for."""
+    context = [source.text() for source in sources]
+    for element in [*sources, *unit.elements("originalData")]:
+        context += _originals(element)
+    form = _FORM.search(unit.attributes.get("id", "")[-_LONGEST_NAME:])
+    # Xcode gives each plural form a unit, and each is a format even if it has no placeholder.
+    escaping.escape(segments, context, "declared" if form and form[1] else "possible")
+    if any(map(message_format.ARGUMENT.search, context)):
+        escaping.escape_java_apostrophes(segments, is_declared=False)
+
+
+def _originals(element: Element) -> Iterator[str]:
+    for code in element.elements():
+        yield from filter(None, map(code.attributes.get, ("equiv-text", "equiv", "disp")))
+        if code.name == "data":
+            yield code.text()
+        yield from _originals(code)
+
+
+class _Target(NamedTuple):
+    """One that is to be written."""
+
+    pair: Element
+    """The <trans-unit> or <segment>."""
+    source: Element
+    content: Callable[[], str]
+    segments: list[Segment]
+    """The last is the source's own, and any before it are inside its codes."""
+
+
+class _Reader:
+    def __init__(self, splice: Splice, reading: Reading, version_2: bool) -> None:
+        self._splice, self._reading, self._version_2 = splice, reading, version_2
+        self._entries = Entries(splice)
+        self._codes: list[str] = []
+        """The languages as the file spells them."""
+        self._file = ""
+        self._counts_characters = True
+
+    def walk(
+        self, element: Element, inherited: Mapping[str, str], namespaces: xliff_kept.Namespaces
+    ) -> None:
+        own = {name: element.attributes[name] for name in _INHERITED if name in element.attributes}
+        settings = {**inherited, **own}
+        namespaces = xliff_kept.namespaces(self._splice, element, namespaces)
+        if element.name == ("xliff" if self._version_2 else "file"):
+            self._languages(element)
+        if element.name == "file":
+            self._begin_file(element)
+        if element.name in ("trans-unit", "unit"):
+            self._unit(element, settings, namespaces)
+            return
+        for child in element.elements("file", "body", "group", "unit", "bin-unit", "trans-unit"):
+            self.walk(child, settings, namespaces)
+
+    def _languages(self, element: Element) -> None:
+        splice, names = self._splice, _LANGUAGES[element.name]
+        source, target = map(element.attributes.get, names)
+        check_languages(self._reading, source, target, splice.line(element.start))
+        self._codes = list(filter(None, (source, target)))
+        if not target and self._reading.target:
+            tag = splice.text[element.start : element.inner_start]
+            tag = tree.with_attributes(tag, {names[1]: conventional(self._reading.target)})
+            splice.edit(element.start, element.inner_start, lambda: tag)
+
+    def _begin_file(self, file: Element) -> None:
+        name = file.attributes.get("original") or file.attributes.get("id", "")
+        # Symfony calls it messages.en in the source, and messages.de in the translation.
+        stem, _, ending = name.rpartition(".")
+        self._file = (stem if ending in self._codes else name)[-_LONGEST_NAME:]
+        profiles = file.first("profiles")
+        profile = profiles.attributes.get("generalProfile") if profiles else None
+        self._counts_characters = profile in (None, "xliff:codepoints")
+
+    def _unit(
+        self, unit: Element, settings: Mapping[str, str], namespaces: xliff_kept.Namespaces
+    ) -> None:
+        splice, get = self._splice, unit.attributes.get
+        sources = [(pair, self._source(pair)) for pair in xliff_kept.pairs(unit)]
+        content = Content(splice, (s for _, s in sources), settings.get("translate") != "no")
+        sources = [
+            (pair, source)
+            for pair, source in sources
+            if pair.name != "ignorable" and content.is_translated(source)
+        ]
+        if not sources:
+            return
+        text = xliff_kept.unit_source(unit)
+        if settings.get("space") != "preserve":
+            text = XLIFF_INDENTATION.sub(" ", text).strip()
+        names = list(filter(None, map(get, ("resname", "id", "name"))))
+        key = f"{self._file}/" * bool(self._file) + (names[0] if names else text)
+        done = [self._is_done(pair, source) for pair, source in sources]
+        raw = xliff_kept.extracted(splice, unit, namespaces) if any(done) else ""
+        with self._entries.add(key, text, raw) as entry:
+            targets = [
+                self._target(pair, source, content, settings)
+                for (pair, source), is_done in zip(sources, done, strict=True)
+                if source.children and (self._reading.overwrite or not is_done)
+                if wants(self._reading, key, *names)
+            ]
+        notes = (note for note in xliff_notes.notes(unit) if not xliff_notes.is_ours(note))
+        note = "\n".join(filter(None, (note.text().strip() for note in notes)))
+        for segment in entry.segments:
+            segment.key, segment.note = "".join(names[:1]), note
+        for target in targets:
+            for segment in target.segments[-1:]:
+                self._set_plural(segment, unit, target.pair, settings)
+        self._set_limits(unit, settings, targets, [source for _, source in sources])
+        _escape(entry.segments, unit, [source for _, source in sources])
+        splice.edit(unit.start, unit.end, partial(self._written, unit, namespaces, entry, targets))
+
+    def _source(self, pair: Element) -> Element:
+        if source := pair.first("source") and (pair.first("seg-source") or pair.first("source")):
+            return source
+        raise self._splice.error(pair.start, f"a <{pair.name}> has no <source>; mend it")
+
+    def _is_done(self, pair: Element, source: Element) -> bool:
+        """Tools fill an untranslated target with the source, and say so in its state."""
+        if not (target := pair.first("target")):
+            return False
+        state = (pair if self._version_2 else target).attributes.get("state")
+        text = target.text().strip()
+        if state in _UNTRANSLATED and text == source.text().strip():
+            return False
+        only_codes = not source.text().strip() and any(target.elements())
+        return bool(text) or only_codes or state in ("final", "signed-off")
+
+    def _target(
+        self, pair: Element, source: Element, content: Content, settings: Mapping[str, str]
+    ) -> _Target:
+        splice, escape = self._splice, xml.escaper(self._splice, source)
+        earlier = len(splice.segments)
+        space = {**settings, **pair.attributes, **source.attributes}.get("space")
+        parts = content.parts(source, space == "preserve")
+        texts = [part for part in parts if isinstance(part, str)]
+        original = partial(splice.edited, source.inner_start, source.inner_end)
+        write: Callable[[], str] = original
+        if has_words(parts) and len(texts) == len(parts):
+            message = splice.message(source.start, "".join(texts))
+            write = lambda: escape(message.text()) if message.changed else original()  # noqa: E731
+        elif has_words(parts):
+            segment = splice.segment(source.start, parts)
+            write = lambda: segment.write(escape) if segment.changed else original()  # noqa: E731
+        return _Target(pair, source, write, splice.segments[earlier:])
+
+    def _set_limits(
+        self,
+        unit: Element,
+        settings: Mapping[str, str],
+        targets: Sequence[_Target],
+        sources: Sequence[Element],
+    ) -> None:
+        """The segments of a unit share its limit, in proportion to their sources."""
+        size = unit.attributes.get("sizeRestriction", "") if self._counts_characters else ""
+        if settings.get("size-unit") == "char":  # Widths are in pixels unless it says so.
+            size = settings.get("maxwidth", "")
+        if most := _MOST.fullmatch(size.strip()):
+            total = max(1, sum(len(source.text()) for source in sources))
+            for target in targets:
+                for segment in target.segments[-1:]:
+                    segment.limit = max(1, int(most[1]) * len(target.source.text()) // total)
+
+    def _set_plural(
+        self, segment: Segment, unit: Element, pair: Element, settings: Mapping[str, str]
+    ) -> None:
+        target = self._reading.target
+        form = _FORM.search(unit.attributes.get("id", "")[-_LONGEST_NAME:])
+        category = form[1] if form else pair.attributes.get("case", "").rpartition(" ")[2]
+        if form and form[2] and settings.get("restype") == "x-gettext-plurals":
+            with suppress(Malformed, IndexError):  # The language's forms are unknown, or fewer.
+                category = PluralForms(header_for(target, 1), 1).categories(target)[int(form[2])]
+        if category in CATEGORIES:
+            segment.plural = category
+            forms = plural_forms({"one": segment.source.text, "other": ""}, None, target)
+            segment.set_number(next((f.number for f in forms if f.category == category), None))
+
+    def _written(
+        self,
+        unit: Element,
+        namespaces: xliff_kept.Namespaces,
+        entry: Entry,
+        targets: Sequence[_Target],
+    ) -> str:
+        """Always some text, since the edits inside a source are meant for its target."""
+        changes: list[Change] = []
+        if entry.kept is None and targets:
+            changes = [change for target in targets for change in self._filled(target)]
+            changes += self._annotated(unit, targets)
+        elif entry.kept is not None and entry.kept != entry.raw:
+            changes = list(xliff_kept.inserted(self._splice, unit, namespaces, entry.kept))
+        parts, at = [], unit.start
+        # The sort is stable, so a new target comes before the notes that are put in at its place.
+        for start, end, text in sorted(changes, key=lambda change: change[:2]):
+            parts += [self._splice.text[at:start], text]
+            at = max(at, end)
+        return "".join([*parts, self._splice.text[at : unit.end]])
+
+    def _filled(self, new: _Target) -> Iterator[Change]:
+        splice, pair, source = self._splice, new.pair, new.source
+        name = f"{xml.prefix(splice, source)}target"
+        if target := pair.first("target"):
+            start, end, indent = target.start, target.end, ""
+            tag = splice.text[start : target.inner_start]
+            tag = f"{tag[:-2].rstrip()}>" if tag.endswith("/>") else tag
+            name = f"{xml.prefix(splice, target)}target"
+        else:
+            start = end = source.end
+            indent, space = xml.indentation(splice, source.start), source.attributes.get("space")
+            tag = (
+                f'<{name} xml:space="{space}">' if space in ("default", "preserve") else f"<{name}>"
+            )
+        is_approved = bool(new.segments) and all(each.approved for each in new.segments)
+        states = _SEGMENT_FOR_REVIEW
+        if is_approved and self._version_2:
+            stale = {"subState": "dragoman:approved"} if "subState" in pair.attributes else {}
+            states = _APPROVED | stale
+        elif is_approved:
+            tag, states = tree.with_attributes(_QUALIFIER.sub("", tag), _APPROVED), {}
+        elif not self._version_2:
+            tag = tree.with_attributes(tag, _TARGET_FOR_REVIEW)
+            states = {"approved": "no"} if pair.attributes.get("approved") == "yes" else {}
+        opening = tree.with_attributes(splice.text[pair.start : pair.inner_start], states)
+        yield Change(pair.start, pair.inner_start, opening)
+        yield Change(start, end, f"{indent}{tag}{new.content()}</{name}>")
+
+    def _annotated(self, unit: Element, targets: Sequence[_Target]) -> list[Change]:
+        """Why each segment needs review, in place of what an earlier run wrote for it."""
+        numbers = {e.start: number for number, e in enumerate(unit.elements("segment"), 1)}
+        added, replaced = [], set[str | None]()
+        for target in targets:
+            number = numbers.get(target.pair.start, 1)
+            replaced.add(xliff_notes.note_id(number))
+            if reason := "; ".join(dict.fromkeys(s.reason for s in target.segments if s.reason)):
+                reason = f"segment {number}: " * (len(numbers) > 1) + reason
+                added.append(xliff_notes.our_note(self._splice, unit, reason, number))
+
+        def goes(note: Element) -> bool:
+            return note.attributes.get("id") in replaced if numbers else xliff_notes.is_ours(note)
+
+        return xliff_notes.replace_notes(self._splice, unit, goes, added)

@@ -1,0 +1,236 @@
+"""Fluent: the values and attributes of messages, and the variants of their selectors."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from fluent.syntax import ast, parse
+
+from dragoman.documents.catalogues import keyed
+from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading
+from dragoman.documents.core.splice import Splice
+from dragoman.documents.messages.values import is_prose
+from dragoman.documents.plurals import plural_groups
+from dragoman.documents.plurals.categories import Form
+from dragoman.text.plural_rules import CATEGORIES
+
+_MAX_NESTING = 40
+_MAX_PLURAL_NESTING = 3  # Each level may multiply the variants by six.
+_TOO_DEEP = f"placeables are nested more than {_MAX_NESTING} deep; flatten them"
+_TECHNICAL_ATTRIBUTE = re.compile(r"(?i:.*(?:access-?key|commandkey|keycode))|key|style|href|src")
+_SYNTAX = re.compile(r"\{[^{}\n]*\}|[{}]")
+_FREEMARKER = re.compile(r"</?[#@]\w|<#--|\$\{")
+
+_Writer = Callable[[], str]
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    splice = Splice(data, reading.encoding)
+    # Fluent would take such a file for one line, and so for one comment or message.
+    if splice.newline == "\r":
+        raise Malformed(1, "Fluent's lines cannot end in CR alone; save it with LF or CRLF")
+    try:
+        resource = parse(splice.text)
+    except RecursionError:
+        raise Malformed(None, _TOO_DEEP) from None
+    reader, section = _Reader(splice, reading), ""
+    for entry in resource.body:
+        if isinstance(entry, ast.Junk):
+            raise _error(splice, entry)
+        if isinstance(entry, ast.GroupComment):
+            section = entry.content or ""
+        elif isinstance(entry, ast.Message | ast.Term):
+            reader.entry(entry, section)
+    return splice.document()
+
+
+def _error(splice: Splice, junk: ast.Junk) -> Malformed:
+    if _FREEMARKER.search(splice.text):
+        return OtherFormat(None, "a FreeMarker template, not Fluent; only Fluent's .ftl is read")
+    problem = junk.annotations[0]
+    return splice.error(_span(problem)[0], f"not Fluent ({problem.message}); mend it")
+
+
+def _span(node: ast.SyntaxNode) -> tuple[int, int]:
+    assert node.span
+    return node.span.start, node.span.end
+
+
+class _Reader:
+    def __init__(self, splice: Splice, reading: Reading) -> None:
+        self._splice, self._reading, self._text = splice, reading, splice.text
+
+    def entry(self, entry: ast.Message | ast.Term, section: str) -> None:
+        is_term = isinstance(entry, ast.Term)
+        name = "-" * is_term + entry.id.name
+        comment = (entry.comment.content or "") if entry.comment else ""
+        values = [(name, entry.id, entry.value, False)] if entry.value else []
+        # A term's attributes, such as its gender, are only there for selectors to read.
+        values += [
+            (
+                f"{name}.{a.id.name}",
+                a.id,
+                a.value,
+                is_term or bool(_TECHNICAL_ATTRIBUTE.fullmatch(a.id.name)),
+            )
+            for a in entry.attributes
+        ]
+        for key, identifier, pattern, stays in values:
+            start, end = self._text.index("=", _span(identifier)[1]) + 1, self._end(pattern)
+            value = self._text[start:end].strip()
+            stays = stays or keyed.is_forbidden(value, comment)
+            stays = stays or (is_term and _is_brand(name, value))
+            with self._splice.entry(key, start, end, comment or section):
+                if not stays and keyed.wants(self._reading, key, name):
+                    self._splice.edit(start, end, self._pattern(pattern, start, key, 0))
+
+    def _end(self, pattern: ast.Pattern) -> int:
+        start, end = _span(pattern)
+        return start + len(self._text[start:end].rstrip(" \r\n"))
+
+    def _pattern(
+        self, pattern: ast.Pattern, start: int, key: str, depth: int, form: Form | None = None
+    ) -> _Writer:
+        """Writes from `start`, which is right after the = or the variant's key."""
+        if depth > _MAX_NESTING:
+            raise self._splice.error(start, _TOO_DEEP)
+        raw = self._text[start : self._end(pattern)]
+        text, placeables = "", dict[str, _Writer]()
+        places = []  # For a pattern whose own text stays: the placeables' offsets in `raw`.
+        for element in pattern.elements:
+            if isinstance(element, ast.TextElement):
+                text += element.value
+                continue
+            name, write = self._placeable(element, key, depth, len(placeables), form)
+            text, placeables[name] = text + name, write
+            begins, ends = _span(element)
+            places.append((begins - start, ends - start, write))
+
+        def as_before() -> str:
+            parts, at = [], 0
+            for begins, ends, write in places:
+                parts += [raw[at:begins], write()]
+                at = ends
+            return "".join([*parts, raw[at:]])
+
+        if not is_prose(_SYNTAX.sub("{}", text), key):
+            return as_before
+        message = self._splice.message(start, text, mnemonics=False)
+        if form:
+            message.plural = form.category
+            message.set_number(form.number)
+        lead = raw[: len(raw) - len(raw.lstrip(" \r\n"))]
+        indent = re.search(r"\n( +)[^ \r\n]", raw)
+        line_break = self._splice.newline + (indent[1] if indent else "    " * (2 * depth + 1))
+        spelt = partial(_spelt, placeables=placeables, line_break=line_break)
+        return lambda: lead + spelt(message.text()) if message.changed else as_before()
+
+    def _placeable(
+        self, placeable: ast.Placeable, key: str, depth: int, count: int, form: Form | None
+    ) -> tuple[str, _Writer]:
+        """What stands for it in the text to translate, and what writes it."""
+        start, end = _span(placeable)
+        raw, inner = self._text[start:end], placeable.expression
+        while isinstance(inner, ast.Placeable):
+            inner = inner.expression
+        if isinstance(inner, ast.SelectExpression):
+            selector = re.sub(r"[{}\s]", "", self._text[slice(*_span(inner.selector))])[:60]
+            return f"{{ {selector} -> {count + 1} }}", self._select(
+                inner, start, end, key, depth, form
+            )
+        # The pipeline protects what is between one pair of braces on one line.
+        is_simple = len(raw) < 500 and _SYNTAX.fullmatch(raw)
+        return raw if is_simple else f"{{ #{count + 1} }}", lambda: raw
+
+    def _select(
+        self,
+        select: ast.SelectExpression,
+        start: int,
+        end: int,
+        key: str,
+        depth: int,
+        outer: Form | None,
+    ) -> _Writer:
+        text, variants, members = self._text, select.variants, []
+        for variant in variants:
+            name = (
+                variant.key.name if isinstance(variant.key, ast.Identifier) else variant.key.value
+            )
+            value = text[_span(variant.value)[0] : self._end(variant.value)]
+            members.append(
+                plural_groups.Member(name, _span(variant)[0], self._end(variant.value), value)
+            )
+        forms = self._forms(select, members, depth)
+        is_plural = bool(forms)
+        forms = forms or [Form(m.name, m.name, None) for m in members if m.name in CATEGORIES]
+        default = next(m.name for m, v in zip(members, variants, strict=True) if v.default)
+        column = members[0].start + variants[0].default - text.rfind("\n", 0, members[0].start) - 1
+        laid_out = plural_groups.slots(text, members, forms, "")
+        if default not in (slot.name for slot in laid_out):
+            default = "other"
+        is_as_before = plural_groups.is_as_before(laid_out, members)
+        # The default's star may hang in the margin, so each line keeps its own indentation.
+        parts: list[tuple[str, _Writer]] = []
+        for index, slot in enumerate(laid_out):
+            own, origin = members[slot.layout], members[slot.origin]
+            line = text.rfind("\n", 0, own.start) + 1
+            line -= 1 + text.endswith("\r\n", 0, line)
+            head = text[line : text.index("]", own.start) + 1]
+            if is_as_before:
+                head = text[members[index - 1].end if index else line : line] + head
+            elif own.name != slot.name or variants[slot.layout].default != (slot.name == default):
+                star = "*" * (slot.name == default)
+                head = f"{self._splice.newline}{star:>{column}}[{slot.name}]"
+            form = outer
+            if is_plural:
+                number = 1 if slot.name == "1" else slot.number
+                form = Form(slot.name if slot.name in CATEGORIES else "", origin.name, number)
+            after_key = text.index("]", origin.start) + 1
+            pattern = variants[slot.origin].value
+            parts.append((head, self._pattern(pattern, after_key, key, depth + 1, form)))
+        opening = text[start : text.rfind("\n", 0, members[0].start)].removesuffix("\r")
+        closing = text[members[-1].end : end]
+        return lambda: opening + "".join(head + write() for head, write in parts) + closing
+
+    def _forms(
+        self, select: ast.SelectExpression, members: list[plural_groups.Member], depth: int
+    ) -> list[Form]:
+        """Empty if it selects by something other than a number's category."""
+        texts = {member.name: member.text for member in members if member.name in CATEGORIES}
+        numbers = [v.key.value for v in select.variants if isinstance(v.key, ast.NumberLiteral)]
+        selector = self._text[slice(*_span(select.selector))]
+        variable = re.search(r"\$[\w-]+", selector)
+        if not (texts and variable) or len(texts) + len(numbers) < len(members):
+            return []
+        if len(members) == 1 and variable[0] not in members[0].text:
+            return []
+        if depth >= _MAX_PLURAL_NESTING:
+            line = self._splice.line(members[0].start)
+            self._splice.warnings.append(
+                f"line {line}: a plural this deep keeps the source's categories; check them"
+            )
+            return []
+        exact = [int(number) for number in numbers if number.isdigit() and len(number) < 4]
+        source, target = self._reading.source, self._reading.target
+        return plural_groups.target_forms(texts, source, target, '"ordinal"' in selector, exact)
+
+
+def _is_brand(name: str, value: str) -> bool:
+    """As in -brand-name = Aurora, or -firefox = Firefox."""
+    spelt_out = re.sub(r"\W", "", value).lower() in re.sub(r"\W", "", name).lower()
+    return "brand" in name.lower() or (value[:1].isupper() and spelt_out)
+
+
+def _spelt(text: str, placeables: dict[str, _Writer], line_break: str) -> str:
+    def escaped(found: re.Match[str]) -> str:
+        if write := placeables.get(found[0]):
+            return write()
+        return re.sub("[{}]", r'{"\g<0>"}', found[0])
+
+    lines = []
+    for index, line in enumerate(text.strip(" \r\n").split("\n")):
+        line = _SYNTAX.sub(escaped, line)
+        # At the start of a line, these would begin a variant or an attribute.
+        line = re.sub(r"^( *)([\[*.])", r'\1{"\2"}', line)
+        lines.append((line_break if line else line_break.rstrip(" ")) * bool(index) + line)
+    return "".join(lines) or '{""}'

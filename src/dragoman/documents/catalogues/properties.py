@@ -1,0 +1,117 @@
+"""Java's .properties bundles, as java.util.Properties reads them."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from dragoman.documents.catalogues import keyed
+from dragoman.documents.core.document import Document, Malformed, Reading
+from dragoman.documents.core.splice import Splice
+from dragoman.documents.messages import escaping, message_format
+from dragoman.documents.messages.values import is_prose
+
+_CONTINUATION = r"\\(?:\r\n?|\n)[ \t\f]*+"
+_BLANK = rf"(?:[ \t\f]|{_CONTINUATION})*+"
+_LINE = re.compile(
+    rf"{_BLANK}(?:[#!](?P<comment>[^\r\n]*+)"
+    rf"|(?P<key>(?:[^\\\r\n=: \t\f]|{_CONTINUATION}|\\.)*+)(?P<separator>{_BLANK}[=:]?{_BLANK})"
+    rf"(?P<value>(?:[^\\\r\n]++|{_CONTINUATION}|\\.)*+))\\?(?:\r\n?|\n|\Z)"
+)
+_ESCAPE = re.compile(rf"{_CONTINUATION}|\\(u[0-9A-Fa-f]{{4}}|.)")
+_CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f"}
+_ESCAPES = {"\\": r"\\"} | {character: f"\\{name}" for name, character in _CONTROLS.items()}
+
+
+class _Property(NamedTuple):
+    key: str
+    value: str
+    start: int
+    end: int
+    note: str
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    try:
+        splice = Splice(data, reading.encoding)
+        properties = list(_properties(splice))
+    except Malformed:
+        if reading.in_folder:
+            keyed.check_is_catalogue(reading, [], False)
+        raise
+    if reading.in_folder:
+        values = [(each.key, each.value) for each in properties if each.value]
+        keyed.check_is_catalogue(reading, values, True)
+    # Whether a message with no argument goes through MessageFormat is up to the program.
+    plain = [each.value for each in properties if not message_format.ARGUMENT.search(each.value)]
+    always_doubles = any("''" in value for value in plain) and not any(
+        map(message_format.has_lone_apostrophe, plain)
+    )
+    # Before Java 9 a bundle is Latin-1, so only a file that is UTF-8 already gets more of it.
+    is_ascii = not splice.is_unicode or data.isascii()
+    for each in properties:
+        with splice.entry(each.key, each.start, each.end, each.note):
+            is_wanted = reading.wants(each.key) and is_prose(each.value, each.key)
+            if is_wanted and not keyed.is_forbidden(each.value, each.note):
+                _translate(splice, each, always_doubles, is_ascii)
+    return splice.document()
+
+
+def _properties(splice: Splice) -> Iterator[_Property]:
+    comments: list[str] = []
+    for line in _LINE.finditer(splice.text):
+        if line["comment"] is not None:
+            comments.append(line["comment"].strip("#! \t"))
+            continue
+        if line["separator"]:
+            key, value = (_decoded(splice, line.start(), line[name]) for name in ("key", "value"))
+            yield _Property(key, value, *line.span("value"), "\n".join(comments))
+        comments = []
+
+
+def _decoded(splice: Splice, at: int, raw: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        name = escape[1] or ""
+        if name == "u":
+            raise splice.error(at, r"\u needs four hex digits; write \\ for a backslash")
+        return chr(int(name[1:], 16)) if len(name) > 1 else _CONTROLS.get(name, name)
+
+    try:
+        return _ESCAPE.sub(character, raw).encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeDecodeError:
+        raise splice.error(at, "half a surrogate pair; mend it") from None
+
+
+def _translate(splice: Splice, each: _Property, always_doubles: bool, is_ascii: bool) -> None:
+    value, first = each.value, len(splice.segments)
+    is_pattern = always_doubles or "''" in value or message_format.ARGUMENT.search(value)
+    write: Callable[[], str]
+    if is_pattern and not message_format.has_lone_apostrophe(value):
+        write = message_format.translate(splice, each.start, value)
+    else:
+        message = splice.message(each.start, value)
+        write = message.text
+        if message_format.ARGUMENT.search(value):
+            # Its lone apostrophe may be a slip, in a message that goes through MessageFormat.
+            escaping.escape_java_apostrophes([message], is_declared=False)
+        else:
+            escaping.escape_icu_apostrophes([message])
+    segments = splice.segments[first:]
+    escaping.escape_percent_signs(segments)
+    continuation = re.search(rf"(?<=\\n){_CONTINUATION}", splice.text[each.start : each.end])
+
+    def written() -> str | None:
+        if not any(segment.changed for segment in segments):
+            return None
+        lines = re.findall(r"[^\n]*\n|[^\n]+", write()) if continuation else [write()]
+        return (continuation[0] if continuation else "").join(_encoded(s, is_ascii) for s in lines)
+
+    splice.edit(each.start, each.end, written)
+
+
+def _encoded(text: str, is_ascii: bool) -> str:
+    def escape(found: re.Match[str]) -> str:
+        units = found[0].encode("utf-16-be").hex(" ", 2).split()
+        return _ESCAPES.get(found[0]) or "".join(f"\\u{unit}" for unit in units)
+
+    text = re.sub(r"\\|[^ -~]" if is_ascii else r"[\\\x00-\x1f]", escape, text)
+    return "\\" + text if text.startswith((" ", "=", ":")) else text

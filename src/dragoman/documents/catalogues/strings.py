@@ -1,0 +1,123 @@
+"""Apple's .strings files: `"key" = "value";` with C's comments."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dragoman.documents.catalogues import stringsdict
+from dragoman.documents.core.document import Document, Reading
+from dragoman.documents.core.splice import Splice
+from dragoman.documents.messages import app_message, escaping
+from dragoman.documents.syntax import comment_notes
+from dragoman.documents.syntax.comment_notes import Comment
+
+_TOKEN = re.compile(
+    r"/\*(?P<block>.*?)\*/|//(?P<line>[^\r\n]*+)|(?P<unclosed>/\*)"
+    r"""|(?P<string>"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'|[\w$/:.-]++)|\S""",
+    re.DOTALL,
+)
+_ESCAPE = re.compile(r"\\(?:[Uu]([0-9A-Fa-f]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
+_CONTROLS = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
+_ESCAPES = {"\\": r"\\", '"': r"\"", **{c: f"\\{letter}" for letter, c in _CONTROLS.items()}}
+_NO_COMMENT = "No comment provided by engineer."
+_PROPERTY_LIST = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\0?(?:<\0?[?!p]|bplist)")
+
+
+class _Member(NamedTuple):
+    key: re.Match[str]
+    value: re.Match[str]
+    """The key again in `"key";`, which is short for `"key" = "key";`."""
+    end: int
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    if _PROPERTY_LIST.match(data):
+        return stringsdict.read(data, reading)
+    splice, comments = Splice(data, reading.encoding), list[Comment]()
+    pairs = list(_pairs(splice, _tokens(splice, comments)))
+    spans = [(pair.key.start(), pair.end) for pair in pairs]
+    for pair, note in zip(pairs, comment_notes.notes(splice, spans, comments), strict=True):
+        _translate(splice, reading, pair, note.replace(_NO_COMMENT, "").strip())
+    return splice.document()
+
+
+def _tokens(splice: Splice, comments: list[Comment]) -> Iterator[re.Match[str]]:
+    """All but the comments, which go into `comments`."""
+    for token in _TOKEN.finditer(splice.text):
+        if token.lastgroup in ("block", "line"):
+            comments.append(Comment(token[token.lastgroup].strip("*/"), *token.span()))
+        elif token["unclosed"] or token[0] in "\"'":
+            what = "comment" if token["unclosed"] else "string"
+            raise splice.error(token.start(), f"a {what} is never closed; mend it")
+        else:
+            yield token
+
+
+def _pairs(splice: Splice, tokens: Iterator[re.Match[str]]) -> Iterator[_Member]:
+    pending: list[re.Match[str]] = []
+    for token in tokens:
+        if not pending and token[0] in "{};":  # The whole table may stand in braces.
+            continue
+        if token[0] == ";" and len(pending) in (1, 3):
+            yield _Member(pending[0], pending[-1], token.end())
+            pending = []
+        elif len(pending) == 3:
+            raise splice.error(
+                pending[-1].end(), 'no ; after the value; add it, or write a quote in it as \\"'
+            )
+        elif token[0] == "=" if len(pending) == 1 else token["string"]:
+            pending.append(token)
+        else:
+            raise splice.error(token.start(), 'not of the form "key" = "value"; mend it')
+    if pending:
+        raise splice.error(pending[-1].end(), "the last entry has no ; at its end; add it")
+
+
+def _translate(splice: Splice, reading: Reading, pair: _Member, note: str) -> None:
+    key, text, literal = _text(pair.key[0]), _text(pair.value[0]), pair.value[0]
+    start, end = pair.value.span()
+    translation = None
+
+    def replacement() -> str:
+        value = entry.kept or literal
+        if entry.kept is None and translation and (translated := translation()) != text:
+            value = _literal(translated, ascii_only=not splice.is_unicode)
+        return f"{literal} = {value}" if pair.value is pair.key and value != literal else value
+
+    splice.edit(start, end, replacement)
+    with splice.entry(key, start, end, note) as entry:
+        octal = any(int(escape[2] or "0", 8) > 127 for escape in _ESCAPE.finditer(literal))
+        if reading.wants(key) and octal:
+            splice.warnings.append(
+                f"line {splice.line(start)}: not translated, since it has an octal escape in "
+                "NeXTSTEP's encoding; write the character itself"
+            )
+        elif reading.wants(key):
+            translation = app_message.apple(splice, start, text, key)
+    escaping.escape(entry.segments, [text], "usual")
+    comment_notes.set_limits(entry.segments, note)
+
+
+def _text(literal: str) -> str:
+    if literal[0] not in "\"'":
+        return literal
+    units = _ESCAPE.sub(_character, literal[1:-1]).encode("utf-16", "surrogatepass")
+    return units.decode("utf-16", "replace")
+
+
+def _character(escape: re.Match[str]) -> str:
+    hexadecimal, octal, other = escape.groups()
+    if other:
+        return _CONTROLS.get(other, other)
+    return chr(int(hexadecimal, 16) if hexadecimal else int(octal, 8))
+
+
+def _literal(text: str, ascii_only: bool) -> str:
+    def escaped(character: str) -> str:
+        if character in _ESCAPES:
+            return _ESCAPES[character]
+        if character >= " " and (character.isascii() or not ascii_only):
+            return character
+        return "".join(f"\\U{u}" for u in character.encode("utf-16be").hex(" ", 2).upper().split())
+
+    return f'"{"".join(map(escaped, text))}"'

@@ -1,0 +1,281 @@
+"""YAML catalogues, as Rails, Symfony and Hugo have them."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from dragoman.documents.catalogues import keyed
+from dragoman.documents.core.document import Document, Entry, Malformed, OtherFormat, Reading
+from dragoman.documents.core.splice import NEWLINE, Splice
+from dragoman.documents.messages import escaping
+from dragoman.documents.messages.message import Message
+from dragoman.documents.messages.values import is_prose
+from dragoman.documents.plurals import plural_groups
+from dragoman.documents.syntax import yaml_scalars
+from dragoman.documents.syntax.yaml_scalars import Node
+from dragoman.text import languages
+from dragoman.text.plural_rules import CATEGORIES
+
+# Rails reads these as names and signs.
+_SETTINGS = re.compile(
+    r"date\.order(?:\.\d+)?|i18n\.(?:plural|transliterate)\..*"
+    r"|number\.(?:.*\.)?(?:round_mode|format\.unit)"
+)
+_NOTES = {"id", "description", "hash", "leftdelim", "rightdelim"}  # go-i18n's, beside a message.
+_HTML_KEY = re.compile(r"(?:_|\b)html(?:\.[a-z0-9]+)?$")
+_BARE = re.compile(r"&(?!#?\w{1,30};)|<(?![A-Za-z/!%])")
+_ENDS_IN_BLOCK = re.compile(r"(?:^|\s)[|>][-+\d]{0,2}(?: +#.*)?[\r\n]")
+_MARGIN = re.compile(r"(?<=[\r\n\x85\u2028\u2029]) *+(?![\r\n\x85\u2028\u2029])")
+_FORM = re.compile(rf"\W?(?:{'|'.join([*CATEGORIES, *_NOTES])}|[01])\W?:\s")
+_COMMENTS = re.compile(r"(?:\s*+#[^\r\n]*+){0,20}")
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    try:
+        splice = Splice(data, reading.encoding)
+        roots = yaml_scalars.parse(splice.text, splice.error)
+    except Malformed:
+        # Templates such as Helm's are no YAML until they are filled in.
+        if reading.in_folder:
+            keyed.check_is_catalogue(reading, [], False)
+        raise
+    reader = _Reader(splice, reading)
+    trees = [reader.under_language(root) for root in roots]
+    if reading.in_folder and not any(language for _, language in trees):
+        _check_is_catalogue(roots, reading)
+    for tree, language in trees:
+        reader.root = language
+        reader.value(tree, "", "")
+    return keyed.fitting(splice.document(), reader.fits)
+
+
+def _check_is_catalogue(roots: Sequence[Node], reading: Reading) -> None:
+    def leaves(node: Node, key: str) -> Iterator[tuple[str, Node]]:
+        if node.kind == "scalar":
+            yield key, node
+        for name, value in node.pairs():
+            yield from leaves(value, name.text)
+        for item in node.children if node.kind == "sequence" else ():
+            yield from leaves(item, "-")
+
+    found = [leaf for root in roots for leaf in leaves(root, "") if leaf[0] not in ("id", "hash")]
+    values = [(key, node.text if node.is_string else "") for key, node in found if node.text]
+    is_plain = all(root.kind == "mapping" for root in roots) and not any(map(_has_list, roots))
+    keyed.check_is_catalogue(reading, values, is_plain and all(text for _, text in values))
+
+
+def _has_list(node: Node) -> bool:
+    return node.kind == "sequence" or any(map(_has_list, node.children))
+
+
+def _name(key: Node) -> str:
+    """A Ruby symbol is the same key as its string."""
+    return key.text if key.style else key.text.removeprefix(":")
+
+
+def _path(parent: str, key: str) -> str:
+    return f"{parent}.{key}" if parent else key
+
+
+class _Reader:
+    def __init__(self, splice: Splice, reading: Reading) -> None:
+        self._splice, self._reading = splice, reading
+        self.root = ""
+        """The language key above the messages, which is no part of their keys."""
+        self.fits: list[tuple[Entry, Callable[[str], str]]] = []
+
+    @property
+    def _printf(self) -> escaping.Printf:
+        return "ruby" if self.root else "possible"
+
+    def under_language(self, root: Node) -> tuple[Node, str]:
+        """The messages of a document, and Rails' root key if it has one."""
+        splice, reading = self._splice, self._reading
+        # A mapping with an anchor may stand beside the root, for it to merge.
+        pairs = [(k, v) for k, v in root.pairs() if self._language(k) or not v.anchor]
+        if not pairs or not all(self._language(k) and v.kind == "mapping" for k, v in pairs):
+            return root, ""
+
+        def of(code: str | None) -> list[tuple[Node, Node]]:
+            return [(k, v) for k, v in pairs if code and languages.same(self._language(k), code)]
+
+        key, tree = (of(reading.source) or pairs)[0]
+        line = splice.line(key.start)
+        if reading.in_folder and reading.source and not of(reading.source):
+            raise OtherFormat(line, f"its language is {_name(key)}, not {reading.source}")
+        reading.check_source(_name(key), line)
+        target = reading.target
+        for other, _ in pairs:
+            if other is not key and self._language(other) == target:
+                raise splice.error(
+                    other.start, f"it has {_name(other)} already; give each language its own file"
+                )
+            if other is not key:
+                place = f"line {splice.line(other.start)}"
+                splice.warnings.append(f"{place}: the messages under {_name(other)} are left as is")
+        if target and target != self._language(key):
+            name = languages.conventional(target)
+            is_symbol = _name(key) != key.text
+            spelt = f":{name}" if is_symbol else yaml_scalars.spelt(name, key, splice.text)
+            splice.relabel(key.start, key.end, spelt)
+        return tree, _name(key)
+
+    def _language(self, key: Node) -> str:
+        name = _name(key)
+        if name in (self._reading.source, self._reading.target):
+            return name
+        return keyed.known_language(name) or ""
+
+    def value(self, node: Node, key: str, note: str) -> None:
+        splice = self._splice
+        keyed.check_key(splice, node.start, key)
+        if node.kind == "sequence":
+            for index, item in enumerate(node.children):
+                # Hugo's older files are lists of records with an id.
+                fields = {_name(name): value for name, value in item.pairs()}
+                if not key and {"id", "translation"} <= set(fields) <= {"translation", *_NOTES}:
+                    self.value(fields["translation"], fields["id"].text, "")
+                else:
+                    self.value(item, _path(key, str(index)), note)
+        elif node.kind == "mapping":
+            self._mapping(node, key, note)
+        elif node.is_string and not _SETTINGS.fullmatch(key):
+            with splice.entry(key, node.start, node.end, note) as entry:
+                is_text = is_prose(node.text, key) and not keyed.is_forbidden(node.text, note)
+                if is_text and self._wants(key):
+                    message = splice.message(node.start, node.text, syntax=keyed.LIBRARY_SYNTAX)
+                    escaping.escape([message], printf=self._printf)
+                    spelt = partial(self._spelt, message, node, node.text, key)
+                    splice.edit(node.start, node.end, lambda: spelt() if message.changed else None)
+            self.fits.append((entry, partial(self._fitted, node, False)))
+        elif self._reading.syncing and node.kind == "scalar" and node.start < node.end:
+            with splice.entry(key, node.start, node.end, note) as entry:
+                self.fits.append((entry, partial(self._fitted, node, False)))
+        if not (node.is_string or node.tag) and node.text in ("Yes", "No", "On", "Off"):
+            self._warn_of_boolean(node, key)
+
+    def _warn_of_boolean(self, node: Node, key: str) -> None:
+        splice = self._splice
+        if node.kind == "scalar" and self._wants(key):
+            splice.warnings.append(
+                f"line {splice.line(node.start)}: YAML reads {node.text} as a boolean, so it is "
+                "not translated; put it in quotes if it is a message"
+            )
+
+    def _wants(self, *keys: str) -> bool:
+        return keyed.wants(self._reading, *keys, *(_path(self.root, key) for key in keys))
+
+    def _mapping(self, node: Node, path: str, note: str) -> None:
+        pairs = list(node.pairs())
+        texts = {_name(k): v.text for k, v in pairs if _name(k) in CATEGORIES and v.is_string}
+        rest = {_name(key) for key, _ in pairs} - set(texts) - _NOTES - {"0", "1"}
+        if path and not rest - {"<<"} and plural_groups.is_plural(texts, self._reading.source):
+            # Copies of an anchor would clash, and an alias may mean nothing in another file.
+            is_simple = all(n.kind == "scalar" and not n.anchor for n in node.children)
+            if is_simple and len({_name(key) for key, _ in pairs}) == len(pairs):
+                self._plural(node, path, note, texts)
+                return
+            self._warn_of_forms(node, texts)
+        elif "other" in rest and not rest - set(CATEGORIES):
+            self._warn_of_forms(node, {_name(key): "%{count}" for key, _ in pairs})
+        after = node.start
+        for index, (key, value) in enumerate(pairs):
+            comment = self._comment(after if index else None, key.start)
+            is_merged = key.text == "<<" and not key.style
+            self.value(value, path if is_merged else _path(path, _name(key)), comment)
+            after = value.end
+
+    def _warn_of_forms(self, node: Node, texts: dict[str, str]) -> None:
+        forms = plural_groups.keyed_forms(texts, self._reading.source, self._reading.target)
+        if missing := [form.category for form in forms if form.category not in texts]:
+            self._splice.warnings.append(
+                f"line {self._splice.line(node.start)}: this plural has anchors, aliases or other "
+                f"values than text, so it gets no new forms; add {', '.join(missing)} by hand"
+            )
+
+    def _comment(self, after: int | None, at: int) -> str:
+        """The lines of comment right above a key. `after` is where the previous value ends."""
+        splice, comments = self._splice, []
+        line, starts = splice.line(at) - 1, splice.line_starts
+        if at - starts[line] > 400 or splice.text[starts[line] : at].strip():
+            return ""
+        while line and starts[line - 1] >= (after or 0):
+            above = splice.text[starts[line - 1] : starts[line]].strip()
+            if not above.startswith("#"):
+                break
+            comments.append(above.lstrip("# "))
+            line -= 1
+        return "\n".join(reversed(comments))
+
+    def _plural(self, node: Node, key: str, note: str, texts: dict[str, str]) -> None:
+        splice, reading, pairs = self._splice, self._reading, list(node.pairs())
+        members = [plural_groups.Member(_name(k), k.start, v.end, v.text) for k, v in pairs]
+        first, last = members[0].start, members[-1].end
+        start, gap = node.start, ", "
+        if not node.style:
+            gap = splice.newline + " " * pairs[0][0].indent
+            # With the line break before it, a group's raw text shows how far it is indented.
+            line_start = splice.line_starts[splice.line(first) - 1]
+            if line_start and not splice.text[line_start:first].strip():
+                start = line_start - 1 - splice.text.endswith("\r\n", 0, line_start)
+        note = next((v.text for k, v in pairs if k.text == "description"), note)
+        with splice.entry(key, start, node.end, note) as entry:
+            if self._wants(key, *(f"{key}.{name}" for name in texts)):
+                forms = plural_groups.keyed_forms(texts, reading.source, reading.target)
+                laid_out = plural_groups.slots(splice.text, members, forms, gap)
+                writers = [self._form(pairs, slot, key) for slot in laid_out]
+                splice.edit(first, last, partial(plural_groups.joined, laid_out, writers))
+        escaping.escape(entry.segments, list(texts.values()), self._printf)
+        self.fits.append((entry, partial(self._fitted, node, start < node.start)))
+
+    def _form(
+        self, pairs: Sequence[tuple[Node, Node]], slot: plural_groups.Slot, path: str
+    ) -> Callable[[], str]:
+        splice, (key, layout), origin = self._splice, pairs[slot.layout], pairs[slot.origin][1]
+        head = splice.text[key.start : layout.start].replace(_name(key), slot.name, 1)
+        raw = splice.text[origin.start : origin.end]
+        if slot.name in _NOTES or not (origin.is_string and is_prose(origin.text)):
+            return lambda: head + raw
+        name = f"{path}.{slot.name}"
+        message = keyed.form_message(splice, origin.start, origin.text, name, slot)
+        is_own = layout is origin
+        spelt = partial(self._spelt, message, layout, origin.text, path)
+        return lambda: head + (raw if is_own and not message.changed else spelt())
+
+    def _spelt(self, message: Message, scalar: Node, source: str, key: str) -> str:
+        text = message.text()
+        # Rails puts the message of such a key into the page as it is.
+        if _HTML_KEY.search(key) and not _BARE.search(source):
+            text = _BARE.sub(lambda sign: "&amp;" if sign[0] == "&" else "&lt;", text)
+        return yaml_scalars.spelt(text, scalar, self._splice.text, self._splice.newline)
+
+    def _fitted(self, place: Node, on_next_line: bool, kept: str) -> str:
+        """A value from a file that may be indented otherwise, as it has to be spelt here."""
+        margin = wanted = min(map(len, _MARGIN.findall(kept)), default=place.indent + 1)
+        if place.children and not (place.style or on_next_line) and _FORM.match(kept):
+            # After a list's dash, further keys line up with the first, and its text lies deeper.
+            column = place.children[0].indent
+            has_keys = any(_FORM.match(kept, old.end()) for old in _MARGIN.finditer(kept))
+            wanted = column if has_keys else max(margin, column + 2)
+        elif margin <= place.indent:
+            wanted = place.indent + 2
+        kept = _MARGIN.sub(lambda old: " " * (len(old[0]) + wanted - margin), kept)
+        lead = self._splice.newline + " " * (place.indent + 2) if on_next_line else ""
+        kept = kept if NEWLINE.match(kept) else lead + kept
+        if not (place.in_flow or _ENDS_IN_BLOCK.search(kept)):
+            return kept
+        # A block scalar would take in a comment after it, and cannot stand between brackets.
+        comments = _COMMENTS.match(self._splice.text, place.end)
+        assert comments
+        meant = yaml_scalars.reread(kept, place.indent, False)
+        read = yaml_scalars.reread(f"{kept}{comments[0]}\n", place.indent, place.in_flow)
+        if not meant or (read and _in_flow_style(read) == _in_flow_style(meant)):
+            return kept
+        return lead + _in_flow_style(meant)
+
+
+def _in_flow_style(node: Node) -> str:
+    if node.kind != "mapping":
+        return yaml_scalars.quoted(node.text + node.tail[:1])
+    pairs = (f"{_in_flow_style(key)}: {_in_flow_style(value)}" for key, value in node.pairs())
+    return "{" + ", ".join(pairs) + "}"

@@ -1,0 +1,186 @@
+"""The interface of a format: a function from a file's bytes to a `Document`."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dragoman.errors import InputError
+from dragoman.text import languages
+from dragoman.text.marked import Inline, Mark, Marked
+
+if TYPE_CHECKING:
+    from dragoman.documents.core.splice import Splice
+    from dragoman.documents.office.runs import Paragraph
+
+# Translating and checking must read the same text.
+XLIFF_INDENTATION = re.compile(r"(?<!\s)\s*?\n[ \t]+")
+
+MAX_BYTES = 1 << 26
+"""Of a file, and of each part of a zipped one that is translated."""
+MAX_DEPTH = 200
+
+Raw = str | Callable[[], str]
+"""Markup as the file has it. Markup with a translation inside is known only at the end."""
+Part = str | Mark[Any]
+
+
+class Malformed(InputError):
+    """Its message reads on from the file's name."""
+
+    def __init__(self, line: int | None, problem: str) -> None:
+        super().__init__(f", line {line}: {problem}" if line else f": {problem}")
+        self._arguments = line, problem
+
+    def __reduce__(self) -> tuple[type["Malformed"], tuple[int | None, str]]:
+        return type(self), self._arguments
+
+
+class OtherFormat(Malformed):
+    """The file is sound, but of a kind that we do not translate."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    source: str | None
+    target: str | None
+    encoding: str = "utf-8"
+    overwrite: bool = False
+    keys: tuple[str, ...] = ()
+    """Patterns with * and ?. If there are any, only the keys that match one are translated."""
+    skip_keys: tuple[str, ...] = ()
+    name: str = ""
+    """The file's path with forward slashes, as far as it is known. It is never opened."""
+    in_folder: bool = False
+    """Nobody chose this file, so one that may be something else is an `OtherFormat`."""
+    text_only: bool = False
+    """Whether a format with a fixed layout is written as Markdown."""
+    labels: frozenset[str] | None = None
+    """In a folder: those that its reStructuredText pages link to, and expect a title to give."""
+    syncing: bool = False
+    """Whether a catalogue's settings are entries too, since a translation may have its own."""
+
+    def wants(self, key: str) -> bool:
+        def listed(patterns: tuple[str, ...]) -> bool:
+            return any(key == pattern or fnmatchcase(key, pattern) for pattern in patterns)
+
+        return (not self.keys or listed(self.keys)) and not listed(self.skip_keys)
+
+    def check_source(self, declared: str | None, line: int | None) -> None:
+        _check(declared, self.source, line, "source", "--from")
+
+    def check_target(self, declared: str | None, line: int | None) -> None:
+        _check(declared, self.target, line, "target", "--to")
+
+
+def declared_language(label: str | None) -> str | None:
+    """The normalised code of the language that a file names, as in `de_DE.UTF-8` or `sr@latin`."""
+    code = languages.named(re.split("[@.]", label or "")[0])
+    return None if code in ("und", "mul", "zxx") else code
+
+
+def _check(declared: str | None, asked: str | None, line: int | None, side: str, flag: str) -> None:
+    code = declared_language(declared)
+    if code and asked and not languages.same(code, asked):
+        raise Malformed(
+            line, f"its {side} language is {declared}, not {asked}; check {flag}, or mend the file"
+        )
+
+
+class Segment:
+    """Text that is translated as a whole. The job sets `translation` and `reason`."""
+
+    def __init__(self, parts: Sequence[Part], place: str) -> None:
+        try:
+            self._inline = Inline(parts)
+        except InputError as error:
+            raise Malformed(None, f"{place}: {error}") from None
+        self.place = place
+        self.key = ""
+        """Its id, path or context, where the format has one."""
+        self.context = ""
+        """What tells it from the same text elsewhere, for a translation memory."""
+        self.note = ""
+        """What the file tells a translator about it."""
+        self.limit: int | None = None
+        """The most characters that its translation should have."""
+        self.plural = ""
+        """Of a plural form: its CLDR category."""
+        self.reason = ""
+        """Why it needs review, in one line. A format that has notes writes it into the file."""
+        self.approved = False
+        """Whether a person vouches for the translation, so that no file marks it for review."""
+        self.warnings: list[str] = []
+        """The format's own, such as that the translation does not fit. Writing may add some."""
+        self.source = self.translation = self._inline.marked
+        self.splice: Splice | None = None
+        self.paragraph: Paragraph | None = None
+        """What writes it: the text that it stands in, or in an office file its paragraph."""
+        self.kept: Sequence[Part] | None = None
+        """An earlier translation with its own markup, which is written for `translation`."""
+        self.escapes: list[Callable[[Marked], Marked]] = []
+        """Each keeps some of the translation's signs from being read as a message's syntax."""
+
+    @property
+    def changed(self) -> bool:
+        return self.translation[:2] != self.source[:2]
+
+    @property
+    def request(self) -> Marked:
+        """The source, with all that bears on its translation."""
+        return self.source._replace(context=self.context, limit=self.limit)
+
+    def set_number(self, number: int | None) -> None:
+        """For a plural form: a number that takes it."""
+        self.source = self.translation = self.source._replace(number=number)
+
+    def parts(self) -> Iterator[Part]:
+        """Of the translation."""
+        if self.kept is not None and self.translation is not self.source:
+            return iter(self.kept)
+        translation = self.translation
+        for escape in self.escapes if self.changed else ():
+            translation = escape(translation)
+        return self._inline.parts(translation)
+
+    def write(self, escape: Callable[[str], str]) -> str:
+        return "".join(escape(p) if isinstance(p, str) else written(p.raw) for p in self.parts())
+
+
+@dataclass
+class Entry:
+    """What a catalogue holds under one key: a message, or all the forms of a plural."""
+
+    key: str
+    """No two entries of a document have the same."""
+    raw: str
+    """The value as the file spells it. In a bilingual file it is the translation, or empty."""
+    segments: list[Segment] = field(default_factory=list)
+    """It has none if it is no prose, or is not to be translated."""
+    source: str | None = None
+    """In a bilingual file, the source's text."""
+    kept: str | None = None
+    """The `raw` of a translated file's entry, to be written in place of a new translation."""
+    previous: str | None = None
+    """The source that its translation was made for, where the file says that this has changed."""
+    is_optional: bool = False
+    """Whether it is left out unless it is `kept`, as the program falls back on the source's."""
+
+
+class Document(NamedTuple):
+    segments: list[Segment]
+    write: Callable[[], bytes]
+    """Gives the file with its segments' translations."""
+    entries: Sequence[Entry] = ()
+    """Of a catalogue, in the file's order."""
+    warnings: Sequence[str] = ()
+    """About no one segment, such as text that could not be read. Writing may add some."""
+
+
+def written(raw: Raw) -> str:
+    return raw if isinstance(raw, str) else raw()
+
+
+def has_words(parts: Sequence[Part]) -> bool:
+    return any(isinstance(part, str) and any(map(str.isalpha, part)) for part in parts)

@@ -1,0 +1,215 @@
+"""A file's text with edits to it. What no edit touches is written back byte for byte."""
+
+import bisect
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import webencodings
+
+from dragoman.documents.core.document import (
+    Document,
+    Entry,
+    Malformed,
+    Part,
+    Raw,
+    Segment,
+    has_words,
+)
+from dragoman.documents.messages.message import Message
+from dragoman.text.lines import find_encoding
+
+NEWLINE = re.compile(r"\r\n?|\n")
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    replacement: Callable[[], str | None]
+
+
+@dataclass(eq=False)
+class Block:
+    """A stretch of prose that is rewritten as a whole: a paragraph, a title, a cue."""
+
+    start: int
+    end: int
+    segments: list[Segment] = field(default_factory=list)
+    """Those that begin in it."""
+    follows: bool = False
+    """Whether a segment of the block before it runs on into it."""
+
+
+class Splice:
+    text: str
+
+    def __init__(self, data: bytes, encoding: "str | webencodings.Encoding") -> None:
+        """A byte order mark overrides `encoding`."""
+        fallback = find_encoding(encoding) if isinstance(encoding, str) else encoding
+        try:
+            self.text, self._encoding = webencodings.decode(data, fallback, "strict")
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(error.encoding, "ignore")
+            raise Malformed(
+                before.count("\n") + 1,
+                f"byte 0x{error.object[error.start]:02x} is not {error.encoding} text; mend the "
+                "charset that the file declares, or give --encoding, such as windows-1252",
+            ) from None
+        if (nul := self.text.find("\0")) >= 0:
+            raise self.error(
+                nul,
+                "binary, or UTF-16 with no byte order mark; give text, or --encoding utf-16le",
+            )
+        self.is_unicode: bool = self._encoding.name.startswith("utf")
+        marked = self.is_unicode and data.startswith(webencodings.encode("\ufeff", self._encoding))
+        self._mark = "\ufeff" * marked
+        first = NEWLINE.search(self.text)
+        self.newline = first[0] if first else "\n"
+        self.segments: list[Segment] = []
+        self.entries: list[Entry] = []
+        self.warnings: list[str] = []
+        self._keys: Counter[str] = Counter()
+        self._edits: list[_Edit] = []
+        self._reaches: dict[Segment, tuple[int, int]] = {}
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in NEWLINE.finditer(self.text))]
+
+    def line(self, at: int) -> int:
+        return bisect.bisect_right(self.line_starts, at)
+
+    def error(self, at: int, problem: str) -> Malformed:
+        return Malformed(self.line(at), problem)
+
+    def segment(self, at: int, parts: Sequence[Part]) -> Segment:
+        self.segments.append(Segment(parts, f"line {self.line(at)}"))
+        self.locate(self.segments[-1], at)
+        return self.segments[-1]
+
+    def message(
+        self, at: int, text: str, mnemonics: bool = True, syntax: re.Pattern[str] | None = None
+    ) -> Message:
+        self.segments.append(message := Message(text, f"line {self.line(at)}", mnemonics, syntax))
+        self.locate(message, at)
+        return message
+
+    def locate(self, segment: Segment, *places: int) -> None:
+        """Notes a place in each of the edits that write the segment."""
+        segment.splice, self._reaches[segment] = self, (min(places), max(places))
+
+    def blocks(self) -> list[Block]:
+        """The outermost edits that write segments, in order."""
+        outer: list[Block] = []
+        for start, end, _ in self._ordered:
+            if start < end and (not outer or start >= outer[-1].end):
+                outer.append(Block(start, end))
+        for segment, reach in self._reaches.items():
+            first, last = (bisect.bisect_right(outer, at, key=lambda b: b.end) for at in reach)
+            outer[first].segments.append(segment)
+            for block in outer[first + 1 : last + 1]:
+                block.follows = True
+        return [block for block in outer if block.segments or block.follows]
+
+    def keep(self, texts: Sequence[tuple[Block, str]]) -> None:
+        """Writes each text in place of its block."""
+        self._edits[:0] = [_Edit(b.start, b.end, partial(str, text)) for b, text in texts]
+        vars(self).pop("_ordered", None)
+
+    def cut(self, blocks: Sequence[Block]) -> list[str]:
+        """The edited text as gaps and blocks in turn. What is inserted beside a block is gap."""
+        pieces, at, length = [], 0, len(self.text)
+        for block in blocks:
+            before = self._inserted(block.start)
+            after = self._inserted(length) if block.end == length else ""
+            text = self.edited(block.start, block.end).removeprefix(before).removesuffix(after)
+            pieces += [self.edited(at, block.start) + before, text]
+            at = block.end
+        return [*pieces, self.edited(at, length)]
+
+    def _inserted(self, at: int) -> str:
+        edits, key = self._ordered, lambda edit: edit.start
+        here = edits[bisect.bisect_left(edits, at, key=key) : bisect.bisect(edits, at, key=key)]
+        return "".join(edit.replacement() or "" for edit in here if edit.end == at)
+
+    @contextmanager
+    def entry(self, key: str, start: int, end: int, note: str = "") -> Iterator[Entry]:
+        """A catalogue's value. The segments that are made meanwhile are its own.
+
+        Their edits must lie inside it. A key that the file repeats gets a count.
+        """
+        self._keys[key] += 1
+        count, first = self._keys[key], len(self.segments)
+        entry = Entry(key if count == 1 else f"{key}#{count}", self.text[start:end])
+        self.entries.append(entry)
+        self.edit(start, end, lambda: entry.kept)
+        edits = len(self._edits)
+        yield entry
+        # An insertion at either end would count as outside, and be written beside a kept value.
+        for index, (begins, ends, replacement) in enumerate(self._edits[edits:], edits):
+            unless_kept = partial(lambda r: r() if entry.kept is None else None, replacement)
+            self._edits[index] = _Edit(begins, ends, unless_kept)
+        entry.segments = self.segments[first:]
+        for segment in entry.segments:
+            segment.key, segment.note = segment.key or key, segment.note or note
+
+    def edit(self, start: int, end: int, replacement: Callable[[], str | None]) -> None:
+        """Edits may nest. One whose replacement is None leaves the text to those inside it."""
+        self._edits.append(_Edit(start, end, replacement))
+        vars(self).pop("_ordered", None)
+
+    def translate(
+        self, start: int, end: int, parts: Sequence[Part], escape: Callable[[str], str]
+    ) -> None:
+        """The usual edit: text that its translation replaces."""
+        if has_words(parts):
+            segment = self.segment(start, parts)
+            self.edit(start, end, lambda: segment.write(escape) if segment.changed else None)
+
+    def relabel(self, start: int, end: int, language: str) -> None:
+        """Replaces the language that the file names, if any of its text changes."""
+        self.edit(start, end, lambda: language if self._changed else None)
+
+    @cached_property
+    def _changed(self) -> bool:
+        kept = (entry.kept not in (None, entry.raw) for entry in self.entries)
+        return any(segment.changed for segment in self.segments) or any(kept)
+
+    def raw(self, start: int, end: int) -> Raw:
+        return partial(self.edited, start, end)
+
+    @cached_property
+    def _ordered(self) -> list[_Edit]:
+        # At one place, insertions come first, and then the outermost edit.
+        return sorted(self._edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end))
+
+    def edited(self, start: int, end: int) -> str:
+        edits, parts, at = self._ordered, [], start
+        for index in range(bisect.bisect_left(edits, start, key=lambda e: e.start), len(edits)):
+            edit = edits[index]
+            if edit.start > end or edit.start == end < len(self.text):
+                break
+            if edit.start >= at and edit.end <= end and (text := edit.replacement()) is not None:
+                parts += [self.text[at : edit.start], text]
+                at = edit.end
+        return "".join([*parts, self.text[at:end]])
+
+    def encode(self, text: str, errors: str) -> bytes:
+        """As the file was. `errors` says how to write a character that its encoding lacks."""
+        return bytes(webencodings.encode(self._mark + text, self._encoding, errors))
+
+    def with_references(self, text: str) -> str:
+        """With one of XML's for each character that the file's encoding lacks."""
+        if self.is_unicode:
+            return text
+        return str(self._encoding.codec_info.decode(self.encode(text, "xmlcharrefreplace"))[0])
+
+    def document(self, errors: str = "strict") -> Document:
+        def write() -> bytes:
+            return self.encode(self.edited(0, len(self.text)), errors)
+
+        return Document(self.segments, write, self.entries, self.warnings)

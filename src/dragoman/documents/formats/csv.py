@@ -1,8 +1,0 @@
-"""Comma-separated tables, also as spreadsheets save them where the comma is the decimal sign."""
-
-from dragoman.documents import table
-from dragoman.documents.document import Document, Reading
-
-
-def read(data: bytes, reading: Reading) -> Document:
-    return table.read(data, reading, ",;\t|")

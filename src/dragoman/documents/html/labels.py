@@ -1,0 +1,96 @@
+"""The language and the direction of writing that an HTML page names."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from dragoman.documents.core.document import Reading, declared_language, has_words
+from dragoman.documents.core.locales import described
+from dragoman.documents.core.splice import Splice
+from dragoman.documents.syntax import tree
+from dragoman.documents.syntax.references import unescape
+from dragoman.documents.syntax.tree import Element
+from dragoman.text import languages
+
+LANGUAGE = ("lang", "xml:lang")
+_PAGE = ("html", "body")
+_BLOCKS = "article aside blockquote div dl figure h1 h2 h3 h4 h5 h6 main ol p section table ul"
+
+
+class Attribute(NamedTuple):
+    name: str
+    value: str
+    start: int
+    """Of the value."""
+    end: int
+    quote: str
+    """The mark around the value, if it has one."""
+    whole: tuple[int, int]
+
+
+def attributes(splice: Splice, element: Element) -> Iterator[Attribute]:
+    """Those that have a value."""
+    start = element.start + 1 + len(element.name)
+    for found in tree.ATTRIBUTE.finditer(splice.text, start, element.inner_start):
+        if (group := found.lastindex or 0) > 1:
+            quote = {2: '"', 3: "'"}.get(group, "")
+            value = unescape(found[group])
+            yield Attribute(found[1].lower(), value, *found.span(group), quote, found.span())
+
+
+def is_right_to_left(code: str | None) -> bool:
+    return bool(code and described(code).right_to_left)
+
+
+class Labels:
+    def __init__(self, splice: Splice, reading: Reading, changed: Callable[[], bool]) -> None:
+        """No label changes unless `changed` says that some text did."""
+        self._splice, self._changed = splice, cache(changed)
+        self._source, self._target = reading.source, reading.target
+        self._rtl = is_right_to_left(reading.target)
+        self._turns = self._rtl != is_right_to_left(reading.source)
+
+    def other_language(self, element: Element) -> str | None:
+        """The one that the element names, unless it is the source's or may be."""
+        label = next(filter(None, map(element.attributes.get, LANGUAGE)), None)
+        code = declared_language(label) if self._source and element.name not in _PAGE else None
+        return label if code and self._source and not languages.same(code, self._source) else None
+
+    def relabel(self, element: Element) -> None:
+        """Of an element that is translated."""
+        names_language = element.attributes.get("http-equiv", "").lower() == "content-language"
+        labels = (*LANGUAGE, "content") if names_language else LANGUAGE
+        if not self._target or element.attributes.keys().isdisjoint((*labels, "dir")):
+            return
+        is_page = element.name in _PAGE
+        for each in attributes(self._splice, element):
+            if each.name in labels and (is_page or self._is_source(each.value)):
+                self._replace(each.start, each.end, languages.conventional(self._target))
+            is_wrong = each.name == "dir" and each.value.lower() == ("ltr" if self._rtl else "rtl")
+            # Within a page, the other direction may be that of a number or a foreign name.
+            if is_wrong and (is_page or (self._turns and has_words([element.text()]))):
+                self._turn(each)
+
+    def _is_source(self, label: str) -> bool:
+        code = declared_language(label)
+        return bool(code and self._source and languages.same(code, self._source))
+
+    def _turn(self, direction: Attribute) -> None:
+        start, end = direction.whole
+        if self._rtl:
+            self._replace(direction.start, direction.end, "rtl")
+        else:
+            self._replace(start - (self._splice.text[start - 1] == " "), end, "")
+
+    def add_direction(self, root: Element, is_translated: Callable[[Element], bool]) -> None:
+        """To the page, or to each block of a fragment."""
+        page = root.first("html") or root.first("body")
+        blocks = filter(is_translated, root.elements(*_BLOCKS.split()))
+        for element in ([page] if page else blocks) if self._rtl else ():
+            if "dir" not in element.attributes:
+                last = list(attributes(self._splice, element))[-1:]
+                at = last[0].whole[1] if last else element.start + 1 + len(element.name)
+                self._replace(at, at, ' dir="rtl"')
+
+    def _replace(self, start: int, end: int, text: str) -> None:
+        self._splice.edit(start, end, lambda: text if self._changed() else None)

@@ -1,0 +1,1 @@
+"""A program's message: its placeholders, mnemonics and escapes."""

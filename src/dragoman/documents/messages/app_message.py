@@ -1,0 +1,38 @@
+"""An app's message with the syntax of its toolkit in it, which the model must not see."""
+
+import re
+from collections.abc import Callable
+
+from dragoman.documents.core.document import has_words
+from dragoman.documents.core.splice import Splice
+from dragoman.documents.messages.values import is_prose
+
+_APPLE_VARIABLE = re.compile(r"%(?:\d\d?\$)?#@\w{1,80}@|%arg\b")
+# A variable with a position, as in %1$#@files@, and the frame of ^[%lld file](inflect: true).
+_APPLE_SYNTAX = re.compile(
+    r"(?P<atom>%\d\d?\$#@\w{1,80}@|\^\[(?=[^\[\]]*+\]\()|\]\((?:inflect|agreeWith)[^()]*+\))"
+)
+
+
+def in_pieces(
+    splice: Splice, at: int, text: str, between: re.Pattern[str], syntax: re.Pattern[str] | None
+) -> Callable[[], str]:
+    """Makes the segments, and returns what gives the translation.
+
+    What the one group of `between` matches keeps its place, and the texts around it are translated
+    apart. `syntax` is as for a `Message`.
+    """
+    pieces = [
+        splice.message(at, piece, syntax=syntax).text
+        if index % 2 == 0 and has_words([piece])
+        else piece
+        for index, piece in enumerate(between.split(text))
+    ]
+    return lambda: "".join(piece if isinstance(piece, str) else piece() for piece in pieces)
+
+
+def apple(splice: Splice, at: int, text: str, key: str = "") -> Callable[[], str]:
+    """Makes the segment, if the text is prose, and returns what gives the translation."""
+    if not is_prose(_APPLE_VARIABLE.sub("%d", text), key):
+        return lambda: text
+    return splice.message(at, text, mnemonics=False, syntax=_APPLE_SYNTAX).text

@@ -1,0 +1,120 @@
+"""A segment that is a plain string, as in a text file or a program's messages."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from dragoman.documents.core.document import Part, Segment
+from dragoman.documents.core.spreading import spread
+from dragoman.documents.messages import escaping, icu
+from dragoman.text import languages
+from dragoman.text.marked import Mark, Marked
+from dragoman.text.mnemonics import without_mnemonic
+
+_LINE_BREAK = re.compile(r"((?<![ \t])[ \t]*+(?:\r\n?|\n)[ \t]*+)")
+_SHORTEST_WRAPPED, _SHORTEST_FULL = 30, 55
+_ENGLISH_ORDINAL = re.compile(r"[#}](?:st|nd|rd|th)\b")
+_ORDINAL_WARNING = "an ordinal number keeps its English ending; write the target's by hand"
+
+
+class Message(Segment):
+    """A sentence that was wrapped is translated whole, and wrapped into as many lines again."""
+
+    def __init__(
+        self, text: str, place: str, mnemonics: bool, syntax: re.Pattern[str] | None = None
+    ) -> None:
+        """What the groups `atom` and `break` of `syntax` match is markup, and stays as it is."""
+        self._original = text
+        self._is_reshaped = False
+        self._syntax = syntax
+        # That is how a label spells a plain "&".
+        self._doubled = mnemonics and " && " in text and " & " not in text
+        text = text.replace(" && ", " & ") if self._doubled else text
+        text, self._mnemonic = without_mnemonic(text) if mnemonics else (text, None)
+        pieces = _LINE_BREAK.split(text)
+        lines, self._breaks = pieces[::2], pieces[1::2]
+        self._paragraphs = [lines[:1]]
+        parts = lines[:1]
+        for before, between, line in zip(lines, self._breaks, lines[1:], strict=False):
+            if soft := _goes_on(before, line):
+                self._paragraphs[-1].append(line)
+            else:
+                self._paragraphs.append([line])
+            parts += [" " if soft else between, line]
+        text = "".join(parts)
+        self._is_icu = bool(icu.ARGUMENT.search(text))
+        super().__init__(list(self._marked(text, syntax)) if syntax else [text], place)
+        if self._is_icu:
+            escaping.escape_icu_apostrophes([self])
+
+    def _marked(self, text: str, syntax: re.Pattern[str]) -> Iterator[Part]:
+        at = 0
+        for found in syntax.finditer(text):
+            # A break must not cut an ICU message in two.
+            if found.lastgroup == "atom" or (found.lastgroup and not self._is_icu):
+                yield text[at : found.start()]
+                yield Mark("atom" if found.lastgroup == "atom" else "break", found[0])
+                at = found.end()
+        yield text[at:]
+
+    def set_languages(self, source: str | None, target: str | None) -> None:
+        """Gives the text's ICU plurals the target's categories."""
+        if target and not languages.same(target, "en") and _ENGLISH_ORDINAL.search(self._original):
+            self.warnings.append(_ORDINAL_WARNING)
+        if not (self._is_icu and target):
+            return
+        try:
+            text = icu.reshaped(self.source.text, source, target)
+        except icu.TooComplex:
+            self.warnings.append("its plurals are too long or deep to get the target's forms")
+            return
+        self._is_reshaped = text != self.source.text
+        self.source = self.translation = self.source._replace(text=text)
+
+    @property
+    def request(self) -> Marked:
+        return super().request._replace(mnemonic=self._mnemonic.letter if self._mnemonic else "")
+
+    @property
+    def changed(self) -> bool:
+        return self._is_reshaped or super().changed
+
+    def text(self, escape: Callable[[str], str] = str) -> str:
+        """The translation. `escape` is for its text, and is not applied if nothing has changed."""
+        if not self.changed:
+            return self._original
+        text = self._wrapped(self.write(escape))
+        text = text.replace(" & ", " && ") if self._doubled else text
+        if not self._mnemonic:
+            return text
+        markup = self._syntax.finditer(text) if self._syntax else ()
+        # A match from a translation memory brings its own letter.
+        letter = self.translation.mnemonic or self._mnemonic.letter
+        return self._mnemonic._replace(letter=letter).placed(
+            text, (found.span() for found in markup)
+        )
+
+    def _wrapped(self, text: str) -> str:
+        translated = _LINE_BREAK.split(text)[::2]
+        # A match from a translation memory brings its own line breaks.
+        if len(translated) != len(self._paragraphs):
+            return text
+        breaks, parts = iter([*self._breaks, ""]), []
+        for lines, paragraph in zip(self._paragraphs, translated, strict=True):
+            spans = spread(paragraph, [len(line) + 1 for line in lines])
+            cut = [paragraph[start:end] for start, end in spans]
+            cut[0] = paragraph[: spans[0].start] + cut[0]
+            cut[-1] += paragraph[spans[-1].end :]
+            parts += [line + next(breaks) for line in cut]
+        return "".join(parts)
+
+
+def _goes_on(line: str, following: str) -> bool:
+    """Whether a line break is only there because the line was full."""
+    if len(line) < _SHORTEST_WRAPPED or "\t" in line or "   " in line.strip():
+        return False
+    if re.search(r"[.!?:…][\"'”’)]*$", line[-4:]) or not re.match(r"[\"“(]?[^\W\d_]", following):
+        return False
+    if following.lstrip('"“(')[0].islower():
+        return not re.match(r"\w[.)] ", following)
+    # Before a capital it could be the end of a title, which seldom ends in a small word.
+    return len(line) >= _SHORTEST_FULL and bool(re.search(r"(?:,| [a-z]{1,4})$", line[-6:]))

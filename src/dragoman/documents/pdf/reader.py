@@ -1,0 +1,47 @@
+"""PDF. The work is in `documents.pdf`, whose libraries are the extra `pdf`."""
+
+from importlib.util import find_spec
+
+from dragoman.documents.core.document import Document, OtherFormat, Reading
+
+_LIBRARIES = ("pikepdf", "pdfminer", "uharfbuzz")
+
+
+def read(data: bytes, reading: Reading) -> Document:
+    if not all(map(find_spec, _LIBRARIES)):
+        raise OtherFormat(None, "PDF needs more packages; install Dragoman with its `pdf` extra")
+    from dragoman.documents.pdf.content import Reader
+    from dragoman.documents.pdf.file import PdfFile, damage_as_error
+    from dragoman.documents.pdf.layout import lay_out
+    from dragoman.documents.pdf.markdown import markdown
+    from dragoman.documents.pdf.metadata import Metadata, warn_of_annotations
+    from dragoman.documents.pdf.rewriting import rewrite
+
+    with damage_as_error():
+        container = PdfFile(data)
+        reader, metadata = Reader(container), Metadata(container)
+        pages = list(reader.pages())
+        for page in pages:
+            warn_of_annotations(page)
+        if not reading.text_only:
+            container.check_for_saving()
+    # With no target, the text is read only to tell its language.
+    layout = lay_out(pages, with_ocr=reading.text_only or reading.target is None)
+    segments = [paragraph.segment for paragraph in layout.paragraphs if paragraph.segment]
+    if segments and not reading.text_only:
+        segments += metadata.segments
+    warnings = [f"page {page.number}: {problem}" for page in pages for problem in page.problems]
+    if container.repaired:
+        warnings.insert(0, "the PDF is damaged and had to be repaired, so parts may be missing")
+
+    def write() -> bytes:
+        if reading.text_only:
+            return markdown(layout.paragraphs).encode()
+        if not any(segment.changed for segment in segments):
+            return data
+        with damage_as_error(), container.saving() as output:
+            rewrite(container, layout, reader.resources, reading.target or "und")
+            warnings.extend(w for w in metadata.write(reading.target) if w not in warnings)
+        return output.getvalue()
+
+    return Document(segments, write, warnings=warnings)

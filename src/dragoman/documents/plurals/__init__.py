@@ -1,0 +1,1 @@
+"""Which plural forms a translation needs, and how files lay them out."""

@@ -1,0 +1,116 @@
+"""A document of prose, as a row of blocks with gaps between them."""
+
+import itertools
+import json
+import re
+from dataclasses import dataclass
+
+from dragoman.documents.core.document import Document, Segment
+from dragoman.documents.core.splice import Block, Splice
+from dragoman.projects.state import digest
+
+PACKED = ("docx", "pptx", "xlsx", "odf", "epub", "ipynb")
+"""The formats whose prose is not in one text."""
+# What we add to a translated heading, so that links still find it.
+ANCHORS = r'(?:\s*+<a id="[^"<>]*+"></a>| \{#[^{}]*+\})'
+_RULE = re.compile(r"""([-=~^*+"'])\1{2,}""")
+
+
+@dataclass(eq=False)
+class Paragraph:
+    """A block; or in an office file, a segment."""
+
+    block: Block
+    splice: Splice | None
+    digest: str = ""
+
+    @property
+    def raw(self) -> str:
+        block = self.block
+        return self.splice.text[block.start : block.end] if self.splice else self.text
+
+    @property
+    def text(self) -> str:
+        return " ".join(segment.source.text for segment in self.block.segments)
+
+
+class Prose:
+    def __init__(self, format: str, data: bytes, document: Document, is_source: bool) -> None:
+        self.format, self.data, self.document = format, data, document
+        self.paragraphs: list[Paragraph] = []
+        seen = set()
+        for segment in document.segments:
+            if not (splice := segment.splice):
+                self.paragraphs.append(Paragraph(Block(0, 0, [segment]), None))
+            elif splice not in seen:
+                seen.add(splice)
+                self.paragraphs += [Paragraph(block, splice) for block in splice.blocks()]
+        self.splice = self.paragraphs[0].splice if seen and format not in PACKED else None
+        self.text = self.splice.text if self.splice else ""
+        for paragraph in self.paragraphs:
+            paragraph.digest = text_digest(paragraph.raw, *self._layout(paragraph) * is_source)
+        for passage in self.passages() if is_source else ():
+            # A sentence that runs through several cues is translated as a whole.
+            whole = digest(*(paragraph.digest for paragraph in passage))
+            for index, paragraph in enumerate(passage if len(passage) > 1 else ()):
+                paragraph.digest = digest(whole, str(index))
+
+    def _layout(self, paragraph: Paragraph) -> list[str]:
+        """What a kept translation would not follow, apart from the text."""
+        block = paragraph.block
+        if self.format == "rst":
+            return [str(block.start - self.text.rfind("\n", 0, block.start))]
+        if not (runs := block.segments and block.segments[0].paragraph):
+            return []
+        looks = (
+            runs.dialect.look(format) if isinstance(part, str) else part.kind
+            for part, format in runs.formatted()
+            if isinstance(part, str) or part.kind != "anchor"
+        )
+        return [look for look, _ in itertools.groupby(looks)]
+
+    def passages(self) -> list[list[Paragraph]]:
+        passages: list[list[Paragraph]] = []
+        for paragraph in self.paragraphs:
+            if not (passages and paragraph.block.follows):
+                passages.append([])
+            passages[-1].append(paragraph)
+        return passages
+
+    def gaps(self) -> list[str]:
+        """One before each paragraph, and one at the end. They are empty in a packed format."""
+        ends = [0, *(paragraph.block.end for paragraph in self.paragraphs)]
+        starts = [*(paragraph.block.start for paragraph in self.paragraphs), len(self.text)]
+        return [self.text[end:start] for end, start in zip(ends, starts, strict=True)]
+
+    def rest(self) -> str:
+        """Of a packed format: a digest that changes with anything but the prose, or with that too.
+
+        Git merges notebooks by line, so theirs must outlast an edit of a paragraph.
+        """
+        if self.format != "ipynb":
+            return digest(self.data)
+        notebook = json.loads(self.data, strict=False)
+        cells = [cell for cell in notebook["cells"] if cell.get("cell_type") == "markdown"]
+        text, gaps, at = "\0".join("".join(cell.pop("source", "")) for cell in cells), [], 0
+        for paragraph in self.paragraphs:
+            if (start := text.find(paragraph.raw, at)) >= 0:
+                gaps.append(gap_digest(text[at:start], loosely=True))
+                at = start + len(paragraph.raw)
+        return digest(json.dumps(notebook), *gaps, gap_digest(text[at:], loosely=True))
+
+
+def text_digest(raw: str, *layout: str) -> str:
+    """It is the same however the text is wrapped."""
+    return digest(" ".join(raw.split()), *layout)
+
+
+def segment_digest(segment: Segment) -> str:
+    return text_digest(segment.source.text)
+
+
+def gap_digest(gap: str, loosely: bool = False) -> str:
+    """`loosely` leaves out white space, the length of rules, and the anchors that we add."""
+    if loosely:
+        gap = _RULE.sub(r"\1\1\1", "".join(re.sub(rf"(?<!\s){ANCHORS}", "", gap).split()))
+    return digest(gap.replace("\r\n", "\n"))[:8]

@@ -1,0 +1,114 @@
+"""Gives a segment the translation that a segment of another file holds, with its markup."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from dragoman.documents.core.document import Part, Segment, written
+from dragoman.text.marked import MARKUP, Mark, Marked
+
+Fit = Literal["exact", "guessed", "impossible"]
+# What a program that saves a file numbers anew.
+_SERIAL = re.compile(r' (?:r:\w+|w:id|\w+:rsid\w*|xml:id|text:style-name)="[^"]*"')
+
+
+def transplant(theirs: Segment, ours: Segment, is_same_source: bool) -> Fit:
+    """Each mark becomes the source's own, since that may have changed or be numbered otherwise.
+
+    It is "guessed" if some mark has no equal there. Unless `is_same_source`, a mark that the
+    translation lacks is taken to be new, and only a model can place that.
+    """
+    is_office = bool(ours.paragraph and theirs.paragraph)
+    if is_office and is_same_source and theirs.source[:2] == ours.source[:2]:
+        return "exact"
+    own, other = _parts(ours), _parts(theirs)
+    partners, is_exact = _partners(own, other)
+    closing, their_closing = _closing(own), _closing(other)
+    taken = set(partners.values())
+    lacking = [index for index in _marks(own) if index not in taken]
+    if not is_same_source and any(_kind(own[i]) in ("open", "atom") for i in lacking):
+        return "impossible"
+    parts: list[Part] = []
+    ends: list[Part] = []
+    for index, part in enumerate(other):
+        if _kind(part) == "close":
+            parts.append(ends.pop())
+        elif index in partners:
+            parts.append(own[partners[index]])
+            ends += [own[closing[partners[index]]]] if _kind(part) == "open" else []
+        elif isinstance(part, str) or not is_office or part.kind == "break":
+            parts.append(part)
+            ends += [other[their_closing[index]]] if _kind(part) == "open" else []
+        elif part.kind != "anchor":  # It points into its own file.
+            return "impossible"
+    # Such as a footnote's mark or the end of a bookmark, which the file cannot do without.
+    parts += [own[i] for i in lacking if _kind(own[i]) == "anchor"]
+    if ours.paragraph and theirs.paragraph and not ours.paragraph.keep_formats(theirs.paragraph):
+        return "impossible"
+    text = MARKUP.sub(" ", theirs.source.text) if is_office else theirs.source.text
+    ours.kept, ours.translation = parts, Marked(text)
+    return "exact" if is_exact else "guessed"
+
+
+def _parts(segment: Segment) -> list[Part]:
+    if segment.paragraph:
+        return [part for part, _ in segment.paragraph.formatted()]
+    return list(segment.parts())
+
+
+def _kind(part: Part) -> str:
+    return "text" if isinstance(part, str) else part.kind
+
+
+def _marks(parts: Sequence[Part]) -> list[int]:
+    return [index for index, part in enumerate(parts) if _kind(part) not in ("text", "close")]
+
+
+def _closing(parts: Sequence[Part]) -> dict[int, int]:
+    closing, stack = {}, []
+    for index, part in enumerate(parts):
+        if _kind(part) == "open":
+            stack.append(index)
+        elif _kind(part) == "close":
+            closing[stack.pop()] = index
+    return closing
+
+
+def _partners(own: Sequence[Part], other: Sequence[Part]) -> tuple[dict[int, int], bool]:
+    """For the other's marks: our equal ones, and then the remaining ones of their kind in order."""
+    partners: dict[int, int] = {}
+    ours, theirs = _signatures(own), _signatures(other)
+    is_exact = sorted(ours.values()) == sorted(theirs.values())
+    for length in (2, 1):
+        free: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
+        taken = set(partners.values())
+        for index, signature in ours.items():
+            free[signature[:length]] += [index] * (index not in taken)
+        for index, signature in theirs.items():
+            if index not in partners and (waiting := free[signature[:length]]):
+                partners[index] = waiting.popleft()
+    return partners, is_exact
+
+
+def _signatures(parts: Sequence[Part]) -> dict[int, tuple[str, str]]:
+    closing = _closing(parts)
+    return {
+        index: (
+            _kind(parts[index]),
+            _spelt(parts[index]) + _spelt(parts[closing.get(index, index)]),
+        )
+        for index in _marks(parts)
+    }
+
+
+def _spelt(raw: Any) -> str:
+    """A format's marks hold its markup as texts, or as tuples of them."""
+    if isinstance(raw, Mark):
+        return _spelt(raw.raw)
+    if hasattr(raw, "refers_to"):  # reStructuredText's, which holds its place too.
+        shown = "" if raw.kind == "emphasis" else raw.text
+        return f"{raw.kind} {raw.sign} {raw.target}{shown}"
+    if isinstance(raw, tuple):
+        return "".join(map(_spelt, raw))
+    return _SERIAL.sub("", written(raw)) if isinstance(raw, str) or callable(raw) else ""

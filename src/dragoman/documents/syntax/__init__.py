@@ -1,0 +1,1 @@
+"""Parsers that keep positions, for the syntaxes that several formats share."""

@@ -1,0 +1,107 @@
+"""Reads JSON. The json library checks it, and we note where each value stands in the text."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dragoman.documents.core.document import MAX_DEPTH, Malformed
+from dragoman.documents.core.splice import Splice
+
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]]|[\w.+-]++')
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TOO_DEEP = f"nested more than {MAX_DEPTH} deep; flatten it"
+
+
+class Scalar(NamedTuple):
+    value: str | float | bool | None
+    start: int
+    """A string's offsets take in its quotes."""
+    end: int
+
+
+@dataclass(slots=True)
+class Array:
+    start: int
+    end: int
+    items: list["Node"] = field(default_factory=list)
+
+
+class Member(NamedTuple):
+    key: str
+    value: "Node"
+    start: int
+    """Of the key's opening quote."""
+    key_end: int
+
+
+@dataclass(slots=True)
+class Object:
+    start: int
+    end: int
+    members: list[Member] = field(default_factory=list)
+    """In the file's order, and with any key that it repeats."""
+
+    def get(self, key: str) -> "Node | None":
+        """Of a repeated key the last value, as JSON's readers have it. It searches the members."""
+        return next((m.value for m in reversed(self.members) if m.key == key), None)
+
+    def string(self, key: str) -> str | None:
+        """None if the key is missing, or its value is no string."""
+        node = self.get(key)
+        return node.value if isinstance(node, Scalar) and isinstance(node.value, str) else None
+
+
+Node = Object | Array | Scalar
+
+
+def parse(splice: Splice) -> Node:
+    try:
+        json.loads(splice.text, parse_int=float)  # int() refuses thousands of digits.
+    except json.JSONDecodeError as error:
+        raise splice.error(error.pos, f"not JSON ({error.msg}); mend it") from None
+    except RecursionError:
+        raise Malformed(None, _TOO_DEEP) from None
+
+    root = Array(0, 0)
+    stack: list[Object | Array] = [root]
+    key: Scalar | None = None
+    for token in _TOKEN.finditer(splice.text):
+        text, parent = token[0], stack[-1]
+        if text in ("}", "]"):
+            stack.pop().end = token.end()
+            continue
+        node: Node
+        if text in ("{", "["):
+            node = Object(*token.span()) if text == "{" else Array(*token.span())
+            stack.append(node)
+            if len(stack) > MAX_DEPTH + 1:
+                raise splice.error(token.start(), _TOO_DEEP)
+        else:
+            node = Scalar(_scalar(text), *token.span())
+        if isinstance(parent, Array):
+            parent.items.append(node)
+        elif key:
+            parent.members.append(Member(str(key.value), node, key.start, key.end))
+            key = None
+        elif isinstance(node, Scalar):
+            key = node
+    return root.items[0]
+
+
+def _scalar(text: str) -> str | float | bool | None:
+    if text[0] == '"':
+        return str(json.loads(text)) if "\\" in text else text[1:-1]
+    return _CONSTANTS[text] if text in _CONSTANTS else float(text)
+
+
+def check_text(splice: Splice, at: int, text: str) -> None:
+    """JSON's escapes can spell what is no character, and no model could read that."""
+    if _SURROGATE.search(text):
+        raise splice.error(at, "half a surrogate pair; mend it")
+
+
+def escapes_all(splice: Splice) -> bool:
+    """Whether a new string should be ASCII, as `ensure_ascii` makes it, to suit the file."""
+    return not splice.is_unicode or (splice.text.isascii() and "\\u" in splice.text)

@@ -1,1 +1,0 @@
-"""Runs requests: replicas, priorities, cancelling, pivots and documents."""

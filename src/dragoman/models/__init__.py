@@ -1,0 +1,1 @@
+"""Where models come from and go: the installed ones, importers, exporters and routing."""

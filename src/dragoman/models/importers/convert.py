@@ -1,0 +1,48 @@
+"""Turns a Hugging Face folder into one of ours."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+
+from dragoman.checkpoint.config import Origin, is_non_commercial
+from dragoman.checkpoint.folder import write_model
+from dragoman.checkpoint.tuning import family_tuning
+from dragoman.errors import InputError
+from dragoman.models.importers import bart, bert, m2m100, marian, t5
+from dragoman.models.importers.source import Imported, Source
+from dragoman.models.importers.verify import verify
+
+_FAMILIES = {"marian": marian, "t5": t5, "bart": bart, "m2m_100": m2m100, "bert": bert}
+log = logging.getLogger("dragoman")
+
+
+def family(source: Source) -> ModuleType:
+    """The importer: a module with `read`, and the `FILES` that it needs besides the weights."""
+    model_type = source.config.get("model_type")
+    if not isinstance(model_type, str) or model_type not in _FAMILIES:
+        raise source.refuse(f"its architecture is {model_type!r}")
+    if "auto_map" in source.config:
+        raise source.refuse("it needs code of its own (auto_map), which is never run")
+    if "quantization_config" in source.config:
+        raise source.refuse("its weights are already quantised (quantization_config)")
+    return _FAMILIES[model_type]
+
+
+def convert(source: Source, out: Path, revision: str | None, licence: str | None) -> None:
+    _write(source, out, revision, licence)  # Its tensors are let go before the check.
+    verify(out)
+
+
+def _write(source: Source, out: Path, revision: str | None, licence: str | None) -> None:
+    try:
+        imported: Imported = family(source).read(source)
+    except InputError as error:
+        raise source.refuse(str(error)) from error
+    licence = licence or source.card_licence()
+    if is_non_commercial(licence):
+        log.warning("%s is licensed under %s, which forbids commercial use", source.name, licence)
+    origin = Origin(source.name, revision, source.config["model_type"])
+    tuning = imported.config.tuning or family_tuning(origin.family)
+    config = replace(imported.config, origin=origin, licence=licence, tuning=tuning)
+    write_model(out, config, imported.tensors, imported.tokenizer)

@@ -1,0 +1,200 @@
+"""A Hugging Face folder, with an account of which tensors and settings have been used."""
+
+import json
+import mmap
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+import numpy as np
+import safetensors
+
+from dragoman.boundary import Floats
+from dragoman.checkpoint.config import ModelConfig, Summary
+from dragoman.errors import ModelError, first_line
+from dragoman.models.importers.torch_pickle import floats, read_torch_file
+from dragoman.options import SearchOptions
+from dragoman.spec import Activation, TransformerSpec, tensor_shapes
+from dragoman.text.tokenizer import Tokenizer
+
+T = TypeVar("T")
+
+FAMILIES = "Marian, T5, BART or M2M100"
+WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
+"""In order of preference. Each may instead be in shards, which NAME.index.json lists."""
+
+_ACTIVATIONS: dict[str, Activation] = {
+    "relu": "relu",
+    "gelu": "gelu",
+    "gelu_new": "gelu_tanh",
+    "gelu_pytorch_tanh": "gelu_tanh",
+    "swish": "swish",
+    "silu": "swish",
+}
+
+
+class Imported(NamedTuple):
+    config: ModelConfig
+    tensors: dict[str, Floats]
+    tokenizer: Tokenizer
+
+
+class Source:
+    def __init__(self, path: Path, name: str) -> None:
+        """`name` is what the user calls the model."""
+        self.path = path
+        self.name = name
+        self.config = self.json("config.json")
+        self._unused: dict[str, Floats] = {}
+
+    def refuse(self, cause: str) -> ModelError:
+        return ModelError(
+            f"{self.name} is not supported: {cause}; choose a standard {FAMILIES} model"
+        )
+
+    @contextmanager
+    def reading(self, file: str) -> Iterator[Path]:
+        try:
+            yield self.path / file
+        except FileNotFoundError:
+            raise ModelError(f"{self.name} has no {file}; get a complete copy of it") from None
+        except (OSError, ValueError, RuntimeError, safetensors.SafetensorError) as error:
+            raise ModelError(
+                f"{file} of {self.name} is corrupt ({first_line(error)}); download it again"
+            ) from error
+
+    def json(self, file: str, optional: bool = False) -> dict[str, Any]:
+        if optional and not (self.path / file).exists():
+            return {}
+        with self.reading(file) as path:
+            return msgspec.convert(json.loads(path.read_bytes()), dict[str, Any])
+
+    def setting(self, key: str, kind: type[T], default: T | None = None) -> T:
+        """A value of config.json. With no default, it is required."""
+        value = self.config.get(key)
+        with self.reading("config.json"):
+            try:
+                return msgspec.convert(default if value is None else value, kind)
+            except msgspec.ValidationError as error:
+                raise ValueError(f"{key}: {error}") from error
+
+    def expect(self, **settings: object) -> None:
+        """Refuses a model that sets any of these to another value."""
+        for key, expected in settings.items():
+            if self.config.get(key) not in (None, expected):
+                raise self.refuse(f"its {key} is {self.config[key]!r}, not {expected!r}")
+
+    def activation(self, name: str) -> Activation:
+        if name not in _ACTIVATIONS:
+            raise self.refuse(f"its activation is {name!r}")
+        return _ACTIVATIONS[name]
+
+    def summary(self, settings: Mapping[str, Any]) -> Summary:
+        """From settings with transformers' names, whose max_length counts the start token."""
+        given = {key: value for key, value in settings.items() if value is not None}
+        with self.reading("config.json"):
+            search = {
+                "beam": given.get("num_beams", 4),
+                "length_penalty": given.get("length_penalty", 1.0),
+                "early_stopping": given.get("early_stopping", False),
+                "no_repeat_ngram": given.get("no_repeat_ngram_size", 0),
+                "min_length": given.get("min_length", 0),
+                "max_length": msgspec.convert(given.get("max_length", 201), int) - 1,
+            }
+            return Summary(str(given.get("prefix", "")), msgspec.convert(search, SearchOptions))
+
+    def card(self) -> str:
+        """The model card, if the folder has one."""
+        card = self.path / "README.md"
+        return card.read_bytes()[: 1 << 18].decode(errors="replace") if card.is_file() else ""
+
+    def card_licence(self) -> str | None:
+        found = re.search(r"^license:[\s\"'-]*([\w.-]+)", self.card(), re.MULTILINE)
+        return found[1] if found else None
+
+    def nest_under(self, prefix: str, *starts: str) -> None:
+        """For a checkpoint of the bare model, whose names lack the prefix."""
+        self._unused = {prefix * k.startswith(starts) + k: v for k, v in self._unused.items()}
+
+    def discard(self, pattern: str) -> None:
+        """Accounts for the tensors, whose names begin so, that nothing of ours reads."""
+        self._unused = {k: v for k, v in self._unused.items() if not re.match(pattern, k)}
+
+    def read_weights(self) -> None:
+        for file in WEIGHT_FILES:
+            shards: Collection[str] = [file]
+            if not (self.path / file).exists():
+                index = self.json(f"{file}.index.json", optional=True)
+                with self.reading(f"{file}.index.json"):
+                    names = msgspec.convert(index.get("weight_map", {}), dict[str, str])
+                shards = {Path(shard).name for shard in names.values()}
+            for shard in shards:
+                with self.reading(shard) as path:
+                    self._unused |= _read_tensors(path)
+            if shards:
+                return
+        raise ModelError(f"{self.name} has no {' or '.join(WEIGHT_FILES)}; get a complete copy")
+
+    def take(self, *names: str) -> Floats | None:
+        """A tensor that is stored under any of these names. They must all agree."""
+        found = [name for name in names if name in self._unused]
+        tensors = [self._unused.pop(name) for name in found]
+        for name, tensor in zip(found[1:], tensors[1:], strict=True):
+            if not np.array_equal(tensor, tensors[0], equal_nan=True):
+                raise self.refuse(f"{name} differs from {found[0]}, which it should be tied to")
+        return tensors[0] if tensors else None
+
+    def take_rest(
+        self, spec: TransformerSpec, taken: Mapping[str, Floats | None], names: Mapping[str, str]
+    ) -> dict[str, Floats]:
+        """All of the spec's tensors, by our names. Anything missing or left over is refused."""
+        tensors = {}
+        for ours, shape in tensor_shapes(spec).items():
+            theirs = outside_name(ours, names)
+            tensor = taken[ours] if ours in taken else self.take(theirs)
+            if tensor is None:
+                fault = "is missing"
+            elif tensor.shape != shape:
+                fault = f"has shape {tensor.shape} where config.json implies {shape}"
+            elif not np.isfinite(tensor).all():
+                fault = "holds NaN or infinity"
+            else:
+                tensors[ours] = tensor
+                continue
+            raise ModelError(f"{self.name} is corrupt: tensor {theirs} {fault}; download it again")
+        if self._unused:
+            raise self.refuse(f"it has a tensor {min(self._unused)!r} that we do not compute")
+        return tensors
+
+
+def outside_name(name: str, names: Mapping[str, str]) -> str:
+    """`names` has patterns that rewrite, in turn, one of our tensors' names."""
+    for pattern, replacement in names.items():
+        name = re.sub(pattern, replacement, name)
+    return name
+
+
+def distinct(tensor: Floats | None, other: Floats | None) -> bool:
+    """Whether `tensor` is there, and not just a copy of `other`."""
+    return tensor is not None and (other is None or not np.array_equal(tensor, other))
+
+
+def _read_tensors(path: Path) -> dict[str, Floats]:
+    if path.suffix != ".safetensors":
+        return read_torch_file(path)
+    with safetensors.safe_open(path, "np"):  # Checks the header against the file.
+        pass
+    # The library gives NumPy no bfloat16, and would hold a large file in memory twice.
+    with path.open("rb") as file:
+        mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    start = 8 + int.from_bytes(mapped[:8], "little")
+    header, data = json.loads(bytes(mapped[8:start])), mapped[start:]
+    return {
+        name: floats(data[slice(*t["data_offsets"])], t["dtype"]).reshape(t["shape"])
+        for name, t in header.items()
+        # BERT stores the integers 0, 1, 2, ...
+        if name != "__metadata__" and not name.endswith("embeddings.position_ids")
+    }

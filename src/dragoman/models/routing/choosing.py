@@ -1,0 +1,220 @@
+"""Finds the models for a command or a call to `load`: those that it names, or the catalogue's."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from dragoman.checkpoint.config import is_non_commercial
+from dragoman.checkpoint.folder import Leg, ModelFolder
+from dragoman.errors import InputError, ModelError, NotOnHubError
+from dragoman.models import store
+from dragoman.models.importers.resolve import resolve
+from dragoman.models.routing.known_models import (
+    FIREFOX,
+    candidates,
+    checked_name,
+    entries,
+    firefox_name,
+    rank,
+    weak_models,
+)
+from dragoman.models.routing.router import PIVOT, NoRouteError, Route, Router, listed, named_pairs
+from dragoman.text.languages import normalise, same
+
+Name = str | os.PathLike[str]
+"""A hub id or a folder."""
+log = logging.getLogger("dragoman")
+
+
+def find_route(
+    models: Sequence[Name], source: str | None, target: str | None, catalogue: str | None = None
+) -> Route:
+    """The codes are as the user wrote them."""
+    check_choice(models, catalogue)
+    source, target = (None if code is None else normalise(code) for code in (source, target))
+    if models:
+        router = Router(list(map(resolve, models)))
+    else:
+        source = source or ("de" if target and same(target, PIVOT) else PIVOT)
+        target = target or (PIVOT if not same(source, PIVOT) else "de")
+        router = Router(from_catalogue(source, target, catalogue))
+    try:
+        return router.route(source, target)
+    except NoRouteError as error:
+        raise NoRouteError(f"{error}; {_advice(router, source, target)}") from None
+
+
+def check_choice(models: Sequence[Name], catalogue: str | None) -> None:
+    if catalogue is not None and checked_name(catalogue) and models:
+        raise InputError("a catalogue chooses the models; give either -m or --catalogue")
+
+
+def target_codes(target: str | Sequence[str] | None) -> list[str | None]:
+    """Each language once, as it was first written. A text may have commas between them."""
+    if target is None:
+        return [None]
+    written = [code.strip() for code in (target.split(",") if isinstance(target, str) else target)]
+    codes: dict[str, str | None] = {}
+    for code in written or [""]:
+        codes.setdefault(normalise(code), code)
+    return list(codes.values())
+
+
+def only_leg(route: Route) -> Leg:
+    """For what only a single model can do."""
+    if len(route.legs) != 1:
+        raise InputError("this needs a model that translates directly; choose other languages")
+    return route.legs[0]
+
+
+def installed() -> list[tuple[str, ModelFolder]]:
+    """The models that name their languages. A damaged one is for `models list` to report."""
+    found = []
+    for name in store.installed():
+        with suppress(ModelError):
+            found.append((name, ModelFolder.open(store.location(name))))
+    return [(name, folder) for name, folder in found if named_pairs(folder.config)]
+
+
+def served_models(models: Sequence[Name], catalogue: str | None) -> list[ModelFolder]:
+    """Those that are named; or the installed ones, of that catalogue if one is named; or else the
+    catalogue's from English to German."""
+    check_choice(models, catalogue)
+    if models:
+        return list(map(resolve, models))
+    folders = []
+    for name, folder in sorted(installed(), key=lambda each: rank(each[0])):
+        if catalogue and name.startswith(f"{FIREFOX}:") != (catalogue == FIREFOX):
+            continue
+        if is_non_commercial(folder.config.licence):
+            log.warning("%s is not for commercial use, so it is served only if -m names it", name)
+        elif served := _without_weak_pairs(name, folder):
+            folders.append(served)
+    return folders or from_catalogue(PIVOT, "de", catalogue)
+
+
+def _without_weak_pairs(name: str, folder: ModelFolder) -> ModelFolder | None:
+    """A group model may have been installed for another of its pairs. None if it has no other."""
+    config = folder.config
+    pairs = named_pairs(config)
+    if not (weak := [pair for pair in pairs if name in weak_models(*pair)]):
+        return folder
+    shown = listed(map("-".join, weak))
+    log.warning("%s has a BLEU under 10 for %s, which it serves only if -m names it", name, shown)
+    if not (good := [pair for pair in pairs if pair not in weak]):
+        return None
+    sources, targets = zip(*good, strict=True)
+    routes = tuple(
+        pair for pair in config.routes if pair.target in targets and pair.source in (None, *sources)
+    )
+    members = tuple(source for source in config.sources if source in sources)
+    return replace(folder, config=replace(config, routes=routes, sources=members))
+
+
+def from_catalogue(source: str, target: str, catalogue: str | None = None) -> list[ModelFolder]:
+    """The best model for a pair, or else two through English. Installed ones need no request."""
+    if source == target:
+        raise InputError(f"--from and --to are both {source}; name two different languages")
+    halves = _halves(source, target)
+    if checked_name(catalogue) == FIREFOX:  # All of its models go to or from English.
+        return [resolve(firefox_name(*pair)) for pair in halves or [(source, target)]]
+    if halves and not _installed(source, target) and all(_installed(*half) for half in halves):
+        direct = candidates(source, target)[0]
+        log.warning("going through English; `dragoman models pull %s` may be direct", direct)
+        return [_best(*half) for half in halves]
+    refused = []
+    for pairs in filter(None, [[(source, target)], halves]):
+        found = {}
+        try:
+            # A half that is likely to fail goes first, so that the other is not fetched in vain.
+            for missing in sorted(pairs, key=lambda pair: not _only_if_named(*pair)):
+                found[missing] = _best(*missing)
+        except NotOnHubError:
+            refused += candidates(*missing)[:1]
+        else:
+            return [found[pair] for pair in pairs]
+    causes = [f"the hub does not offer {' or '.join(refused)}"] if refused else []
+    causes += _only_if_named(*missing)
+    raise ModelError(
+        f"no model for {source} to {target}: {'; '.join(causes)}; {_inventory()}; check the "
+        "language codes, or name models with -m, such as one that `dragoman models pull NAME` "
+        "adds, or try --catalogue firefox"
+    )
+
+
+def _only_if_named(source: str, target: str) -> list[str]:
+    """For messages: the models that have the pair, and why they are not chosen."""
+    restricted = [
+        f"-m {entry.name} translates {source}-{target}, but not for commercial use"
+        for entry in entries(source, target)
+        if is_non_commercial(entry.licence)
+    ]
+    weak = [
+        f"-m {name} translates {source}-{target}, but with a published BLEU of only {bleu}"
+        for name, bleu in weak_models(source, target).items()
+    ]
+    return restricted + weak
+
+
+def _halves(source: str, target: str) -> list[tuple[str, str]]:
+    needless = same(source, PIVOT) or same(target, PIVOT) or same(source, target)
+    return [] if needless else [(source, PIVOT), (PIVOT, target)]
+
+
+def _installed(source: str, target: str) -> str | None:
+    return next(filter(store.is_installed, candidates(source, target)), None)
+
+
+def _best(source: str, target: str) -> ModelFolder:
+    names = candidates(source, target)
+    if name := _installed(source, target):
+        if name != names[0]:
+            log.warning("using %s; `dragoman models pull %s` gets a better model", name, names[0])
+        return _for_any_use(name)
+    # An installed model stays the default, so only a refusal may lead to a worse one.
+    for name in names:
+        with suppress(NotOnHubError):
+            folder = _for_any_use(name)
+            if name != names[0]:
+                log.warning("the hub did not give %s, so %s is used instead", names[0], name)
+            return folder
+    raise NotOnHubError(f"the hub offers no model for {source} to {target}")
+
+
+def _for_any_use(name: str) -> ModelFolder:
+    """The model's own card has the last word on its licence."""
+    folder = resolve(name)
+    if is_non_commercial(licence := folder.config.licence):
+        raise ModelError(
+            f"{name} is licensed under {licence}, which forbids commercial use, so it is not "
+            "chosen unasked; name it with -m if that suits you"
+        )
+    return folder
+
+
+def missing_pair(router: Router, source: str, target: str) -> tuple[str, str]:
+    """The one more direction that would give the router a route."""
+    lacking = [half for half in _halves(source, target) if not router.leg(*half)]
+    return lacking[0] if len(lacking) == 1 else (source, target)
+
+
+def _advice(router: Router, source: str | None, target: str | None) -> str:
+    source, target = missing_pair(router, source or PIVOT, target or PIVOT)
+    if same(source, target):
+        return "name two different languages with --from and --to"
+    if weak_models(source, target):
+        return "; ".join([_inventory(), *_only_if_named(source, target)])
+    return (
+        f"{_inventory()}; `dragoman models pull --from {source} --to {target}` would add "
+        f"{candidates(source, target)[0]}; name each model to use with -m"
+    )
+
+
+def _inventory() -> str:
+    described = [
+        f"{name} ({listed('-'.join(pair) for pair in named_pairs(folder.config))})"
+        for name, folder in installed()
+    ]
+    return f"installed: {listed(described)}" if described else "no model is installed"

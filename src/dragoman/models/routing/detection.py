@@ -1,0 +1,128 @@
+"""Tells which language a text is in."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from dragoman.checks.language import language_for
+from dragoman.checks.phrases import fold
+from dragoman.errors import InputError
+from dragoman.models.routing.router import PIVOT
+from dragoman.text.languages import UNSPACED, language, same
+from dragoman.text.languages import name as language_name
+
+_SAMPLE = 4000  # Characters.
+_MARKUP = re.compile(r"<[^<>]{0,500}>|https?://\S+")
+# A few words fit many languages. The ones that can be a source start with so much more weight, and
+# English with a little more still, since so many of its words are spelt as in another language.
+_PRIOR, _PRIOR_OF_ENGLISH = 12.0, 20.0
+_FEW_WORDS = 200  # Characters.
+_SURE = 0.6
+# A text of fewer letters takes its list's language, unless another is so many times likelier.
+_SHORT, _RULED_OUT = 24, 100.0
+# A file's language is judged in up to so many blocks of so many characters, since one line says too
+# little. A block of fewer than `_TELLING` characters is not judged.
+_BLOCKS, _BLOCK, _TELLING = 20, 1000, 60
+_FUNCTION_WORDS = 0.14  # A language's own text has at least this share, and its neighbours' less.
+_PHRASE = re.compile(rf"\S +\S++ +\S|[{UNSPACED}]{{6}}")
+
+
+class Detected(NamedTuple):
+    language: str
+    confidence: float
+    """From 0 to 1."""
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether the text says too little to be sure."""
+        return self.confidence < _SURE
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def detect(text: str, sources: Sequence[str]) -> Detected:
+    """`sources` are the languages that can be translated. A text with no words is in the first."""
+    return _likeliest(_chances(text), sources)
+
+
+def other_language(texts: Sequence[str], code: str) -> str | None:
+    """The language that most of the texts are surely in, if that is not `code`."""
+    if not (texts := [text[:_BLOCK] for text in texts if text]):
+        return None
+    size = max(math.ceil(len(texts) / _BLOCKS), len(texts) * _BLOCK // sum(map(len, texts)))
+    blocks = [" ".join(texts[at : at + size])[:_BLOCK] for at in range(0, len(texts), size)]
+    # The identifier takes half a second to load, so text that is plainly right does without it.
+    doubtful = [b for b in blocks if len(b) >= _TELLING and not _has_function_words(b, code)]
+    if 2 * len(doubtful) <= len(blocks):
+        return None
+    if not any(same(known, code) for known in _identifier().nb_classes if known != "zxx"):
+        return None
+    found = (detect(block, [code]) for block in doubtful)
+    others = Counter(d.language for d in found if not d.is_guess and not same(d.language, code))
+    return others.most_common(1)[0][0] if 2 * others.total() > len(blocks) else None
+
+
+def _has_function_words(text: str, code: str) -> bool:
+    words, known = re.findall(r"[^\W\d_]+", fold(text)), language_for(code).function_words
+    return sum(word in known for word in words) > _FUNCTION_WORDS * len(words)
+
+
+def check_assumed_source(name: object, texts: Iterable[str], code: str) -> None:
+    """For a file whose language the user has not named. Labels and names say too little of it."""
+    phrases = [text for text in texts if _PHRASE.search(text)]
+    if other := other_language(phrases, code):
+        raise InputError(
+            f"{name} seems to be in {language_name(other)}, but was taken for "
+            f"{language_name(code)}; give --from {other}, or --from {code} if that is right"
+        )
+
+
+def detect_each(texts: Sequence[str], sources: Sequence[str]) -> list[Detected]:
+    """One by one, except that a text too short to tell takes the language of the whole list."""
+    if len(texts) < 2:
+        return [detect(text, sources) for text in texts]
+    share = max(200, _SAMPLE // len(texts))
+    whole = detect(" ".join(_sample(text)[:share] for text in texts), sources)
+
+    def detected(text: str) -> Detected:
+        chances = _chances(text)
+        is_short = sum(map(str.isalpha, _sample(text))) < _SHORT
+        fits = max(chances.values(), default=0) <= _RULED_OUT * chances.get(whole.language, 0)
+        return whole if is_short and fits else _likeliest(chances, sources)
+
+    return list(map(detected, texts))
+
+
+def _sample(text: str) -> str:
+    return _MARKUP.sub(" ", text[: 10 * _SAMPLE])[:_SAMPLE]
+
+
+def _chances(text: str) -> dict[str, float]:
+    sample = _sample(text)
+    if not any(map(str.isalpha, sample)):
+        return {}
+    # The identifier learnt from running text, where a word has spaces around it, and where its
+    # capital is a sign of German. So a few words are also judged in small letters.
+    chances = dict(_identifier().rank(f" {sample} "))
+    if len(sample) <= _FEW_WORDS:
+        small = _identifier().rank(f" {sample.lower()} ")
+        chances = {code: math.sqrt(chances[code] * chance) for code, chance in small}
+    return {code: chance for code, chance in chances.items() if code != "zxx"}
+
+
+def _likeliest(chances: dict[str, float], sources: Sequence[str]) -> Detected:
+    sources = sources or ["en"]
+    if not chances:
+        return Detected(sources[0], 0.0)
+    priors = {c: _PRIOR_OF_ENGLISH if c == PIVOT else _PRIOR for c in map(language, sources)}
+    weights = {code: chance * priors.get(language(code), 1) for code, chance in chances.items()}
+    best = max(weights, key=weights.__getitem__)
+    return Detected(best, weights[best] / sum(weights.values()))

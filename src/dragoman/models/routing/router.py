@@ -1,0 +1,219 @@
+"""Turns two languages, and the models at hand, into one step or two."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from dragoman.checkpoint.config import LanguagePair, ModelConfig
+from dragoman.checkpoint.folder import Leg, ModelFolder
+from dragoman.errors import InputError
+from dragoman.text.languages import closeness, language, same, script, states_script
+
+PIVOT = "en"
+_USUAL_TARGET = "de"  # Where none is named, and a model has several.
+_MOST_LISTED = 12
+_ANY_SCRIPT, _SAME_SCRIPT = 2, 3  # The least `closeness` of a plain code, and of the right script.
+# Each is widely written in two scripts, and its plain code is taken for the usual one.
+_TWO_SCRIPTS = ("zh", "sr")
+
+
+class Route(NamedTuple):
+    source: str | None
+    target: str | None
+    legs: tuple[Leg, ...]
+    """Two through English, and none for a text that is in the target language already."""
+
+    @property
+    def pivot(self) -> str | None:
+        return PIVOT if len(self.legs) > 1 else None
+
+
+class NoRouteError(InputError):
+    """None of the models at hand serves the pair. The caller knows what else there is."""
+
+
+class Router:
+    """All codes are normalised. docs/models.md says which of several models serves a pair."""
+
+    def __init__(self, folders: Sequence[ModelFolder]) -> None:
+        for folder in folders:
+            folder.require_decoder()
+        self.folders = folders
+        self._breadths = [_breadth(folder.config) for folder in folders]
+
+    def route(self, source: str | None, target: str | None) -> Route:
+        """A language of None is left to the models."""
+        found = [[leg] for leg in [self.leg(source, target)] if leg]
+        if source and target and not same(source, target):
+            first, second = self.leg(source, PIVOT), self.leg(PIVOT, target)
+            if first and second and not same(source, PIVOT) and not same(target, PIVOT):
+                found.append([first, second])
+        if not found:
+            names = " or ".join(dict.fromkeys(folder.name for folder in self.folders))
+            offered = listed(pair for folder in self.folders for pair in offers(folder.config))
+            raise NoRouteError(
+                f"{names} does not translate {LanguagePair(source, target)}, only {offered}"
+            )
+        # A model that names no languages fits any, but two that name theirs are the surer way.
+        legs = max(found, key=lambda legs: all(map(_is_named, legs)))
+        return Route(legs[0].source, legs[-1].target, tuple(legs))
+
+    def leg(self, source: str | None, target: str | None) -> Leg | None:
+        """The best single model for a pair."""
+        fitting = [
+            (folder, pair, breadth)
+            for folder, breadth in zip(self.folders, self._breadths, strict=True)
+            for pair in _fitting_pairs(folder.config, source, target)
+        ]
+        if not fitting:
+            return None
+
+        def preference(candidate: tuple[ModelFolder, LanguagePair, int]) -> tuple[int, ...]:
+            folder, pair, breadth = candidate
+            to = closeness(pair.target, target or _USUAL_TARGET) if pair.target else 0
+            from_ = closeness(pair.source, source or PIVOT) if pair.source else 0
+            is_the_variant = bool(target) and pair.target == target != language(target or "")
+            return (
+                folder.config.task == "translate",
+                bool(pair.source) + bool(pair.target),
+                min(to, _SAME_SCRIPT),
+                min(from_, _ANY_SCRIPT),
+                is_the_variant,
+                -breadth,
+                to,
+                from_,
+            )
+
+        folder, pair, _ = max(fitting, key=preference)
+        directions = {str(pair) for _, pair, _ in fitting}
+        if target is None and len(directions) > 1 and pair.target != _USUAL_TARGET:
+            written = {pair.target or "" for _, pair, _ in fitting}
+            # Of several variants of one language, such as pt and pt-BR, the plain one is meant.
+            if len(written) > 1 and len(keys := set(map(language, written))) == 1:
+                return self.leg(source, keys.pop())
+            choices = listed(dict.fromkeys(pair for _, pair, _ in fitting))
+            raise InputError(f"{folder.name} translates {choices}; choose one with --to")
+        return Leg(folder, pair, source or pair.source, target or pair.target)
+
+    @cached_property
+    def _targets(self) -> dict[str, set[str]]:
+        """Of each source, directly."""
+        targets: dict[str, set[str]] = {}
+        for folder in self.folders:
+            for source, target in named_pairs(folder.config):
+                targets.setdefault(language(source), set()).add(language(target))
+        return targets
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """The languages that the models name as their sources, English first."""
+        return sorted(self._targets, key=lambda code: (code != PIVOT, code))
+
+    @cached_property
+    def languages(self) -> list[str]:
+        return sorted(set(self._targets).union(*self._targets.values()))
+
+    def targets(self, source: str) -> list[str]:
+        direct = self._targets.get(language(source), set())
+        further = self._targets.get(PIVOT, set()) if PIVOT in direct else set()
+        return sorted((direct | further) - {language(source)})
+
+
+def named_pairs(config: ModelConfig) -> list[tuple[str, str]]:
+    """The directions that a model says it translates in."""
+    if config.task != "translate":
+        return []
+    named = [
+        (source, pair.target)
+        for pair in config.routes
+        for source in ([pair.source] if pair.source else config.sources)
+        if pair.target
+    ]
+    named += [(one, other) for one in config.languages for other in config.languages]
+    return [(one, other) for one, other in named if not same(one, other)]
+
+
+def shown_pairs(config: ModelConfig) -> list[str]:
+    """Or the languages alone, where any goes to any other."""
+    if every := _any_to_any(config):
+        return every
+    return [
+        str(replace(pair, source=source))
+        for pair in config.routes
+        for source in ([pair.source] if pair.source or not config.sources else config.sources)
+    ]
+
+
+def offers(config: ModelConfig) -> list[str]:
+    """For messages."""
+    if every := _any_to_any(config):
+        return [f"between {len(every)} languages (see `dragoman models list --json`)"]
+    return shown_pairs(config)
+
+
+def listed(items: Iterable[object]) -> str:
+    names = list(map(str, items))
+    return ", ".join(names[:_MOST_LISTED]) + " and more" * (len(names) > _MOST_LISTED)
+
+
+def _any_to_any(config: ModelConfig) -> list[str]:
+    is_symmetric = set(config.sources) == {pair.target for pair in config.routes}
+    return list(config.sources if is_symmetric else config.languages)
+
+
+def _breadth(config: ModelConfig) -> int:
+    """How many pairs of languages a model has. A direct model has one, and a group model many."""
+    if config.languages:
+        return len(config.languages) * (len(config.languages) - 1)
+    sources = config.sources or [pair.source or "" for pair in config.routes]
+    targets = [pair.target or "" for pair in config.routes]
+    return len(set(map(language, sources))) * len(set(map(language, targets)))
+
+
+def _is_named(leg: Leg) -> bool:
+    return bool(leg.pair.source and leg.pair.target)
+
+
+def _fitting_pairs(
+    config: ModelConfig, source: str | None, target: str | None
+) -> list[LanguagePair]:
+    if tags := config.languages:
+        asked = source or PIVOT, target or _USUAL_TARGET
+        one, other = (max(tags, key=lambda code: closeness(code, side)) for side in asked)
+        fits = same(one, asked[0]) and same(other, asked[1])
+        pair = LanguagePair(one, other, tag=tags[one], forced=tags[other])
+        return [pair] if fits and _has_scripts(config, pair, source, target) else []
+
+    def fit(offered: str | None, asked: str | None) -> bool:
+        return offered is None or asked is None or same(offered, asked)
+
+    routes = [pair for pair in config.routes if fit(pair.target, target)]
+    if source and config.sources:
+        member = max(config.sources, key=lambda code: closeness(code, source))
+        routes = [replace(pair, source=pair.source or member) for pair in routes]
+    routes = [pair for pair in routes if fit(pair.source, source)]
+    return [pair for pair in routes if _has_scripts(config, pair, source, target)]
+
+
+def _has_scripts(
+    config: ModelConfig, pair: LanguagePair, source: str | None, target: str | None
+) -> bool:
+    """Whether a direction that has the languages asked for also has their scripts."""
+    if target and _implies_script(target) and _scripts_differ(pair.target, target):
+        return False
+    # A plain source code says nothing of the script, since the detector gives no other. A model
+    # with a plain code reads any script, as OPUS-MT's do, but Mozilla has a model for each.
+    reads_one = states_script(pair.source or "") or config.origin.family == "firefox"
+    asks_for_script = source and source != language(source) and _implies_script(source)
+    return not (reads_one and asks_for_script and _scripts_differ(pair.source, source))
+
+
+def _implies_script(code: str) -> bool:
+    return states_script(code) or language(code) in _TWO_SCRIPTS
+
+
+def _scripts_differ(offered: str | None, asked: str | None) -> bool:
+    """Only if both are known."""
+    one, other = script(offered or ""), script(asked or "")
+    return bool(one and other) and one != other

@@ -1,0 +1,1 @@
+"""Gives a translation its source's style, tags and length."""

@@ -1,0 +1,1 @@
+"""Asks the model, and turns its tokens into text."""

@@ -1,0 +1,159 @@
+"""Asks the model for a text's translations."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from dragoman.options import SearchOptions
+from dragoman.pipeline.jobs import Job
+from dragoman.pipeline.model import Model
+from dragoman.pipeline.records import Sentence
+from dragoman.search.beam import Hypothesis, Request
+from dragoman.search.constraints import Constraint, Prefix, both
+from dragoman.search.guide import Guide
+
+History = Iterable[tuple[str, str]]
+"""Earlier sentences, each with its translation."""
+
+
+_WIDE_BEAM = 8
+
+
+class Steering(NamedTuple):
+    """Leads a search to a form of address."""
+
+    example: tuple[str, str]
+    """It is shown as the sentence before."""
+    rank: Callable[[str], tuple[bool, ...]]
+    """Orders the hypotheses by their text, before their score does."""
+    banned: tuple[int, ...] = ()
+    free: int = 0
+    """So many first tokens are exempt from the ban."""
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class _BannedAfter(Constraint):
+    ids: tuple[int, ...]
+    delay: int
+
+    def banned(self) -> Sequence[int]:
+        return () if self.delay else self.ids
+
+    def after(self, token: int) -> Constraint:
+        return _BannedAfter(self.ids, self.delay - 1) if self.delay else self
+
+
+class Searched(NamedTuple):
+    source: Sequence[int]
+    prefix: Sequence[int]
+    """The tokens that were forced, and are no part of the translation."""
+    hypotheses: list[Hypothesis]
+    is_guided: bool = False
+    """If so, the log-probabilities are not the model's own."""
+
+
+def search(
+    model: Model,
+    text: str,
+    options: SearchOptions,
+    history: History = (),
+    constraint: Constraint | None = None,
+    steering: Steering | None = None,
+    guide: Guide | None = None,
+    opening: tuple[int, ...] = (),
+) -> Job[Searched]:
+    """`opening` are ids that the translation has to begin with, whatever else is forced."""
+    source, prefix = model.in_context(text, [*history, steering.example] if steering else history)
+    if isinstance(constraint, Prefix):
+        if constraint.tokens[: len(opening)] == opening:
+            opening = constraint.tokens
+        constraint = None
+    # The opening is of the translation, which follows the prefix.
+    if forced := (*prefix, *opening[len(model.forced_ids) :]):
+        constraint = both(Prefix(forced), constraint)
+    if prefix:
+        options = replace(
+            options,
+            min_length=len(prefix) + max(2, options.min_length),
+            max_length=options.max_length and options.max_length + len(prefix),
+        )
+    options = model.within_positions(options, len(source))
+    guide = guide and replace(guide, start=len(prefix))
+    request = Request(source, options, constraint, given=len(model.forced_ids), guide=guide)
+    if steering:
+        hypotheses = yield from _steered(model, request, prefix, steering)
+    else:
+        hypotheses = yield request
+    return Searched(source, prefix, hypotheses, bool(guide))
+
+
+def _steered(
+    model: Model, request: Request, prefix: Sequence[int], steering: Steering
+) -> Job[list[Hypothesis]]:
+    options, constraint = request.options, request.constraint
+    if steering.wide:
+        options = replace(options, beam=max(options.beam, _WIDE_BEAM), gap=None)
+    if steering.banned:
+        # What a retry forces, such as a glossary's term, outweighs the ban.
+        forced = len(constraint.tokens) if isinstance(constraint, Prefix) else 0
+        delay = max(forced, len(prefix) + steering.free)
+        constraint = both(constraint, _BannedAfter(steering.banned, delay))
+    found: list[Hypothesis] = yield replace(
+        request, options=options, constraint=constraint, given=len(prefix)
+    )
+    # The score is of the translation alone, so that it compares with any other sentence's.
+    example = len(prefix) - len(model.forced_ids)
+    found = [
+        replace(h, score=h.log_prob / options.penalty(max(1, len(h.tokens) + h.ended - example)))
+        for h in found
+    ]
+    return sorted(found, key=lambda h: steering.rank(model.target_text(h.tokens[len(prefix) :])))
+
+
+def forced_log_prob(
+    model: Model, source: Sequence[int], tokens: Sequence[int], shortlist: bool
+) -> Job[float]:
+    """Of an output that begins with these tokens, or with the end token is them."""
+    tokens = tokens[: model.config.spec.longest]
+    options = SearchOptions(beam=1, max_length=len(tokens), shortlist=shortlist)
+    [forced] = yield Request(source, options, Prefix(tuple(tokens)), given=len(model.forced_ids))
+    return float(forced.log_prob)
+
+
+def raw(
+    model: Model,
+    text: str,
+    options: SearchOptions,
+    history: History,
+    steering: Steering | None = None,
+) -> Job[list[Sentence]]:
+    """The model's own output, with no other stage."""
+    _, prefix, hypotheses, *_ = yield from search(model, text, options, history, None, steering)
+    return [
+        Sentence(
+            text,
+            model.target_text(found.tokens[len(prefix) :]),
+            score=found.score,
+            warnings=model.warnings(found, len(prefix)),
+        )
+        for found in hypotheses
+    ]
+
+
+def word_by_word(model: Model, text: str) -> Job[Sentence]:
+    """For a model that maps each word to one. Unknown words, and all that is no word, stay."""
+    source, target = model.tokenizer
+    ids = model.source_ids(text)
+    [best] = yield Request(ids, SearchOptions(beam=1, min_length=len(ids), max_length=len(ids)))
+    parts, unknown, at = [], [], 0
+    for (start, end), read, written in zip(source.offsets(text), ids, best.tokens, strict=False):
+        if not any(map(str.isalpha, text[start:end])):
+            continue
+        if read == source.unknown_id:
+            unknown.append(text[start:end])
+        else:
+            parts += [text[at:start], target.pieces[written]]
+            at = end
+    warnings = (f"the model does not know {word}, which is kept" for word in unknown)
+    return Sentence(text, "".join([*parts, text[at:]]), score=best.score, warnings=(*warnings,))

@@ -1,0 +1,1 @@
+"""Turns a sentence into the text that the model is shown."""

@@ -1,0 +1,1 @@
+"""Tries again where a translation has a fault."""

@@ -1,0 +1,183 @@
+"""Looks at a finished translation, and mends it if it addresses the reader wrongly.
+
+Where the language has rules for it, they change the pronouns and their verbs, and no other word.
+Failing that, the model is shown a sentence in the asked form as the one before, and translates
+again. Rules come first, since a model that is pushed to a form that it seldom saw makes up verbs,
+and changes the meaning to avoid them.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from functools import lru_cache
+
+from dragoman.pipeline.generate.search import Steering, forced_log_prob
+from dragoman.pipeline.jobs import Job
+from dragoman.pipeline.model import Model
+from dragoman.pipeline.records import Sentence
+from dragoman.pipeline.verify.attempt import UNSURE
+from dragoman.text.address import Address, Addressee, Formality, address_of, other
+from dragoman.text.protected import protected_spans
+from dragoman.text.readdress import readdressed
+from dragoman.text.tokenizer import SPACE_MARK, Vocabulary
+
+Translate = Callable[[Steering | None], Job[list[Sentence]]]
+# A steered try that is less like the first has changed more than the form. The lengths are in
+# words: beyond these ratios it has lost part of the sentence, or taken in the example.
+_LEAST_SIMILARITY = 0.6
+_LEAST_RATIO, _MOST_RATIO, _SLACK = 0.8, 1.2, 2
+
+
+@dataclass(frozen=True)
+class _Judge:
+    """Of the translations of one sentence."""
+
+    address: Address
+    addressee: Addressee
+    form: Formality
+    terms: Sequence[str]
+
+    @property
+    def keeps_plural(self) -> bool:
+        return self.addressee.several and self.address.plural_is_formal and self.form == "informal"
+
+    def fixed(self, text: str) -> list[range]:
+        """Placeholders, addresses and a glossary's terms, whose words say nothing of the form."""
+        terms = (re.finditer(rf"(?<!\w){re.escape(term)}(?!\w)", text) for term in self.terms)
+        spans = [range(span.start, span.end) for span in protected_spans(text, False)]
+        return spans + [range(*each.span()) for found in terms for each in found]
+
+    def is_wrong(self, text: str) -> bool:
+        shown = self.address.shown(prose := self._prose(text), self.addressee)
+        is_other = other(self.form) in shown.sure and not self.keeps_plural
+        return is_other or self.address.disagrees(prose)
+
+    def may_be_wrong(self, text: str) -> bool:
+        shown = self.address.shown(self._prose(text), self.addressee)
+        if self.form in shown.sure:
+            return False
+        unseen = self.address.drops_pronouns and self.addressee.you and not any(shown)
+        return bool(other(self.form) in shown.possible or unseen) and not self.keeps_plural
+
+    def shows_form(self, text: str) -> bool:
+        shown = self.address.shown(self._prose(text), self.addressee)
+        return self.form in shown.sure | shown.possible or self.keeps_plural
+
+    def rank(self, text: str) -> tuple[bool, bool]:
+        """The least is the best."""
+        return self.is_wrong(text), not self.shows_form(text)
+
+    def _prose(self, text: str) -> str:
+        fixed = {at for stretch in self.fixed(text) for at in stretch}
+        return "".join("x" if at in fixed else c for at, c in enumerate(text)) if fixed else text
+
+
+def in_form(
+    model: Model,
+    form: Formality | None,
+    source: str,
+    translate: Translate,
+    terms: Sequence[str] = (),
+) -> Job[list[Sentence]]:
+    """The versions that `translate` gives, in the form. `terms` are a glossary's, and stay."""
+    versions = yield from translate(None)
+    if not form or versions[0].origin == "source":
+        return versions
+    addressee = address_of(model.source).addressee(source)
+    judge = _Judge(address_of(model.target), addressee, form, terms)
+    rewritten = []
+    for version in versions:
+        rewritten.append((yield from _rewritten(model, judge, source, version)))
+    first, *others = rewritten
+    is_wrong = judge.is_wrong(first.text)
+    if is_wrong or (first is versions[0] and judge.may_be_wrong(first.text)):
+        if steered := (yield from _steered(model, judge, first, translate)):
+            first, *others = steered
+        elif is_wrong:
+            warning = f"the translation is not in the {form} form of address"
+            first = replace(first, warnings=(*first.warnings, warning))
+    return [first, *(each for each in others if not judge.is_wrong(each.text))]
+
+
+def _rewritten(model: Model, judge: _Judge, source: str, version: Sentence) -> Job[Sentence]:
+    """As it was, unless the rules mend all of it and break nothing."""
+    if judge.addressee.several or not judge.is_wrong(version.text):
+        return version
+    fixed = judge.fixed(version.text)
+    parts = readdressed(judge.address, judge.form, version.text, judge.addressee, fixed)
+    text = ""
+    for part, following in zip(parts, [*parts[1:], ""], strict=True):
+        if not isinstance(part, str):
+            word = "".join(re.findall(r"^\s*\w*", following)) if isinstance(following, str) else ""
+            scores = dict.fromkeys(part.proxies, 0.0)
+            for option, proxies in part.proxies.items():
+                for proxy in proxies:
+                    proxy = proxy.capitalize() if option[0].isupper() else proxy
+                    ids = model.target_ids(text + proxy + word)[:-1]
+                    given = model.source_ids(source, limit=model.config.window)
+                    scores[option] += yield from forced_log_prob(model, given, ids, False)
+            part = max(scores, key=scores.__getitem__)
+        text += part
+    check = model.rules.check
+    if judge.is_wrong(text) or len(check(source, text)) > len(check(source, version.text)):
+        return version
+    return replace(version, text=text)
+
+
+def _steered(
+    model: Model, judge: _Judge, first: Sentence, translate: Translate
+) -> Job[list[Sentence]]:
+    """Nothing if no try is both in the form and as sound as the first."""
+    for steering in _steerings(model, judge, insist=judge.is_wrong(first.text)):
+        best, *others = yield from translate(steering)
+        if not any(judge.rank(best.text)) and _is_as_sound(judge.address, best, first):
+            # The model's doubt is not measured after an example, and is of the sentence.
+            if UNSURE in first.warnings and not best.warnings:
+                best = replace(best, warnings=(UNSURE,))
+            return [_capitalised_like(first, each) for each in (best, *others)]
+    return []
+
+
+def _capitalised_like(first: Sentence, steered: Sentence) -> Sentence:
+    """A model may run on from the example as if no sentence began."""
+    if not first.text[:1].isupper():
+        return steered
+    return replace(steered, text=steered.text[:1].upper() + steered.text[1:])
+
+
+def _steerings(model: Model, judge: _Judge, insist: bool) -> Iterator[Steering]:
+    """Nothing is banned unless the form is surely wrong, since "Sie" may be "she"."""
+    form, addressee = judge.form, judge.addressee
+    targets = judge.address.examples(form, addressee.several)
+    sources = address_of(model.source).examples(form, addressee.several)
+    examples = list(zip(sources or targets, targets, strict=False))
+    if addressee.command and len(examples) > 1:
+        examples.insert(0, examples.pop(1))
+    if not insist:
+        yield Steering(examples[0], judge.rank)
+        return
+    banned = () if judge.keeps_plural else _ids(model.tokenizer.target, judge.address, other(form))
+    # A word at the start has a capital in any case, and so may be a third person's.
+    free = int(addressee.third and not addressee.opens)
+    for example in examples:
+        yield Steering(example, judge.rank, banned, free)
+    yield Steering(examples[0], judge.rank, banned, free, wide=True)
+
+
+def _is_as_sound(address: Address, steered: Sentence, first: Sentence) -> bool:
+    words, before = len(steered.text.split()), len(first.text.split())
+    similarity = SequenceMatcher(None, steered.text, first.text, autojunk=False).ratio()
+    return (
+        steered.origin != "source"
+        and {*steered.warnings} <= {*first.warnings}
+        and _LEAST_RATIO * before - _SLACK <= words <= _MOST_RATIO * before + _SLACK
+        and address.weighty_words(steered.text) == address.weighty_words(first.text)
+        and similarity >= _LEAST_SIMILARITY
+    )
+
+
+@lru_cache(8)
+def _ids(vocabulary: Vocabulary, address: Address, form: Formality) -> tuple[int, ...]:
+    pieces = (piece.replace(SPACE_MARK, " ") for piece in vocabulary.pieces)
+    return tuple(i for i, piece in enumerate(pieces) if address.is_piece_of(form, piece))

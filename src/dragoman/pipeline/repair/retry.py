@@ -1,0 +1,127 @@
+"""Tries a sentence again, in the ways that its faults call for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from dragoman.pipeline.jobs import Job
+from dragoman.pipeline.prepare.protect import Masked
+from dragoman.pipeline.repair.terms import agreeing_start, inflected, start_with_term
+from dragoman.pipeline.verify.attempt import Attempt, Attempts
+from dragoman.pipeline.verify.faults import Fault
+from dragoman.search.constraints import Banned, Constraint, Prefix, Required, both
+from dragoman.text.glossary import occurrences
+
+_WIDE_BEAM = 12
+_DERAILED = {Fault.INVENTED, Fault.RUNAWAY, Fault.COPIED}
+
+
+def retry(attempts: Attempts, plain: Masked, first: Attempt) -> Job[list[Attempt]]:
+    """The later tries, up to the first with no fault. `first` was made on `plain`."""
+    attempts, made = replace(attempts, first=first), list[Attempt]()
+    for way in (_reworded, _strict, _with_terms_placed, _with_phrases_forced, _reranked):
+        if way is _strict and Fault.TERM in first.faults and first.is_usable:
+            source = yield from inflected(attempts.model, attempts.source, plain.text, first.output)
+            attempts = replace(attempts, source=source)
+        made += yield from way(attempts, plain, [first, *made])
+        if made and not made[-1].faults:
+            break
+    return made
+
+
+def _reworded(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
+    """A model derails on the very look of a sentence, so another look may keep it on track."""
+    new: list[Attempt] = []
+    for text, ending in _looks(plain.text) if made[0].faults & _DERAILED else ():
+        new.append((yield from attempts.make(replace(plain, text=text, ending=ending))))
+        if not new[-1].faults:
+            break
+    return new
+
+
+def _looks(text: str) -> Iterator[tuple[str, str]]:
+    """Without its stop, as an item, a quotation and a label. Each with the source's ending."""
+    bare = text.rstrip(".!?。！？")
+    ending = text[len(bare) :]
+    if not bare[:1].isalnum() or not bare[-1].isalnum():
+        return
+    is_statement = "?" not in ending and "？" not in ending
+    yield from [(bare, ending)] if ending and is_statement else []
+    yield f"- {text}", ending
+    yield f'"{text}"', ending
+    yield from [(f"{bare}:", ending)] if is_statement else []
+
+
+def _strict(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
+    """With other stand-ins, the terms written into the source, and no pruning."""
+    strict = attempts.source.mask(attempts.model, strict=True)
+    new = yield from _unpruned(attempts, strict, made[0].faults)
+    if new.is_usable and (
+        start := (yield from agreeing_start(attempts.model, attempts.source, new.output))
+    ):
+        return [(yield from attempts.make(strict, constraint=_prefix(attempts, start)))]
+    return [new]
+
+
+def _with_terms_placed(
+    attempts: Attempts, plain: Masked, made: list[Attempt]
+) -> Job[list[Attempt]]:
+    """Forces one missing term after another, in place of the model's own word for it."""
+    model, source = attempts.model, attempts.source
+    placed, settled = made[:1], 0
+    while placed[-1].faults == {Fault.TERM} and len(placed) <= len(source.terms):
+        start = yield from start_with_term(model, source, plain.text, placed[-1].output, settled)
+        if not start:
+            break
+        placed.append((yield from attempts.make(plain, constraint=_prefix(attempts, start))))
+        settled = len(start)
+    return placed[1:]
+
+
+def _with_phrases_forced(
+    attempts: Attempts, plain: Masked, made: list[Attempt]
+) -> Job[list[Attempt]]:
+    """Search has to write the stand-ins, and the numbers and terms that the last try lost."""
+    if not made[-1].faults & {Fault.SPAN, Fault.NUMBER, Fault.TERM}:
+        return []
+    model, last = attempts.model, made[-1].versions[0].text
+    strict, target = attempts.source.mask(model, strict=True), model.tokenizer.target
+    terms = [t.target for t in attempts.source.terms if t.target not in strict.hidden.values()]
+    phrases = [
+        *strict.hidden,
+        *(each.expected for each in made[-1].findings if each.kind == "number" and each.expected),
+        *(term for term in terms if term in last or not occurrences(term, last)),
+    ]
+    ids = tuple(tuple(target.encode(phrase)) for phrase in phrases)
+    if not ids or not all(ids):
+        return []
+    required = Required(ids, target.end_id, model.tuning.phrase_bonus)
+    return [(yield from _unpruned(attempts, strict, made[0].faults, required))]
+
+
+def _reranked(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
+    """A wide beam may hold a faithful translation below the invented ones."""
+    if all(Fault.INVENTED not in each.faults for each in made):
+        return []
+    usual = attempts.settings.search
+    wide = replace(usual, beam=max(usual.beam, _WIDE_BEAM), gap=None, no_repeat_ngram=3)
+    return [(yield from attempts.make(plain, wide))]
+
+
+def _unpruned(
+    attempts: Attempts, masked: Masked, faults: set[Fault], constraint: Constraint | None = None
+) -> Job[Attempt]:
+    options, target = replace(attempts.settings.search, gap=None), attempts.model.tokenizer.target
+    if Fault.RUNAWAY in faults:
+        options = replace(options, no_repeat_ngram=3)
+    banned = [target.unknown_id] * (Fault.UNKNOWN in faults)
+    if Fault.COPIED in faults:  # Once a model has begun to translate, it goes on.
+        words = re.findall(r"\b[^\W\d_]{2,}\b", masked.text)
+        plain = [word for i, word in enumerate(words) if not i or (word.islower() and word[2:])]
+        banned += [i for word in plain[:2] for i in target.encode(word)[-1:]]
+    constraint = both(constraint, Banned(tuple(banned)) if banned else None)
+    return (yield from attempts.make(masked, options, constraint=constraint))
+
+
+def _prefix(attempts: Attempts, start: str) -> Prefix:
+    return Prefix(tuple(attempts.model.target_ids(start)[:-1]))

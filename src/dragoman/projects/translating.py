@@ -1,0 +1,79 @@
+"""Translates what is due. Nothing here is loaded by a run that has nothing to translate."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from dragoman.backends.compute import Compute
+from dragoman.memory.store import Memory
+from dragoman.models.routing.choosing import find_route
+from dragoman.progress import with_progress
+from dragoman.projects.config import LANGUAGE, Project, listed
+from dragoman.projects.guidance import guidance
+from dragoman.projects.update import KnownTranslation
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Options, Planner, check_shared
+from dragoman.text.address import prevailing
+from dragoman.text.languages import normalise
+from dragoman.text.marked import Marked
+from dragoman.workflows.review.checked import Checked, checked
+
+
+class ProjectTranslator:
+    def __init__(self, project: Project, options: Mapping[str, Any], compute: Compute) -> None:
+        self._project, self._options, self._compute = project, options, compute
+
+    def __call__(
+        self, texts: Sequence[Marked], source: str, language: str, pairs: Sequence[KnownTranslation]
+    ) -> Iterator[tuple[Marked, Checked]]:
+        project = self._project
+        route = find_route(project.models, source, language, project.catalogue)
+        self._check_shared(source)
+        options = self.options(texts, source, language, pairs)
+        plan = Planner().plan(route, options, project.files[0].encoding)
+        distinct = texts if options.get("context") else list(dict.fromkeys(texts))
+        # An executor of its own lets go of one language's models before the next one's load.
+        done = Executor(self._compute).translate(distinct, plan)
+        results = [
+            (each.marked or text, checked(text.text, (each.marked or text).text, each.translation))
+            for text, each in zip(
+                distinct, with_progress(done, language, len(distinct), "segments"), strict=True
+            )
+        ]
+        by_text = dict(zip(distinct, results, strict=True))
+        return iter(results) if distinct is texts else (by_text[text] for text in texts)
+
+    def _check_shared(self, source: str) -> None:
+        """A glossary or a memory that is not given by language serves all that have no other."""
+        project = self._project
+        codes = list(map(normalise, dict.fromkeys([*project.languages, *project.other_languages])))
+        for name, table in (("glossary", project.glossary), ("memory", project.memory)):
+            for given in listed(table.get("")):
+                if not (isinstance(given, str | Path) and LANGUAGE in str(given)):
+                    served = [code for code in codes if code not in table]
+                    options = cast(Options, {name: given})
+                    check_shared(options, source, served, project.files[0].encoding)
+
+    def options(
+        self, texts: Sequence[Marked], source: str, language: str, pairs: Sequence[KnownTranslation]
+    ) -> Options:
+        project, code = self._project, normalise(language)
+
+        def chosen(by_language: Mapping[str, Any]) -> Any:
+            return by_language.get(code, by_language.get(""))
+
+        def located(given: Any) -> Any:
+            is_path = isinstance(given, str | Path)
+            return Path(str(given).replace(LANGUAGE, language)) if is_path else given
+
+        machine, people = guidance(pairs, {text.text for text in texts}, source, code)
+        given = list(map(located, listed(chosen(project.memory))))
+        # Later memories win.
+        memory = [*[Memory(machine)] * bool(machine), *given, *[Memory(people)] * bool(people)]
+        formality = chosen(project.formality)
+        for is_machine in (False, True):
+            own = (pair.target for pair in pairs if pair.is_machine == is_machine)
+            formality = formality or prevailing(own, code)
+        glossary = located(chosen(project.glossary))
+        own_options = {"memory": memory or None, "formality": formality, "glossary": glossary}
+        return cast(Options, {**self._options, **own_options})

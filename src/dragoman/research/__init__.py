@@ -1,0 +1,1 @@
+"""What researchers use beside training: the attention viewer, and parsing."""

@@ -1,0 +1,1 @@
+"""Runs plans: their steps, the replicas that share the work, priorities and cancelling."""

@@ -1,0 +1,264 @@
+"""Takes texts and a plan, and gives the translations in order. Every caller comes through here."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dragoman.backends.compute import Compute
+from dragoman.backends.cores import usable_cores
+from dragoman.checkpoint.folder import Leg
+from dragoman.models.routing.router import Route
+from dragoman.pipeline.model import LoadedModel
+from dragoman.pipeline.records import Finished, Text, Translation, characters
+from dragoman.pipeline.settings import Settings, check_text
+from dragoman.runtime import parts
+from dragoman.runtime.cancelling import check_cancelled
+from dragoman.runtime.loaded_models import Models, Shared
+from dragoman.runtime.messages import BatchKey, Judging, Task, Work
+from dragoman.runtime.plan import Plan
+from dragoman.runtime.replicas import MOST_THREADS, Replicas
+from dragoman.text.feed import Feed
+from dragoman.text.marked import Marked
+from dragoman.workflows.summary import Report
+
+if TYPE_CHECKING:
+    from dragoman.workflows.files import FileTranslator
+
+_BATCH_SIZE, _URGENT_BATCH_SIZE = (
+    32,
+    48,
+)  # In each replica's batch, unless the caller names a total.
+_SMALLEST_BATCH = 16  # A total is not shared out more thinly.
+_READ_AHEAD = 32  # Sentences for each place, finished or not. It keeps memory flat.
+_SENTENCE = 160  # Characters, for guessing at a text's sentences.
+# Below so many bytes of weights, Python has too much of the time for two replicas to share a GIL.
+_SMALL_MODEL = 32 << 20
+# A process starts in the time that one core takes for so many sentences times bytes of weights.
+_WORTH_A_PROCESS = 5e9
+_PYTHON_AS_BYTES = 4 << 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    """How a caller's texts come, and how they are to be treated."""
+
+    feed: Feed | None = None
+    """Where the texts come from, if they may be slow to come. It is awaited only when idle."""
+    urgency: int = 0
+    cancelled: threading.Event | None = None
+
+    def ready(self) -> bool:
+        return not self.feed or self.feed.ready()
+
+
+class Executor:
+    """Safe across threads and after fork. Its replicas come and go with the work."""
+
+    def __init__(
+        self, compute: Compute, budget: int | None = None, shared: Shared | None = None
+    ) -> None:
+        self.compute = compute
+        self._cores = compute.threads or usable_cores()
+        self._models = Models(compute, budget, shared)
+        self._process = os.getpid()
+        self._replicas = Replicas(self._cores)
+
+    @property
+    def models(self) -> Models:
+        if self._process != os.getpid():  # A forked child has none of its parent's threads.
+            self._models.reset()
+            self._replicas = Replicas(self._cores)
+            self._process = os.getpid()
+        return self._models
+
+    @property
+    def in_flight(self) -> int:
+        return self._replicas.scheduler.in_flight
+
+    def load(self, leg: Leg) -> LoadedModel:
+        """For work that is not translation. Without a budget, the model stays loaded."""
+        with self.models.using([leg]) as [model]:
+            return model
+
+    def load_all(self, routes: Iterable[Route]) -> None:
+        """So that a damaged model shows before any work is done."""
+        for route in routes:
+            for leg in route.legs:
+                self.load(leg)
+
+    def load_plans(self, plans: Iterable[Plan]) -> None:
+        """The same, with the encoder where a plan has one."""
+        for plan in plans:
+            self.load_all([plan.route])
+            if plan.encoder:
+                self.load(plan.encoder)
+
+    def translate(
+        self, texts: Iterable[str | Marked], plan: Plan, caller: Caller | None = None
+    ) -> Iterator[Finished]:
+        """Lazily. An error is raised once the texts before it are out. Closing drops the work."""
+        caller = caller or Caller()
+        if not plan.route.legs:
+            yield from map(_unchanged, texts)
+            return
+        pending: deque[Text] = deque()  # The later parts of the text that was last read.
+        counts: deque[int] = deque()
+
+        def cut() -> Iterator[Text]:
+            for text in texts:
+                check_text(text.text if isinstance(text, Marked) else text)
+                pending.extend(parts.cut(text, plan))
+                counts.append(len(pending))
+                while pending:
+                    yield pending.popleft()
+
+        done: list[Finished] = []
+        with ExitStack() as stack:
+            for part in self._steps(
+                cut(), lambda: bool(pending) or caller.ready(), plan, caller, stack
+            ):
+                done.append(part)
+                if len(done) == counts[0]:
+                    counts.popleft()
+                    whole, done = parts.join(done), []
+                    yield whole
+
+    def judge(self, translations: Iterable[Finished], encoder: Leg) -> Iterator[Finished]:
+        """Adds the second opinion to translations that were made elsewhere."""
+        plan, caller = Plan(Route(encoder.source, encoder.target, ()), (), None, encoder), Caller()
+        with ExitStack() as stack:
+            yield from self._steps(iter(translations), caller.ready, plan, caller, stack)
+
+    def translate_files(
+        self, files: "FileTranslator", plan: Plan, source: Path, target: Path
+    ) -> Report:
+        return files.translate(source, target, lambda texts: self.translate(texts, plan))
+
+    def _steps(
+        self,
+        texts: Iterator[Text],
+        ready: Callable[[], bool],
+        plan: Plan,
+        caller: Caller,
+        stack: ExitStack,
+    ) -> Iterator[Finished]:
+        """The route's steps and the encoder's run side by side, if they fit into memory so."""
+        legs, models, translating = list(plan.route.legs), self.models, len(plan.route.legs)
+        all_settings: list[Settings | Judging] = list(plan.settings)
+        if plan.encoder:
+            legs.append(plan.encoder)
+            all_settings.append(Judging(scored=translating == 1))
+        together = models.fit_together(leg.folder for leg in legs)
+        loaded = stack.enter_context(models.using(legs, caller.cancelled)) if together else []
+        for number, (leg, settings) in enumerate(zip(legs, all_settings, strict=True)):
+            if not together:
+                texts = iter(list(texts))
+                stack.close()
+                ready = Caller().ready
+            [model] = loaded[number:][:1] or stack.enter_context(
+                models.using([leg], caller.cancelled)
+            )
+            sharing = translating if together else 1
+            size = plan.batch_size and max(1, plan.batch_size // sharing)
+            batch_key = self._batch_key(model, settings, size, caller.urgency)
+            work = Work(batch_key, leg, settings, model.backend.shared_weights, model)
+            run = _Run(self._replicas, work, models.size(leg.folder), caller.cancelled)
+            stack.callback(run.close)
+            if caller.feed:
+                caller.feed.listeners.append(run.wake)
+            results = run.results(texts, ready)
+            texts, ready = results, run.ready_or(ready)
+        return results
+
+    def _batch_key(
+        self, model: LoadedModel, settings: Settings | Judging, batch_size: int | None, urgency: int
+    ) -> BatchKey:
+        # With context each sentence waits for the one before it. PyTorch has threads of its own.
+        in_turn = isinstance(settings, Settings) and settings.context
+        spreads = self.compute.uses_engine(model.folder) and not in_turn
+        replicas = self._cores if spreads else 1
+        in_process = 1 if self._models.size(model.folder) < _SMALL_MODEL else MOST_THREADS
+        if not model.backend.shared_weights:
+            replicas = min(replicas, in_process := MOST_THREADS)
+        if batch_size:
+            replicas = max(1, min(replicas, batch_size // _SMALLEST_BATCH))
+        batch_size = (
+            batch_size // replicas if batch_size else _URGENT_BATCH_SIZE if urgency else _BATCH_SIZE
+        )
+        return BatchKey(
+            str(model.folder.path), urgency, batch_size, replicas, min(in_process, replicas)
+        )
+
+
+class _Run:
+    """One step of one call: keeps the scheduler supplied, and takes the results in order."""
+
+    def __init__(
+        self, replicas: Replicas, work: Work, size: int, cancelled: threading.Event | None
+    ) -> None:
+        """`size` is that of the model's weights."""
+        self._replicas, self._scheduler = replicas, replicas.scheduler
+        self._stream = self._scheduler.open(work)
+        self._cancelled = cancelled
+        self._batch_key = batch_key = work.batch_key
+        total = batch_key.batch_size * batch_key.replicas
+        self._window = _READ_AHEAD * total if total > 1 else 1
+        self._worth_processes = min(_WORTH_A_PROCESS / (size + _PYTHON_AS_BYTES), self._window - 1)
+        self._weights: deque[int] = deque()  # Of the tasks whose results are not yet taken.
+
+    def ready_or(self, ready: Callable[[], bool]) -> Callable[[], bool]:
+        """Whether a result will come without waiting for input."""
+        return lambda: bool(self._weights) or ready()
+
+    def results(self, texts: Iterator[Text], ready: Callable[[], bool]) -> Iterator[Finished]:
+        stream, weights = self._stream, self._weights
+        taken = ahead = 0
+        failure: Exception | None = None
+        exhausted = False
+        while weights or not exhausted:
+            check_cancelled(self._cancelled)
+            has_room = not exhausted and ahead < self._window
+            if outcome := stream.results.pop(taken, None):
+                if isinstance(outcome, Exception):
+                    raise outcome
+                taken, ahead = taken + 1, ahead - weights.popleft()
+                yield outcome
+            elif has_room and (not weights or ready()):
+                try:
+                    text = next(texts)
+                except Exception as error:
+                    exhausted, failure = True, None if isinstance(error, StopIteration) else error
+                    continue
+                weights.append(weight := guessed_sentences(text))
+                ahead += weight
+                self._submit(Task(stream.number, taken + len(weights) - 1, text, weight))
+            else:
+                self._scheduler.wait(stream, taken, ready if has_room else lambda: False)
+        if failure:
+            raise failure
+
+    def _submit(self, task: Task) -> None:
+        batch_key = self._batch_key
+        self._scheduler.submit(self._stream, task)
+        if (backlog := self._scheduler.backlog(batch_key)) >= self._worth_processes:
+            wanted = min(batch_key.replicas, backlog // batch_key.batch_size)
+            self._replicas.start_processes(wanted - batch_key.in_process)
+
+    def wake(self) -> None:
+        self._scheduler.wake(self._stream)
+
+    def close(self) -> None:
+        self._scheduler.close(self._stream)
+
+
+def guessed_sentences(text: Text) -> int:
+    return 1 + len(characters(text)) // _SENTENCE
+
+
+def _unchanged(text: str | Marked) -> Finished:
+    return Finished(Translation(characters(text)), text if isinstance(text, Marked) else None)

@@ -1,0 +1,94 @@
+"""The models that are in memory. Within a budget, the least recently used goes once it is idle."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from dragoman.backends.compute import Compute
+from dragoman.checkpoint.folder import Leg, ModelFolder
+from dragoman.pipeline.model import LoadedModel
+from dragoman.runtime.cancelling import POLL_SECONDS, check_cancelled
+
+Shared = Mapping[str, bytes | None]
+"""By folder: the weights that another process has loaded, and this one maps."""
+
+
+class Models:
+    def __init__(
+        self, compute: Compute, budget: int | None = None, shared: Shared | None = None
+    ) -> None:
+        """`budget` is in bytes of weights."""
+        self._shared = shared or {}
+        self._compute = compute
+        self._budget = budget
+        self.loaded: dict[str, LoadedModel] = {}
+        """By folder, the least recently used first."""
+        self._sizes: dict[str, int] = {}
+        self.reset()
+
+    def reset(self) -> None:
+        """For a forked child, in which no other thread is using or loading anything."""
+        self._changed = threading.Condition()
+        self._users: Counter[str] = Counter()
+        self._loading: set[str] = set()
+
+    def size(self, folder: ModelFolder) -> int:
+        if (key := str(folder.path)) not in self._sizes:
+            folder.check_weights()
+            size = sum(file.stat().st_size for file in folder.weight_files())
+            self._sizes[key] = size // 4 if self._compute.uses_engine(folder) else size
+        return self._sizes[key]
+
+    def fit_together(self, folders: Iterable[ModelFolder]) -> bool:
+        sizes = {folder.path: self.size(folder) for folder in folders}
+        return self._budget is None or sum(sizes.values()) <= self._budget
+
+    @contextmanager
+    def using(
+        self, legs: Sequence[Leg], cancelled: threading.Event | None = None
+    ) -> Iterator[list[LoadedModel]]:
+        """Loads the models if need be, once there is room for all. They must fit together."""
+        keys = {str(leg.folder.path): self.size(leg.folder) for leg in legs}
+        with self._changed:
+            while not self._make_room(set(keys)):
+                check_cancelled(cancelled)
+                self._changed.wait(POLL_SECONDS)
+            self._users.update(keys.keys())
+        try:
+            yield [self._load(leg) for leg in legs]
+        finally:
+            with self._changed:
+                self._users -= Counter(keys.keys())
+                self._changed.notify_all()
+
+    def _make_room(self, keys: set[str]) -> bool:
+        def fit(*groups: Iterable[str]) -> bool:
+            taken = sum(self._sizes[key] for key in keys.union(*groups))
+            return self._budget is None or taken <= self._budget
+
+        if not fit(self._users):
+            return False
+        while not fit(self._users, self.loaded):
+            del self.loaded[next(k for k in self.loaded if k not in keys and not self._users[k])]
+        return True
+
+    def _load(self, leg: Leg) -> LoadedModel:
+        key = str(leg.folder.path)
+        with self._changed:
+            self._changed.wait_for(lambda: key not in self._loading)
+            if model := self.loaded.pop(key, None):
+                self.loaded[key] = model
+                return model.for_leg(leg)
+            self._loading.add(key)
+        try:
+            model = LoadedModel(
+                leg, self._compute, self._shared.get(key)
+            )  # Others go on meanwhile.
+            return model
+        finally:
+            with self._changed:
+                if model:
+                    self.loaded[key] = model
+                self._loading.remove(key)
+                self._changed.notify_all()

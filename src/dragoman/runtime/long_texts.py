@@ -1,0 +1,69 @@
+"""Translates very long texts in a process of their own, with an executor of its own.
+
+A replica reads a text's markup, and places its tags, in one go. For a megabyte that takes seconds,
+in which all that share the replica or the GIL would wait, and nothing could cancel it.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+
+from dragoman.errors import InputError
+from dragoman.pipeline.records import Finished, characters
+from dragoman.runtime.cancelling import check_cancelled, holding
+from dragoman.runtime.child import Child, ChildGoneError
+from dragoman.runtime.executor import Executor, guessed_sentences
+from dragoman.runtime.plan import Plan
+from dragoman.text.marked import Marked
+
+# Characters: of a long text, and of as many as take longer than a process does to start.
+_LONG, _WORTH_A_PROCESS = 1 << 12, 1 << 14
+_AT_ONCE = 8
+
+
+class LongTexts:
+    def __init__(self, executor: Executor) -> None:
+        """The processes map the weights that `executor` loads."""
+        self._executor = executor
+        self._free = threading.Semaphore(_AT_ONCE)
+        self._left: dict[Child, int] = {}
+
+    @property
+    def in_flight(self) -> int:
+        """About how many sentences."""
+        return sum(list(self._left.values()))
+
+    def takes(self, texts: Sequence[str | Marked], plan: Plan) -> bool:
+        """PyTorch's weights cannot be shared, and a copy may not fit its device."""
+        folders, compute = [leg.folder for leg in plan.route.legs], self._executor.compute
+        sizes = (len(characters(text)) for text in texts)
+        is_long = sum(size for size in sizes if size > _LONG) > _WORTH_A_PROCESS
+        return is_long and bool(folders) and all(map(compute.uses_engine, folders))
+
+    def translate(
+        self, texts: Sequence[str | Marked], plan: Plan, cancelled: threading.Event
+    ) -> Iterator[Finished]:
+        """With the results that the executor would give."""
+        shared = {}
+        for leg in filter(None, [*plan.route.legs, plan.encoder]):
+            with self._executor.models.using([leg], cancelled) as [model]:
+                shared[str(leg.folder.path)] = model.backend.shared_weights
+        with holding(self._free, cancelled):
+            child = Child("dragoman.runtime.apart_process")
+            self._left[child] = sum(map(guessed_sentences, texts))
+            try:
+                with child.killed_when(cancelled.is_set):
+                    child.send((self._executor.compute, shared, texts, plan))
+                    for text in texts:
+                        if isinstance(outcome := child.receive(), Exception):
+                            raise outcome
+                        self._left[child] -= guessed_sentences(text)
+                        yield outcome
+            except ChildGoneError:
+                check_cancelled(cancelled)
+                raise InputError(
+                    "the process for a very long text failed, perhaps for lack of memory; "
+                    "split the text"
+                ) from None
+            finally:
+                del self._left[child]
+                child.close()

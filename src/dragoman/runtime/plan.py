@@ -1,0 +1,265 @@
+"""Turns a route and a caller's options into the settings of each step."""
+
+import logging
+import os
+from collections.abc import Callable, Mapping, Sequence, Set
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, TypeVar
+
+from dragoman.checkpoint.config import ModelConfig
+from dragoman.checkpoint.folder import Leg
+from dragoman.errors import InputError
+from dragoman.memory.store import Memory
+from dragoman.models.routing.router import Route
+from dragoman.options import MAX_BEAM, MAX_CONTEXT, SearchOptions, check_count
+from dragoman.pipeline.settings import Formality, Settings
+from dragoman.text.address import check_formality
+from dragoman.text.glossary import Glossary
+from dragoman.text.languages import language, primary
+from dragoman.workflows.review.checked import skipped_notices
+
+if TYPE_CHECKING:
+    from dragoman.text.direction import Direction
+
+File = str | os.PathLike[str]
+T = TypeVar("T")
+_MOST_KEPT = 16  # Glossaries and memories.
+log = logging.getLogger("dragoman")
+
+
+class SearchChanges(TypedDict, total=False):
+    """docs/api.md describes each option. None stands for the default."""
+
+    beam: int | None
+    length_penalty: float | None
+    min_length: int | None
+    max_length: int | None
+    no_repeat_ngram: int | None
+    early_stopping: bool | Literal["never"] | None
+    exact: bool
+
+
+class Options(SearchChanges, total=False):
+    alternatives: int
+    split: bool
+    batch_size: int | None
+    guard: bool
+    check: bool
+    context: int
+    glossary: File | Mapping[str, str] | None
+    memory: File | Memory | Sequence[File | Memory] | None
+    adapt: bool
+    formality: Formality | None
+
+
+class Plan(NamedTuple):
+    """All that decides a translation."""
+
+    route: Route
+    settings: tuple[Settings, ...]
+    """For each of the route's steps."""
+    batch_size: int | None = None
+    encoder: Leg | None = None
+    """For the second opinion, if that is asked for."""
+
+
+class Planner:
+    """It keeps the glossaries and memories that it has read, until their files change."""
+
+    def __init__(self) -> None:
+        self._kept: dict[object, Any] = {}
+
+    def plans(self, routes: Sequence[Route], options: Options, encoding: str) -> list[Plan]:
+        """For one source and several targets, which share the options."""
+        if routes and routes[0].source:
+            check_shared(options, routes[0].source, [r.target or "" for r in routes], encoding)
+        return [self.plan(route, options, encoding) for route in routes]
+
+    def plan(self, route: Route, options: Options, encoding: str = "utf-8") -> Plan:
+        """`encoding` is that of a glossary or a memory that declares none."""
+        given = _given(options, Options.__optional_keys__)
+        split, guard = given.pop("split", True), given.pop("guard", True)
+        check = given.pop("check", False)
+        context, alternatives = given.pop("context", 0), given.pop("alternatives", 0)
+        check_count("context", context, 0, MAX_CONTEXT)
+        check_count("alternatives", alternatives, 0, MAX_BEAM - 1)
+        if (batch_size := given.pop("batch_size", None)) is not None:
+            check_count("batch_size", batch_size, 1, 4096)
+        glossary = self._glossary(given.pop("glossary", None), route, encoding)
+        memory = self._memory(given.pop("memory", None), route, encoding)
+        adapt, formality = given.pop("adapt", True), given.pop("formality", None)
+        check_formality(formality, route.target)
+
+        settings = []
+        for number, leg in enumerate(route.legs, 1):
+            config = leg.folder.config
+            if config.task != "translate":
+                raise InputError(
+                    f"{leg.folder.name} does not translate; use `{config.task}`, or another model"
+                )
+            wanted = alternatives if number == len(route.legs) else 0
+            # Alternatives are the very hypotheses that pruning would drop.
+            search = search_options(
+                config, config.search, given | {"exact": True} if wanted else given
+            )
+            settings.append(
+                Settings(
+                    search=replace(search, beam=max(search.beam, wanted + 1)),
+                    split=split,
+                    guard=guard,
+                    alternatives=wanted,
+                    context=context,
+                    into_pivot=number < len(route.legs),
+                    glossary=glossary if number == 1 else None,
+                    memory=memory if number == 1 else None,
+                    adapt=adapt and len(route.legs) == 1,
+                    formality=formality if number == len(route.legs) else None,
+                )
+            )
+        if memory and settings[0].adapt:
+            memory.index()  # Here, so that no replica's process has to.
+        return Plan(route, tuple(settings), batch_size, self._encoder(route) if check else None)
+
+    def _encoder(self, route: Route) -> Leg:
+        from dragoman.runtime.encoder import encoder_leg
+
+        def find() -> Leg:
+            leg = encoder_leg(route.source, route.target)
+            for notice in skipped_notices([(route.source, route.target)]):
+                log.warning("%s", notice)
+            return leg
+
+        return self._once(("encoder", route.source, route.target), find)
+
+    def _glossary(
+        self, given: File | Mapping[str, str] | None, route: Route, encoding: str
+    ) -> Glossary | None:
+        source = primary(route.source or "en")
+        if isinstance(given, Mapping):
+            kept = self._once(("terms", id(given), source), lambda: Glossary(given, source))
+            if kept.entries != given:  # The caller has changed it, or the id is another's now.
+                self._kept["terms", id(given), source] = kept = Glossary(given, source)
+            return kept if given else None
+        if given is None:
+            return None
+        from dragoman.corpora.terminology import read_glossary
+
+        path, direction = Path(given), _direction(route)
+        return self._once(
+            ("glossary", path.absolute(), direction, encoding, _state([path])),
+            lambda: Glossary(read_glossary(path, direction, encoding), source),
+        )
+
+    def _memory(self, given: object, route: Route, encoding: str) -> Memory | None:
+        """Of several, the later ones win."""
+        makers: dict[object, Callable[[], Memory]] = {}
+        for each in memory_parts(given):
+            key, make = self._memory_maker(each, route, encoding)
+            makers.pop(key, None)
+            makers[key] = make
+        if len(makers) < 2:
+            return next((make() for make in makers.values()), None)
+        return self._once((*makers,), lambda: Memory(*(make() for make in makers.values())))
+
+    def _memory_maker(
+        self, given: Path | Memory, route: Route, encoding: str
+    ) -> tuple[object, Callable[[], Memory]]:
+        """With a key that changes when the memory does."""
+        if isinstance(given, Memory):
+            return given, lambda: given
+        from dragoman.memory import folders, reading
+
+        direction = _direction(route)
+        key = "memory", given.absolute(), direction, encoding, _state(folders.files_of(given))
+        return key, lambda: self._once(key, lambda: reading.read_memory(given, direction, encoding))
+
+    def _once(self, key: object, make: Callable[[], T]) -> T:
+        kept: T | None = self._kept.pop(key, None)
+        if kept is None:
+            kept = make()
+        self._kept[key] = kept
+        for least_recent in list(self._kept)[:-_MOST_KEPT]:
+            self._kept.pop(least_recent, None)
+        return kept
+
+
+def check_shared(options: Options, source: str, targets: Sequence[str], encoding: str) -> None:
+    """Refuses a glossary or a memory that would give one language's words to several."""
+    if len(set(map(language, targets))) < 2:
+        return
+    from dragoman.corpora.terminology import read_glossary
+    from dragoman.memory.reading import read_memory
+    from dragoman.text.direction import fits_any_target, keeps_only
+
+    glossary = options.get("glossary")
+    if isinstance(glossary, Mapping) and not keeps_only(glossary):
+        raise InputError(
+            "a glossary that is a mapping has one target language; translate each language with "
+            "its own, or give a table with a column for each"
+        )
+    readers: list[tuple[Path, Callable[..., object]]] = []
+    if isinstance(glossary, str | os.PathLike):
+        readers.append((Path(glossary), read_glossary))
+    readers += [
+        (m, read_memory) for m in memory_parts(options.get("memory")) if isinstance(m, Path)
+    ]
+    for path, read in readers:
+        if fits_any_target(partial(read, path, encoding=encoding), source):
+            raise InputError(
+                f"{path} does not name its target language, and there are several; name it, in a "
+                f"table with a header row such as {','.join([source, *targets])}"
+            )
+
+
+def memory_parts(given: object) -> list[Path | Memory]:
+    """What the option `memory` names, without memories that are empty."""
+    if given is None:
+        return []
+    parts: list[Path | Memory] = []
+    for each in given if isinstance(given, list | tuple) else [given]:
+        if isinstance(each, Memory):
+            parts += [each] if each else []
+        elif isinstance(each, str | os.PathLike) and os.fspath(each):
+            parts.append(Path(each))
+        else:
+            raise InputError(f"memory cannot be {each!r:.40}; give a path, or a list of paths")
+    return parts
+
+
+def search_options(
+    config: ModelConfig, usual: SearchOptions, options: Mapping[str, Any]
+) -> SearchOptions:
+    """`usual` with a caller's changes, and with the shortcuts unless it asks for `exact`."""
+    given = _given(options, SearchChanges.__optional_keys__)
+    exact = given.pop("exact", False)
+    gap = None if exact else usual.gap or config.tuned.gap
+    return replace(usual, gap=gap, shortlist=not exact, **given)
+
+
+def _given(options: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
+    if unknown := options.keys() - known:
+        raise InputError(
+            f"there is no option {min(unknown)!r}; choose from {', '.join(sorted(known))}"
+        )
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _direction(route: Route) -> "Direction":
+    from dragoman.text.direction import Direction
+
+    if not route.source or not route.target:
+        raise InputError("the model does not name its languages; give --from and --to")
+    return Direction(route.source, route.target)
+
+
+def _state(files: Sequence[Path]) -> tuple[object, ...]:
+    """A missing file is for its reader to report."""
+    states = []
+    for file in files:
+        with suppress(OSError):
+            status = file.stat()
+            states.append((file, status.st_ino, status.st_size, status.st_mtime_ns))
+    return tuple(states)

@@ -1,0 +1,212 @@
+"""One decoding loop, with its own threads, scratch and batches, over weights that all share."""
+
+import itertools
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from dragoman.backends.native import new_workspace
+from dragoman.boundary import Workspace
+from dragoman.pipeline.batch import Batch
+from dragoman.pipeline.jobs import Job
+from dragoman.pipeline.model import LoadedModel
+from dragoman.pipeline.records import Finished, characters
+from dragoman.pipeline.sentence import SentenceTranslator
+from dragoman.pipeline.text import TextJob
+from dragoman.runtime.messages import Assignment, BatchKey, Judging, Result, Status, Task, Work
+
+if TYPE_CHECKING:
+    from dragoman.pipeline.second_opinion import SecondOpinion
+
+# Other work gives way to urgent work for so many seconds, and then still gets so much of the time.
+_PATIENCE, _SHARE = 0.5, 0.2
+_LEAST_STARTED = 6  # Sentences at one step. Encoding many would keep an urgent request waiting.
+_STARTING_SECONDS = 0.03  # So would reading the markup of many long texts at one step.
+
+
+@dataclass
+class _Stream:
+    batch_key: BatchKey
+    model: LoadedModel
+    worker: "SentenceTranslator | SecondOpinion"
+    running: set[Job[None]] = field(default_factory=set)
+    document: deque[Task] = field(default_factory=deque)
+    """With context: the texts since the last blank one, which wait for each other."""
+
+
+class _Runner:
+    """Feeds one lane's tasks to its batch."""
+
+    def __init__(self, batch_key: BatchKey, batch: Batch, results: list[Result]) -> None:
+        self.batch = batch
+        self.waiting: deque[tuple[_Stream, Task]] = deque()
+        self._results = results
+        self._most_started = (
+            batch_key.batch_size
+            if batch_key.urgency
+            else max(_LEAST_STARTED, batch_key.batch_size // 5)
+        )
+        self._jobs: Iterator[Job[None]] | None = None  # Of the first that waits.
+
+    @property
+    def load(self) -> int:
+        waiting = sum(task.weight for _, task in self.waiting) if self.waiting else 0
+        return len(self.batch) + waiting
+
+    def step(self) -> None:
+        if self.waiting:
+            self.batch.refill(itertools.islice(self._supply(), self._most_started))
+        self.batch.step()
+
+    def drop(self, stream: _Stream) -> None:
+        if self.waiting and self.waiting[0][0] is stream:
+            self._jobs = None
+        self.waiting = deque(each for each in self.waiting if each[0] is not stream)
+        if stream.running:
+            self.batch.drop(stream.running)
+
+    def _supply(self) -> Iterator[Job[None]]:
+        deadline = time.monotonic() + _STARTING_SECONDS
+        while self.waiting and time.monotonic() < deadline:
+            stream, task = self.waiting[0]
+            self._jobs = self._jobs or self._begin(stream, task)
+            if job := next(self._jobs, None):
+                yield self._tracked(stream, job)
+            else:
+                self._jobs = None
+                self.waiting.popleft()
+
+    def _begin(self, stream: _Stream, task: Task) -> Iterator[Job[None]]:
+        translator, document = stream.worker, stream.document
+        if not isinstance(translator, SentenceTranslator) or not translator.settings.context:
+            return self._jobs_of(task, translator)
+        document.append(task)
+        if not characters(task.text).strip():  # It parts documents, which then run side by side.
+            stream.worker = SentenceTranslator(translator.model, translator.settings)
+            stream.document = deque()
+        return iter([self._in_turn(document, translator)] if len(document) == 1 else [])
+
+    def _in_turn(self, document: deque[Task], translator: SentenceTranslator) -> Job[None]:
+        while document:
+            for job in self._jobs_of(document[0], translator):
+                yield from job
+            document.popleft()
+
+    def _jobs_of(
+        self, task: Task, worker: "SentenceTranslator | SecondOpinion"
+    ) -> Iterator[Job[None]]:
+        """An error is the task's result, since it must not end the others in its batch."""
+
+        def deliver(outcome: Finished | Exception) -> None:
+            self._results.append(Result(task.stream, task.number, outcome))
+
+        def guarded(job: Job[None]) -> Job[None]:
+            try:
+                yield from job
+            except Exception as error:
+                deliver(error)
+
+        try:
+            if isinstance(worker, SentenceTranslator):
+                yield from map(guarded, TextJob(task.text, worker, deliver).jobs())
+            else:
+                assert isinstance(task.text, Finished)
+                yield guarded(worker.job(task.text, deliver))
+        except Exception as error:
+            deliver(error)
+
+    def _tracked(self, stream: _Stream, job: Job[None]) -> Job[None]:
+        def run() -> Job[None]:
+            yield from job
+            stream.running.discard(tracked)
+
+        stream.running.add(tracked := run())
+        return tracked
+
+
+def _worker(work: Work, model: LoadedModel) -> "SentenceTranslator | SecondOpinion":
+    if not isinstance(work.settings, Judging):
+        return SentenceTranslator(model, work.settings)
+    from dragoman.pipeline.second_opinion import SecondOpinion
+
+    return SecondOpinion(model.tokenizer.source, model.source, model.target, work.settings.scored)
+
+
+class Replica:
+    def __init__(self, interval: float = 0, has_news: Callable[[], bool] = lambda: True) -> None:
+        """With full batches, it reports only once in `interval` seconds. Nor does it report while
+        it has no results, and the scheduler has no news for it."""
+        self._has_news = has_news
+        self._interval = interval
+        self._workspace: Workspace = new_workspace()
+        self._streams: dict[int, _Stream] = {}
+        self._runners: dict[BatchKey, _Runner] = {}
+        self._results: list[Result] = []
+        self._due = 0.0  # When the work that is not urgent gets its next step.
+
+    def run(self, exchange: Callable[[Status], Assignment | None]) -> None:
+        """Until `exchange` gives None. It waits there while the replica has nothing to do."""
+        while assignment := exchange(self._status()):
+            self._accept(assignment)
+            deadline = time.monotonic() + self._interval
+            while busy := self._busy():
+                self._step(busy)
+                if (self._results or self._has_news()) and not (
+                    time.monotonic() < deadline and self._is_full()
+                ):
+                    break
+
+    def _status(self) -> Status:
+        results = self._results[:]
+        self._results.clear()
+        return Status(
+            results, {batch_key: runner.load for batch_key, runner in self._runners.items()}
+        )
+
+    def _is_full(self) -> bool:
+        busy = self._busy()
+        return bool(busy) and all(runner.load >= batch_key.batch_size for batch_key, runner in busy)
+
+    def _busy(self) -> list[tuple[BatchKey, _Runner]]:
+        return [(batch_key, runner) for batch_key, runner in self._runners.items() if runner.load]
+
+    def _accept(self, assignment: Assignment) -> None:
+        self._workspace.set_threads(assignment.threads)
+        for number in assignment.closed:
+            stream = self._streams.pop(number, None)
+            if stream and (runner := self._runners.get(stream.batch_key)):
+                runner.drop(stream)
+        for number, work in assignment.opened.items():
+            assert work.model
+            self._streams[number] = _Stream(work.batch_key, work.model, _worker(work, work.model))
+        if assignment.opened:
+            # Until now the last call's batch was kept, since a caller often comes again.
+            batch_keys = {stream.batch_key for stream in self._streams.values()}
+            self._runners = {
+                batch_key: each
+                for batch_key, each in self._runners.items()
+                if batch_key in batch_keys
+            }
+        for task in assignment.tasks:
+            stream = self._streams[task.stream]
+            runner = self._runners.get(batch_key := stream.batch_key)
+            # A model that was unloaded and loaded again is another backend.
+            if not runner or (not runner.load and runner.batch.backend is not stream.model.backend):
+                batch = Batch(stream.model, batch_key.batch_size, self._workspace)
+                self._runners[batch_key] = _Runner(batch_key, batch, self._results)
+            self._runners[batch_key].waiting.append((stream, task))
+
+    def _step(self, busy: list[tuple[BatchKey, _Runner]]) -> None:
+        most = max(1, *(batch_key.urgency for batch_key, _ in busy))
+        urgent = [runner for batch_key, runner in busy if batch_key.urgency == most]
+        others = [runner for batch_key, runner in busy if batch_key.urgency < most]
+        for runner in urgent:
+            runner.step()
+        now = time.monotonic()
+        self._due = (self._due or now + _PATIENCE) if urgent else 0.0
+        if others and now >= self._due:
+            for runner in others:
+                runner.step()
+            self._due = self._due and now + (time.monotonic() - now) / _SHARE

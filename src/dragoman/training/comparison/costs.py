@@ -1,0 +1,69 @@
+"""What a training step costs: in operations, and in time by the sentences' length."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
+
+from dragoman.backends.torch import load_network
+from dragoman.boundary import TokenPair
+from dragoman.corpora.tokenised import Tokenised
+from dragoman.training.batches import Batches
+from dragoman.training.hardware import Hardware
+from dragoman.training.learner import Learner
+from dragoman.training.run_folder import START, RunFolder
+
+LENGTHS = (8, 16, 32, 64, 128, 256)
+STEP_TOKENS = 1024
+_COUNTED_STEPS = 6
+_REPEATS = 2
+
+
+class Costs:
+    """Measured on a copy of a run's first weights, so that the run stays as it is."""
+
+    def __init__(self, run: RunFolder, on: Hardware) -> None:
+        self._run = run
+        self._plan = run.setup().plan
+        start = run.model(START)
+        self._spec = start.config.spec
+        network = load_network(start, self._plan.recipe.dropout)
+        self._learner = Learner(network, start.config.tokenizer, self._plan.recipe, on)
+        self.parameters = sum(p.numel() for p in network.parameters() if p.requires_grad)
+
+    def flops_per_token(self) -> float:
+        """In the matrix products of the run's first steps, the optimiser's too."""
+        corpus, recipe = Tokenised(self._run.path), self._plan.recipe
+        batches = Batches(corpus, recipe.batch_tokens, recipe.strands, self._plan.seed)
+        steps = [corpus.pairs(np.concatenate(batches.buckets(i))) for i in range(_COUNTED_STEPS)]
+        # The counter does not see into fused attention, nor into a fused LSTM.
+        with (
+            sdpa_kernel(SDPBackend.MATH),
+            torch.backends.mkldnn.flags(enabled=False, allow_tf32=None),
+            torch.backends.cudnn.flags(enabled=False),
+            FlopCounterMode(display=False) as counter,
+        ):
+            tokens = sum(self._step(pairs) for pairs in steps)
+        return float(counter.get_total_flops() / tokens)
+
+    def step_seconds(self) -> dict[int, float]:
+        """For equally many tokens, in sentences of each length."""
+        sizes = (self._spec.source_vocab_size or self._spec.vocab_size, self._spec.vocab_size)
+        rng, seconds = np.random.default_rng(0), {}
+        for length in LENGTHS:
+            sides = (rng.integers(n, size=(STEP_TOKENS // length, length)).tolist() for n in sizes)
+            pairs, times = list(map(TokenPair, *sides)), []
+            for _ in range(1 + _REPEATS):
+                started = time.perf_counter()
+                self._step(pairs)
+                times.append(time.perf_counter() - started)
+            seconds[length] = min(times[1:])
+        return seconds
+
+    def _step(self, pairs: Sequence[TokenPair]) -> int:
+        tokens = sum(len(pair.target) for pair in pairs)
+        self._learner.step([pairs], tokens, 1e-4, (0,))
+        return tokens

@@ -1,0 +1,61 @@
+"""Scores translations against references."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
+from sacrebleu.significance import PairedTest
+
+from dragoman.pipeline.records import Translation
+from dragoman.progress import with_progress
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Plan
+from dragoman.text.languages import primary
+
+
+@dataclass(frozen=True)
+class Quality:
+    bleu: float
+    chrf: float
+    bleu_signature: str
+    chrf_signature: str
+
+
+def bleu_metric(language: str | None) -> BLEU:
+    """Cased sacreBLEU. Japanese and Korean go by character, since MeCab is not installed."""
+    tokenize = {"zh": "zh", "ja": "char", "ko": "char"}.get(primary(language or ""), "13a")
+    return BLEU(tokenize=tokenize, force=True)
+
+
+def quality(hypotheses: Sequence[str], references: Sequence[str], language: str | None) -> Quality:
+    bleu, chrf = bleu_metric(language), CHRF()
+    return Quality(
+        bleu.corpus_score(hypotheses, [references]).score,
+        chrf.corpus_score(hypotheses, [references]).score,
+        str(bleu.get_signature()),
+        str(chrf.get_signature()),
+    )
+
+
+def timed(
+    sources: Sequence[str], plan: Plan, executor: Executor
+) -> tuple[list[Translation], float]:
+    """The translations, and their seconds once the models are loaded."""
+    executor.load_plans([plan])
+    started = time.perf_counter()
+    stream = (done.translation for done in executor.translate(sources, plan))
+    translations = list(with_progress(stream, "translating", len(sources)))
+    return translations, time.perf_counter() - started
+
+
+def paired_bootstrap(
+    one: Sequence[str], other: Sequence[str], references: Sequence[str], language: str | None
+) -> float:
+    """The p-value of two systems' difference in BLEU (Koehn 2004), from 1,000 seeded resamples."""
+    if list(one) == list(other):
+        return 1.0
+    systems, metrics = [("one", one), ("other", other)], {"BLEU": bleu_metric(language)}
+    _, results = PairedTest(systems, metrics, [references], test_type="bs")()
+    return float(results["BLEU"][1].p_value)  # type: ignore[union-attr, arg-type]

@@ -1,0 +1,108 @@
+"""The review report: segments, riskiest first, as a page, a table or JSON Lines."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from dragoman.errors import InputError
+from dragoman.files import json_line
+from dragoman.output import Output
+from dragoman.workflows.review.checked import Checked, skipped_notices
+
+_SUFFIXES = (".html", ".htm", ".csv", ".jsonl")
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path} names no kind of report; end --report in .html, .csv or .jsonl")
+
+
+def report_page(segments: Sequence[Checked], notices: Sequence[str]) -> str:
+    """As HTML, for a caller that writes no file. The segments name their languages."""
+    from dragoman.workflows.review.html_page import page
+
+    pairs = ((each.source_language, each.target_language) for each in segments)
+    return "".join(page(sorted(segments, key=_rank), [*skipped_notices(pairs), *notices]))
+
+
+class ReviewReport:
+    def __init__(
+        self,
+        path: Path,
+        others: Iterable[Path | int] = (),
+        make_folder: bool = False,
+        force: bool = False,
+    ) -> None:
+        """Refuses a path that will not do, so make it before the work.
+
+        `others` are the run's inputs and outputs, as paths or as open files' descriptors.
+        """
+        check_suffix(path)
+        others = list(others)
+        self._path = path
+        self._output = Output(path, force, "delete it, or give another --report")
+        self._sources = [other for other in others if isinstance(other, Path)]
+        self._segments: list[Checked] = []
+        self.notices: list[str] = []
+        """What the reader should know of the run as a whole."""
+        try:
+            if any(_is_same(path, other) for other in others):
+                raise InputError(f"{path} is an input or an output; give another --report")
+            if path.exists() and not path.is_file():
+                raise InputError(f"{path} is not a regular file; give another --report")
+            self._output.check()
+            if make_folder:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=_real(path).parent).close()
+        except OSError as error:
+            raise InputError(
+                f"cannot write {path}: {error.strerror}; give --report a file in a folder that "
+                "exists and can be written to"
+            ) from None
+
+    def add(self, segments: Iterable[Checked], source: str | None, target: str | None) -> None:
+        self._segments += (
+            replace(each, source_language=source, target_language=target) for each in segments
+        )
+
+    def write(self) -> None:
+        """Whole or not at all."""
+        segments, suffix = sorted(self._segments, key=_rank), self._path.suffix.lower()
+        if suffix == ".jsonl":
+            chunks: Iterable[str] = (f"{json_line(each.record())}\n" for each in segments)
+        elif suffix == ".csv":
+            from dragoman.workflows.review.table import table
+
+            chunks = table(segments)
+        else:
+            from dragoman.workflows.review.html_page import page
+
+            pairs = ((each.source_language, each.target_language) for each in self._segments)
+            chunks = page(segments, [*skipped_notices(pairs), *self.notices])
+        quoted = {Path(each.file) for each in segments if each.file}
+        with (
+            self._output.staged([*self._sources, *quoted]) as temporary,
+            # A file's name may hold bytes that are no text.
+            temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
+        ):
+            file.writelines(chunks)
+
+
+def _rank(segment: Checked) -> tuple[float, ...]:
+    """With no second opinion there is no risk, so warnings and the model's score decide."""
+    return -(segment.risk or 0), -len(segment.warnings), segment.score or 0
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _is_same(path: Path, other: Path | int) -> bool:
+    if isinstance(other, Path) and _real(path) == _real(other):
+        return True
+    with suppress(OSError):
+        return os.path.samestat(path.stat(), os.stat(other))  # noqa: PTH116 (takes a descriptor)
+    return False
