@@ -8,7 +8,7 @@ import torch
 from dragoman.backends.torch import load_network, padded
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.text.lines import read_aligned
-from dragoman.training.examples import tokenizing_for
+from dragoman.training.examples import model_for
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
     folder, cpu = ModelFolder.open(args.model), torch.device("cpu")
     model, tokenizing = (
         load_network(folder).eval(),
-        tokenizing_for(folder, folder.config.routes[0].source, None),
+        model_for(folder, folder.config.routes[0].source, None),
     )
     sources, targets = read_aligned(args.source, args.target)
     start = folder.config.tokenizer.start_id

@@ -107,6 +107,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="The folder of corpora")
     parser.add_argument("-m", "--model", default="google-t5/t5-small")
+    parser.add_argument(
+        "-o", "--out", type=Path, required=True, help="The adapt.toml of its folder"
+    )
     arguments, batches = parser.parse_args(), []
     torch.set_num_threads(1)
     by_target: dict[str, tuple[LoadedModel, list[Line]]] = {}
@@ -139,7 +142,7 @@ def main() -> None:
         f"{name} = [{', '.join(f'{value:.2f}' for value in row)}]\n"
         for name, row in zip(adapt.FEATURES, table.tolist(), strict=True)
     )
-    Path(adapt.__file__).with_suffix(".toml").write_text(
+    arguments.out.write_text(
         "# Written by benchmarks/fit_adapt.py. docs/memory.md explains it.\n\n"
         f"power = {parameters[1].item():.2f}\nreuse = {parameters[2].exp().item():.2f}\n\n"
         "# For a token after 0, 1, 2 or 3 equal ones, and for the first token.\n"

@@ -18,6 +18,7 @@ from risk_data import LANGUAGES, Example
 from sacrebleu import sentence_chrf
 from torch import Tensor
 
+from dragoman import checkpoint
 from dragoman.checks.risk import weights as risk
 from dragoman.checks.risk.reading import read_pair
 from dragoman.checks.risk.signals import Signals, encoder_signals, rule_signals, score_signal
@@ -256,10 +257,14 @@ def main() -> None:
             args.cache.write_bytes(pickle.dumps(rows))
     fit = Fit(rows)
     weights = with_model(rows, fit.solve(torch.ones(len(fit.rows))))
-    lines = ["# Written by benchmarks/fit_risk.py. docs/risk.md explains the signals."]
-    for part, named in weights.items():
-        lines += ["", f"[{part}]", *(f"{name} = {value}" for name, value in named.items())]
-    Path(risk.__file__).with_suffix(".toml").write_text("\n".join(lines) + "\n")
+    own = {"model": weights["model"]}
+    shared = {part: named for part, named in weights.items() if part not in own}
+    fitted = Path(checkpoint.__file__).with_name("fitted") / "t5" / "risk.toml"
+    for path, parts in ((Path(risk.__file__).with_suffix(".toml"), shared), (fitted, own)):
+        lines = ["# Written by benchmarks/fit_risk.py. docs/risk.md explains the signals."]
+        for part, named in parts.items():
+            lines += ["", f"[{part}]", *(f"{name} = {value}" for name, value in named.items())]
+        path.write_text("\n".join(lines) + "\n")
     report(rows, weights)
     print(f"invented, cross-validated: AUC {cross_validated(fit):.3f}")
 

@@ -29,7 +29,7 @@ def seconds(format: str, data: bytes | str) -> float:
     gc.collect()
     started = time.process_time()
     with suppress(InputError):
-        document = formats.read(format, data, Reading("en", "de", overwrite=True))
+        document = formats.named(format).read(data, Reading("en", "de", overwrite=True))
         for segment in document.segments:
             text = segment.source.text
             segment.translation = segment.source._replace(text=text.replace("o", "a"))

@@ -54,7 +54,7 @@ def files(asked: list[str]) -> Iterator[Case]:
                 (max(cost - seconds(format, few), 1e-4) / TRIAL, size / TRIAL, name, make)
             )
         cost, size, name, make = max(trials, key=lambda trial: trial[0] / trial[1])
-        suffix = next(s for s in formats.SUFFIXES if formats.of(Path(f"a{s}")) == format)
+        suffix = next(s for s in formats.SUFFIXES if formats.of(Path(f"a{s}")).name == format)
         for reading in (
             0.5,
             30,

@@ -29,7 +29,7 @@ def over(texts: list[str], limited: list[Marked]) -> int:
 
 def subtitles(executor: Executor, plan: Plan, path: Path) -> dict[str, object]:
     reading = Reading(plan.route.source, plan.route.target)
-    document = formats.read(formats.of(path) or "srt", path.read_bytes(), reading)
+    document = (formats.of(path) or formats.named("srt")).read(path.read_bytes(), reading)
     limited = [segment.request for segment in document.segments]
     before, plain_seconds = translated(executor, plan, [t._replace(limit=None) for t in limited])
     after, seconds = translated(executor, plan, limited)
@@ -67,7 +67,7 @@ def main() -> None:
     arguments = parser.parse_args()
     executor = Executor(Compute(threads=1))
     plan = Planner().plan(find_route([arguments.model], arguments.source, arguments.target), {})
-    executor.load_plans([plan])
+    executor.load_all([plan.route])
     for path in arguments.subtitles:
         print(json.dumps(subtitles(executor, plan, path)), flush=True)
     if arguments.news:

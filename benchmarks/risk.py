@@ -17,17 +17,20 @@ from risk_data import LANGUAGES, Example
 from sacrebleu import corpus_chrf, sentence_chrf
 
 from dragoman.checks.risk.opinion import THRESHOLD, Judge, Verdict
+from dragoman.models.importers.resolve import resolve
 
 
 class Judging:
     def __init__(self) -> None:
         self._encoder = risk_data.open_encoder()
+        self._score_weights = resolve("google-t5/t5-small").fitted("risk")
         decoding = self._encoder.backend.start()
         # FLORES's English lines come again and again.
         self._encode = lru_cache(1500)(lambda ids: decoding.encode([ids])[0])
 
     def verdict(self, example: Example) -> Verdict:
-        judge, texts = Judge(self._encoder.tokenizer.source, *example.languages), example[:2]
+        judge = Judge(self._encoder.tokenizer.source, *example.languages, self._score_weights)
+        texts = example[:2]
         states = [self._encode(tuple(ids)) for ids in judge.inputs(*texts)]
         return judge.verdict(*texts, states, example.score, example.warned)
 

@@ -20,14 +20,13 @@ from sacrebleu.metrics import CHRF
 import dragoman
 from dragoman.documents import formats
 from dragoman.documents.core.document import Entry, Reading
-from dragoman.projects import entries
 
 HELD_OUT = 0.2
 
 
 def read(path: Path, language: str) -> dict[str, Entry]:
-    document = formats.read(formats.of(path), path.read_bytes(), Reading(language, language))
-    return {entry.key: entry for entry in document.entries if not entries.is_empty(entry)}
+    document = formats.of(path).read(path.read_bytes(), Reading(language, language))
+    return {entry.key: entry for entry in document.entries if not entry.is_empty}
 
 
 def text(entry: Entry) -> str:
@@ -36,7 +35,7 @@ def text(entry: Entry) -> str:
 
 def hold_out(path: Path, language: str, seed: int) -> set[str]:
     """Empties some translations in the file, and gives their keys."""
-    document = formats.read(formats.of(path), path.read_bytes(), Reading(language, language))
+    document = formats.of(path).read(path.read_bytes(), Reading(language, language))
     single = [entry for entry in document.entries if len(entry.segments) == 1]
     chosen = random.Random(seed).sample(single, round(HELD_OUT * len(single)))
     for entry in chosen:
@@ -85,8 +84,6 @@ def measure(app: Path, work: Path, args: argparse.Namespace) -> tuple[dict, list
     command = [sys.executable, "-m", "dragoman", "sync", source, "--out", pattern, "-m", args.model]
     command += ["--from", args.source, "--to", args.to]
     idle = timed(command, {})
-    with tempfile.TemporaryDirectory() as empty:
-        uncached = timed(command, {"XDG_CACHE_HOME": empty})
     is_same = files == {path: path.read_bytes() for path in work.iterdir()}
 
     references = read(release / target.name, args.to)
@@ -107,7 +104,6 @@ def measure(app: Path, work: Path, args: argparse.Namespace) -> tuple[dict, list
         "to_review": len(outcome.review),
         "seconds": round(seconds, 2),
         "idle": idle,
-        "idle_with_no_cache": uncached,
         "idle_changes_nothing": is_same,
     }
     return figures | scores(*texts), texts

@@ -20,6 +20,12 @@ def json_line(record: object) -> str:
     return json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS)
 
 
+def text_digest(*texts: str | bytes) -> str:
+    """Short, for a state file that people see in their diffs."""
+    data = (t if isinstance(t, bytes) else t.encode(errors="surrogatepass") for t in texts)
+    return hashlib.sha256(b"\0".join(data)).hexdigest()[:12]
+
+
 def digest(*paths: Path) -> str:
     """Of their content, so that files may move and still be known."""
     digests = []

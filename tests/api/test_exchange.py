@@ -144,7 +144,7 @@ def test_no_order_of_codes_breaks_a_sample(tmp_path):
     for path in samples(110_000):
         format, reading = formats.of(path), how(path)
         data, _ = x.merge(path, x.edit(x.extract(path, tmp_path / "j.xlf", **reading), jumble))
-        source = "en" if format in formats.BILINGUAL else reading["target"]
+        source = "en" if format.kind == "bilingual" else reading["target"]
         before = read(format, path.read_bytes(), **reading)
         after = read(format, data, source=source, **reading)
         assert len(after.entries) == len(before.entries), path.name

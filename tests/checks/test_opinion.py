@@ -1,13 +1,14 @@
 """The second opinion: on a toy encoder that only tells tokens apart, and on the real one."""
 
 import math
+import tomllib
 import tracemalloc
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import shared
+from support import ROOT, shared
 from support.models import sentences, spm
 from support.pipeline import open_encoder
 
@@ -35,8 +36,11 @@ def toy_states(windows):
     return [np.broadcast_to(table[np.array(ids) % 100], (12, len(ids), 256)) for ids in windows]
 
 
+T5_RISK = ROOT / "src/dragoman/checkpoint/fitted/t5/risk.toml"
+
+
 def toy_verdict(vocabulary, source, target, **known):
-    judge = Judge(vocabulary, None, None)
+    judge = Judge(vocabulary, None, None, tomllib.loads(T5_RISK.read_text()))
     return judge.verdict(source, target, toy_states(judge.inputs(source, target)), **known)
 
 

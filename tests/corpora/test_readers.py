@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import shared
 
 from dragoman.corpora.corpus import Corpus
-from dragoman.corpora.tables import read_table
+from dragoman.documents.tables.pairs import read_table
 from dragoman.errors import InputError
 from dragoman.text.direction import Direction
 
@@ -172,7 +172,11 @@ BOMB = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(10))
         ("a.tmx", "<tmx>\n<tu>\n</tmx>", "line 3: malformed XML"),
         ("a.tmx", '<tmx><tu><tuv lang="fr"/></tu></tmx>', "no unit in both en and de .*fr"),
         ("a.tmx", f'<!DOCTYPE tmx [<!ENTITY e0 "x">{BOMB}]><tmx>&e10;</tmx>', "malformed XML"),
-        ("a.xlf", '<xliff trgLang="fr"><segment/></xliff>', "to fr, not en to de"),
+        (
+            "a.xlf",
+            '<xliff trgLang="fr"><segment><source/></segment></xliff>',
+            "to fr, not en to de",
+        ),
         ("a.po", 'msgid "a"\nmsgstr "b"\nnonsense\n', "line 3: not PO"),
         ("a.po", as_po(PAIRS).replace("de_DE", "fr"), "to fr, not en to de"),
         ("a.docx", "", r"cannot find both .*a\.docx\.en"),

@@ -53,7 +53,7 @@ def samples():
 
 def targets(path):
     """A bilingual file has its own."""
-    if formats.of(path) not in ("po", "xliff", "qt"):
+    if formats.of(path).name not in ("po", "xliff", "qt"):
         return ["de", "fr"]
     return ["fr" if path.name.startswith(("django-comments", "everything-core", "birds")) else "de"]
 
@@ -65,7 +65,7 @@ def skeleton(path, data):
             body = etree.fromstring(package.read("word/document.xml"))
             blocks = body.iter("{*}p", "{*}tbl", "{*}tc", "{*}drawing", "{*}hyperlink")
             return sorted(package.namelist()), sorted(block.tag for block in blocks)
-    if (format := formats.of(path)) in ZIPPED:
+    if (format := formats.of(path).name) in ZIPPED:
         return sorted(zipfile.ZipFile(io.BytesIO(data)).namelist())
     if format == "pdf":
         return [page.mediabox for page in pypdf.PdfReader(io.BytesIO(data)).pages]
@@ -106,9 +106,9 @@ def skeleton(path, data):
 
 def test_an_identity_changes_nothing_but_targets_and_marks():
     # These gain the target's name or its plural forms, which their own tests look at.
-    marked = (*formats.BILINGUAL, *ZIPPED, "pdf", "yaml", "fluent")
+    marked = ("po", "xliff", "qt", "xcstrings", *ZIPPED, "pdf", "yaml", "fluent")
     for path in samples():
-        data, format, target = path.read_bytes(), formats.of(path), targets(path)[0]
+        data, format, target = path.read_bytes(), formats.of(path).name, targets(path)[0]
         result = translated(format, data, same, target=target, overwrite=True)
         assert result == data or format in marked, path.name
         assert skeleton(path, result) == skeleton(path, data), path.name
@@ -125,7 +125,7 @@ def check_translates(path, folder):
         assert report.files == 1 and output.read_bytes() != path.read_bytes()
         assert skeleton(path, output.read_bytes()) == skeleton(path, path.read_bytes()), path.name
         check_opens(output)
-        if formats.of(path) in COUNTED and HAS_AVX2:
+        if formats.of(path).name in COUNTED and HAS_AVX2:
             # A subtitle that is too long for its time is no fault of the translation.
             warnings = [warning for warning in report.warnings if "its limit is" not in warning]
             assert len(warnings) == WARNINGS.get((path.name, target), 0), (path.name, warnings)

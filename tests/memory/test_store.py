@@ -131,7 +131,7 @@ def test_an_empty_memory_finds_nothing():
 def test_no_result_depends_on_the_process():
     code = (
         "from dragoman.memory.store import *;"
-        "m = Memory(Unit(f'row {n * n}', str(n), f'c{n % 3}') for n in range(3000));"
+        "m = Memory(MemoryUnit(f'row {n * n}', str(n), f'c{n % 3}') for n in range(3000));"
         "print(m.digest, m.near('row 1234', 9), m.with_words({'row', '4'}, 3))"
     )
     first, second = (

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from support.models import FORERUNNERS, save_forerunner
+from support.pipeline import open_model
 
 import dragoman
 from dragoman.backends.compute import Compute
@@ -9,6 +10,8 @@ from dragoman.backends.torch import load_network, padded
 from dragoman.boundary import TokenPair
 from dragoman.nn.forerunners.moe import CHOSEN, SparseMixture
 from dragoman.options import SearchOptions
+from dragoman.pipeline.batch import run_alone
+from dragoman.pipeline.generate.word_alignment import WordPair, align, words
 from dragoman.search.beam import Request, Search
 
 
@@ -61,8 +64,11 @@ def test_the_viewer_shows_an_alignment_where_there_is_one(folder):
 
 
 def test_tags_are_placed_and_the_engine_is_refused(folder):
-    [weights] = Compute().open(folder, [0]).start().align([TokenPair([5, 6, 1], [8, 9, 10, 11])], 0)
-    np.testing.assert_allclose(weights.sum(1), np.ones(5), atol=1e-5)
+    model, source, target = open_model(folder.path), "The dog", "sees a cat"
+    [shares] = run_alone(
+        align(model, [WordPair(source, words(source), target, words(target))]), model
+    )
+    np.testing.assert_allclose(shares.sum(1), np.ones(3), atol=1e-5)
     with pytest.raises(dragoman.InputError, match="--backend torch"):
         dragoman.load(folder.path, backend="native")
 

@@ -5,7 +5,7 @@ from support.pipeline import sentence_translator
 from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.pipeline.batch import run_alone
 from dragoman.pipeline.records import Sentence
-from dragoman.pipeline.repair.formality import in_form
+from dragoman.pipeline.repair.formality import AskedForm
 
 PASSWORD = "Enter your password."
 
@@ -18,14 +18,14 @@ def informal(translator, text, **options):
 
 def with_tries(model, source, *tries):
     """The result where the model gives these in turn, and how it was steered."""
-    steerings = []
-
-    def translate(steering):
+    form = AskedForm(model, "informal", source, ())
+    versions, due = run_alone(form.rewritten([tries[0]]), model)
+    steerings = [None]
+    for steering in due:
         steerings.append(steering)
-        return [tries[min(len(steerings), len(tries)) - 1]]
-        yield
-
-    return run_alone(in_form(model, "informal", source, translate), model)[0], steerings
+        if accepted := form.accepted([tries[min(len(steerings), len(tries)) - 1]], versions[0]):
+            return accepted[0], steerings
+    return form.as_it_is(versions)[0], steerings
 
 
 def test_commands_and_verbs_agree(t5, french):

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dragoman.pipeline.finish.restyle import with_quotes
 from dragoman.pipeline.prepare.normalise import normalise
 from dragoman.text.glossary import Glossary
 from dragoman.text.grammar import grammar_of
+from dragoman.text.quotes import with_quotes
 
 
 @pytest.mark.parametrize(

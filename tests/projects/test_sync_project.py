@@ -78,24 +78,6 @@ def test_a_run_killed_at_any_write_is_finished_by_the_next(tmp_path, monkeypatch
     assert writes == 10
 
 
-def test_the_cache_answers_as_a_whole_run_does(tmp_path, monkeypatch):
-    folder, cache = site(tmp_path / "site"), tmp_path / "cache"
-    for file, old, new in [
-        ("en/app.json", "Open the file", "Open a file"),
-        ("de/app.json", "OPEN A FILE", "Datei auf"),
-        ("en/page.md", "Title", "A doubt"),
-        ("dragoman.lock", '"machine": true', '"machine": true, "review": "look"'),
-        ("de/page.md", "SAVE IT.", ""),
-    ]:
-        edit(folder.root / file, old, new)
-        assert folder.attempt(check=True, cache=cache) == folder.attempt(check=True)
-        folder.attempt(cache=cache)
-        whole = folder.attempt()
-        with monkeypatch.context() as patch:
-            patch.setattr("dragoman.projects.run.planned", None)
-            assert folder.attempt(cache=cache) == whole
-
-
 def test_a_second_run_waits_for_the_first(tmp_path):
     folder, asked = site(tmp_path), []
     edit(tmp_path / "en/app.json", "Save it", "Save it all")

@@ -12,6 +12,7 @@ from dragoman.models.routing.choosing import find_route
 from dragoman.runtime.messages import Work
 from dragoman.runtime.plan import Planner
 from dragoman.runtime.sent_memories import SentMemories
+from dragoman.runtime.steps import LocalStep
 from dragoman.workflows.review.paths import reviews_for
 
 
@@ -54,10 +55,12 @@ def test_a_process_is_sent_a_memory_once(route):
     ours, theirs, sent = SentMemories(), SentMemories(), []
     for number in [0, 0, 1, 0, 2, 3, 4, 0, 1]:
         memory = Memory([MemoryUnit("dog", str(number))])
-        packed = ours.packed(Work(None, None, replace(settings, memory=memory), None, None))
-        sent += [number] if packed.settings.memory else []
+        packed = ours.packed(
+            Work(None, LocalStep(None, replace(settings, memory=memory)), None, None)
+        )
+        sent += [number] if packed.step.settings.memory else []
         arrived = theirs.unpacked(pickle.loads(pickle.dumps(packed)))
-        assert arrived.settings.memory.exact("dog") == str(number)
+        assert arrived.step.settings.memory.exact("dog") == str(number)
     assert sent == [0, 1, 2, 3, 4, 1]
 
 
@@ -66,9 +69,12 @@ def test_a_process_is_sent_a_glossary_once(route):
     terms = [{"dog": "Hund"}, {"dog": "Köter"}]
     for each in terms * 2:
         settings = planner.plan(route, {"glossary": each}).settings[0]
-        packed = ours.packed(Work(None, None, settings, None, None))
-        sent.append(bool(packed.settings.glossary))
-        assert theirs.unpacked(pickle.loads(pickle.dumps(packed))).settings.glossary.entries == each
+        packed = ours.packed(Work(None, LocalStep(None, settings), None, None))
+        sent.append(bool(packed.step.settings.glossary))
+        assert (
+            theirs.unpacked(pickle.loads(pickle.dumps(packed))).step.settings.glossary.entries
+            == each
+        )
     assert sent == [True, True, False, False]
 
 

@@ -60,7 +60,7 @@ def test_the_rules_find_what_no_guard_looked_for(toy):
 
 
 def test_a_finding_is_not_listed_twice_nor_hidden_by_a_like_one():
-    opinion = SecondOpinion(None, "en", "de", scored=True)
+    opinion = SecondOpinion(None, "en", "de")
     judged = opinion.judged(Sentence("He has 25 dogs.", "Er hat Hunde."), [])
     [message] = judged.warnings
     for said, count in [(message, 1), (f"from English, {message}", 1), (f"{message}0", 2)]:
@@ -69,15 +69,16 @@ def test_a_finding_is_not_listed_twice_nor_hidden_by_a_like_one():
 
 def test_a_finding_about_a_whole_sentence_marks_no_word():
     text = "The weather in the mountains is very cold today."
-    judged = SecondOpinion(None, "en", "de", scored=True).judged(Sentence(text, text), [])
+    judged = SecondOpinion(None, "en", "de").judged(Sentence(text, text), [])
     assert judged.review and judged.doubted_source == judged.doubted_text == ()
 
 
 @pytest.mark.parametrize("steps", [1, 2])
 def test_the_judge_gets_the_two_ends_and_only_one_models_score(toy, tmp_path, monkeypatch, steps):
-    models = [toy]
+    models = [shutil.copytree(toy, tmp_path / "own")]
+    (models[0] / "risk.toml").write_text("[model]\nbias = 0.0")
     if steps == 2:
-        models = [shutil.copytree(toy, tmp_path / pair) for pair in ("de-en", "en-fr")]
+        models = [shutil.copytree(models[0], tmp_path / pair) for pair in ("de-en", "en-fr")]
         for folder in models:
             route = dict(zip(("source", "target"), folder.name.split("-"), strict=True))
             edit_json(folder / "config.json", routes=[route])

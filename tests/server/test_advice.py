@@ -11,6 +11,8 @@ NOT_FOR_CLIENTS = ("--keys names none", "`msgfmt", "`jupyter")
 
 def test_no_readers_message_names_a_flag_to_a_client():
     files = Path(dragoman.documents.__file__).parent.rglob("*.py")
+    # These read corpora and files that are named on the command line, never an upload.
+    files = [file for file in files if file.stem not in ("formats", "pairs", "tmx")]
     nodes = (node for file in files for node in ast.walk(ast.parse(file.read_text())))
     texts = [n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)]
     flag = re.compile(r" --[a-z]{2}")

@@ -11,10 +11,10 @@ import requests
 from support.processes import children, is_running
 from support.server import serving, wait_for
 
-HEAD = b"POST /translate HTTP/1.1\r\nHost: x\r\n"
+HEAD = b"POST /translate HTTP/1.1\r\nHost: localhost\r\n"
 HALVES = [HEAD, HEAD + b"Content-Length: 99999\r\n\r\nq=d"]
 # The answers are more than the sockets' buffers hold.
-UNREAD = b"GET /openapi.json HTTP/1.1\r\nHost: x\r\n\r\n" * 500
+UNREAD = b"GET /openapi.json HTTP/1.1\r\nHost: localhost\r\n\r\n" * 500
 
 
 def sent(server, data):

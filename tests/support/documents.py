@@ -33,7 +33,8 @@ def saying(text):
 
 def read(format, data, source="en", target="de", **reading):
     data = data.encode() if isinstance(data, str) else data
-    return formats.read(format, data, Reading(source, target, **reading))
+    format = formats.named(format) if isinstance(format, str) else format
+    return format.read(data, Reading(source, target, **reading))
 
 
 def sources(format, data, **reading):

@@ -3,7 +3,7 @@
 from lxml import etree
 
 import dragoman
-from dragoman.api.exchange import Drafting, write_xliff
+from dragoman.api.exchange import write_xliff
 from dragoman.documents import formats
 from dragoman.documents.core.document import Reading
 from dragoman.pipeline.records import Finished, Sentence, summed_up
@@ -28,8 +28,8 @@ def model(change, doubts=lambda text: len(text) % 3 == 0):
 
 def extract(path, xliff, translate=None, target="de", **reading):
     xliff.unlink(missing_ok=True)
-    how, drafting = Reading("en", target, **reading), translate and Drafting(translate)
-    write_xliff(path, xliff, formats.of(path), how, drafting, Report())
+    how = Reading("en", target, **reading)
+    write_xliff(path, xliff, formats.of(path), how, Report(), translate)
     return xliff
 
 

@@ -22,10 +22,8 @@ class Folder:
         self.pairs = pairs
         for text in texts:
             reason = "a doubt" * ("doubt" in text.text)
-            yield (
-                shout(text),
-                Checked(text.text, shout(text).text, review=bool(reason), reason=reason),
-            )
+            checked = Checked(text.text, shout(text).text, review=bool(reason), reason=reason)
+            yield shout(text), checked, frozenset(["model"])
 
     def attempt(self, **how):
         self.asked, self.pairs = [], []

@@ -8,7 +8,7 @@ from support.documents import mirror, shout
 from dragoman import InputError
 from dragoman.documents.core.document import Reading
 from dragoman.pipeline.records import Finished, Translation
-from dragoman.workflows.files import FileTranslator
+from dragoman.workflows.files import FileOptions, FileTranslator
 
 
 def run(source, target, seen=None, stand_in=shout, **options):
@@ -22,7 +22,9 @@ def run(source, target, seen=None, stand_in=shout, **options):
                 Translation("", warnings=("odd",) * ("odd" in marked.text)), stand_in(marked)
             )
 
-    return FileTranslator(Reading("en", "de"), **options).translate(source, target, translate)
+    reuse = options.pop("reuse", True)
+    files = FileTranslator(Reading("en", "de"), FileOptions(**options), reuse)
+    return files.translate(source, target, translate)
 
 
 def write(folder, files):

@@ -7,12 +7,13 @@ from support.documents import shout
 from support.processes import children, is_running
 
 from dragoman import InputError
+from dragoman.documents import formats
 from dragoman.documents.core.document import Reading
 from dragoman.runtime.cancelling import CancelledError
 from dragoman.workflows.documents import Files, OpenedHere
 from dragoman.workflows.isolation import OpenedInChild, Readers
 
-FILES = Files("markdown", [b"# A *dog*\n", b"A cat.\n"], Reading("en", "de"))
+FILES = Files(formats.named("markdown").read, [b"# A *dog*\n", b"A cat.\n"], Reading("en", "de"))
 
 
 def test_a_document_is_read_and_written_as_in_this_process():
@@ -22,12 +23,12 @@ def test_a_document_is_read_and_written_as_in_this_process():
     assert (written := apart.write(translations)) == here.write(translations)
     assert [each.data for each in written] == [b"# A *DOG*\n", b"A CAT.\n"]
     with pytest.raises(InputError, match="line 1"):
-        OpenedInChild(readers, None, FILES._replace(format="json"))
+        OpenedInChild(readers, None, FILES._replace(read=formats.named("json").read))
 
 
 @pytest.mark.slow
 def test_a_file_of_too_many_segments_is_refused():
-    files = Files("text", [b"dog\n\n" * 250_001], FILES.reading)
+    files = Files(formats.named("text").read, [b"dog\n\n" * 250_001], FILES.reading)
     with pytest.raises(InputError, match="over 250,000 segments"):
         OpenedInChild(Readers(1, seconds=600), None, files)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, overload
 
 from dragoman.backends.compute import Compute
+from dragoman.checks.rules import skipped_notices
 from dragoman.documents.core.document import Reading
 from dragoman.errors import InputError
 from dragoman.pipeline.records import Finished, Sentence, Translation, summed_up
@@ -20,9 +21,9 @@ from dragoman.runtime.plan import File
 from dragoman.text.languages import normalise
 from dragoman.text.lines import find_encoding
 from dragoman.workflows.review import units
-from dragoman.workflows.review.checked import Checked, reason, skipped_notices
+from dragoman.workflows.review.checked import Checked, reason
 from dragoman.workflows.review.report import ReviewReport
-from dragoman.workflows.review.units import Unit
+from dragoman.workflows.review.units import ToCheck
 
 __all__ = ["Checked", "check"]
 
@@ -108,17 +109,15 @@ def _check_texts(sources: Sequence[str], texts: Sequence[str], how: Checking) ->
         check_text(text)
     numbered = enumerate(zip(sources, texts, strict=True), 1)
     report = ReviewReport(Path(how.report)) if how.report is not None else None
-    return _check([Unit(*both, pair, f"text {n}") for n, both in numbered], "", how, report)
+    return _check([ToCheck(*both, pair, f"text {n}") for n, both in numbered], "", how, report)
 
 
-def check_files(
-    paths: Sequence[Path], how: Checking, streams: Iterable[int] = ()
-) -> tuple[list[Checked], int]:
-    """Also gives how many units are not translated. The report is kept off `streams`."""
-    report = None if how.report is None else ReviewReport(Path(how.report), [*paths, *streams])
+def check_files(paths: Sequence[Path], how: Checking) -> tuple[list[Checked], int]:
+    """Also gives how many units are not translated."""
+    report = None if how.report is None else ReviewReport(Path(how.report), paths)
     # All is read first, so that a file which is refused leaves no partial output.
     if len(paths) == 2:
-        read = list(units.read_lines(paths[0], paths[1], how.reading()))
+        read = list(units.read_two(paths[0], paths[1], how.reading()))
     else:
         read = list(units.read_bilingual(paths[0], how.reading()))
     if not read:
@@ -134,10 +133,10 @@ def not_translated(count: int) -> str:
 
 
 def _check(
-    all_units: Sequence[Unit], file: str, how: Checking, report: ReviewReport | None
+    all_units: Sequence[ToCheck], file: str, how: Checking, report: ReviewReport | None
 ) -> list[Checked]:
     compute = Compute(threads=how.threads)
-    by_languages: dict[tuple[str, str], list[Unit]] = {}
+    by_languages: dict[tuple[str, str], list[ToCheck]] = {}
     for unit in all_units:
         by_languages.setdefault(unit.languages, []).append(unit)
     segments: dict[tuple[str, str], Iterator[Checked]] = {}
@@ -156,18 +155,18 @@ def _check(
     return in_order
 
 
-def _sentence(unit: Unit) -> Sentence:
+def _sentence(unit: ToCheck) -> Sentence:
     """A unit is judged whole, since a translator may join and split its sentences."""
     return Sentence(unit.compared or unit.source, unit.text)
 
 
-def _by_rules(some: Iterable[Unit], pair: tuple[str, str]) -> Iterator[Translation]:
-    opinion = SecondOpinion(None, *pair, scored=False)
+def _by_rules(some: Iterable[ToCheck], pair: tuple[str, str]) -> Iterator[Translation]:
+    opinion = SecondOpinion(None, *pair)
     return (summed_up(unit.text, [opinion.judged(_sentence(unit), [])]) for unit in some)
 
 
 def _by_encoder(
-    some: Iterable[Unit], pair: tuple[str, str], compute: Compute
+    some: Iterable[ToCheck], pair: tuple[str, str], compute: Compute
 ) -> Iterator[Translation]:
     texts = (Finished(summed_up(unit.text, [_sentence(unit)])) for unit in some)
     return (done.translation for done in _executor(compute).judge(texts, encoder_leg(*pair)))
@@ -179,7 +178,7 @@ def _executor(compute: Compute) -> Executor:
     return Executor(compute)
 
 
-def _placed(unit: Unit, verdict: Translation, file: str) -> Checked:
+def _placed(unit: ToCheck, verdict: Translation, file: str) -> Checked:
     [sentence] = verdict.sentences
     return Checked(
         source=unit.source,

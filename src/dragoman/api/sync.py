@@ -6,18 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
-
 from dragoman.backends.compute import Compute
+from dragoman.documents.core.document import key_patterns
 from dragoman.errors import InputError
 from dragoman.projects import config, paths
 from dragoman.projects.config import LANGUAGE, FileSet, Project, listed
 from dragoman.projects.outcome import Synced
 from dragoman.projects.run import run
 from dragoman.projects.update import KnownTranslation
+from dragoman.runtime.plan import Options
 from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
-from dragoman.workflows.review.checked import Checked
+from dragoman.workflows.documents import Draft
 from dragoman.workflows.review.report import ReviewReport
 
 __all__ = ["Synced", "sync"]
@@ -59,8 +59,8 @@ def sync(
     given = listed(target or to)
     languages = [code.strip() for codes in given for code in codes.split(",")]
     project = _project(None if path is None else Path(path), out, languages)
-    choices = {"format": format, "encoding": encoding, "keys": _patterns(keys)}
-    choices = {k: v for k, v in (choices | {"skip_keys": _patterns(skip_keys)}).items() if v}
+    choices = {"format": format, "encoding": encoding, "keys": key_patterns(keys)}
+    choices = {k: v for k, v in (choices | {"skip_keys": key_patterns(skip_keys)}).items() if v}
     project = replace(
         project,
         files=[replace(files, **choices) for files in project.files],  # type: ignore[arg-type]
@@ -77,13 +77,13 @@ def sync(
 
     def translate(
         texts: Sequence[Marked], source: str, language: str, pairs: Sequence[KnownTranslation]
-    ) -> Iterable[tuple[Marked, Checked]]:
+    ) -> Iterable[Draft]:
         from dragoman.projects.translating import ProjectTranslator
 
         engine = ProjectTranslator(project, options | {"check": second_opinion}, compute)
         return engine(texts, source, language, pairs)
 
-    outcome = run(project, translate, check, accept, user_cache_path("dragoman") / "sync")
+    outcome = run(project, translate, check, accept)
     for each in outcome.review if reviews else ():
         reviews[each.target_language or ""].add([each], each.source_language, each.target_language)
     for review in dict.fromkeys(reviews.values()):
@@ -103,18 +103,10 @@ def _project(path: Path | None, out: File | None, languages: list[str]) -> Proje
         return replace(project, languages=languages or others, other_languages=others)
     if not languages:
         raise InputError("name the target languages, as in --to de,fr")
-    if not out and path.suffix.lower() not in (".xcstrings", ".csv", ".tsv"):
+    if not out and not paths.holds_all_languages(path):
         raise InputError(f"say where the translations are, as in --out {LANGUAGE}{path.suffix}")
     files = FileSet(path, Path(out or path))
     return Project([files], languages, paths.default_lock(files))
-
-
-def _patterns(given: str | Sequence[str] | None) -> tuple[str, ...]:
-    if not given:
-        return ()
-    from dragoman.workflows.files import patterns
-
-    return patterns(given)
 
 
 def _chosen(given: object, configured: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -123,8 +115,6 @@ def _chosen(given: object, configured: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _check_options(project: Project, options: Mapping[str, Any], writes_in_check: bool) -> None:
     """A mistake shows on the day when it is made, and not on the first with something due."""
-    from dragoman.runtime.plan import Options
-
     if unknown := options.keys() - (Options.__optional_keys__ - {"alternatives"}):
         raise InputError(f"sync has no option {min(unknown)!r}; see docs/sync.md")
     if writes_in_check:

@@ -1,16 +1,15 @@
 """The public Translator."""
 
-import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack, overload
 
 from dragoman.backends.compute import Compute
 from dragoman.errors import InputError
-from dragoman.models.routing.choosing import find_route, only_leg, target_codes
+from dragoman.models.routing.choosing import find_routes, only_leg
 from dragoman.models.routing.router import Route
 from dragoman.options import SearchOptions
 from dragoman.pipeline import free_text
@@ -18,12 +17,14 @@ from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.records import Sentence, Translation
 from dragoman.pipeline.scoring import score_all
 from dragoman.pipeline.settings import check_text
-from dragoman.runtime.executor import Executor
+from dragoman.progress import with_progress
+from dragoman.runtime.executor import Caller, Executor
 from dragoman.runtime.plan import File, Options, Plan, Planner, SearchChanges, search_options
 from dragoman.search.sampling import Sampling
+from dragoman.text.feed import Feed
 from dragoman.workflows.output_paths import output_paths
-from dragoman.workflows.review.checked import checked
 from dragoman.workflows.review.paths import reviews_for
+from dragoman.workflows.review.report import reported
 from dragoman.workflows.summary import Report
 
 if TYPE_CHECKING:
@@ -36,6 +37,12 @@ __all__ = ["Report", "Sentence", "Translation", "Translator", "load"]
 _FREE_TEXT = SearchOptions(beam=1, max_length=256)
 
 
+class TextOptions(Options, total=False):
+    report: File | None
+    encoding: str
+    """Of a glossary or a memory that declares none."""
+
+
 class Translator:
     """Models set to one direction, as `load` gives them.
 
@@ -46,9 +53,7 @@ class Translator:
         self, routes: dict[str | None, Route], executor: Executor, source_is_assumed: bool
     ) -> None:
         """`routes` are by their target, as the caller wrote it."""
-        self._routes = routes
-        self._executor = executor
-        self._source_is_assumed = source_is_assumed
+        self._routes, self._executor, self._source_is_assumed = routes, executor, source_is_assumed
         self._planner = Planner()
 
     @property
@@ -63,38 +68,43 @@ class Translator:
 
     @overload
     def translate(  # type: ignore[overload-overlap]
-        self, text: str, *, report: File | None = None, **options: Unpack[Options]
+        self, text: str, **options: Unpack[TextOptions]
     ) -> Translation: ...
     @overload
     def translate(
-        self, text: Iterable[str], *, report: File | None = None, **options: Unpack[Options]
+        self, text: Iterable[str], **options: Unpack[TextOptions]
     ) -> list[Translation]: ...
 
     def translate(
-        self, text: str | Iterable[str], *, report: File | None = None, **options: Unpack[Options]
+        self, text: str | Iterable[str], **options: Unpack[TextOptions]
     ) -> Translation | list[Translation]:
         """Translates a text, or each of several. Spacing and line breaks are kept."""
         several = isinstance(text, Iterable) and not isinstance(text, str | bytes)
         texts: Iterable[str] = text if several else [text]  # type: ignore[list-item]
-        reviews = reviews_for(report, [self._route.target], options)
-        texts, plan = list(texts) if reviews else texts, self._plan(options)
-        translations = [done.translation for done in self._executor.translate(texts, plan)]
-        for review in reviews:
-            segments = (
-                replace(checked(source, each.text, each), place=f"text {number}")
-                for number, (source, each) in enumerate(zip(texts, translations, strict=True), 1)
-            )
-            review.add(segments, plan.route.source, plan.route.target)
-            review.write()
+        translations = list(self._translations(texts, "text", Caller(), options))
         return translations if several else translations[0]
 
-    def stream(self, lines: Iterable[str], **options: Unpack[Options]) -> Iterator[Translation]:
+    def stream(self, lines: Iterable[str], **options: Unpack[TextOptions]) -> Iterator[Translation]:
         """Translates lines lazily, in order and in flat memory. Line feeds at their ends go."""
         if isinstance(lines, str):
             raise InputError("stream takes lines, not one str; use translate for that")
         texts = (line.removesuffix("\n") if isinstance(line, str) else line for line in lines)
-        done = self._executor.translate(texts, self._plan(options))
-        return (finished.translation for finished in done)
+        caller = Caller(feed=lines if isinstance(lines, Feed) else None)
+        return self._translations(texts, "line", caller, options)
+
+    def _translations(
+        self, texts: Iterable[str], unit: str, caller: Caller, options: TextOptions
+    ) -> Iterator[Translation]:
+        report, encoding = options.pop("report", None), options.pop("encoding", "utf-8")
+        reviews = reviews_for(report, [self._route.target], options)
+        plan = self._planner.plan(self._route, options, encoding)
+
+        def translate(texts: Iterable[str]) -> Iterator[Translation]:
+            return (done.translation for done in self._executor.translate(texts, plan, caller))
+
+        return (
+            reported(translate, texts, unit, plan.route, *reviews) if reviews else translate(texts)
+        )
 
     def translate_file(
         self,
@@ -114,22 +124,16 @@ class Translator:
 
         An output is replaced only if it is as Dragoman wrote it, or with `force`.
         """
-        from dragoman.workflows.files import FileOptions, patterns, translate_files
+        from dragoman.workflows.files import FileOptions, translate_files
 
-        codes = [code or route.target for code, route in self._routes.items()]
-        paths = output_paths(Path(target), codes)
-        reviews = reviews_for(report, codes, options, Path(source), paths, force=force)
-        plans = self._planner.plans(list(self._routes.values()), options, encoding)
-        targets = list(zip(plans, paths, strict=True))
+        paths = output_paths(Path(target), list(self._routes))
+        reviews = reviews_for(report, list(self._routes), options, Path(source), paths, force)
+        routes = list(self._routes.values())
+        plans = self._planner.plans(routes, options | Options(alternatives=0), encoding)
         how = FileOptions(
-            format,
-            encoding,
-            overwrite,
-            patterns(keys),
-            patterns(skip_keys),
-            force,
-            self._source_is_assumed,
+            format, encoding, overwrite, keys, skip_keys, force, self._source_is_assumed
         )
+        targets = list(zip(plans, paths, strict=True))
         return translate_files(Path(source), targets, how, self._executor, reviews)
 
     @overload
@@ -148,7 +152,8 @@ class Translator:
         sources, targets = list(source), list(target)
         if isinstance(source, str) or isinstance(target, str) or len(sources) != len(targets):
             raise InputError("sources and targets do not pair up; give equally many of each")
-        return list(score_all(zip(sources, targets, strict=True), self._model, context))
+        scores = score_all(zip(sources, targets, strict=True), self._model, context)
+        return list(with_progress(scores, "scoring", len(sources)))
 
     def attention(
         self,
@@ -215,12 +220,12 @@ class Translator:
         check_text(text)
         config = (model := self._model).config
         search = search_options(config, config.search, options)
-        return [t for t in parse_lines(text.split("\n"), tokenised, model, search) if t.words]
+        trees = parse_lines(text.split("\n"), tokenised, model, search)
+        return [tree for tree in with_progress(trees, "parsing", None, "trees") if tree.words]
 
     def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
         paths = [leg.folder.path for route in self._routes.values() for leg in route.legs]
-        targets = [code or route.target for code, route in self._routes.items()]
-        target = ",".join(filter(None, targets)) or None
+        target = ",".join(filter(None, self._routes)) or None
         compute = asdict(self._executor.compute)
         return partial(load, paths, source=self.source, target=target, **compute), ()
 
@@ -273,9 +278,8 @@ def load(
     "firefox" for the models of Mozilla's index.
     """
     executor = Executor(Compute(backend, precision, device, threads))
-    models = [model] if isinstance(model, str | os.PathLike) else list(model or ())
-    if model is not None and not models:
+    if model is not None and not model:
         raise InputError("the list of models is empty; name one, or pass None for the catalogue's")
-    routes = {code: find_route(models, source, code, catalogue) for code in target_codes(target)}
+    routes = find_routes(model, source, target, catalogue)
     executor.load_all(routes.values())
     return Translator(routes, executor, source_is_assumed=source is None)

@@ -269,8 +269,6 @@ def _cross_attention(
     target, _ = padded([[start_id, *pair.target]], device)
     if isinstance(model, Forerunner):
         model.decode(target, state := model.start(source, mask))
-        if not state.alignments:
-            return _diagonal(1 + len(pair.target), len(pair.source))
         return state.alignments[-1][0].float().cpu().numpy()
     attention = model.decoder.layers[layer].get_submodule("cross_attention")
     assert isinstance(attention, MultiHeadAttention)
@@ -279,12 +277,3 @@ def _cross_attention(
         model.decode(target, model.start(source))
     weights = attention.weights(*inputs[get_ident()])
     return weights[0].float().mean(0).cpu().numpy()
-
-
-def _diagonal(rows: int, columns: int) -> Floats:
-    """For a model with no attention: each token stands for those at the same relative place."""
-    places = [(np.arange(n) + 0.5) / n for n in (rows, max(1, columns - 1))]
-    distances = places[0][:, None] - np.append(places[1], 9)[:columns]
-    weights: Floats = np.exp(-10 * np.abs(distances), dtype=np.float32)
-    weights /= weights.sum(1, keepdims=True)
-    return weights

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -20,6 +20,7 @@ from dragoman.files import staged
 from dragoman.spec import tensor_shapes
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
 
+_FITTED = Path(__file__).with_name("fitted")
 CONFIG = "config.json"
 WEIGHTS = "weights.safetensors"
 PIECES = "pieces.json"
@@ -183,13 +184,22 @@ class ModelFolder:
                 raise ValueError(f"tensor {name} holds NaN or infinity")
             return tensor
 
+    def fitted(self, name: str, fallback: str = "") -> dict[str, Any]:
+        """Values that were fitted to it, or else to its family, or else to that of `fallback`."""
+        families = filter(None, (self.config.origin.family, fallback))
+        for folder in (self.path, *(_FITTED / family for family in families)):
+            if (path := folder / f"{name}.toml").is_file():
+                with _reading(path) as file:
+                    return msgspec.toml.decode(file.read_bytes(), type=dict[str, Any])
+        return {}
+
     def tensors(self) -> dict[str, Floats]:
         self.check_weights()
         return {name: self.tensor(name) for name in self._shapes()}
 
 
 class Leg(NamedTuple):
-    """A model, set to one direction: one step of a route."""
+    """A model, set to one direction. A route has one leg, or two through English."""
 
     folder: ModelFolder
     pair: LanguagePair

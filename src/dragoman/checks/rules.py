@@ -1,6 +1,6 @@
 """The rules that a translation must keep, for two texts in any two languages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from dragoman.checks.facts import (
@@ -81,3 +81,15 @@ def negations(language: str | None, text: str) -> list[Span]:
     """The negation words of a text, in any letter case."""
     passage = Passage(text, language_for(language))
     return [passage.span(word.start, word.end) for word in negation.read(passage)]
+
+
+def skipped_checks(source: str | None, target: str | None) -> tuple[str, ...]:
+    """The checks that need data which we lack for one of the languages."""
+    return tuple(rules_for(source, target).skipped)
+
+
+def skipped_notices(pairs: Iterable[tuple[str | None, str | None]]) -> Iterator[str]:
+    for source, target in dict.fromkeys(pairs):
+        if skipped := skipped_checks(source, target):
+            pair = f"{source} to {target}" if source and target else "an unnamed language"
+            yield f"for lack of data on {pair}, these checks did not run: {', '.join(skipped)}"

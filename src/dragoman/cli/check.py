@@ -42,7 +42,7 @@ def check(
 
     how = Checking(source, target, rules_only, report, threads, encoding)
     paths = [file, translation] if translation else [file]
-    segments, untranslated = check_files(paths, how, streams=(0, 1, 2))
+    segments, untranslated = check_files(paths, how)
     for segment in segments:
         if json:
             print_json(segment.record())

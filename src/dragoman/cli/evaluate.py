@@ -1,23 +1,21 @@
 """dragoman evaluate and dragoman score"""
 
 import logging
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from dragoman.api.translator import Translator, load
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json
 from dragoman.errors import InputError
 from dragoman.models.importers.resolve import resolve
-from dragoman.models.routing.choosing import find_route, only_leg
-from dragoman.models.routing.router import Route
-from dragoman.pipeline.model import LoadedModel
-from dragoman.pipeline.scoring import score_all
+from dragoman.models.routing.choosing import find_route
 from dragoman.progress import with_progress
-from dragoman.runtime.executor import Executor
-from dragoman.runtime.plan import Planner, SearchChanges, search_options
+from dragoman.runtime.plan import SearchChanges
 from dragoman.text.languages import normalise
 from dragoman.text.lines import read_aligned
 from dragoman.workflows.summary import needing_a_look
@@ -44,19 +42,21 @@ def evaluate(
     json: flags.Json = False,
 ) -> None:
     """Give BLEU, chrF and speed on a test set, or bracket F1 on a treebank."""
-    from dragoman.workflows.evaluation import quality, timed
+    from dragoman.workflows.evaluation import quality
 
     if how.check and hypotheses:
         raise InputError("--hypotheses loads no model; `dragoman check` judges that file")
     if hypotheses and (model or catalogue):
         other = "-m" if model else "--catalogue"
         raise InputError(f"--hypotheses and {other} name two systems; evaluate one at a time")
-    executor, route = Executor(hardware.compute()), None
+    translator = None
     if not hypotheses and (model or reference):
-        route = _route_of_all(model or [], source, target, catalogue)
-    if reference is None or (route and route.legs[0].folder.config.task == "parse"):
-        system = executor.load(route.legs[0]) if route else hypotheses
-        _evaluate_trees(reference or source_file, system, how.changes(), encoding, json)
+        translator, task = _load(model or [], source, target, catalogue, hardware)
+    if reference is None or (translator and task == "parse"):
+        parser = translator if translator and task == "parse" else None
+        _evaluate_trees(
+            reference or source_file, parser or hypotheses, how.changes(), encoding, json
+        )
         return
     sources, references = read_aligned(source_file, reference, encoding)
     if not sources:
@@ -66,10 +66,14 @@ def evaluate(
         outputs, references = read_aligned(hypotheses, reference, encoding)
         language = normalise(target) if target else None
     else:
-        assert route
-        plan = Planner().plan(route, how.options(), encoding)
-        translations, seconds = timed(sources, plan, executor)
-        outputs, language = [translation.text for translation in translations], route.target
+        assert translator
+        started, done = (
+            time.perf_counter(),
+            translator.stream(sources, encoding=encoding, **how.options()),
+        )
+        translations = list(with_progress(done, "translating", len(sources)))
+        seconds = time.perf_counter() - started
+        outputs, language = [translation.text for translation in translations], translator.target
         speed = {
             "seconds": seconds,
             "lines_per_second": len(sources) / seconds,
@@ -99,10 +103,14 @@ def evaluate(
         )
 
 
-def _route_of_all(
-    models: list[str], source: str | None, target: str | None, catalogue: str | None
-) -> Route:
-    """A score would seem to be that of each model named, so each has to be a step of the route."""
+def _load(
+    models: list[str],
+    source: str | None,
+    target: str | None,
+    catalogue: str | None,
+    hardware: flags.Hardware,
+) -> tuple[Translator, str]:
+    """With its model's task. A score would seem to be that of each model named, so all must run."""
     route = find_route(models, source, target, catalogue)
     used = {leg.folder.path for leg in route.legs}
     if unused := [name for name in models if resolve(name).path not in used]:
@@ -110,31 +118,31 @@ def _route_of_all(
             f"{unused[0]} would not be used, since only one system is scored at a time; give one "
             "-m, or the two of a pivot with --from and --to"
         )
-    return route
+    paths = [leg.folder.path for leg in route.legs]
+    translator = load(paths, source=route.source, target=route.target, **vars(hardware))
+    return translator, route.legs[0].folder.config.task
 
 
 def _evaluate_trees(
     treebank: Path,
-    system: LoadedModel | Path | None,
+    system: Translator | Path | None,
     search: SearchChanges,
     encoding: str,
     json: bool,
 ) -> None:
     from dragoman.research.parsing.brackets import bracket_scores
-    from dragoman.research.parsing.parser import parse_lines
     from dragoman.research.parsing.treebank import read_trees
 
-    if not system or (isinstance(system, LoadedModel) and system.config.task != "parse"):
+    if not system:
         raise InputError("REFERENCE is missing; give it, or for a treebank a parser with -m")
     if not (references := list(read_trees(treebank, encoding))):
         raise InputError(f"{treebank} is empty; give a treebank")
     if isinstance(system, Path):
         trees = read_trees(system, encoding)
     else:
-        options = search_options(system.config, system.config.search, search)
-        trees = parse_lines((" ".join(tree.words) for tree in references), True, system, options)
-    shown = with_progress(trees, "parsing", len(references), "trees")
-    scores = asdict(bracket_scores(list(shown), references))
+        lines = "\n".join(" ".join(tree.words) for tree in references)
+        trees = iter(system.parse(lines, tokenised=True, **search))
+    scores = asdict(bracket_scores(list(trees), references))
     if json:
         print_json({**scores, "trees": len(references)})
         return
@@ -157,11 +165,8 @@ def score(
 ) -> None:
     """Give the log-probability of each pair of lines."""
     sources, targets = read_aligned(source_file, target_file, encoding)
-    leg = only_leg(_route_of_all(model or [], source, target, catalogue))
-    scorer = LoadedModel(leg, hardware.compute())
-    scores = score_all(zip(sources, targets, strict=True), scorer, context)
-    # All are computed first, so that a pair which is refused leaves no partial output.
-    for log_prob in list(with_progress(scores, "scoring", len(sources))):
+    translator, _ = _load(model or [], source, target, catalogue, hardware)
+    for log_prob in translator.score(sources, targets, context=context):
         if json:
             print_json({"score": log_prob})
         else:

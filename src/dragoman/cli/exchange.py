@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dragoman.cli import flags
-from dragoman.cli.translate import Format, Keys, Overwrite, SkipKeys, Targets, show_report
+from dragoman.cli.translate import show_report
 
 
 def extract(
@@ -16,14 +16,14 @@ def extract(
     no_drafts: Annotated[
         bool, Option("--no-drafts", help="Leave the targets empty, and so need no model.")
     ] = False,
-    format: Format = None,
-    overwrite: Overwrite = False,
-    keys: Keys = None,
-    skip_keys: SkipKeys = None,
+    format: flags.Format = None,
+    overwrite: flags.Overwrite = False,
+    keys: flags.Keys = None,
+    skip_keys: flags.SkipKeys = None,
     model: flags.Models = None,
     catalogue: flags.Catalogue = None,
     source: flags.Source = None,
-    target: Targets = None,
+    target: flags.Targets = None,
     how: flags.Translating,
     report: flags.ReportFile = None,
     hardware: flags.Hardware,
@@ -34,7 +34,7 @@ def extract(
     from dragoman.api import exchange
 
     if source and source.lower() == "auto":
-        from dragoman.cli import detecting
+        from dragoman.workflows import detecting
 
         source = detecting.detected(detecting.first_words(document, format, encoding), model or [])
     done = exchange.extract(

@@ -43,6 +43,17 @@ ReportFile = Annotated[
     Path | None,
     Option("--report", help="Write a review report, riskiest first: .html, .csv or .jsonl."),
 ]
+Format = Annotated[str | None, Option(help="The document's. Default: by its suffix.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace translations that the document has.")
+]
+Keys = Annotated[
+    list[str] | None, Option(help="Translate only these keys or columns. * is any text.")
+]
+SkipKeys = Annotated[list[str] | None, Option(help="Leave these as they are.")]
+Targets = Annotated[
+    str | None, Option("--to", help="The target language, such as de, or several: de,fr.")
+]
 Force = Annotated[
     bool,
     Option("--force", help="Replace an output that Dragoman did not write, or that was changed."),

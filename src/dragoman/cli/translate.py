@@ -4,48 +4,31 @@ import logging
 import os
 import stat
 import sys
-from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterable
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated, NoReturn
 
 from typer import Argument, Exit, Option
 
+from dragoman.api.translator import TextOptions, Translator, load
+from dragoman.checks.rules import skipped_checks
 from dragoman.cli import flags
 from dragoman.cli.streams import print_json, stdin_chunks
 from dragoman.errors import InputError
-from dragoman.models.routing.choosing import find_route, target_codes
-from dragoman.pipeline.records import Finished, Sentence, Translation
+from dragoman.models.routing.choosing import find_routes, target_codes
+from dragoman.pipeline.records import Sentence, Translation
 from dragoman.progress import with_progress
-from dragoman.runtime.executor import Caller, Executor
-from dragoman.runtime.plan import Options, Plan, Planner
 from dragoman.text.feed import Feed
 from dragoman.text.lines import decode_lines
 from dragoman.workflows.output_paths import output_paths
-from dragoman.workflows.review.checked import checked, reason, skipped_checks
-from dragoman.workflows.review.paths import reviews_for
-from dragoman.workflows.review.report import ReviewReport, check_suffix
+from dragoman.workflows.review.checked import reason
+from dragoman.workflows.review.report import check_suffix
 from dragoman.workflows.summary import Report, needing_a_look
-
-if TYPE_CHECKING:
-    from dragoman.cluster.translating import Cluster
 
 _SENTENCE_KEYS = ("source", "text", "origin", "score", "warnings")
 _OPINION_KEYS = ("risk", "review", "doubted_source", "doubted_text")
 log = logging.getLogger("dragoman")
-
-Format = Annotated[str | None, Option(help="The document's. Default: by its suffix.")]
-Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace translations that the document has.")
-]
-Keys = Annotated[
-    list[str] | None, Option(help="Translate only these keys or columns. * is any text.")
-]
-SkipKeys = Annotated[list[str] | None, Option(help="Leave these as they are.")]
-Targets = Annotated[
-    str | None, Option("--to", help="The target language, such as de, or several: de,fr.")
-]
 
 
 def translate(
@@ -55,15 +38,15 @@ def translate(
     output: Annotated[
         Path | None, Option("-o", "--output", help="Where it is written. {lang} is the target.")
     ] = None,
-    format: Format = None,
-    overwrite: Overwrite = False,
+    format: flags.Format = None,
+    overwrite: flags.Overwrite = False,
     force: flags.Force = False,
-    keys: Keys = None,
-    skip_keys: SkipKeys = None,
+    keys: flags.Keys = None,
+    skip_keys: flags.SkipKeys = None,
     model: flags.Models = None,
     catalogue: flags.Catalogue = None,
     source: flags.Source = None,
-    target: Targets = None,
+    target: flags.Targets = None,
     how: flags.Translating,
     alternatives: Annotated[int, Option(help="Also give up to so many other translations.")] = 0,
     report: flags.ReportFile = None,
@@ -81,13 +64,12 @@ def translate(
         or (not input and (format or overwrite or keys or skip_keys))
     ):
         raise InputError("a document needs both -i and -o, and no TEXT; give just those")
-    codes, compute = target_codes(target), hardware.compute()
-    output_paths(output, codes)  # Refuses several targets with one path, before any work.
+    output_paths(output, target_codes(target))  # Refuses several targets with one path, early.
     if report:
         check_suffix(report)
     lines = decode_lines(stdin_chunks(), "stdin", encoding)
     if source and source.lower() == "auto":
-        from dragoman.cli import detecting
+        from dragoman.workflows import detecting
 
         if input or text:
             sample = (
@@ -96,44 +78,43 @@ def translate(
         else:
             sample, lines = detecting.first_lines(lines, typed=os.isatty(0))
         source = detecting.detected(sample, model or [])
-    options = how.options() | Options(alternatives=alternatives)
-    routes = [find_route(model or [], source, code, catalogue) for code in codes]
-    written = [code or route.target for code, route in zip(codes, routes, strict=True)]
-    outputs = output_paths(output, written)
-    reviews = reviews_for(report, written, options, input, outputs, (0, 1, 2), force)
-    plans = Planner().plans(routes, options, encoding)
-    runner: Executor | Cluster
     if ray:
-        from dragoman.cluster import translating
+        from dragoman.cluster.translating import Cluster
 
-        runner = translating.Cluster(ray, compute)
+        cluster = Cluster(ray, hardware.compute())
+        translator = Translator(find_routes(model, source, target, catalogue), cluster, not source)
     else:
-        runner = Executor(compute)
-        runner.load_plans(plans)
+        translator = load(
+            model, source=source, target=target, catalogue=catalogue, **vars(hardware)
+        )
+    options = TextOptions(
+        **how.options(), alternatives=alternatives, report=report, encoding=encoding
+    )
 
     if input and output:
-        from dragoman.workflows.files import FileOptions, patterns, translate_files
-
-        targets = list(zip(plans, outputs, strict=True))
-        file_options = FileOptions(
-            format, encoding, overwrite, patterns(keys), patterns(skip_keys), force, not source
+        summary = translator.translate_file(
+            input,
+            output,
+            format=format,
+            overwrite=overwrite,
+            force=force,
+            keys=keys,
+            skip_keys=skip_keys,
+            **options,
         )
-        show_report(translate_files(input, targets, file_options, runner, reviews), json)
-
-    [plan], unit, sources = plans, "text" if text else "line", deque[str]()
-    texts = _noted(text or lines, sources) if reviews else text or lines
-    done: Iterable[Finished]
-    if text or not isinstance(runner, Executor):
-        done = list(runner.translate(texts, plan)) if text else runner.translate(texts, plan)
+        show_report(summary, json)
+    done: Iterable[Translation]
+    if text:
+        done = translator.translate(text, **options)
     else:
-        done = runner.translate(feed := Feed(texts), plan, Caller(feed=feed))
+        total = _count_stdin_lines()
+        done = translator.stream(lines if ray else Feed(lines), **options)
         # On a terminal the results are their own progress, and a bar would garble typing.
-        if not sys.stdout.isatty() and not os.isatty(0):
-            done = with_progress(done, "translating", _count_stdin_lines())
-    for review in reviews:
-        done = _reported(done, sources, unit, plan, review)
-    if summary := _show(done, unit, plan, json):
-        log.warning("%s", summary)
+        if not sys.stdout.isatty() and not os.isatty(0) and not ray:
+            done = with_progress(done, "translating", total)
+    skipped = skipped_checks(translator.source, translator.target) if how.check else None
+    if doubts := _show(done, "text" if text else "line", json, bool(alternatives), skipped):
+        log.warning("%s", doubts)
 
 
 def show_report(report: Report, json: bool) -> NoReturn:
@@ -152,10 +133,16 @@ def show_report(report: Report, json: bool) -> NoReturn:
     raise Exit(2 if report.failures else 0)
 
 
-def _show(done: Iterable[Finished], unit: str, plan: Plan, json: bool) -> str | None:
-    """Gives the summary, if anything needs a look."""
+def _show(
+    done: Iterable[Translation],
+    unit: str,
+    json: bool,
+    alternatives: bool,
+    skipped: tuple[str, ...] | None,
+) -> str | None:
+    """Gives the summary, if anything needs a look. `skipped` is None with no second opinion."""
     number = to_review = 0
-    for number, (translation, *_) in enumerate(done, 1):
+    for number, translation in enumerate(done, 1):
         to_review += translation.review
         for warning in translation.warnings:
             log.warning("warning: %s %d: %s", unit, number, warning)
@@ -163,11 +150,11 @@ def _show(done: Iterable[Finished], unit: str, plan: Plan, json: bool) -> str | 
             log.warning("review: %s %d: %s", unit, number, reason(translation))
         if json:
             record = _record(translation)
-            if plan.settings[-1].alternatives:
+            if alternatives:
                 record["alternatives"] = list(map(_record, translation.alternatives))
-            if plan.encoder:
+            if skipped is not None:
                 record["reason"] = reason(translation)
-                record["skipped"] = skipped_checks(plan.route.source, plan.route.target)
+                record["skipped"] = skipped
             print_json(record)
         else:
             print(f"{_plain(translation)}\n", end="", flush=True)  # In one write.
@@ -190,26 +177,6 @@ def _record(translation: Translation) -> dict[str, object]:
 
 def _opinion(judged: Sentence | Translation) -> dict[str, object]:
     return {} if judged.risk is None else {name: getattr(judged, name) for name in _OPINION_KEYS}
-
-
-def _noted(lines: Iterable[str], sources: deque[str]) -> Iterator[str]:
-    for line in lines:
-        sources.append(line)
-        yield line
-
-
-def _reported(
-    done: Iterable[Finished], sources: deque[str], unit: str, plan: Plan, review: ReviewReport
-) -> Iterator[Finished]:
-    """Passes the results on, and writes the report after the last."""
-    for number, finished in enumerate(done, 1):
-        source, text = (
-            s.removesuffix("\r") for s in (sources.popleft(), finished.translation.text)
-        )
-        segment = replace(checked(source, text, finished.translation), place=f"{unit} {number}")
-        review.add([segment], plan.route.source, plan.route.target)
-        yield finished
-    review.write()
 
 
 def _plain(translation: Translation) -> str:

@@ -13,6 +13,7 @@ from dragoman.cluster.shards import Shards
 from dragoman.errors import InputError
 from dragoman.models import store
 from dragoman.pipeline.records import Finished
+from dragoman.runtime.executor import Caller, Executor
 from dragoman.runtime.plan import Plan
 from dragoman.text.marked import Marked
 from dragoman.workflows.files import FileTranslator
@@ -21,17 +22,19 @@ from dragoman.workflows.summary import Report
 _RESULTS_VERSION = 4  # Raise it with any change to `Finished`, so that no older shard is taken.
 
 
-class Cluster:
-    """Stands in for the executor, and has one on each worker."""
+class Cluster(Executor):
+    """Has the work of an executor done by one on each worker."""
 
     def __init__(self, address: str, compute: Compute) -> None:
         nodes.check_ray()
         self._address = address
-        self._compute = replace(compute, threads=compute.threads or 1)
+        super().__init__(replace(compute, threads=compute.threads or 1))
 
-    def translate(self, lines: Iterable[str], plan: Plan) -> Iterator[Finished]:
+    def translate(
+        self, texts: Iterable[str | Marked], plan: Plan, caller: Caller | None = None
+    ) -> Iterator[Finished]:
         shards = self._shards(store.home() / "shards", plan)
-        shards.add(lines)
+        shards.add(texts)
         self._finish(shards, plan)
         yield from shards.results()
         shards.clear()
@@ -62,10 +65,10 @@ class Cluster:
     def _setup(self, plan: Plan) -> nodes.Setup:
         route = plan.route
         models = tuple(_portable_name(leg.folder) for leg in route.legs)
-        return nodes.Setup(models, route.source, route.target, self._compute)
+        return nodes.Setup(models, route.source, route.target, self.compute)
 
     def _shards(self, folder: Path, plan: Plan) -> Shards:
-        if any(settings.context for settings in plan.settings):
+        if plan.has_context:
             raise InputError(
                 "a shard has no context from the one before; leave out --ray or --context"
             )

@@ -1,33 +1,17 @@
 """Finds a corpus by the name that the user gives, and reads its pairs."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from dragoman.corpora import memories, tables
+from dragoman.documents.core.document import Reading
+from dragoman.documents.pairs import SUFFIXES, read_units, runs_backwards, suffix_of
 from dragoman.errors import InputError
 from dragoman.files import digest
 from dragoman.text import languages
 from dragoman.text.direction import Direction, TextPair
 from dragoman.text.lines import aligned_lines
-
-_READERS: dict[str, Callable[[Path, Direction, str], Iterator[TextPair]]] = {
-    ".tsv": tables.read_table,
-    ".csv": tables.read_table,
-    ".jsonl": tables.read_json_lines,
-    ".ndjson": tables.read_json_lines,
-    ".tmx": memories.read_tmx,
-    ".xlf": memories.read_xliff,
-    ".xliff": memories.read_xliff,
-    ".po": memories.read_po,
-}
-BILINGUAL = tuple(_READERS)
-
-
-def suffix_of(path: Path) -> str:
-    """In small letters, and without a .gz after it."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @dataclass(frozen=True)
@@ -45,14 +29,14 @@ class Corpus:
     @classmethod
     def find(cls, name: Path, direction: Direction, encoding: str = "utf-8") -> "Corpus":
         """`name` is a bilingual file, or the stem of STEM.en and STEM.de, with or without .gz."""
-        if suffix_of(name) in _READERS:
+        if suffix_of(name) in SUFFIXES:
             return cls((name,), direction, encoding)
         sides = [_with_language(name, code) for code in direction]
         if not all(sides):
             source, target = (f"{name}.{code}" for code in direction)
             raise InputError(
                 f"cannot find both {source} and {target}; name their stem, or a file that ends in "
-                f"{', '.join(_READERS)}, or use --train-pair or --dev-pair"
+                f"{', '.join(SUFFIXES)}, or use --train-pair or --dev-pair"
             )
         return cls(tuple(filter(None, sides)), direction, encoding)
 
@@ -60,10 +44,19 @@ class Corpus:
         return " + ".join(map(str, self.files))
 
     def raw_pairs(self) -> Iterator[TextPair]:
+        """A draft counts as empty. A plural gives its singular, and the form that 2 takes."""
         if len(self.files) == 2:
             lines = aligned_lines(self.files[0], self.files[1], self.encoding)
-            return itertools.starmap(TextPair, lines)
-        return _READERS[suffix_of(self.files[0])](self.files[0], self.direction, self.encoding)
+            yield from itertools.starmap(TextPair, lines)
+            return
+        for unit in read_units(self.files[0], Reading(*self.direction, self.encoding)):
+            source, target, form = unit.source, "" if unit.is_draft else unit.target, unit.form
+            if form and 1 not in form.numbers:
+                if 2 not in form.numbers:
+                    continue
+                source = form.plural
+            is_reversed = runs_backwards(self.files[0], unit, self.direction)
+            yield TextPair(target, source) if is_reversed else TextPair(source, target)
 
     def pairs(self) -> Iterator[TextPair]:
         """With each run of white space as one space, and none at the ends."""

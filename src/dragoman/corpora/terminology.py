@@ -2,27 +2,18 @@
 
 from pathlib import Path
 
-from dragoman.corpora.memories import read_tbx
-from dragoman.corpora.tables import read_table
+from dragoman.documents.pairs import read_terms
 from dragoman.errors import InputError
 from dragoman.text.direction import Direction
 
 
 def read_glossary(path: Path, direction: Direction, encoding: str = "utf-8") -> dict[str, str]:
     """A term with no translation is one not to translate."""
-    suffix = path.suffix.lower()
-    if suffix == ".tbx":
-        pairs = read_tbx(path, direction, encoding)
-    elif suffix in (".csv", ".tsv"):
-        pairs = read_table(path, direction, encoding, lone_sources=True)
-    else:
-        raise InputError(f"{path} is no glossary; give a file that ends in .csv, .tsv or .tbx")
     terms: dict[str, str] = {}
-    for pair in pairs:
+    for pair in read_terms(path, direction, encoding):
         source, target = (" ".join(side.split()) for side in pair)
         target = target or source
-        # In TBX a word may stand under several concepts, and the first has it.
-        if source and terms.setdefault(source, target) != target and suffix != ".tbx":
+        if source and terms.setdefault(source, target) != target:
             raise InputError(
                 f"{path} translates {source!r} as both {terms[source]!r} and {target!r}; keep one"
             )

@@ -4,10 +4,9 @@ import re
 
 from dragoman.documents.core.document import Malformed
 from dragoman.documents.core.splice import Splice
+from dragoman.documents.formats import Format
 from dragoman.text.charsets import declared_encoding
 
-_XML = ("android", "stringsdict", "resx", "xliff", "qt")
-_ZIPPED = ("docx", "pptx", "xlsx", "odf", "epub")
 _BLANK = r"(?:[ \t]*+(?:\r\n?|\n))"
 _XML_HEADER = re.compile(r"(?:<\?xml.*?\?>)?\s*+(?:<!--.*?-->\s*+)*+", re.DOTALL)
 # A comment right above the first entry is that entry's note. In YAML the root key follows.
@@ -18,11 +17,11 @@ _HEADERS = {
     "strings": re.compile(
         rf"(?:(?:(?:/\*(?:[^*]|\*(?!/))*+\*/|//[^\r\n]*+){_BLANK})++{_BLANK}++)?"
     ),
-} | dict.fromkeys(_XML, _XML_HEADER)
+}
 
 
-def conformed(format: str, source: bytes, translation: bytes | None, encoding: str) -> bytes:
-    if not translation or format in _ZIPPED:
+def conformed(format: Format, source: bytes, translation: bytes | None, encoding: str) -> bytes:
+    if not translation or format.container == "zip":
         return source
     try:
         ours, theirs = (_opened(format, data, encoding) for data in (source, translation))
@@ -31,15 +30,17 @@ def conformed(format: str, source: bytes, translation: bytes | None, encoding: s
     text = ours.text
     if theirs.newline != ours.newline and len(theirs.line_starts) > 1:
         text = text.replace(ours.newline, theirs.newline)
-    if format in ("po", "html"):  # Each declares its encoding in the midst of its text.
+    if format.name in ("po", "html"):  # Each declares its encoding in the midst of its text.
         return ours.encode(text, "strict")
-    if pattern := _HEADERS.get(format):
+    if pattern := _XML_HEADER if format.container == "xml" else _HEADERS.get(format.name):
         own, header = (_header(pattern, each) for each in (text, theirs.text))
-        if format in _XML and "<!--" not in header and "<!--" in own:
+        if format.container == "xml" and "<!--" not in header and "<!--" in own:
             header += own[own.index("<!--") :]
-        text = (header if header.strip("-\r\n") or format in _XML else own) + text[len(own) :]
+        text = (header if header.strip("-\r\n") or format.container == "xml" else own) + text[
+            len(own) :
+        ]
     try:
-        return theirs.encode(text, "xmlcharrefreplace" if format in _XML else "strict")
+        return theirs.encode(text, "xmlcharrefreplace" if format.container == "xml" else "strict")
     except UnicodeEncodeError:
         return source
 
@@ -49,11 +50,11 @@ def _header(pattern: re.Pattern[str], text: str) -> str:
     return found[0] if found else ""
 
 
-def _opened(format: str, data: bytes, encoding: str) -> Splice:
-    if format in _XML:
+def _opened(format: Format, data: bytes, encoding: str) -> Splice:
+    if format.container == "xml":
         return Splice(data, declared_encoding(data, "xml") or "utf-8")
-    if format == "po":
+    if format.name == "po":
         return Splice(data, declared_encoding(data, "po") or encoding)
-    if format == "html":
+    if format.name == "html":
         return Splice(data, declared_encoding(data, "html", lenient=True) or encoding)
     return Splice(data, encoding)

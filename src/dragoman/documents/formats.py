@@ -1,80 +1,137 @@
-"""The formats. Each module has a function `read(data, reading)` that gives a `Document`."""
+"""The registry of formats. No code outside `documents/` knows a format by its name.
+
+To add a format, write a module with a function `read(data, reading)` that gives a `Document`, and
+add a line to `_ALL`. docs/architecture.md has an example.
+"""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import replace
+from contextlib import contextmanager, suppress
+from dataclasses import KW_ONLY, dataclass, replace
 from importlib import import_module
 from pathlib import Path, PurePath
+from typing import Literal
 
-from dragoman.documents.core.document import MAX_BYTES, Document, Malformed, OtherFormat, Reading
+from dragoman.documents.core.document import (
+    MAX_BYTES,
+    Document,
+    Malformed,
+    OtherFormat,
+    OtherLanguage,
+    Reading,
+)
 from dragoman.documents.core.signatures import OLD_OFFICE, check_signature
 from dragoman.documents.messages.message import Message
 from dragoman.errors import InputError
-
-_SUFFIXES = {
-    "text": ("txt", "text"),
-    "markdown": ("md", "markdown"),
-    "mdx": ("mdx",),
-    "rst": ("rst",),
-    "ipynb": ("ipynb",),
-    "html": ("html", "htm", "xhtml"),
-    "srt": ("srt",),
-    "vtt": ("vtt", "webvtt"),
-    "ass": ("ass", "ssa"),
-    "po": ("po", "pot"),
-    "xliff": ("xlf", "xliff"),
-    "docx": ("docx",),
-    "pptx": ("pptx",),
-    "xlsx": ("xlsx",),
-    "odf": ("odt", "odp", "ods"),
-    "epub": ("epub",),
-    "pdf": ("pdf",),
-    "json": ("json", "arb"),
-    "android": ("xml",),
-    "strings": ("strings",),
-    "stringsdict": ("stringsdict",),
-    "xcstrings": ("xcstrings",),
-    "yaml": ("yml", "yaml"),
-    "properties": ("properties",),
-    "resx": ("resx", "resw"),
-    "qt": ("ts",),
-    "fluent": ("ftl",),
-    "csv": ("csv",),
-    "tsv": ("tsv",),
-}
-_MODULES = {
-    "text": "plain_text",
-    **{name: f"{name}.reader" for name in ("html", "rst", "pdf")},
-    **{
-        name: f"{folder}.{name}"
-        for folder, names in {
-            "markdown": "markdown mdx ipynb",
-            "subtitles": "srt vtt ass",
-            "bilingual": "po xliff qt xcstrings",
-            "office": "docx pptx xlsx odf",
-            "html": "epub",
-            "catalogues": "json android strings stringsdict yaml properties resx fluent",
-            "tables": "csv tsv",
-        }.items()
-        for name in names.split()
-    },
-}
-_FORMATS = {alias: name for name, suffixes in _SUFFIXES.items() for alias in (name, *suffixes)}
-SUFFIXES = [f".{suffix}" for suffixes in _SUFFIXES.values() for suffix in suffixes]
-NAMES = ", ".join(_SUFFIXES)
-BILINGUAL = ("po", "xliff", "qt", "xcstrings")
-_SHARED_SUFFIXES = ("android", "yaml", "properties", "qt", "csv", "tsv")
-"""The formats whose suffix other kinds of file have too, such as settings, code or data."""
+from dragoman.text.direction import OtherLanguagesError
 
 
-def named(name: str) -> str:
-    if format := _FORMATS.get(name.lower().removeprefix(".")):
+@dataclass(frozen=True)
+class Format:
+    name: str
+    kind: Literal["catalogue", "bilingual", "prose", "whole"]
+    """A catalogue has one language's messages by key, and a bilingual file has each source beside
+    its translation. Prose has paragraphs. A whole file can only be translated anew."""
+    module: str
+    """Its reader, under `documents`. It is imported when it is first used."""
+    suffixes: str
+    _: KW_ONLY
+    container: Literal["text", "xml", "zip", "binary"] = "text"
+    shares_suffix: bool = False
+    """Whether other kinds of file, such as settings, code or data, have its suffix too."""
+    is_table: bool = False
+    """Whether it may have columns that are no part of its entries."""
+    holds_languages: bool = False
+    """Whether one file can hold the translations into every language."""
+
+    @property
+    def has_entries(self) -> bool:
+        return self.kind in ("catalogue", "bilingual")
+
+    def read(self, data: bytes, reading: Reading) -> Document:
+        check_signature(self.container, data)
+        document: Document = import_module(f"{__package__}.{self.module}").read(data, reading)
+        for segment in document.segments:
+            if isinstance(segment, Message):
+                segment.set_languages(reading.source, reading.target)
+        return document
+
+    def is_written_as_text(self, output: PurePath) -> bool:
+        """A file with a fixed layout becomes Markdown if its output is named so."""
+        return self.kind == "whole" and of(output) in (named("markdown"), named("text"))
+
+
+_ALL = [
+    Format("text", "prose", "plain_text", "txt text"),
+    Format("markdown", "prose", "markdown.markdown", "md markdown"),
+    Format("mdx", "prose", "markdown.mdx", "mdx"),
+    Format("rst", "prose", "rst.reader", "rst"),
+    Format("ipynb", "prose", "markdown.ipynb", "ipynb"),
+    Format("html", "prose", "html.reader", "html htm xhtml"),
+    Format("srt", "prose", "subtitles.srt", "srt"),
+    Format("vtt", "prose", "subtitles.vtt", "vtt webvtt"),
+    Format("ass", "prose", "subtitles.ass", "ass ssa"),
+    Format("po", "bilingual", "bilingual.po", "po pot"),
+    Format("xliff", "bilingual", "bilingual.xliff", "xlf xliff", container="xml"),
+    Format("docx", "prose", "office.docx", "docx", container="zip"),
+    Format("pptx", "prose", "office.pptx", "pptx", container="zip"),
+    Format("xlsx", "prose", "office.xlsx", "xlsx", container="zip"),
+    Format("odf", "prose", "office.odf", "odt odp ods", container="zip"),
+    Format("epub", "prose", "html.epub", "epub", container="zip"),
+    Format("pdf", "whole", "pdf.reader", "pdf", container="binary"),
+    Format("json", "catalogue", "catalogues.json", "json arb"),
+    Format(
+        "android", "catalogue", "catalogues.android", "xml", container="xml", shares_suffix=True
+    ),
+    Format("strings", "catalogue", "catalogues.strings", "strings"),
+    Format("stringsdict", "catalogue", "catalogues.stringsdict", "stringsdict", container="xml"),
+    Format("xcstrings", "bilingual", "bilingual.xcstrings", "xcstrings", holds_languages=True),
+    Format("yaml", "catalogue", "catalogues.yaml", "yml yaml", shares_suffix=True),
+    Format("properties", "catalogue", "catalogues.properties", "properties", shares_suffix=True),
+    Format("resx", "catalogue", "catalogues.resx", "resx resw", container="xml"),
+    Format("qt", "bilingual", "bilingual.qt", "ts", container="xml", shares_suffix=True),
+    Format("fluent", "catalogue", "catalogues.fluent", "ftl"),
+    *(
+        Format(
+            n,
+            "catalogue",
+            f"tables.{n}",
+            n,
+            shares_suffix=True,
+            is_table=True,
+            holds_languages=True,
+        )
+        for n in ("csv", "tsv")
+    ),
+]
+_BY_ALIAS = {alias: each for each in _ALL for alias in (each.name, *each.suffixes.split())}
+SUFFIXES = [f".{suffix}" for each in _ALL for suffix in each.suffixes.split()]
+NAMES = ", ".join(each.name for each in _ALL)
+
+
+def named(name: str) -> Format:
+    if format := _BY_ALIAS.get(name.lower().removeprefix(".")):
         return format
     raise InputError(f"there is no format {name!r}; choose from {NAMES}")
 
 
-def of(path: PurePath) -> str | None:
-    return _FORMATS.get(path.suffix.lower().removeprefix("."))
+def of(path: PurePath) -> Format | None:
+    return _BY_ALIAS.get(path.suffix.lower().removeprefix("."))
+
+
+def of_file(path: Path, given: str | None) -> Format:
+    """For a file that the user has named, perhaps with --format."""
+    format = named(given) if given else of(path)
+    if not path.exists():
+        raise InputError(f"{path} does not exist; check the path")
+    if not format:
+        raise InputError(f"{path} {unknown_suffix(path, 'give --format, one of')}")
+    return format
+
+
+def translated_name(file: Path) -> Path:
+    """gettext's template becomes a catalogue, unless its folder has one of that name."""
+    is_template = file.suffix.lower() == ".pot" and not file.with_suffix(".po").exists()
+    return file.with_suffix(".po") if is_template else file
 
 
 def unknown_suffix(path: PurePath, fix: str) -> str:
@@ -87,7 +144,7 @@ def unknown_suffix(path: PurePath, fix: str) -> str:
 def in_folder(reading: Reading, files: Iterable[Path]) -> Reading:
     """How each of a folder's files is read. It holds what they have to know of each other."""
     reading = replace(reading, in_folder=True)
-    if not (pages := [file for file in files if of(file) == "rst" and file.is_file()]):
+    if not (pages := [file for file in files if of(file) == named("rst") and file.is_file()]):
         return reading
     from dragoman.documents.rst.reader import section_labels
 
@@ -99,19 +156,20 @@ def in_folder(reading: Reading, files: Iterable[Path]) -> Reading:
     return replace(reading, labels=section_labels(contents(), reading))
 
 
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Puts the file's name before a reader's message."""
+    try:
+        yield
+    except Malformed as error:
+        kind = OtherLanguagesError if isinstance(error, OtherLanguage) else InputError
+        raise kind(f"{path}{error}") from None
+
+
 def file_bytes(path: Path) -> bytes:
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        fault = OtherFormat if of(path) in _SHARED_SUFFIXES else Malformed
+        fault = OtherFormat if (format := of(path)) and format.shares_suffix else Malformed
         raise fault(None, f"larger than {MAX_BYTES >> 20} MiB; split it")
     return data
-
-
-def read(format: str, data: bytes, reading: Reading) -> Document:
-    check_signature(format, data)
-    document: Document = import_module(f"dragoman.documents.{_MODULES[format]}").read(data, reading)
-    for segment in document.segments:
-        if isinstance(segment, Message):
-            segment.set_languages(reading.source, reading.target)
-    return document

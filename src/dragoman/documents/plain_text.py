@@ -4,6 +4,7 @@ import re
 
 from dragoman.documents.core.document import Document, Reading, has_words
 from dragoman.documents.core.splice import Splice
+from dragoman.documents.messages.message import add_message
 
 # Lines up to one that ends a sentence, or to a blank one. A bullet or a number begins anew.
 _BULLET = r"(?:[-*+•–>]|\d{1,3}[.)]|[a-z]\))[ \t]+"
@@ -19,6 +20,6 @@ def read(data: bytes, reading: Reading) -> Document:
     splice = Splice(data, reading.encoding)
     for passage in _PASSAGE.finditer(splice.text):
         if passage[1] and has_words([passage[1]]):
-            message = splice.message(passage.start(1), passage[1], mnemonics=False)
+            message = add_message(splice, passage.start(1), passage[1], mnemonics=False)
             splice.edit(*passage.span(1), message.text)
     return splice.document()

@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from dragoman.corpora.corpus import BILINGUAL, suffix_of
+from dragoman.documents.pairs import SUFFIXES, suffix_of
 from dragoman.errors import InputError
 from dragoman.text import languages
 from dragoman.text.plural_rules import category_numbers
 
 _OTHER_SCRIPT, _NO_REGION = 1, 4  # As `languages.closeness` counts.
-_SCRIPTS = {"latin": "latn", "cyrillic": "cyrl"}  # gettext's modifiers.
 
 
 def files_of(path: Path) -> list[Path]:
@@ -20,7 +19,7 @@ def files_of(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     found = sorted(path.parent.glob(f"{glob.escape(path.name)}.*")) if path.name else []
-    found = [file for file in found if suffix_of(file) not in BILINGUAL and ending_language(file)]
+    found = [file for file in found if suffix_of(file) not in SUFFIXES and ending_language(file)]
     return [*found, *in_folder(path)] if path.is_dir() else found
 
 
@@ -35,7 +34,7 @@ def in_folder(folder: Path) -> list[Path]:
         seen.add(Path(parent).resolve())
         folders[:] = [n for n in folders if n[0] != "." and Path(parent, n).resolve() not in seen]
         files = (Path(parent, name) for name in names if name[0] != ".")
-        found += [file for file in files if suffix_of(file) in BILINGUAL or ending_language(file)]
+        found += [file for file in files if suffix_of(file) in SUFFIXES or ending_language(file)]
     return sorted(found)
 
 
@@ -60,17 +59,6 @@ def languages_in_path(file: Path, folder: Path) -> list[str]:
 
 def _is_language(code: str) -> bool:
     return (len(code) == 2 or languages.normalise(code) == code) and bool(category_numbers(code))
-
-
-def code_of(label: str | None) -> str | None:
-    """The normalised code for a label such as de_DE.UTF-8 or sr@latin."""
-    name, _, modifier = (label or "").strip().partition("@")
-    code = languages.named(name.partition(".")[0])
-    if not code or code in ("und", "mul", "zxx"):
-        return None
-    if script := _SCRIPTS.get(modifier):
-        return "-".join([languages.primary(code), script, *code.split("-")[1:]])
-    return f"{code}-{modifier[:8].lower()}" if modifier.isascii() and modifier.isalpha() else code
 
 
 def fitting(codes: Iterable[str], asked: str) -> dict[str, int]:

@@ -2,23 +2,24 @@
 
 import itertools
 import logging
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from dragoman.corpora import memories, tables
-from dragoman.corpora.corpus import BILINGUAL, Corpus, suffix_of
+from dragoman.corpora.corpus import Corpus
+from dragoman.documents.core.document import Reading
+from dragoman.documents.core.units import Unit
+from dragoman.documents.pairs import SUFFIXES, is_table, read_units, runs_backwards, suffix_of
+from dragoman.documents.tables import pairs as tables
 from dragoman.errors import InputError
-from dragoman.memory import bilingual, folders
+from dragoman.memory import folders
 from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.text import languages
-from dragoman.text.direction import Direction, OtherLanguagesError
-from dragoman.text.lines import CHUNK, open_bytes
+from dragoman.text.direction import Direction, OtherLanguagesError, code_of
+from dragoman.text.plural_rules import category_numbers
 
-_XLIFF = (".xlf", ".xliff")
-_PO_LANGUAGE = re.compile(rb'^"Language: *([\w@.-]+) *\\n"', re.MULTILINE)
+_ALL_BUT_ONE = (0, *range(2, 200))
 log = logging.getLogger("dragoman")
 
 
@@ -36,10 +37,10 @@ def read_memory(path: Path, direction: Direction, encoding: str = "utf-8") -> Me
     except InputError:
         if path.is_dir():
             return _read_folder(path, direction, encoding)
-        if suffix_of(path) in BILINGUAL:
+        if suffix_of(path) in SUFFIXES:
             raise
         raise OtherLanguagesError(
-            f"{path} is no memory; give a folder, a file that ends in {', '.join(BILINGUAL)}, or "
+            f"{path} is no memory; give a folder, a file that ends in {', '.join(SUFFIXES)}, or "
             f"the stem of STEM.{direction.source} and STEM.{direction.target}"
         ) from None
     if not (memory := Memory(_units(corpus))):
@@ -47,27 +48,30 @@ def read_memory(path: Path, direction: Direction, encoding: str = "utf-8") -> Me
     return memory
 
 
-def _units(corpus: Corpus) -> Iterable[MemoryUnit]:
+def _units(corpus: Corpus) -> Iterator[MemoryUnit]:
     path, direction = corpus.files[0], corpus.direction
-    suffix = suffix_of(path) if len(corpus.files) == 1 else ""
-    if suffix == ".tmx":
-        return bilingual.tmx_units(path, direction)
-    if suffix in _XLIFF:
-        return _xliff_units(path, direction)
-    if suffix == ".po":
-        catalogue, _ = memories.read_catalogue(path, corpus.encoding)
-        code = folders.code_of(catalogue.metadata.get("Language"))
-        reverse = direction.is_reversed(str(path), None, code)
-        return bilingual.po_units(catalogue, direction[not reverse], reverse)
-    return itertools.starmap(MemoryUnit, corpus.raw_pairs())
+    if len(corpus.files) == 2:
+        yield from itertools.starmap(MemoryUnit, corpus.raw_pairs())
+        return
+    for unit in read_units(path, Reading(*direction, corpus.encoding)):
+        yield from _remembered(unit, direction.target, runs_backwards(path, unit, direction))
 
 
-def _xliff_units(path: Path, direction: Direction) -> Iterator[MemoryUnit]:
-    for element in memories.elements(path, "trans-unit", "segment"):
-        place = f"{path}, line {element.sourceline}:"
-        reverse = direction.is_reversed(place, *memories.xliff_languages(element))
-        if unit := bilingual.xliff_unit(element, direction.target, reverse):
-            yield unit
+def _remembered(unit: Unit, language: str, reverse: bool) -> Iterator[MemoryUnit]:
+    """`language` is the one that we translate into. With `reverse`, the unit's source is in it."""
+    forms: list[tuple[str, tuple[int, ...]]] = [(unit.source, ())]
+    if form := unit.form:
+        forms = [(unit.source, (1,))] if 1 in form.numbers else []
+        # The singular's form is also the plural's translation where 21 takes it.
+        if form.numbers and (1 not in form.numbers or (form.numbers[-1] > 1 and form.is_complete)):
+            forms.append((form.plural, _ALL_BUT_ONE if reverse else form.numbers))
+    elif unit.category:
+        usual = [0] if unit.category == "zero" else []
+        numbers = tuple(category_numbers(language).get(unit.category, usual))
+        forms = [(unit.source, numbers)] if numbers else []
+    for source, numbers in () if unit.is_draft else forms:
+        texts = (unit.target, source) if reverse else (source, unit.target)
+        yield MemoryUnit(*texts, unit.context, numbers)
 
 
 def _read_folder(folder: Path, direction: Direction, encoding: str) -> Memory:
@@ -75,7 +79,7 @@ def _read_folder(folder: Path, direction: Direction, encoding: str) -> Memory:
     files = folders.in_folder(folder)
     parts = list(_aligned_parts(files, direction, encoding))
     has_others = False
-    for file in (file for file in files if suffix_of(file) in BILINGUAL):
+    for file in (file for file in files if suffix_of(file) in SUFFIXES):
         found = []
         with suppress(OtherLanguagesError):
             found = list(_parts(file, folder, direction, encoding))
@@ -92,7 +96,7 @@ def _read_folder(folder: Path, direction: Direction, encoding: str) -> Memory:
     if not (memory := Memory((), *(units for _, _, units in chosen))):
         raise OtherLanguagesError(
             f"{folder} holds no translation between {direction}; check --from and --to, and that "
-            f"its files end in {', '.join(BILINGUAL)}"
+            f"its files end in {', '.join(SUFFIXES)}"
         )
     return memory
 
@@ -101,7 +105,7 @@ def _aligned_parts(
     files: list[Path], direction: Direction, encoding: str
 ) -> Iterator[tuple[Path, _Part]]:
     sides: dict[Path, dict[str | None, Path]] = {}
-    for file in (file for file in files if suffix_of(file) not in BILINGUAL):
+    for file in (file for file in files if suffix_of(file) not in SUFFIXES):
         stem = file.with_name(file.name.removesuffix(".gz")).with_suffix("")
         sides.setdefault(stem, {})[folders.ending_language(file)] = file
     for side in sides.values():
@@ -112,50 +116,23 @@ def _aligned_parts(
 
 def _parts(file: Path, folder: Path, direction: Direction, encoding: str) -> Iterator[_Part]:
     """The language that a file declares counts, or else the one that its path names."""
-    codes = list(filter(None, map(folders.code_of, folders.languages_in_path(file, folder))))
+    codes = list(filter(None, map(code_of, folders.languages_in_path(file, folder))))
     ours = (code for code in reversed(codes) if languages.same(code, direction.target))
     by_path = next(ours, codes[-1] if codes else None)
-    suffix = suffix_of(file)
-    if suffix == ".po":
-        yield from _po_parts(file, by_path, direction, encoding)
-    elif suffix in _XLIFF:
-        yield from _xliff_parts(file, by_path, direction)
-    else:
-        declares = suffix == ".tmx" or tables.names_languages(file, direction, encoding)
+    if is_table(file):
+        declares = tables.names_languages(file, direction, encoding)
         language = direction.target if declares else by_path
         if not language or languages.same(language, direction.target):
             units = list(_units(Corpus((file,), direction, encoding)))
             yield _Part(language or direction.target, units, not language)
-
-
-def _po_parts(
-    file: Path, by_path: str | None, direction: Direction, encoding: str
-) -> Iterator[_Part]:
-    # A locale folder has dozens of languages, and parsing is slow.
-    with open_bytes(file) as opened:
-        peeked = _PO_LANGUAGE.search(opened.read(CHUNK))
-    code = peeked and folders.code_of(peeked[1].decode())
-    if code and not any(languages.same(code, side) for side in direction):
         return
-    catalogue, _ = memories.read_catalogue(file, encoding)
-    code = folders.code_of(catalogue.metadata.get("Language")) or by_path
-    source = folders.code_of(catalogue.metadata.get("X-Source-Language"))
-    # Read backwards, the en.po beside a de.po would give English for German.
-    reverse = direction.is_reversed(str(file), source, code)
-    if reverse and not languages.same(source or "en", direction.target):
-        return
-    units = list(bilingual.po_units(catalogue, code or direction.target, reverse))
-    yield _Part(code if code and not reverse else direction.target, units, not code)
-
-
-def _xliff_parts(file: Path, by_path: str | None, direction: Direction) -> Iterator[_Part]:
     found: dict[str | None, list[MemoryUnit]] = {}
-    for element in memories.elements(file, "trans-unit", "segment"):
-        source, target = map(folders.code_of, memories.xliff_languages(element))
+    for unit in read_units(file, Reading(*direction, encoding)):
+        source, target = code_of(unit.languages[0]), code_of(unit.languages[1]) or by_path
         with suppress(OtherLanguagesError):
-            reverse = direction.is_reversed(str(file), source, target := target or by_path)
-            if reverse and not source:
-                continue
-            if unit := bilingual.xliff_unit(element, direction.target, reverse):
-                found.setdefault(source if reverse else target, []).append(unit)
-    return (_Part(code or direction.target, units, not code) for code, units in found.items())
+            reverse = direction.is_reversed(source, target)
+            # Read backwards, the en.po beside a de.po would give English for German.
+            if not reverse or languages.same(source or "en", direction.target):
+                language = (source or "en") if reverse else target
+                found.setdefault(language, []).extend(_remembered(unit, direction.target, reverse))
+    yield from (_Part(code or direction.target, units, not code) for code, units in found.items())

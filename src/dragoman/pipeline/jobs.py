@@ -3,10 +3,11 @@
 So a retry is plain sequential code, and still shares a batch with all other sentences.
 """
 
-from collections.abc import Generator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from dragoman.boundary import TokenPair
+from dragoman.pipeline.records import Finished, Text
 from dragoman.search.beam import Request
 
 
@@ -25,3 +26,28 @@ class Encoding(NamedTuple):
 T = TypeVar("T")
 Job = Generator[Request | Alignment | Encoding, Any, T]
 """A `Request` is answered with its hypotheses, and the others with a table for each item."""
+Deliver = Callable[[Finished | Exception], None]
+
+
+class Worker(Protocol):
+    """Does one step's work on the texts of one call."""
+
+    def jobs(self, text: Text, deliver: Deliver) -> Iterator[Job[None]]:
+        """The jobs for one text. The last of them to end calls `deliver`."""
+
+
+def delivering_errors(
+    jobs: Callable[[], Iterable[Job[None]]], deliver: Deliver
+) -> Iterator[Job[None]]:
+    """Makes an error the text's result, since it must not end the other texts in its batch."""
+
+    def guarded(job: Job[None]) -> Job[None]:
+        try:
+            yield from job
+        except Exception as error:
+            deliver(error)
+
+    try:
+        yield from map(guarded, jobs())
+    except Exception as error:
+        deliver(error)

@@ -1,13 +1,16 @@
-"""A loaded model, set to one direction."""
+"""A model as the pipeline sees it: set to one direction, with or without its weights."""
 
 import copy
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
+
+from cachetools import LRUCache
 
 from dragoman.backends.compute import Compute
 from dragoman.boundary import EnsembleSource
+from dragoman.checkpoint.capabilities import capabilities_of
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.checkpoint.folder import Leg
 from dragoman.checks.rules import rules_for
@@ -16,23 +19,23 @@ from dragoman.options import SearchOptions
 from dragoman.search.beam import Hypothesis
 from dragoman.text.tokenizer import Vocabulary
 
-if TYPE_CHECKING:
-    from dragoman.pipeline.generate.adapt import Adapter
-
 AT_LIMIT = "the output reached the length limit, and may be incomplete"
+_MOST_KEPT = 4
 _UNWRITTEN = "the model cannot write a character here, which is left out"
 
 
 class Model:
-    """Turns text into a model's ids and back."""
+    """All of a model but its weights: its vocabularies, prompt, tuning and capabilities."""
 
     def __init__(self, leg: Leg) -> None:
         self.folder = leg.folder
         self.config = leg.folder.config
         self.tuning = self.config.tuned
+        self.can = capabilities_of(self.config.architecture)
         self.tokenizer = leg.folder.tokenizer()
         self._carried: dict[str, bool] = {}
-        self.adapters: dict[object, Adapter] = {}
+        self.kept: LRUCache[object, Any] = LRUCache(_MOST_KEPT)
+        """What stages have worked out for this model. It is freed when the model is unloaded."""
         self._peer_vocabularies = [peer.tokenizer().source for peer in leg.folder.models[1:]]
         self._set_direction(leg)
 

@@ -95,6 +95,15 @@ def summed_up(text: str, sentences: Sequence[Sentence]) -> Translation:
     return Translation(text, score, (*warnings,), (), (*sentences,), risk)
 
 
+def from_parts(source: str, text: str, parts: Sequence[Sentence]) -> Sentence:
+    """One record for a sentence that was translated in parts."""
+    origins = {part.origin for part in parts} - {"source"}
+    origin: Origin = "adapted" if "adapted" in origins else "model" if origins else "source"
+    scores = [part.score for part in parts if part.score] or [0.0]
+    warnings = dict.fromkeys(warning for part in parts for warning in part.warnings)
+    return Sentence(source, text, origin, sum(scores) / len(scores), (*warnings,))
+
+
 class Finished(NamedTuple):
     translation: Translation
     marked: Marked | None = None

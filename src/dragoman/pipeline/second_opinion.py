@@ -1,13 +1,14 @@
 """The step after a route's last: the encoder and the rules judge each sentence's translation."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from dragoman.boundary import Floats
 from dragoman.checks.risk.opinion import Judge
-from dragoman.pipeline.jobs import Encoding, Job
-from dragoman.pipeline.records import Finished, Sentence, Translation, summed_up
+from dragoman.checks.risk.weights import Weights
+from dragoman.pipeline.jobs import Deliver, Encoding, Job, delivering_errors
+from dragoman.pipeline.records import Finished, Sentence, Text, Translation, summed_up
 from dragoman.text.sentences import Span
 from dragoman.text.tokenizer import Vocabulary
 
@@ -17,14 +18,21 @@ _LONGEST_WORD = 20  # Characters. A longer text with no space is in a script tha
 
 class SecondOpinion:
     def __init__(
-        self, vocabulary: Vocabulary | None, source: str | None, target: str | None, scored: bool
+        self,
+        vocabulary: Vocabulary | None,
+        source: str | None,
+        target: str | None,
+        score_weights: Weights | None = None,
     ) -> None:
-        """Without the encoder's vocabulary, the rules judge alone. `scored` says whether a
-        sentence's score is that of one model, which is what the risk was fitted to."""
-        self._judge = Judge(vocabulary, source, target)
-        self._scored = scored
+        """The arguments are those of `Judge`."""
+        self._judge = Judge(vocabulary, source, target, score_weights)
+        self._is_scored = bool(score_weights)
 
-    def job(self, done: Finished, deliver: Callable[[Finished], None]) -> Job[None]:
+    def jobs(self, text: Text, deliver: Deliver) -> Iterator[Job[None]]:
+        assert isinstance(text, Finished)
+        return delivering_errors(lambda: [self._job(text, deliver)], deliver)
+
+    def _job(self, done: Finished, deliver: Deliver) -> Job[None]:
         versions = [done.translation, *done.translation.alternatives]
         distinct = list(dict.fromkeys(each for version in versions for each in version.sentences))
         judged: dict[Sentence, Sentence] = {}
@@ -43,7 +51,7 @@ class SecondOpinion:
         deliver(done._replace(translation=replace(best, alternatives=tuple(others))))
 
     def judged(self, sentence: Sentence, states: list[Floats]) -> Sentence:
-        score = sentence.score if self._scored and sentence.origin == "model" else None
+        score = sentence.score if self._is_scored and sentence.origin == "model" else None
         warnings = sentence.warnings
         verdict = self._judge.verdict(sentence.source, sentence.text, states, score, bool(warnings))
         findings = verdict.findings

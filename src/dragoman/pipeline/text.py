@@ -1,12 +1,14 @@
 """One text on its way through a model: cut into sentences, and put together again."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from dragoman.pipeline import pivot
 from dragoman.pipeline.finish.tags import Stretch, place_tags
-from dragoman.pipeline.jobs import Job
+from dragoman.pipeline.jobs import Deliver, Job, delivering_errors
+from dragoman.pipeline.model import Model
 from dragoman.pipeline.prepare.begin import without_markup
 from dragoman.pipeline.prepare.protect import Source
 from dragoman.pipeline.prepare.recall import recall
@@ -19,6 +21,33 @@ from dragoman.text.literal_tags import literal_tags
 from dragoman.text.marked import ATOMS, BREAKS, MARKUP, Marked
 from dragoman.text.protected import shadow
 from dragoman.text.sentences import Span
+
+
+class TextTranslator:
+    """The worker of a step that translates."""
+
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self._translator = SentenceTranslator(model, settings)
+        self._document: deque[Iterator[Job[None]]] = deque()
+        """With context: the jobs of the texts since the last blank one, which run in turn."""
+
+    def jobs(self, text: Text, deliver: Deliver) -> Iterator[Job[None]]:
+        translator, document = self._translator, self._document
+        jobs = delivering_errors(lambda: TextJob(text, translator, deliver).jobs(), deliver)
+        if not translator.settings.context:
+            return jobs
+        document.append(jobs)
+        if not characters(text).strip():  # It parts documents, which then run side by side.
+            self._translator = SentenceTranslator(translator.model, translator.settings)
+            self._document = deque()
+        return iter([_in_turn(document)] if len(document) == 1 else [])
+
+
+def _in_turn(document: deque[Iterator[Job[None]]]) -> Job[None]:
+    while document:
+        for job in document[0]:
+            yield from job
+        document.popleft()
 
 
 class TextJob:
@@ -173,18 +202,22 @@ class TextJob:
 
     def _shorten(self) -> Job[None]:
         """Puts shorter sentences into the best version, if it is too long and they make it fit."""
-        best = self._assemblies[0]
-        if not (over := excess(best.text(), self._limit)):
+        best, can = self._assemblies[0], self._model.can
+        over = excess(best.text(), self._limit)
+        # Without the guard, scores and alignments, nothing would vouch for a shorter version.
+        if not (over and self._settings.guard and can.scores and can.aligns):
             return
-        from dragoman.pipeline.finish.shorten import shorten
+        from dragoman.pipeline.finish import shorten
 
-        def translate(settings: Settings, text: str) -> Job[list[Sentence]]:
-            translator = SentenceTranslator(self._model, settings)
-            return translator.translate(text, self._number, self._context)
-
-        shorter = yield from shorten(self._model, self._settings, translate, best.sentences, over)
-        if shorter:
-            self._assemblies[0] = best.with_sentences(shorter)
+        wide, choices = shorten.widened(self._settings), []
+        for sentence in best.sentences:
+            versions: list[Sentence] = []
+            if shorten.may_shorten(sentence):
+                again = SentenceTranslator(self._model, wide)
+                versions = yield from again.translate(sentence.source, self._number, self._context)
+            choices.append((yield from shorten.choices(self._model, sentence, versions)))
+        if chosen := shorten.cheapest(choices, over):
+            self._assemblies[0] = best.with_sentences([option.sentence for option in chosen])
 
     def _with_tags(self, assembly: "_Assembly") -> Job[Marked]:
         marked = Marked(assembly.close())

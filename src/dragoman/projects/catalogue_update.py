@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from dragoman.documents.conventions import conformed
 from dragoman.documents.core.document import Entry, Segment
-from dragoman.projects import entries
-from dragoman.projects.state import Record
+from dragoman.projects.state import Record, entry_digest, source_digest, value_digest
 from dragoman.projects.update import (
     BOTH_CHANGED,
     CHANGED,
@@ -49,7 +48,8 @@ class CatalogueUpdate(Update):
     def __init__(self, inputs: Inputs) -> None:
         super().__init__(inputs)
         target, existing = inputs.target, inputs.existing
-        self._format = format = target.format or ""
+        assert target.format
+        self._format = format = target.format
         self._document = self.read_source(
             conformed(format, inputs.source, existing, target.reading.encoding)
         )
@@ -57,33 +57,27 @@ class CatalogueUpdate(Update):
         self._is_bilingual = any(entry.source is not None for entry in every)
         if target.in_place and every and not self._is_bilingual:
             raise self.refusal(": it has no column for a language; give another --out")
-        self._theirs = self._read(existing) if existing else {}
-        if format == "po" and (header := self._theirs.pop("", None)):
-            every[0].kept = header.raw or None
-        self._entries = {entry.key: entry for entry in every if entry.key or format != "po"}
-        self._sources = {k: entries.source_digest(format, e) for k, e in self._entries.items()}
+        theirs = self.read_translation(existing, self._is_bilingual) if existing else None
+        self._theirs = {entry.key: entry for entry in theirs.entries} if theirs else {}
+        if theirs and theirs.header and self._document.header:
+            self._document.header.kept = theirs.header.raw or None
+        self._entries = {entry.key: entry for entry in every}
+        self._sources = {k: source_digest(e) for k, e in self._entries.items()}
         self._held = self._find_held()
         self._kept: dict[str, _Held] = {}
         self._guides: dict[str, _Held] = {}
         self._match()
         self._check_related()
 
-    def _read(self, data: bytes, is_new: bool = False) -> dict[str, Entry]:
-        document = self.read_translation(data, self._is_bilingual, is_new)
-        return {entry.key: entry for entry in document.entries}
-
-    def _digest(self, raw: str) -> tuple[str]:
-        return (entries.value_digest(self._format, raw),)
-
     def _find_held(self) -> dict[str, _Held]:
         found = {key: e for key, e in self._entries.items() if self._is_bilingual and e.raw}
         for key, entry in self._theirs.items():
             ours = self._entries.get(key)
             is_setting = ours and not ours.segments and not self._is_bilingual
-            if is_setting or not entries.is_empty(entry):
+            if is_setting or not entry.is_empty:
                 found[key] = entry
         records = self.records(
-            [key + self._digest(entry.raw)[0] for key, entry in found.items()],
+            [key + entry_digest(entry) for key, entry in found.items()],
             lambda record: [(record.key or "") + each for each in record.translation],
         )
         by_key: dict[str | None, list[Record]] = defaultdict(list)
@@ -98,7 +92,7 @@ class CatalogueUpdate(Update):
     def _is_copy(self, found: Mapping[str, Entry]) -> bool:
         """People begin a translation by copying the source's file."""
         prose = [e for key, e in self._entries.items() if e.segments and key in found]
-        is_same = all(self._digest(found[e.key].raw)[0] == self._sources[e.key] for e in prose)
+        is_same = all(entry_digest(found[e.key]) == self._sources[e.key] for e in prose)
         return is_same and any(" " in text for e in prose for text in plain(e.segments))
 
     def _traced(
@@ -108,10 +102,10 @@ class CatalogueUpdate(Update):
         by_translation: Mapping[tuple[str, ...], list[Record]],
     ) -> _Held:
         """Finds out which source a translation was made for, and by whom."""
-        key, translation = entry.key, self._digest(entry.raw)
+        key, translation = entry.key, (entry_digest(entry),)
         present, ours = self._sources.get(key), self._entries.get(key)
         if entry.previous is not None:
-            source, text = self._digest(entry.previous)[0], tuple(entry.previous.split("\0"))
+            source, text = value_digest(entry.previous), tuple(entry.previous.split("\0"))
             return _Held(entry, Record(key, source, translation, text=text))
         # A merge may leave several records for a key, and a person may rename one in both files.
         same = [record for record in own if record.translation == translation]
@@ -120,13 +114,13 @@ class CatalogueUpdate(Update):
             return _Held(entry, record)
         if same:
             return _Held(entry, same[-1])
-        if self._format == "po" and not own and entries.is_draft(entry):
+        if entry.unmarked is not None and not own:
             # msgmerge without --previous: the translation of another source, marked as fuzzy.
-            unmarked = self._digest(entry.raw.replace("#, fuzzy\n", ""))
+            unmarked = (value_digest(entry.unmarked),)
             if guessed := by_translation.get(unmarked) or by_translation.get(translation):
                 return _Held(entry, guessed[0])
         if entry.source is not None and not (own and self.inputs.target.in_place):
-            source = entries.source_digest(self._format, entry)
+            source = source_digest(entry)
             return _Held(entry, Record(key, source, translation, text=plain(entry.segments)))
         if own:
             record = next((r for r in own if r.source == present), own[-1])
@@ -171,7 +165,7 @@ class CatalogueUpdate(Update):
             raise self.unrelated()
 
     def _keep(self, entry: Entry, held: _Held, change: str) -> None:
-        entry.kept = entries.moved(self._format, held.entry.raw, entry)
+        entry.kept = held.entry.moved_to(entry.stem)
         held.is_used, self._kept[entry.key] = True, held
         self.counts[change] += bool(entry.segments) or change == "changed"
 
@@ -180,7 +174,7 @@ class CatalogueUpdate(Update):
             record = held.record
             is_own = not record.machine and record.translation != (record.source,)
             if held.is_edited or (is_own and not entry.segments):
-                was_updated = self._digest(held.entry.raw)[0] == self._sources[entry.key]
+                was_updated = entry_digest(held.entry) == self._sources[entry.key]
                 reason = (BOTH_CHANGED if held.is_edited else _KEPT_VALUE) * (not was_updated)
                 held.record = replace(record, review=reason, text=())
                 self._keep(entry, held, "changed")
@@ -197,7 +191,13 @@ class CatalogueUpdate(Update):
                 from rapidfuzz import fuzz, process
 
                 text = " ".join(plain(entry.segments))
-                least = SIMILAR if text in entry.key or self._format == "po" else _RENAMED
+                # A plural's key has only the first of its sources.
+                is_keyed_by_text = (
+                    text in entry.key
+                    or "\0" in (entry.source or "")
+                    or entry.key.endswith(entry.source or "\0")
+                )
+                least = SIMILAR if is_keyed_by_text else _RENAMED
                 if best := process.extractOne(text, gone, scorer=fuzz.ratio, score_cutoff=least):
                     held = best[2]
                     held.is_used, self._guides[entry.key] = True, held
@@ -209,11 +209,11 @@ class CatalogueUpdate(Update):
         if record.review or not record.text or record.translation == (record.source,):
             return []
         is_stale = record.source != self._sources.get(entry.key)
-        if entries.is_draft(entry) and not (record.machine or is_stale):
+        if entry.is_draft and not (record.machine or is_stale):
             return []  # Nothing tells how good it is.
         segments = (self._entries.get(entry.key) or entry).segments
         has_tags = entry.source is not None and any(each.source.tags for each in segments)
-        targets = entries.translations(self._format, entry)
+        targets = entry.translations
         # More than two forms of a plural have one source, and would match each other's.
         if has_tags or len(targets) != len(record.text) or len(set(record.text)) < len(targets):
             return []
@@ -229,7 +229,9 @@ class CatalogueUpdate(Update):
         data, final = None, self._theirs
         if not self._is_as_before():
             data = written(self._document.write)
-            final = self._read(data, is_new=True)
+            final = {
+                e.key: e for e in self.read_translation(data, self._is_bilingual, True).entries
+            }
             self._check_kept(final)
             if self._is_alike(data, final):
                 data, final = None, self._theirs
@@ -245,13 +247,13 @@ class CatalogueUpdate(Update):
         listed = [e for e in self._entries.values() if not (e.is_optional and e.kept is None)]
         before = [(entry.key, entry.raw) for entry in self._theirs.values()]
         is_same = [(entry.key, entry.kept) for entry in listed] == before
-        return is_same and bool(self.inputs.existing) and self._format not in ("csv", "tsv")
+        return is_same and bool(self.inputs.existing) and not self._format.is_table
 
     def _is_alike(self, data: bytes, final: Mapping[str, Entry]) -> bool:
-        if self._format in ("csv", "tsv") or self.due or not self.inputs.existing:
+        if self._format.is_table or self.due or not self.inputs.existing:
             return data == self.inputs.existing
         ours, theirs = (
-            [(k, self._digest(e.raw), e.source) for k, e in each.items() if k in self._entries]
+            [(k, (entry_digest(e),), e.source) for k, e in each.items() if k in self._entries]
             for each in (final, self._theirs)
         )
         return ours == theirs and self._theirs.keys() <= final.keys()
@@ -259,8 +261,8 @@ class CatalogueUpdate(Update):
     def _check_kept(self, final: Mapping[str, Entry]) -> None:
         """The last guard against losing a translation whose form does not fit the source's."""
         for key, held in self._kept.items():
-            old = {" ".join(t.split()) for t in entries.translations(self._format, held.entry)}
-            new = entries.translations(self._format, final[key]) if key in final else ()
+            old = {" ".join(t.split()) for t in held.entry.translations}
+            new = final[key].translations if key in final else ()
             if old and not old & {" ".join(text.split()) for text in new}:
                 raise self.refusal(
                     f": the translation of {key!r} has another form than its source; give it the "
@@ -297,12 +299,12 @@ class CatalogueUpdate(Update):
             machine, review = True, reasons(entry.segments, done, *first)
         # A copy's record has no text, but a translation's keeps its own while its key is skipped.
         text = plain(entry.segments) or (held.record.text if held else ())
-        record = Record(key, self._sources[key], self._digest(final.raw), machine, review, text)
+        record = Record(key, self._sources[key], (entry_digest(final),), machine, review, text)
         result.records.append(record)
         if review:
             is_lost = guide and not guide.record.machine
-            old = entries.translations(self._format, guide.entry) if guide and is_lost else ()
-            texts = entries.translations(self._format, final) or [final.raw]
+            old = guide.entry.translations if guide and is_lost else ()
+            texts = final.translations or [final.raw]
             place = final.segments[0].place if final.segments else ""
             made = [done[segment] for segment in entry.segments if segment in done]
             name = key.replace("\x04", "|")

@@ -10,12 +10,11 @@ from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 
 from dragoman.documents.core.document import Malformed
-from dragoman.documents.prose.paragraphs import ANCHORS, Paragraph, Prose, gap_digest
+from dragoman.documents.prose.paragraphs import Paragraph, Prose
 from dragoman.projects.state import Record
 
 _UNSURE = "it was adopted by its place, but its length is far from its source's"
 _BLANK_LINE = re.compile(r"\n[ \t]*\r?\n")
-_LANDMARK = re.compile(r"\d+|`[^`]+`|https?://[\w./#-]*\w")
 _SHORTEST_MEASURED, _WIDEST_RATIO = 60, 2.2
 
 
@@ -130,14 +129,14 @@ def _tied(records: Sequence[Record], found: list[Paragraph], page: Prose) -> lis
     """Paragraphs that were joined or split stay together, as the first record's."""
     text = page.text[found[0].block.start : found[-1].block.end]
     # Plain text reads as another number of passages when it is only wrapped otherwise.
-    is_split = len(found) > 1 and (page.format != "text" or bool(_BLANK_LINE.search(text)))
+    is_split = len(found) > 1 and (not page.is_plain_text or bool(_BLANK_LINE.search(text)))
     first = Held(replace(records[0], is_split=is_split, margins=(0, 0)), found)
     return [first, *(Held(replace(record, is_joined=True), []) for record in records[1:])]
 
 
 def adopted(records: Sequence[Record], source: Prose, page: Prose) -> list[Held]:
     """For a translation that we have never seen. `records` has one for each source paragraph."""
-    if source.format == "text":
+    if source.is_plain_text:
         held = _by_blank_lines(records, source, page)
     else:
         held = []
@@ -165,8 +164,8 @@ def _unclear(first: Paragraph, found: int, expected: int) -> Malformed:
 
 def _by_structure(source: Prose, page: Prose) -> Iterator[tuple[range, range]]:
     """Stretches that belong together. They are cut wherever both pages have the same landmark."""
-    shapes = _shapes(source), _shapes(page)
-    marks = _landmarks(source), _landmarks(page)
+    shapes = source.shapes(), page.shapes()
+    marks = source.landmarks(), page.landmarks()
     waiting = [(range(len(shapes[0])), range(len(shapes[1])))]
     while waiting:
         i, j = waiting.pop()
@@ -190,29 +189,6 @@ def _sure(ours: list[str], theirs: list[str], most: int) -> list[tuple[int, int]
     a, b = ([at for at, item in enumerate(each) if item in shared] for each in (ours, theirs))
     pairs = list(zip(a, b, strict=True))
     return pairs if all(ours[x] == theirs[y] for x, y in pairs) else []
-
-
-def _shapes(page: Prose) -> list[str]:
-    """The markup that begins each paragraph, such as a heading's # or a list item's tag."""
-    shapes = []
-    for gap in page.gaps()[:-1]:
-        tail = re.sub(ANCHORS, "", gap[-200:])
-        tags = re.findall(r"<(\w+)", tail) if page.format == "html" else []
-        shapes.append(tags[-1] if tags else re.sub(r"[\s\d]", "", tail.rpartition("\n")[2]))
-    return shapes
-
-
-def _landmarks(page: Prose) -> list[str]:
-    """What translating leaves alone: the code or the times before a paragraph, and its numbers."""
-    marks = []
-    for gap, paragraph in zip(page.gaps(), page.paragraphs, strict=False):
-        if times := re.findall(r"\d+:\d\d[.,]\d+", gap[-200:]):
-            marks.append(" ".join(times[-2:]))
-            continue
-        lines = re.sub(ANCHORS, "", gap[-2000:]).strip().count("\n")
-        code = gap_digest(gap, loosely=True) * (lines > 1 and page.format not in ("html", "rst"))
-        marks.append(code or " ".join(sorted(_LANDMARK.findall(paragraph.raw))))
-    return marks
 
 
 def _by_blank_lines(records: Sequence[Record], source: Prose, page: Prose) -> list[Held]:

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from dragoman.documents import formats
 from dragoman.documents.core.document import Reading
-from dragoman.documents.prose.paragraphs import PACKED, Prose, gap_digest
+from dragoman.documents.prose.paragraphs import Prose, gap_digest
 from dragoman.errors import InputError
-from dragoman.projects import entries
 from dragoman.projects.paths import Target
-from dragoman.projects.state import Record
+from dragoman.projects.state import Record, entry_digest
 from dragoman.projects.update import read_translation
 from dragoman.projects.whole_file_update import file_digest
 
@@ -22,19 +21,22 @@ def is_as_written(path: Path, records: Sequence[Record], source: str, language: 
     seen, data = [each for record in records for each in record.translation], path.read_bytes()
     if len(records) == 1 and records[0].key == "":
         return records[0].machine and seen == [file_digest(data)]
-    format = formats.of(path) or ""
+    format = formats.of(path)
     target = Target(path, path, format, Reading(source, language, overwrite=True, syncing=True))
     try:
-        document = read_translation(target, data, format in formats.BILINGUAL) if format else None
+        document = read_translation(target, data, format.kind == "bilingual") if format else None
     except InputError:
         return False
-    if not document or not all(record.source for record in records if record.key != "end"):
+    if (
+        not format
+        or not document
+        or not all(record.source for record in records if record.key != "end")
+    ):
         return False
     if document.entries:
-        raws = (entry.raw for entry in document.entries if entry.key and entry.raw)
-        return seen == [entries.value_digest(format, raw) for raw in raws]
+        return seen == [entry_digest(entry) for entry in document.entries if entry.raw]
     page = Prose(format, data, document, False)
-    if format in PACKED:
+    if page.is_packed:
         return seen[-1:] == [page.rest()] and seen[:-1] == [p.digest for p in page.paragraphs]
     gaps = [gap_digest(gap, loosely=True) for gap in page.gaps()]
     return seen == [p.digest for p in page.paragraphs] and gaps == [r.written for r in records]

@@ -9,23 +9,21 @@ from typing import NamedTuple
 from dragoman.documents import formats
 from dragoman.documents.core.document import Reading
 from dragoman.errors import InputError
-from dragoman.files import list_folder
 from dragoman.projects import config, state
 from dragoman.projects.config import LANGUAGE, FileSet
 from dragoman.text.languages import conventional, normalise
 from dragoman.text.lines import find_encoding
+from dragoman.workflows.folders import Folder
 
 _ANDROID = re.compile(r"(?:^|/)(?:values|raw|xml)(?:-mcc\d+)?-\{lang\}")
 _OLD_ANDROID_CODES = {"he": "iw", "id": "in", "yi": "ji"}
 _APPLE_CODES = {"zh": "zh-Hans", "zh-cn": "zh-Hans", "zh-tw": "zh-Hant", "no": "nb"}
-_ALL_LANGUAGES = ("xcstrings", "csv", "tsv")
-"""The formats that can hold every language in one file."""
 
 
 class Target(NamedTuple):
     source: Path
     path: Path
-    format: str | None
+    format: formats.Format | None
     """None for a folder's file that is only copied."""
     reading: Reading
     folders: tuple[Path, Path] | None = None
@@ -34,6 +32,10 @@ class Target(NamedTuple):
     @property
     def in_place(self) -> bool:
         return self.path.exists() and self.path.samefile(self.source)
+
+
+def holds_all_languages(source: Path) -> bool:
+    return bool((format := formats.of(source)) and format.holds_languages)
 
 
 def default_lock(files: FileSet) -> Path:
@@ -71,49 +73,30 @@ def targets(
     find_encoding(files.encoding)
     reading = Reading(source, normalise(language), files.encoding, True, files.keys, syncing=True)
     reading = replace(reading, skip_keys=files.skip_keys)
-    asked, out = files.format and formats.named(files.format), located(files, language)
+    out = located(files, language)
     if files.source.is_dir():
-        found, links = list_folder(files.source, outputs | {lock.resolve()}, _fail)
-        found = [file for file in found if file.name not in (config.NAME, state.NAME)]
-        warnings += [link for link in links if link not in warnings]
-        return _in_folder(files, found, out, asked, reading)
-    if not files.source.is_file():
-        raise InputError(f"{files.source} does not exist; check the path")
-    if not (format := asked or formats.of(files.source)):
-        fix = formats.unknown_suffix(files.source, "give --format, one of")
-        raise InputError(f"{files.source} {fix}")
-    out = out / _translated_name(files.source).name if out.is_dir() else out
-    text_only = format == "pdf" and formats.of(out) in ("markdown", "text")
-    reading = replace(reading, name=files.source.name, text_only=text_only)
+        folder = Folder.read(files.source, out, files.format, reading, outputs | {lock.resolve()})
+        warnings += [link for link in folder.warnings if link not in warnings]
+        # The folder's own name tells a catalogue from settings. What is above it differs by clone.
+        top = Path(files.source.resolve().name)
+        return [
+            Target(
+                file,
+                output,
+                format,
+                replace(folder.reading, name=(top / file.relative_to(files.source)).as_posix()),
+                (files.source, out),
+            )
+            for file, output, format in folder.members
+            if file.name not in (config.NAME, state.NAME)
+        ]
+    format = formats.of_file(files.source, files.format)
+    out = out / formats.translated_name(files.source).name if out.is_dir() else out
+    reading = replace(reading, name=files.source.name, text_only=format.is_written_as_text(out))
     target = Target(files.source, out, format, reading)
-    if target.in_place and format not in (*formats.BILINGUAL, *_ALL_LANGUAGES):
+    if target.in_place and not (format.kind == "bilingual" or format.holds_languages):
         raise InputError(f"{out} is the source, and is never written over; give another --out")
     return [target]
-
-
-def _in_folder(
-    files: FileSet, found: list[Path], out: Path, asked: str | None, reading: Reading
-) -> list[Target]:
-    if out.exists() and (not out.is_dir() or out.samefile(files.source)):
-        raise InputError(f"cannot write {files.source} to {out}; give --out another folder")
-    kinds = {
-        file: formats.of(file) if asked in (None, formats.of(file)) else None for file in found
-    }
-    if not any(kinds.values()):
-        raise InputError(f"{files.source} holds no document; the formats are {formats.NAMES}")
-    reading = formats.in_folder(reading, filter(kinds.get, found))
-    # The folder's own name tells a catalogue from settings. What is above it differs by clone.
-    top = Path(files.source.resolve().name)
-    return [
-        Target(
-            file,
-            out / _translated_name(file).relative_to(files.source),
-            format,
-            replace(reading, name=(top / file.relative_to(files.source)).as_posix()),
-            (files.source, out),
-        )
-        for file, format in kinds.items()
-    ]
 
 
 def check_apart(all_targets: Sequence[Target]) -> None:
@@ -125,18 +108,9 @@ def check_apart(all_targets: Sequence[Target]) -> None:
         other = taken.setdefault(path, target)
         if path in sources and not target.in_place:
             raise InputError(f"{target.path} is a source, and is never written over; check --out")
-        is_shared = target.in_place and target.format in _ALL_LANGUAGES
+        is_shared = target.in_place and target.format and target.format.holds_languages
         if other is not target and not is_shared:
             raise InputError(
                 f"two translations would be written to {target.path}; put {LANGUAGE} in --out, "
                 "and give each source a path of its own"
             )
-
-
-def _fail(error: OSError) -> None:
-    raise error  # The files of a folder that cannot be read would count as removed.
-
-
-def _translated_name(file: Path) -> Path:
-    is_template = file.suffix.lower() == ".pot" and not file.with_suffix(".po").exists()
-    return file.with_suffix(".po") if is_template else file

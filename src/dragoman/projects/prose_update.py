@@ -19,14 +19,13 @@ from dragoman.documents.conventions import conformed
 from dragoman.documents.core.document import Malformed, Segment, has_words
 from dragoman.documents.core.splice import Block, Splice
 from dragoman.documents.prose.paragraphs import (
-    PACKED,
     Paragraph,
     Prose,
     gap_digest,
+    prose_digest,
     segment_digest,
-    text_digest,
 )
-from dragoman.documents.prose.transplant import transplant
+from dragoman.documents.prose.transplant import runs_of, transplant
 from dragoman.projects import matching
 from dragoman.projects.gaps import Gaps, Slot
 from dragoman.projects.matching import Held, matched, stretches
@@ -81,7 +80,8 @@ class _Item:
 class ProseUpdate(Update):
     def __init__(self, inputs: Inputs) -> None:
         super().__init__(inputs)
-        self._format = format = inputs.target.format or ""
+        assert inputs.target.format
+        self._format = format = inputs.target.format
         data = conformed(format, inputs.source, inputs.existing, inputs.target.reading.encoding)
         self._source = source = Prose(format, data, self.read_source(data), True)
         if not source.paragraphs:
@@ -90,7 +90,7 @@ class ProseUpdate(Update):
             raise NoText(None, "it has nothing to translate")
         self._source_gaps = source.gaps()
         self._items = list(map(_item, source.paragraphs, self._source_gaps))
-        self._rest = source.rest() if format in PACKED else ""
+        self._rest = source.rest() if source.is_packed else ""
         self._page = self._read(inputs.existing) if inputs.existing else None
         self._end = _with_gap(Record(_END, self._rest), self._source_gaps[-1])
         with self._refusing():
@@ -124,10 +124,10 @@ class ProseUpdate(Update):
     def _find_held(self) -> list[Held]:
         page = self._page
         if not page or not page.paragraphs:
-            self.reads_as_empty = self._format not in PACKED and not self.inputs.section.records
+            self.reads_as_empty = not self._source.is_packed and not self.inputs.section.records
             self._page = None
             return []
-        found = [p.digest for p in page.paragraphs] + [page.rest()] * (self._format in PACKED)
+        found = [p.digest for p in page.paragraphs] + [page.rest()] * page.is_packed
         records = self.records(found, lambda record: record.translation)
         if records:
             self._end = next((r for r in reversed(records) if r.key == _END), self._end)
@@ -268,7 +268,7 @@ class ProseUpdate(Update):
         held, theirs = next((pair for pair in waiting if pair[0] is item.held), waiting[0])
         waiting.remove((held, theirs))
         record = held.record
-        if record.machine and (not theirs or segment.paragraph):
+        if record.machine and (not theirs or runs_of(segment)):
             return False
         if not theirs:
             raise self.refusal(
@@ -278,7 +278,7 @@ class ProseUpdate(Update):
         if (fit := transplant(theirs, segment, False)) == "impossible":
             return False
         item.is_machine &= record.machine
-        is_doubtful = not record.machine and (fit == "guessed" or bool(segment.paragraph))
+        is_doubtful = not record.machine and (fit == "guessed" or bool(runs_of(segment)))
         item.reasons += [record.review, _MARKUP * is_doubtful]
         return True
 
@@ -305,7 +305,7 @@ class ProseUpdate(Update):
                 segment.translation = segment.source
                 segment.warnings.append("not translated, since its translation had no words")
         data, held, gaps = None, self._held, self._source_gaps
-        if self._format not in PACKED:
+        if not self._source.is_packed:
             data, held, gaps = self._merged()
         elif not self._is_as_before():
             data, held = self._packed()
@@ -354,8 +354,7 @@ class ProseUpdate(Update):
         parts = [
             part for at, gap in zip(shown, gaps, strict=False) for part in (gap, pieces[2 * at + 1])
         ]
-        if self._format in ("html", "markdown", "mdx"):
-            parts = [splice.with_references(part) for part in parts]
+        parts = list(map(self._source.encodable, parts))
         text = "".join([*parts, gaps[-1]])
         if self._page and text == self._page.text:
             data, page = self._page.data, self._page
@@ -442,7 +441,7 @@ class ProseUpdate(Update):
                 result.review.append(to_review(record, plain(segments), each.place, "", made, old))
         end = replace(self._end, source=self._rest, gap=gap_digest(self._source_gaps[-1]))
         end = replace(end, written=gap_digest(gaps[-1], loosely=True))
-        if self._format in PACKED and result.data:
+        if self._source.is_packed and result.data:
             result.needs_backup = bool(self._page and self._end.translation != (self._page.rest(),))
             end = replace(end, translation=(self._final.rest(),))
         result.records.append(end)
@@ -461,8 +460,8 @@ def _with_gap(record: Record, gap: str) -> Record:
 def _expected(item: _Item) -> str:
     block, splice = item.paragraph.block, item.paragraph.splice
     if splice:
-        return text_digest(splice.edited(block.start, block.end))
-    return text_digest(block.segments[0].translation.text)
+        return prose_digest(splice.edited(block.start, block.end))
+    return prose_digest(block.segments[0].translation.text)
 
 
 def _paired(held: Sequence[Held]) -> dict[Held, list[tuple[str, Segment | None]]]:

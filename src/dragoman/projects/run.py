@@ -11,27 +11,22 @@ from pathlib import Path
 from dragoman.documents import formats
 from dragoman.documents.core.document import Malformed, OtherFormat, Segment
 from dragoman.errors import InputError
-from dragoman.files import is_executable, mirror_folders, remove_abandoned, staged
-from dragoman.projects import paths, settled
+from dragoman.files import is_executable, mirror_folders, remove_abandoned, staged, text_digest
+from dragoman.projects import paths
 from dragoman.projects.config import Project
 from dragoman.projects.outcome import Synced, SyncedFile
 from dragoman.projects.paths import Target
-from dragoman.projects.state import Record, Section, State, digest
+from dragoman.projects.state import Record, Section, State
 from dragoman.projects.update import Inputs, KnownTranslation, NoText, Result, Update
 from dragoman.projects.whole_file_update import WholeFileUpdate
 from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
+from dragoman.workflows.documents import Draft
 from dragoman.workflows.review.checked import Checked
 
-Translate = Callable[
-    [Sequence[Marked], str, str, Sequence[KnownTranslation]], Iterable[tuple[Marked, Checked]]
-]
+Translate = Callable[[Sequence[Marked], str, str, Sequence[KnownTranslation]], Iterable[Draft]]
 """Of texts, from a language into another, with the project's own translations."""
 
-_CATALOGUES = {
-    *formats.BILINGUAL,
-    *"json android strings stringsdict yaml properties resx fluent csv tsv".split(),
-}
 log = logging.getLogger("dragoman")
 
 
@@ -40,9 +35,7 @@ def run(
     translate: Translate,
     check: bool = False,
     accept: bool = False,
-    cache: Path | None = None,
 ) -> Synced:
-    """`cache` is a folder that lets a run with nothing to do parse nothing."""
     source = normalise(project.source_language or "en")
     languages = {normalise(language): language for language in reversed(project.languages)}
     if source in languages:
@@ -76,8 +69,7 @@ def run(
                 inner = target.source.relative_to(target.folders[0])
                 state.quoted.update(target.folders[0] / parent for parent in inner.parents)
         for language, each in targets.items():
-            memo = cache and cache / f"{digest(str(project.lock.resolve()), language)}.json"
-            one = _Language(project, state, outcome, source, language, check, accept, memo)
+            one = _Language(project, state, outcome, source, language, check, accept)
             one.run(each, translate)
         return outcome
 
@@ -87,7 +79,7 @@ def _alone(lock: Path) -> Iterator[None]:
     """The guard is outside the project, which it would litter. Each write checks once more."""
     import filelock
 
-    name = f"dragoman-sync-{digest(str(lock.resolve()))}"
+    name = f"dragoman-sync-{text_digest(str(lock.resolve()))}"
     guard = filelock.FileLock(Path(tempfile.gettempdir(), name))
     try:
         guard.acquire(blocking=False)
@@ -104,11 +96,11 @@ def _alone(lock: Path) -> Iterator[None]:
 def planned(inputs: Inputs) -> Update:
     target = inputs.target
     try:
-        if target.format in _CATALOGUES:
+        if target.format and target.format.has_entries:
             from dragoman.projects.catalogue_update import CatalogueUpdate
 
             return CatalogueUpdate(inputs)
-        if target.format not in (None, "pdf"):
+        if target.format and target.format.kind == "prose":
             from dragoman.projects.prose_update import ProseUpdate
 
             return ProseUpdate(inputs)
@@ -128,7 +120,6 @@ class _Language:
     language: str
     check: bool
     accept: bool
-    memo: Path | None
 
     def run(self, targets: Sequence[Target], translate: Translate) -> None:
         self._orphans = self._find_orphans(targets)
@@ -138,39 +129,10 @@ class _Language:
         for name, records in self._orphans.items():
             for text in _texts(records):
                 self._orphans_with[text].append(name)
-        self._is_sound, outcome = not self._orphans, self.outcome
-        if self._is_sound and not self.accept and (known := self._settled(targets)):
-            outcome.files += known.files
-            outcome.review += known.review
-            if not self.check:
-                self.state.save()
-            return
-        files, review = len(outcome.files), len(outcome.review)
-        finished = self._finished(targets, translate)
-        self._write(finished)
-        if self.memo and self._is_sound and not self.check:
-            fingerprint = settled.fingerprint(self._as_left(*each) for each in finished)
-            settled.remember(self.memo, fingerprint, outcome.files[files:], outcome.review[review:])
-
-    def _settled(self, targets: Sequence[Target]) -> settled.Settled | None:
-        if known := self.memo and settled.recall(self.memo):
-            with suppress(InputError, OSError):  # Planning reports it.
-                found = settled.fingerprint(
-                    (t, _contents(t.source, t), _contents(t.path, t), self._section(t))
-                    for t in targets
-                )
-                return known if found == known.fingerprint else None
-        return None
+        self._write(self._finished(targets, translate))
 
     def _section(self, target: Target) -> Section | None:
         return self.state.sections.get(self._name(target.path))
-
-    def _as_left(
-        self, update: Update, result: Result
-    ) -> tuple[Target, bytes | None, bytes | None, Section | None]:
-        target, source, existing, *_ = update.inputs
-        data = existing if result.data is None else result.data
-        return target, data if target.in_place else source, data, self._section(target)
 
     def _finished(
         self, targets: Sequence[Target], translate: Translate
@@ -189,7 +151,7 @@ class _Language:
         if due and not self.check:
             pairs = [pair for update in updates for pair in update.pairs]
             results = translate([s.request for s in due], self.source, self.language, pairs)
-            for segment, (text, judged) in zip(due, results, strict=True):
+            for segment, (text, judged, _) in zip(due, results, strict=True):
                 segment.translation, done[segment] = text, judged
         finished = []
         for update in updates:
@@ -214,7 +176,6 @@ class _Language:
             self._fail(f"{name}: {error.strerror}; check the file and the disk")
 
     def _fail(self, message: str) -> None:
-        self._is_sound = False
         self.outcome.failures += [message] * (message not in self.outcome.failures)
 
     def _name(self, path: Path) -> tuple[str, str]:
@@ -328,7 +289,7 @@ class _Language:
         target.path.parent.mkdir(parents=True, exist_ok=True)
         if result.needs_backup and update.inputs.existing:
             backup = target.path.with_name(
-                f"{target.path.name}.{digest(update.inputs.existing)[:6]}.bak"
+                f"{target.path.name}.{text_digest(update.inputs.existing)[:6]}.bak"
             )
             with staged(backup, expected) as temporary:
                 temporary.write_bytes(update.inputs.existing)

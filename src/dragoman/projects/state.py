@@ -5,7 +5,6 @@ of values and a blank line, so that git finds unchanged lines between any two ch
 records are in its source's order, so two branches add to one place only if they do in the source.
 """
 
-import hashlib
 import json
 import os
 import re
@@ -15,8 +14,9 @@ from pathlib import Path
 
 import msgspec
 
+from dragoman.documents.core.document import Entry
 from dragoman.errors import InputError
-from dragoman.files import json_line, keep_private, staged
+from dragoman.files import json_line, keep_private, staged, text_digest
 
 NAME = "dragoman.lock"
 _VERSION = 1
@@ -66,9 +66,21 @@ class Section:
     """What holds once the file is written. It is there only if a run was killed at that step."""
 
 
-def digest(*texts: str | bytes) -> str:
-    data = (t if isinstance(t, bytes) else t.encode(errors="surrogatepass") for t in texts)
-    return hashlib.sha256(b"\0".join(data)).hexdigest()[:12]
+def value_digest(raw: str) -> str:
+    """It is the same for other quotes, indentation or line ends."""
+    text = " ".join(raw.split())
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
+        text = text[1:-1]
+    return text_digest(re.sub(r"""\\(?=["'])|'(?=')""", "", text))
+
+
+def entry_digest(entry: Entry) -> str:
+    """It is the same, too, for a plural whose keys have another stem."""
+    return value_digest(entry.moved_to(""))
+
+
+def source_digest(entry: Entry) -> str:
+    return entry_digest(entry) if entry.source is None else value_digest(entry.source)
 
 
 class State:

@@ -1,13 +1,13 @@
 """Translates what is due. Nothing here is loaded by a run that has nothing to translate."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from dragoman.backends.compute import Compute
 from dragoman.memory.store import Memory
 from dragoman.models.routing.choosing import find_route
-from dragoman.progress import with_progress
 from dragoman.projects.config import LANGUAGE, Project, listed
 from dragoman.projects.guidance import guidance
 from dragoman.projects.update import KnownTranslation
@@ -16,7 +16,7 @@ from dragoman.runtime.plan import Options, Planner, check_shared
 from dragoman.text.address import prevailing
 from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
-from dragoman.workflows.review.checked import Checked, checked
+from dragoman.workflows.documents import Draft, showing_progress, translate_segments
 
 
 class ProjectTranslator:
@@ -25,23 +25,17 @@ class ProjectTranslator:
 
     def __call__(
         self, texts: Sequence[Marked], source: str, language: str, pairs: Sequence[KnownTranslation]
-    ) -> Iterator[tuple[Marked, Checked]]:
+    ) -> list[Draft]:
         project = self._project
         route = find_route(project.models, source, language, project.catalogue)
         self._check_shared(source)
         options = self.options(texts, source, language, pairs)
         plan = Planner().plan(route, options, project.files[0].encoding)
-        distinct = texts if options.get("context") else list(dict.fromkeys(texts))
         # An executor of its own lets go of one language's models before the next one's load.
-        done = Executor(self._compute).translate(distinct, plan)
-        results = [
-            (each.marked or text, checked(text.text, (each.marked or text).text, each.translation))
-            for text, each in zip(
-                distinct, with_progress(done, language, len(distinct), "segments"), strict=True
-            )
-        ]
-        by_text = dict(zip(distinct, results, strict=True))
-        return iter(results) if distinct is texts else (by_text[text] for text in texts)
+        translate = showing_progress(
+            partial(Executor(self._compute).translate, plan=plan), language
+        )
+        return translate_segments(texts, translate, reuse=not plan.has_context)
 
     def _check_shared(self, source: str) -> None:
         """A glossary or a memory that is not given by language serves all that have no other."""

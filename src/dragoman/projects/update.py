@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from dragoman.documents import formats
 from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading, Segment
 from dragoman.errors import InputError
 from dragoman.projects.paths import Target
 from dragoman.projects.state import Record, Section
-from dragoman.text.lines import MAX_LINE
+from dragoman.workflows.documents import read_to_translate
 from dragoman.workflows.review.checked import Checked, readable
 
 CHANGED = "its source changed, and it was translated again"
@@ -87,11 +86,8 @@ class Update:
 
     def read_source(self, data: bytes) -> Document:
         target = self.inputs.target
-        document = formats.read(target.format or "", data, target.reading)
-        for segment in document.segments:
-            if len(segment.source.text) > MAX_LINE:
-                raise Malformed(None, f"{segment.place}: over {MAX_LINE:,} characters; split it")
-        return document
+        assert target.format
+        return read_to_translate(target.format.read, data, target.reading)
 
     def read_translation(self, data: bytes, is_bilingual: bool, is_new: bool = False) -> Document:
         try:
@@ -140,13 +136,14 @@ class Update:
 
 
 def read_translation(target: Target, data: bytes, is_bilingual: bool) -> Document:
+    assert target.format
     reading = replace(target.reading, in_folder=False)
     own: Reading = reading if is_bilingual else replace(reading, source=reading.target)
     try:
-        return formats.read(target.format or "", data, own)
+        return target.format.read(data, own)
     except Malformed as error:
         try:  # A copy of the source still names that language.
-            return formats.read(target.format or "", data, reading)
+            return target.format.read(data, reading)
         except Malformed:
             raise error from None
 

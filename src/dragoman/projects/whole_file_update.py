@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from dragoman.documents.core.document import Document, Segment
-from dragoman.projects.state import Record, digest
+from dragoman.files import text_digest
+from dragoman.projects.state import Record
 from dragoman.projects.update import Inputs, Result, Update, plain, reasons, to_review, written
 from dragoman.workflows.review.checked import Checked
 
@@ -12,7 +13,7 @@ _OWN_COPY = "its source changed, but it is not our copy of the old one, so it wa
 
 def file_digest(data: bytes) -> str:
     """Git may give a text other line ends in each clone."""
-    return digest(data.replace(b"\r\n", b"\n"))
+    return text_digest(data.replace(b"\r\n", b"\n"))
 
 
 class WholeFileUpdate(Update):

@@ -1,15 +1,16 @@
-"""A process of our own that exchanges pickled messages with its parent.
+"""The one kind of child process: a generator that runs there, and is sent messages from here.
 
-It is started afresh and never forked, since the parent may have threads. It ends with its parent,
-whose pipe then closes.
+Replicas, very long texts and the server's readers all use it. It is started afresh and never
+forked, since the parent may have threads. It ends with its parent, whose pipe then closes.
 """
 
 import os
 import pickle
+import queue
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -21,10 +22,12 @@ class ChildGoneError(Exception):
 
 
 class Child:
-    def __init__(self, module: str) -> None:
+    def __init__(self, task: Callable[[], Generator[Any, Any, None]]) -> None:
+        """`task` is pickled, as are the messages. As with any generator, the first is None."""
+        self._unsent: list[object] = [task]
         path = os.pathsep.join(filter(None, sys.path))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],
+            [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # A traceback there might quote a user's text.
@@ -32,20 +35,20 @@ class Child:
             start_new_session=True,  # Ctrl-C is for the parent, which then ends it.
         )
 
-    def send(self, message: object) -> None:
-        assert self._process.stdin
+    def ask(self, message: object = None) -> Any:
+        """Gives what the task yields next. If that is an exception, it is raised here."""
+        assert self._process.stdin and self._process.stdout
+        messages, self._unsent = [*self._unsent, message], []
         try:
-            pickle.dump(message, self._process.stdin)  # Unlike `dumps`, it lets other threads in.
+            for each in messages:
+                pickle.dump(each, self._process.stdin)  # Unlike `dumps`, it lets other threads in.
             self._process.stdin.flush()
-        except OSError:
-            raise ChildGoneError from None
-
-    def receive(self) -> Any:
-        assert self._process.stdout
-        try:
-            return pickle.load(self._process.stdout)
+            answer = pickle.load(self._process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             raise ChildGoneError from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
     @property
     def is_alive(self) -> bool:
@@ -58,7 +61,7 @@ class Child:
 
     @contextmanager
     def killed_when(self, condition: Callable[[], bool]) -> Iterator[None]:
-        """That ends a wait in `send` or `receive`."""
+        """That ends a wait in `ask`."""
         done = threading.Event()
 
         def watch() -> None:
@@ -81,30 +84,33 @@ class Child:
                 pipe.close()
 
 
-class Parent:
-    """The other end, in the child."""
+def give_way() -> None:
+    """For a task that should leave the cores to the parent's short translations."""
+    if hasattr(os, "nice"):
+        os.nice(10)
 
-    def __init__(self) -> None:
-        self._out = os.fdopen(os.dup(1), "wb")
-        os.dup2(2, 1)  # A library that prints must not garble the messages.
 
-    def send(self, message: object) -> None:
-        self._out.write(pickle.dumps(message))
-        self._out.flush()
+def _main() -> None:
+    out, messages = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Any]()
+    os.dup2(2, 1)  # A library that prints must not garble the answers.
 
-    def receive(self) -> Any:
-        return pickle.load(sys.stdin.buffer)
-
-    def give_way(self) -> None:
-        """The parent's short translations get the cores first."""
-        if hasattr(os, "nice"):
-            os.nice(10)
-
-    def end_with_it(self) -> None:
-        """For a child that will receive no more, and so would not notice its pipe closing."""
-
-        def watch() -> None:
-            os.read(0, 1)
+    def listen() -> None:
+        """On a thread, so that a busy task also ends as soon as the pipe closes."""
+        try:
+            while True:
+                messages.put(pickle.load(sys.stdin.buffer))
+        finally:
             os._exit(1)
 
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=listen, daemon=True).start()
+    try:
+        task = messages.get()()
+        while True:
+            out.write(pickle.dumps(task.send(messages.get())))
+            out.flush()
+    finally:
+        os._exit(1)  # Python would wait at exit for the thread that holds stdin.
+
+
+if __name__ == "__main__":
+    _main()

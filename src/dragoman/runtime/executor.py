@@ -3,11 +3,10 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import cast
 
 from dragoman.backends.compute import Compute
 from dragoman.backends.cores import usable_cores
@@ -19,15 +18,12 @@ from dragoman.pipeline.settings import Settings, check_text
 from dragoman.runtime import parts
 from dragoman.runtime.cancelling import check_cancelled
 from dragoman.runtime.loaded_models import Models, Shared
-from dragoman.runtime.messages import BatchKey, Judging, Task, Work
+from dragoman.runtime.messages import BatchKey, Task, Work
 from dragoman.runtime.plan import Plan
 from dragoman.runtime.replicas import MOST_THREADS, Replicas
+from dragoman.runtime.steps import Flow, LocalStep, steps_of
 from dragoman.text.feed import Feed
 from dragoman.text.marked import Marked
-from dragoman.workflows.summary import Report
-
-if TYPE_CHECKING:
-    from dragoman.workflows.files import FileTranslator
 
 _BATCH_SIZE, _URGENT_BATCH_SIZE = (
     32,
@@ -91,13 +87,6 @@ class Executor:
             for leg in route.legs:
                 self.load(leg)
 
-    def load_plans(self, plans: Iterable[Plan]) -> None:
-        """The same, with the encoder where a plan has one."""
-        for plan in plans:
-            self.load_all([plan.route])
-            if plan.encoder:
-                self.load(plan.encoder)
-
     def translate(
         self, texts: Iterable[str | Marked], plan: Plan, caller: Caller | None = None
     ) -> Iterator[Finished]:
@@ -119,9 +108,8 @@ class Executor:
 
         done: list[Finished] = []
         with ExitStack() as stack:
-            for part in self._steps(
-                cut(), lambda: bool(pending) or caller.ready(), plan, caller, stack
-            ):
+            flow = Flow(cut(), lambda: bool(pending) or caller.ready())
+            for part in self._run(flow, plan, caller, stack):
                 done.append(part)
                 if len(done) == counts[0]:
                     counts.popleft()
@@ -132,54 +120,45 @@ class Executor:
         """Adds the second opinion to translations that were made elsewhere."""
         plan, caller = Plan(Route(encoder.source, encoder.target, ()), (), None, encoder), Caller()
         with ExitStack() as stack:
-            yield from self._steps(iter(translations), caller.ready, plan, caller, stack)
+            yield from self._run(Flow(iter(translations), caller.ready), plan, caller, stack)
 
-    def translate_files(
-        self, files: "FileTranslator", plan: Plan, source: Path, target: Path
-    ) -> Report:
-        return files.translate(source, target, lambda texts: self.translate(texts, plan))
+    def _run(self, flow: Flow, plan: Plan, caller: Caller, stack: ExitStack) -> Iterator[Finished]:
+        """The steps run side by side if their models fit into memory together, or else in turn."""
+        steps, models = steps_of(plan), self.models
+        legs = [leg for step in steps for leg in step.legs]
+        loaded: dict[int, LoadedModel] = {}
 
-    def _steps(
-        self,
-        texts: Iterator[Text],
-        ready: Callable[[], bool],
-        plan: Plan,
-        caller: Caller,
-        stack: ExitStack,
-    ) -> Iterator[Finished]:
-        """The route's steps and the encoder's run side by side, if they fit into memory so."""
-        legs, models, translating = list(plan.route.legs), self.models, len(plan.route.legs)
-        all_settings: list[Settings | Judging] = list(plan.settings)
-        if plan.encoder:
-            legs.append(plan.encoder)
-            all_settings.append(Judging(scored=translating == 1))
-        together = models.fit_together(leg.folder for leg in legs)
-        loaded = stack.enter_context(models.using(legs, caller.cancelled)) if together else []
-        for number, (leg, settings) in enumerate(zip(legs, all_settings, strict=True)):
-            if not together:
-                texts = iter(list(texts))
-                stack.close()
-                ready = Caller().ready
-            [model] = loaded[number:][:1] or stack.enter_context(
-                models.using([leg], caller.cancelled)
-            )
-            sharing = translating if together else 1
+        def load(some: Sequence[Leg]) -> None:
+            held = stack.enter_context(models.using(some, caller.cancelled))
+            loaded.update(zip(map(id, some), held, strict=True))
+
+        def on_replicas(step: LocalStep, flow: Flow) -> Flow:
+            model = loaded.pop(id(step.leg))
+            sharing = len(plan.route.legs) if together else 1
             size = plan.batch_size and max(1, plan.batch_size // sharing)
-            batch_key = self._batch_key(model, settings, size, caller.urgency)
-            work = Work(batch_key, leg, settings, model.backend.shared_weights, model)
-            run = _Run(self._replicas, work, models.size(leg.folder), caller.cancelled)
+            key = self._batch_key(model, step.settings, size, caller.urgency)
+            work = Work(key, step, model.backend.shared_weights, model)
+            run = _Run(self._replicas, work, models.size(step.leg.folder), caller.cancelled)
             stack.callback(run.close)
             if caller.feed:
                 caller.feed.listeners.append(run.wake)
-            results = run.results(texts, ready)
-            texts, ready = results, run.ready_or(ready)
-        return results
+            return Flow(run.results(*flow), run.ready_or(flow.is_ready))
+
+        if together := models.fit_together(leg.folder for leg in legs):
+            load(legs)
+        for step in steps:
+            if not together:
+                flow = Flow(iter(list(flow.texts)), Caller().ready)
+                stack.close()
+                load(step.legs)
+            flow = step.run(flow, on_replicas)
+        return cast(Iterator[Finished], flow.texts)
 
     def _batch_key(
-        self, model: LoadedModel, settings: Settings | Judging, batch_size: int | None, urgency: int
+        self, model: LoadedModel, settings: Settings | None, batch_size: int | None, urgency: int
     ) -> BatchKey:
         # With context each sentence waits for the one before it. PyTorch has threads of its own.
-        in_turn = isinstance(settings, Settings) and settings.context
+        in_turn = settings and settings.context
         spreads = self.compute.uses_engine(model.folder) and not in_turn
         replicas = self._cores if spreads else 1
         in_process = 1 if self._models.size(model.folder) < _SMALL_MODEL else MOST_THREADS

@@ -5,13 +5,16 @@ in which all that share the replica or the GIL would wait, and nothing could can
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from functools import partial
 
-from dragoman.errors import InputError
+from dragoman.backends.compute import Compute
+from dragoman.errors import DragomanError, InputError
 from dragoman.pipeline.records import Finished, characters
 from dragoman.runtime.cancelling import check_cancelled, holding
-from dragoman.runtime.child import Child, ChildGoneError
+from dragoman.runtime.child import Child, ChildGoneError, give_way
 from dragoman.runtime.executor import Executor, guessed_sentences
+from dragoman.runtime.loaded_models import Shared
 from dragoman.runtime.plan import Plan
 from dragoman.text.marked import Marked
 
@@ -48,16 +51,14 @@ class LongTexts:
             with self._executor.models.using([leg], cancelled) as [model]:
                 shared[str(leg.folder.path)] = model.backend.shared_weights
         with holding(self._free, cancelled):
-            child = Child("dragoman.runtime.apart_process")
+            child = Child(partial(_translate, self._executor.compute, shared, texts, plan))
             self._left[child] = sum(map(guessed_sentences, texts))
             try:
                 with child.killed_when(cancelled.is_set):
-                    child.send((self._executor.compute, shared, texts, plan))
                     for text in texts:
-                        if isinstance(outcome := child.receive(), Exception):
-                            raise outcome
+                        finished = child.ask()
                         self._left[child] -= guessed_sentences(text)
-                        yield outcome
+                        yield finished
             except ChildGoneError:
                 check_cancelled(cancelled)
                 raise InputError(
@@ -67,3 +68,14 @@ class LongTexts:
             finally:
                 del self._left[child]
                 child.close()
+
+
+def _translate(
+    compute: Compute, shared: Shared, texts: Sequence[str | Marked], plan: Plan
+) -> Generator[Finished | DragomanError, None, None]:
+    """Runs in the child."""
+    give_way()
+    try:
+        yield from Executor(compute, shared=shared).translate(texts, plan)
+    except DragomanError as error:
+        yield error

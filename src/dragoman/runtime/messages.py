@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from dragoman.checkpoint.folder import Leg
 from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.records import Finished, Text
-from dragoman.pipeline.settings import Settings
+from dragoman.runtime.steps import LocalStep
 
 
 class BatchKey(NamedTuple):
@@ -17,26 +16,18 @@ class BatchKey(NamedTuple):
     batch that a document has filled. It gets a batch of its own, for which less urgent ones wait.
     The usual urgency is 0."""
     batch_size: int
-    """For sentences, in each replica's batch."""
+    """The most sentences in each replica's batch."""
     replicas: int
     """The most that may run it."""
     in_process: int
     """How many of those are threads of the caller's process."""
 
 
-class Judging(NamedTuple):
-    """The settings of the encoder's step, which gives the second opinion."""
-
-    scored: bool
-    """Whether a sentence's score is one model's, and not the sum of a pivot's two."""
-
-
 class Work(NamedTuple):
     """What the texts of one stream have in common."""
 
     batch_key: BatchKey
-    leg: Leg
-    settings: Settings | Judging
+    step: LocalStep
     shared_weights: bytes | None
     model: LoadedModel | None
     """None on its way to another process, which opens the model for itself."""

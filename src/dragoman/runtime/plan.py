@@ -2,27 +2,28 @@
 
 import logging
 import os
+import threading
 from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, TypeVar
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar
+
+from cachetools import LRUCache, cached
 
 from dragoman.checkpoint.config import ModelConfig
 from dragoman.checkpoint.folder import Leg
+from dragoman.checks.rules import skipped_notices
 from dragoman.errors import InputError
 from dragoman.memory.store import Memory
 from dragoman.models.routing.router import Route
 from dragoman.options import MAX_BEAM, MAX_CONTEXT, SearchOptions, check_count
 from dragoman.pipeline.settings import Formality, Settings
 from dragoman.text.address import check_formality
+from dragoman.text.direction import Direction, fits_any_target, keeps_only
 from dragoman.text.glossary import Glossary
 from dragoman.text.languages import language, primary
-from dragoman.workflows.review.checked import skipped_notices
-
-if TYPE_CHECKING:
-    from dragoman.text.direction import Direction
 
 File = str | os.PathLike[str]
 T = TypeVar("T")
@@ -65,12 +66,18 @@ class Plan(NamedTuple):
     encoder: Leg | None = None
     """For the second opinion, if that is asked for."""
 
+    @property
+    def has_context(self) -> bool:
+        """Whether a translation depends on the texts before it."""
+        return any(settings.context for settings in self.settings)
+
 
 class Planner:
     """It keeps the glossaries and memories that it has read, until their files change."""
 
     def __init__(self) -> None:
-        self._kept: dict[object, Any] = {}
+        self._kept: LRUCache[object, Any] = LRUCache(_MOST_KEPT)
+        self._lock = threading.Lock()
 
     def plans(self, routes: Sequence[Route], options: Options, encoding: str) -> list[Plan]:
         """For one source and several targets, which share the options."""
@@ -141,7 +148,8 @@ class Planner:
         if isinstance(given, Mapping):
             kept = self._once(("terms", id(given), source), lambda: Glossary(given, source))
             if kept.entries != given:  # The caller has changed it, or the id is another's now.
-                self._kept["terms", id(given), source] = kept = Glossary(given, source)
+                with self._lock:
+                    self._kept["terms", id(given), source] = kept = Glossary(given, source)
             return kept if given else None
         if given is None:
             return None
@@ -177,13 +185,7 @@ class Planner:
         return key, lambda: self._once(key, lambda: reading.read_memory(given, direction, encoding))
 
     def _once(self, key: object, make: Callable[[], T]) -> T:
-        kept: T | None = self._kept.pop(key, None)
-        if kept is None:
-            kept = make()
-        self._kept[key] = kept
-        for least_recent in list(self._kept)[:-_MOST_KEPT]:
-            self._kept.pop(least_recent, None)
-        return kept
+        return cached(self._kept, lambda: key, self._lock)(make)()
 
 
 def check_shared(options: Options, source: str, targets: Sequence[str], encoding: str) -> None:
@@ -192,7 +194,6 @@ def check_shared(options: Options, source: str, targets: Sequence[str], encoding
         return
     from dragoman.corpora.terminology import read_glossary
     from dragoman.memory.reading import read_memory
-    from dragoman.text.direction import fits_any_target, keeps_only
 
     glossary = options.get("glossary")
     if isinstance(glossary, Mapping) and not keeps_only(glossary):
@@ -247,9 +248,7 @@ def _given(options: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _direction(route: Route) -> "Direction":
-    from dragoman.text.direction import Direction
-
+def _direction(route: Route) -> Direction:
     if not route.source or not route.target:
         raise InputError("the model does not name its languages; give --from and --to")
     return Direction(route.source, route.target)

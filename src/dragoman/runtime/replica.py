@@ -5,20 +5,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import partial
 
 from dragoman.backends.native import new_workspace
 from dragoman.boundary import Workspace
 from dragoman.pipeline.batch import Batch
-from dragoman.pipeline.jobs import Job
+from dragoman.pipeline.jobs import Job, Worker
 from dragoman.pipeline.model import LoadedModel
-from dragoman.pipeline.records import Finished, characters
-from dragoman.pipeline.sentence import SentenceTranslator
-from dragoman.pipeline.text import TextJob
-from dragoman.runtime.messages import Assignment, BatchKey, Judging, Result, Status, Task, Work
-
-if TYPE_CHECKING:
-    from dragoman.pipeline.second_opinion import SecondOpinion
+from dragoman.pipeline.records import Finished
+from dragoman.runtime.messages import Assignment, BatchKey, Result, Status, Task
 
 # Other work gives way to urgent work for so many seconds, and then still gets so much of the time.
 _PATIENCE, _SHARE = 0.5, 0.2
@@ -30,10 +25,8 @@ _STARTING_SECONDS = 0.03  # So would reading the markup of many long texts at on
 class _Stream:
     batch_key: BatchKey
     model: LoadedModel
-    worker: "SentenceTranslator | SecondOpinion"
+    worker: Worker
     running: set[Job[None]] = field(default_factory=set)
-    document: deque[Task] = field(default_factory=deque)
-    """With context: the texts since the last blank one, which wait for each other."""
 
 
 class _Runner:
@@ -71,51 +64,15 @@ class _Runner:
         deadline = time.monotonic() + _STARTING_SECONDS
         while self.waiting and time.monotonic() < deadline:
             stream, task = self.waiting[0]
-            self._jobs = self._jobs or self._begin(stream, task)
+            self._jobs = self._jobs or stream.worker.jobs(task.text, partial(self._deliver, task))
             if job := next(self._jobs, None):
                 yield self._tracked(stream, job)
             else:
                 self._jobs = None
                 self.waiting.popleft()
 
-    def _begin(self, stream: _Stream, task: Task) -> Iterator[Job[None]]:
-        translator, document = stream.worker, stream.document
-        if not isinstance(translator, SentenceTranslator) or not translator.settings.context:
-            return self._jobs_of(task, translator)
-        document.append(task)
-        if not characters(task.text).strip():  # It parts documents, which then run side by side.
-            stream.worker = SentenceTranslator(translator.model, translator.settings)
-            stream.document = deque()
-        return iter([self._in_turn(document, translator)] if len(document) == 1 else [])
-
-    def _in_turn(self, document: deque[Task], translator: SentenceTranslator) -> Job[None]:
-        while document:
-            for job in self._jobs_of(document[0], translator):
-                yield from job
-            document.popleft()
-
-    def _jobs_of(
-        self, task: Task, worker: "SentenceTranslator | SecondOpinion"
-    ) -> Iterator[Job[None]]:
-        """An error is the task's result, since it must not end the others in its batch."""
-
-        def deliver(outcome: Finished | Exception) -> None:
-            self._results.append(Result(task.stream, task.number, outcome))
-
-        def guarded(job: Job[None]) -> Job[None]:
-            try:
-                yield from job
-            except Exception as error:
-                deliver(error)
-
-        try:
-            if isinstance(worker, SentenceTranslator):
-                yield from map(guarded, TextJob(task.text, worker, deliver).jobs())
-            else:
-                assert isinstance(task.text, Finished)
-                yield guarded(worker.job(task.text, deliver))
-        except Exception as error:
-            deliver(error)
+    def _deliver(self, task: Task, outcome: Finished | Exception) -> None:
+        self._results.append(Result(task.stream, task.number, outcome))
 
     def _tracked(self, stream: _Stream, job: Job[None]) -> Job[None]:
         def run() -> Job[None]:
@@ -124,14 +81,6 @@ class _Runner:
 
         stream.running.add(tracked := run())
         return tracked
-
-
-def _worker(work: Work, model: LoadedModel) -> "SentenceTranslator | SecondOpinion":
-    if not isinstance(work.settings, Judging):
-        return SentenceTranslator(model, work.settings)
-    from dragoman.pipeline.second_opinion import SecondOpinion
-
-    return SecondOpinion(model.tokenizer.source, model.source, model.target, work.settings.scored)
 
 
 class Replica:
@@ -146,17 +95,17 @@ class Replica:
         self._results: list[Result] = []
         self._due = 0.0  # When the work that is not urgent gets its next step.
 
-    def run(self, exchange: Callable[[Status], Assignment | None]) -> None:
-        """Until `exchange` gives None. It waits there while the replica has nothing to do."""
-        while assignment := exchange(self._status()):
-            self._accept(assignment)
-            deadline = time.monotonic() + self._interval
-            while busy := self._busy():
-                self._step(busy)
-                if (self._results or self._has_news()) and not (
-                    time.monotonic() < deadline and self._is_full()
-                ):
-                    break
+    def work(self, assignment: Assignment) -> Status:
+        """Takes new tasks, and decodes until it has something to report."""
+        self._accept(assignment)
+        deadline = time.monotonic() + self._interval
+        while busy := self._busy():
+            self._step(busy)
+            if (self._results or self._has_news()) and not (
+                time.monotonic() < deadline and self._is_full()
+            ):
+                break
+        return self._status()
 
     def _status(self) -> Status:
         results = self._results[:]
@@ -180,7 +129,9 @@ class Replica:
                 runner.drop(stream)
         for number, work in assignment.opened.items():
             assert work.model
-            self._streams[number] = _Stream(work.batch_key, work.model, _worker(work, work.model))
+            self._streams[number] = _Stream(
+                work.batch_key, work.model, work.step.worker(work.model)
+            )
         if assignment.opened:
             # Until now the last call's batch was kept, since a caller often comes again.
             batch_keys = {stream.batch_key for stream in self._streams.values()}

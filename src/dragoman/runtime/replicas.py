@@ -6,10 +6,15 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import partial
 
+from cachetools import LRUCache
+
+from dragoman.backends.compute import Compute
+from dragoman.pipeline.model import LoadedModel
 from dragoman.runtime.child import Child, ChildGoneError
+from dragoman.runtime.messages import Assignment, Status
 from dragoman.runtime.replica import Replica
 from dragoman.runtime.scheduler import ReplicaHandle, Scheduler
 from dragoman.runtime.sent_memories import SentMemories
@@ -17,6 +22,10 @@ from dragoman.runtime.sent_memories import SentMemories
 MOST_THREADS = 2
 """Of replicas in one process. They share the GIL, which each holds for a tenth of its time."""
 _PAUSE = 60.0  # Seconds after a process has died, in which none is started.
+_INTERVAL = (
+    0.25  # Seconds. Each report of a process costs the parent time that no replica can take.
+)
+_MOST_MODELS = 4  # In each process.
 log = logging.getLogger("dragoman")
 
 
@@ -33,7 +42,7 @@ class Replicas:
         """Until there are so many."""
         while len(self._children) < count and time.monotonic() >= self._paused_until:
             try:
-                child = Child("dragoman.runtime.replica_process")
+                child = Child(_replica_in_child)
             except OSError:  # The threads do all the work then.
                 self._paused_until = time.monotonic() + _PAUSE
                 return
@@ -50,7 +59,9 @@ class Replicas:
         def run() -> None:
             try:
                 replica = Replica(has_news=lambda: handle.has_news)
-                replica.run(partial(self.scheduler.exchange, handle))
+                status = Status([], {})
+                while assignment := self.scheduler.exchange(handle, status):
+                    status = replica.work(assignment)
             except Exception as error:
                 self.scheduler.leave(handle, error)
 
@@ -60,15 +71,14 @@ class Replicas:
         """Passes a process's messages to the scheduler, and back."""
         handle, memories = None, SentMemories()
         try:
-            status = child.receive()
+            status = child.ask()
             handle = self.scheduler.join()
             while assignment := self.scheduler.exchange(handle, status):
                 opened = {
                     n: memories.packed(work._replace(model=None))
                     for n, work in assignment.opened.items()
                 }
-                child.send(assignment._replace(opened=opened))
-                status = child.receive()
+                status = child.ask(assignment._replace(opened=opened))
         except Exception as error:
             if time.monotonic() >= self._paused_until:
                 cause = "ended" if isinstance(error, ChildGoneError) else "failed"
@@ -107,3 +117,18 @@ class Replicas:
             child.kill()
         for thread in list(self._threads):
             thread.join()
+
+
+def _replica_in_child() -> Generator[Status, Assignment, None]:
+    """It maps the weights that its parent has loaded."""
+    replica, memories, status = Replica(_INTERVAL), SentMemories(), Status([], {})
+    models: LRUCache[object, LoadedModel] = LRUCache(_MOST_MODELS)
+    while True:
+        assignment = yield status
+        for number, work in assignment.opened.items():
+            key, leg = (work.batch_key.model, work.shared_weights), work.step.leg
+            if key not in models:
+                models[key] = LoadedModel(leg, Compute(threads=1), work.shared_weights)
+            model = models[key].for_leg(leg)
+            assignment.opened[number] = memories.unpacked(work)._replace(model=model)
+        status = replica.work(assignment)

@@ -60,14 +60,14 @@ class Translate(Direction, kw_only=True):
     outline_detection: Literal["", "0", "1", "false", "true", "False", "True"] | bool | int = True
     split_sentences: Literal["0", "1", "nonewlines"] | int = "1"
 
-    def markup(self) -> Markup:
+    def markup(self) -> Markup | None:
         if self.tag_handling != "xml":
-            return self.tag_handling or None
+            return Markup.named(self.tag_handling) if self.tag_handling else None
         names = (self.splitting_tags, self.non_splitting_tags, self.ignore_tags)
         splitting, non_splitting, ignored = (frozenset(_items(each)) for each in names)
         detect = str(self.outline_detection).lower() not in ("0", "false")
         keeps_lines = str(self.split_sentences) == "1"
-        return Outline(detect, splitting, non_splitting, ignored, keeps_lines)
+        return Markup("XML", Outline(detect, splitting, non_splitting, ignored, keeps_lines).read)
 
 
 def _items(given: str | list[str]) -> list[str]:

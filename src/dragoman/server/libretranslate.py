@@ -16,7 +16,7 @@ from dragoman.pipeline.records import Translation
 from dragoman.server import codes
 from dragoman.server.endpoints import Call, Params, route
 from dragoman.server.formality import Wish, wished_form
-from dragoman.server.service import Answer, Order
+from dragoman.server.service import Answer, Markup, Order
 from dragoman.server.settings import MAX_ALTERNATIVES, MAX_BODY
 from dragoman.server.sites import foreign_refusal
 from dragoman.text import languages
@@ -61,7 +61,7 @@ async def translate(call: Call, params: Translate) -> object:
     texts = [params.q] if isinstance(params.q, str) else params.q
     order = params.order(min(params.alternatives, MAX_ALTERNATIVES))
     answers = await call.server.service.translate(
-        texts, order, "html" if params.format == "html" else None
+        texts, order, None if params.format in ("text", "") else Markup.named(params.format)
     )
     call.bill(sum(map(len, texts)))
     fields: dict[str, list[Any]] = {"translatedText": [a.translation.text for a in answers]}

@@ -8,12 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from dragoman.checkpoint.config import LanguagePair
 from dragoman.checkpoint.folder import Leg
+from dragoman.documents import formats
 from dragoman.documents.core.document import Malformed, Reading
-from dragoman.documents.html.xml_fragment import Outline
+from dragoman.documents.formats import Format
 from dragoman.errors import InputError, ModelError
 from dragoman.models.routing.choosing import missing_pair
 from dragoman.models.routing.detection import Detected, detect_each
@@ -33,13 +34,11 @@ from dragoman.text.address import Formality
 from dragoman.text.languages import primary, same, script
 from dragoman.text.marked import Marked
 from dragoman.text.wrapping import unwrapped
-from dragoman.workflows.documents import NOTHING, Files, language_sample, translate_documents
+from dragoman.workflows.documents import NOTHING, Files, Read, language_sample, translate_documents
 from dragoman.workflows.isolation import OpenedInChild, Readers
 from dragoman.workflows.review.checked import Checked
 
 T = TypeVar("T")
-Markup = Literal["html"] | Outline | None
-"""How texts are read: as HTML, as XML, or as they are."""
 # A request goes before longer ones if it has at most so many characters and sentences.
 _URGENT = ((2000, 48), (500, 12))
 _SENTENCE_END = re.compile(r"[.!?…]\s|[\n\t。！？]")
@@ -70,11 +69,23 @@ class Order:
     """It is told a file's language, even if no model serves that."""
 
 
+class Markup(NamedTuple):
+    """How a request's texts are read, if they are not plain."""
+
+    name: str
+    """As the protocol calls it."""
+    read: Read
+
+    @classmethod
+    def named(cls, name: str) -> "Markup":
+        return cls(name.upper(), formats.named(name).read)
+
+
 class Sent(NamedTuple):
     """A file."""
 
     name: str
-    format: str
+    format: Format
     data: bytes
 
 
@@ -178,7 +189,7 @@ class Service:
         return await self.run(lambda _: detect_each(texts, served))
 
     async def translate(
-        self, texts: Sequence[str], order: Order, markup: Markup = None
+        self, texts: Sequence[str], order: Order, markup: Markup | None = None
     ) -> list[Answer]:
         if len(texts) > MAX_TEXTS:
             raise InputError(f"there are over {MAX_TEXTS:,} texts; send them in several requests")
@@ -204,7 +215,7 @@ class Service:
         return detect_each(texts, self.router.sources)
 
     def _texts(
-        self, texts: Sequence[str], order: Order, markup: Markup, cancelled: threading.Event
+        self, texts: Sequence[str], order: Order, markup: Markup | None, cancelled: threading.Event
     ) -> list[Answer]:
         detected = self._sources(texts, order)
         languages = dict.fromkeys(found.language for found in detected)
@@ -225,32 +236,31 @@ class Service:
     def _pages(
         self,
         texts: Sequence[str],
-        markup: Literal["html"] | Outline,
+        markup: Markup,
         route: Route,
         order: Order,
         cancelled: threading.Event,
     ) -> list[tuple[Translation, Sequence[Checked]]]:
         # A byte order mark outweighs any charset that the page declares.
         pages = [text.encode("utf-8-sig") for text in texts]
-        name, format = ("XML", markup.read) if isinstance(markup, Outline) else ("HTML", markup)
-        files = Files(format, pages, Reading(route.source, route.target))
+        files = Files(markup.read, pages, Reading(route.source, route.target))
         readers = self._small_readers if sum(map(len, pages)) <= _SMALL else self._large_readers
         try:
             opened = OpenedInChild(readers, cancelled, files)
             done = self._documents(opened, route, order, cancelled)
         except Malformed as error:
-            raise InputError(for_client(f"the {name}{error}")) from None
+            raise InputError(for_client(f"the {markup.name}{error}")) from None
         return [(replace(d.summary, text=d.data.decode("utf-8-sig")), d.segments) for d in done]
 
     def _file(self, sent: Sent, order: Order, cancelled: threading.Event) -> tuple[bytes, Answer]:
         name, format, data = sent
         open = partial(OpenedInChild, self._file_readers, cancelled)
-        sample = "" if order.source else language_sample(format, data, order.encoding, open)
+        sample = "" if order.source else language_sample(format.read, data, order.encoding, open)
         [found] = self._sources([sample], order)
         order.detected(found)
         route = self.route(found.language, order.target)
         reading = Reading(route.source, route.target, order.encoding, name=name)
-        opened = open(Files(format, [data], reading))
+        opened = open(Files(format.read, [data], reading))
         [(data, summary, segments)] = self._documents(opened, route, order, cancelled, name)
         summary = replace(
             summary,

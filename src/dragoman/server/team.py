@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -12,14 +13,18 @@ from dragoman.memory.reading import read_memory
 from dragoman.memory.store import Memory
 from dragoman.models.routing.router import Router, listed
 from dragoman.server import codes
-from dragoman.text.direction import Direction, OtherLanguagesError
+from dragoman.text.direction import (
+    UNKNOWN,
+    Direction,
+    OtherLanguagesError,
+    fits_any_target,
+    keeps_only,
+)
 from dragoman.text.glossary import Glossary
 from dragoman.text.languages import closeness, language
 
 T = TypeVar("T")
 _READ_AT_START = 40  # Pairs. A model with thousands has the others read at their first use.
-# Codes for private use. A file that can be read as being in these does not name its languages.
-_NO_PAIR = Direction("qaa", "qab")
 log = logging.getLogger("dragoman")
 
 
@@ -84,26 +89,13 @@ class Team:
             except OtherLanguagesError as error:
                 self._unfit.setdefault(path, error)
                 continue
-            if not self._has_one_pair and not _keeps_only(found):
-                if _translates(path, read, _NO_PAIR):
+            if not self._has_one_pair and not keeps_only(found):
+                if fits_any_target(partial(read, path), UNKNOWN.source):
                     raise InputError(
                         f"{path} does not name its languages, and several pairs are served; name "
                         "them, in a table with a header row such as en,de"
                     )
-                if _translates(path, read, direction._replace(target=_NO_PAIR.target)):
+                if fits_any_target(partial(read, path), direction.source):
                     continue  # Such as a German PO file, read backwards for German to French.
             self._used[path].append("-".join(direction))
             yield found
-
-
-def _translates(path: Path, read: Callable[[Path, Direction], object], pair: Direction) -> bool:
-    try:
-        read(path, pair)
-    except InputError:
-        return False
-    return True
-
-
-def _keeps_only(found: object) -> bool:
-    """A list of terms that are not to be translated fits every pair."""
-    return isinstance(found, dict) and all(source == target for source, target in found.items())

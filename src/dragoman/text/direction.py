@@ -1,11 +1,13 @@
 """The two languages of a corpus, and the names that files give them."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from dragoman.errors import InputError
 from dragoman.text import languages
 
+_SCRIPTS = {"latin": "latn", "cyrillic": "cyrl"}  # gettext's modifiers.
 _ROLES = {
     **dict.fromkeys(["source", "src", "source text", "source term", "original", "input"], 0),
     **dict.fromkeys(
@@ -16,6 +18,18 @@ _ROLES = {
 
 class OtherLanguagesError(InputError):
     """A file is sound, but not in the languages that were asked for."""
+
+
+@lru_cache(256)
+def code_of(label: str | None) -> str | None:
+    """The normalised code for a label such as de_DE.UTF-8 or sr@latin."""
+    name, _, modifier = (label or "").strip().partition("@")
+    code = languages.named(name.partition(".")[0])
+    if not code or code in ("und", "mul", "zxx"):
+        return None
+    if script := _SCRIPTS.get(modifier):
+        return "-".join([languages.primary(code), script, *code.split("-")[1:]])
+    return f"{code}-{modifier[:8].lower()}" if modifier.isascii() and modifier.isalpha() else code
 
 
 class TextPair(NamedTuple):
@@ -49,7 +63,8 @@ class Direction(NamedTuple):
         source, target = (min(side)[1] for side in found)
         return (source, target) if source != target else None
 
-    def is_reversed(self, name: str, source: str | None, target: str | None) -> bool:
+    @lru_cache(256)  # noqa: B019 (it keeps only pairs of codes alive)
+    def is_reversed(self, source: str | None, target: str | None) -> bool:
         """Whether a file that declares these languages runs the other way. Refuses a third one."""
         declared = [languages.named(code or "") for code in (source, target)]
         for reverse, wanted in ((False, self), (True, self[::-1])):
@@ -59,7 +74,7 @@ class Direction(NamedTuple):
             ):
                 return reverse
         raise OtherLanguagesError(
-            f"{name} translates {source or 'its source'} to {target or 'its target'}, "
+            f"it translates {source or 'its source'} to {target or 'its target'}, "
             f"not {self.source} to {self.target}; check --from and --to"
         )
 

@@ -13,7 +13,7 @@ from dragoman.text.direction import TextPair
 from dragoman.text.words import WORD
 
 
-def codec_for(folder: ModelFolder, source: str, target: str | None) -> Model:
+def model_for(folder: ModelFolder, source: str, target: str | None) -> Model:
     return Model(only_leg(Router([folder]).route(source, target)))
 
 

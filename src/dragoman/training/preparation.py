@@ -20,7 +20,7 @@ from dragoman.options import SearchOptions
 from dragoman.progress import with_progress
 from dragoman.text.direction import TextPair
 from dragoman.training import vocabulary
-from dragoman.training.examples import codec_for, encode, tagged, word_for_word
+from dragoman.training.examples import encode, model_for, tagged, word_for_word
 from dragoman.training.first_weights import first_weights
 from dragoman.training.labelling import Labelling
 from dragoman.training.labels import Labels
@@ -74,7 +74,7 @@ def prepare(
             _write_new(path / START, plan, corpus)
 
         start = ModelFolder.open(path / START)
-        model = codec_for(start, plan.source, plan.target)
+        model = model_for(start, plan.source, plan.target)
         taught = word_for_word(corpus) if memorise else corpus
         encoded = (encode(model, pair) for pair in with_progress(taught, "tokenising", len(corpus)))
         human, copies = corpus.human, _copies(corpus, plan.recipe.human_share)
@@ -132,7 +132,7 @@ def _write_new(path: Path, plan: Plan, corpus: Cleaned) -> None:
 def _write_grown(path: Path, plan: Plan, corpus: Cleaned, original: ModelFolder) -> list[str]:
     """Returns the characters that were added."""
     parses = plan.task == "parse"
-    model = codec_for(original, plan.source, None if parses else plan.target)
+    model = model_for(original, plan.source, None if parses else plan.target)
     tensors, config = original.tensors(), replace(original.config, task=plan.task)
     config, tokenizer, added = vocabulary.grow(config, tensors, model.tokenizer, corpus)
     route = replace(model.pair, source=plan.source, target=plan.target)

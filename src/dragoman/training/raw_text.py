@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from dragoman.corpora.corpus import BILINGUAL, suffix_of
+from dragoman.documents.pairs import SUFFIXES, suffix_of
 from dragoman.errors import InputError
 from dragoman.files import digest
 from dragoman.models.routing.detection import other_language
@@ -26,7 +26,7 @@ class RawText:
     def __post_init__(self) -> None:
         if not self.file.is_file():
             raise InputError(f"{self.file} is not a file; check the path")
-        if suffix_of(self.file) in BILINGUAL:
+        if suffix_of(self.file) in SUFFIXES:
             raise InputError(
                 f"{self.file} is named like a bilingual file; give plain text in one language, "
                 "with a sentence or a paragraph on each line"

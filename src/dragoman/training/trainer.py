@@ -19,7 +19,7 @@ from dragoman.files import remove
 from dragoman.models.importers.firefox.marian_binary import as_stored
 from dragoman.text.direction import Direction
 from dragoman.training.batches import Batches
-from dragoman.training.examples import codec_for
+from dragoman.training.examples import model_for
 from dragoman.training.hardware import Hardware
 from dragoman.training.learner import Learner
 from dragoman.training.monitor import Monitor
@@ -52,7 +52,7 @@ class Trainer:
             self._corpus, plan.recipe.batch_tokens, plan.recipe.strands, plan.seed
         )
         start = run.model(START)
-        self._noise = Noise(codec_for(start, plan.source, plan.target), plan.recipe)
+        self._noise = Noise(model_for(start, plan.source, plan.target), plan.recipe)
         model = load_network(start, plan.recipe.dropout)
         self._learner = Learner(model, start.config.tokenizer, plan.recipe, on)
         self._learner.restore(state)

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple, Protocol
 
-from dragoman.documents import formats
 from dragoman.documents.core.document import Document, Malformed, Reading
-from dragoman.pipeline.records import Finished
+from dragoman.pipeline.records import Finished, Origin
+from dragoman.progress import with_progress
 from dragoman.text.lines import MAX_LINE
 from dragoman.text.marked import Marked
 from dragoman.workflows.review.checked import Checked, checked
@@ -17,6 +16,7 @@ _SAMPLED_SEGMENTS = 200
 
 Translate = Callable[[Sequence[Marked]], Iterable[Finished]]
 """Gives each segment's translation, in order."""
+Read = Callable[[bytes, Reading], Document]
 Notes = Sequence[Mapping[int, str]]
 """For each document, the reasons for review by their segments' index."""
 
@@ -24,8 +24,7 @@ Notes = Sequence[Mapping[int, str]]
 class Files(NamedTuple):
     """One document, or several that are read in the same way."""
 
-    format: str | Callable[[bytes, Reading], Document]
-    """Its name, or a reader that no file is given to by its name."""
+    read: Read
     contents: Sequence[bytes]
     reading: Reading
 
@@ -54,6 +53,14 @@ class Opened(Protocol):
     ) -> list[Written]: ...
 
 
+class Draft(NamedTuple):
+    """A segment's translation, without its sentences' records, which take far more memory."""
+
+    marked: Marked
+    checked: Checked
+    origins: frozenset[Origin]
+
+
 class Translated(NamedTuple):
     data: bytes
     warnings: list[str]
@@ -70,19 +77,23 @@ class Unwritable(Malformed):
         return type(self), (self.character,)
 
 
+def read_to_translate(read: Read, data: bytes, reading: Reading) -> Document:
+    document = read(data, reading)
+    for segment in document.segments:
+        if len(segment.source.text) > MAX_LINE:
+            raise Malformed(None, f"{segment.place}: over {MAX_LINE:,} characters; split it")
+    return document
+
+
 class OpenedHere:
     """Documents that are read and written in this process."""
 
     def __init__(self, files: Files) -> None:
-        format = files.format
-        read = partial(formats.read, format) if isinstance(format, str) else format
-        self.documents = [read(data, files.reading) for data in files.contents]
+        self.files = files
+        self.documents = [read_to_translate(files.read, d, files.reading) for d in files.contents]
         self.units = [
             [SegmentText(s.place, s.request, s.key) for s in d.segments] for d in self.documents
         ]
-        for place, source, _ in (unit for units in self.units for unit in units):
-            if len(source.text) > MAX_LINE:
-                raise Malformed(None, f"{place}: over {MAX_LINE:,} characters; split it")
 
     def write(self, translations: Sequence[Sequence[Marked]], notes: Notes = ()) -> list[Written]:
         for document, texts in zip(self.documents, translations, strict=True):
@@ -103,10 +114,11 @@ def _written(document: Document) -> Written:
     return Written(data, list(document.warnings), by_segment)
 
 
-def sources(opened: Opened, reuse: bool) -> list[Marked]:
-    """What has to be translated. With `reuse`, a segment that is repeated is there once."""
-    every = [unit.source for units in opened.units for unit in units]
-    return list(dict.fromkeys(every)) if reuse else every
+def translate_segments(texts: Sequence[Marked], translate: Translate, reuse: bool) -> list[Draft]:
+    """For `translate`, `extract`, `sync` and the server. `reuse` sends a repeated text once."""
+    due = list(dict.fromkeys(texts)) if reuse else texts
+    drafts = [_draft(*pair) for pair in zip(due, translate(due), strict=True)]
+    return list(map(dict(zip(due, drafts, strict=True)).__getitem__, texts)) if reuse else drafts
 
 
 def translate_documents(
@@ -116,19 +128,17 @@ def translate_documents(
     observe: Callable[[Checked], None] = lambda segment: None,
 ) -> list[Translated]:
     """`observe` is given each segment, with its place."""
-    texts = sources(opened, reuse)
-    # Each sentence's record would take several times the memory of the document.
-    results = [_summary(*pair) for pair in zip(texts, translate(texts), strict=True)]
-    by_source, in_order = dict(zip(texts, results, strict=True)), iter(results)
-    done = [[by_source[u.source] if reuse else next(in_order) for u in us] for us in opened.units]
-    translations = [[translation for translation, _ in results] for results in done]
-    notes = [{i: s.reason for i, (_, s) in enumerate(results) if s.review} for results in done]
+    texts = [unit.source for units in opened.units for unit in units]
+    drafts = iter(translate_segments(texts, translate, reuse))
+    done = [[next(drafts) for _ in units] for units in opened.units]
+    translations = [[draft.marked for draft in results] for results in done]
+    notes = [{i: s.reason for i, (_, s, _) in enumerate(results) if s.review} for results in done]
     translated = []
     for units, results, written in zip(
         opened.units, done, opened.write(translations, notes), strict=True
     ):
         warnings = list(written.warnings)
-        for index, (unit, (_, segment)) in enumerate(zip(units, results, strict=True)):
+        for index, (unit, (_, segment, _)) in enumerate(zip(units, results, strict=True)):
             segment = segment.warned(written.by_segment.get(index, ()))
             warnings += [f"{unit.place}: {warning}" for warning in segment.warnings]
             observe(replace(segment, place=unit.place, key=unit.key))
@@ -136,14 +146,19 @@ def translate_documents(
     return translated
 
 
-def _summary(source: Marked, done: Finished) -> tuple[Marked, Checked]:
+def _draft(source: Marked, done: Finished) -> Draft:
     assert done.marked is not None
-    return done.marked, checked(source.text, done.marked.text, done.translation)
+    origins = frozenset(sentence.origin for sentence in done.translation.sentences)
+    return Draft(done.marked, checked(source.text, done.marked.text, done.translation), origins)
+
+
+def showing_progress(translate: Translate, name: str) -> Translate:
+    return lambda texts: with_progress(translate(texts), name, len(texts), "segments")
 
 
 def language_sample(
-    format: str, data: bytes, encoding: str, open: Callable[[Files], Opened] = OpenedHere
+    read: Read, data: bytes, encoding: str, open: Callable[[Files], Opened] = OpenedHere
 ) -> str:
     """A document's first words, from which its language can be told."""
-    [units] = open(Files(format, [data], Reading(None, None, encoding, overwrite=True))).units
+    [units] = open(Files(read, [data], Reading(None, None, encoding, overwrite=True))).units
     return " ".join(unit.source.text for unit in units[:_SAMPLED_SEGMENTS])

@@ -43,7 +43,7 @@ def timed(
     sources: Sequence[str], plan: Plan, executor: Executor
 ) -> tuple[list[Translation], float]:
     """The translations, and their seconds once the models are loaded."""
-    executor.load_plans([plan])
+    executor.load_all([plan.route])
     started = time.perf_counter()
     stream = (done.translation for done in executor.translate(sources, plan))
     translations = list(with_progress(stream, "translating", len(sources)))

@@ -3,21 +3,22 @@
 import filecmp
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from dragoman.documents import formats
-from dragoman.documents.core.document import Malformed, OtherFormat, Reading
+from dragoman.documents.core.document import Malformed, OtherFormat, Reading, key_patterns
 from dragoman.documents.core.signatures import OLD_OFFICE
+from dragoman.documents.formats import Format, naming
 from dragoman.errors import InputError
-from dragoman.files import is_executable, list_folder, mirror_folders, remove_abandoned
+from dragoman.files import is_executable, mirror_folders, remove_abandoned
 from dragoman.models.routing.detection import check_assumed_source
 from dragoman.output import Output
-from dragoman.pipeline.records import Finished
-from dragoman.progress import with_progress
+from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import Plan
 from dragoman.text.lines import find_encoding
 from dragoman.text.marked import Marked
@@ -26,9 +27,10 @@ from dragoman.workflows.documents import (
     Files,
     OpenedHere,
     Translate,
-    sources,
+    showing_progress,
     translate_documents,
 )
+from dragoman.workflows.folders import Folder
 from dragoman.workflows.review.checked import Checked
 from dragoman.workflows.review.report import ReviewReport
 from dragoman.workflows.summary import Copy, Report, add_report
@@ -38,21 +40,20 @@ class FileOptions(NamedTuple):
     format: str | None = None
     encoding: str = "utf-8"
     overwrite: bool = False
-    keys: tuple[str, ...] = ()
-    skip_keys: tuple[str, ...] = ()
+    keys: str | Sequence[str] | None = None
+    skip_keys: str | Sequence[str] | None = None
     force: bool = False
     source_is_assumed: bool = False
 
-
-def patterns(given: str | Sequence[str] | None) -> tuple[str, ...]:
-    """Of keys. Each text may hold several with commas between them, or be a key with a comma."""
-    texts = [given] if isinstance(given, str) else given or ()
-    found = (pattern.strip() for text in texts for pattern in (text, *text.split(",")))
-    return tuple(dict.fromkeys(filter(None, found)))
+    def reading(self, source: str | None, target: str | None) -> Reading:
+        find_encoding(self.encoding)
+        keys = key_patterns(self.keys), key_patterns(self.skip_keys)
+        return Reading(source, target, self.encoding, self.overwrite, *keys)
 
 
-class Runner(Protocol):
-    """Where the segments of files are translated: on this machine, or on a cluster."""
+@runtime_checkable
+class Surveying(Protocol):
+    """An executor that must know all segments before it translates any, as a cluster does."""
 
     def translate_files(
         self, files: "FileTranslator", plan: Plan, source: Path, target: Path
@@ -63,7 +64,7 @@ def translate_files(
     source: Path,
     targets: Sequence[tuple[Plan, Path]],
     options: FileOptions,
-    runner: Runner,
+    executor: Executor,
     reviews: Sequence[ReviewReport] = (),
 ) -> Report:
     """A document or a folder, into each target's language and path.
@@ -75,13 +76,13 @@ def translate_files(
         for output in outputs:
             _checked_output(source, output, options.force)
     for (plan, output), review in zip_longest(targets, reviews):
-        route = plan.route
-        reading = Reading(route.source, route.target, *options[1:5])
-        reuse = not any(settings.context for settings in plan.settings)
-        plan = plan._replace(settings=tuple(replace(s, alternatives=0) for s in plan.settings))
-        files = FileTranslator(reading, options.format, reuse, outputs, review, *options[5:])
-        report = runner.translate_files(files, plan, source, output)
-        label = f"{route.target}: " * (len(targets) > 1)
+        reading = options.reading(plan.route.source, plan.route.target)
+        files = FileTranslator(reading, options, not plan.has_context, outputs, review)
+        if isinstance(executor, Surveying):
+            report = executor.translate_files(files, plan, source, output)
+        else:
+            report = files.translate(source, output, partial(executor.translate, plan=plan))
+        label = f"{reading.target}: " if len(targets) > 1 else ""
         add_report(total, report, label)
         if review:
             review.notices += [f"not translated: {label}{each}" for each in report.failures]
@@ -93,165 +94,137 @@ def translate_files(
 @dataclass
 class FileTranslator:
     reading: Reading
-    format: str | None = None
+    options: FileOptions = field(default_factory=FileOptions)
     reuse: bool = True
     """Whether a segment that a document repeats is translated once."""
     outputs: Sequence[Path] = ()
     """Of all targets. Where they are inside the source's folder, they are no part of it."""
     review: ReviewReport | None = None
-    force: bool = False
-    source_is_assumed: bool = False
 
     def translate(self, source: Path, target: Path, translate: Translate) -> Report:
-        return _Pass(**vars(self), translate=translate).run(source, target)
+        return self._run(source, target, translate, None)
 
     def survey(self, source: Path, target: Path, take: Callable[[Sequence[Marked]], None]) -> None:
         """Gives `take` the segments that `translate` would ask for, and writes nothing."""
-        _Pass(**vars(self), survey=take).run(source, target)
+        self._run(source, target, lambda texts: (), take)
 
-
-@dataclass
-class _Pass:
-    """Once through the files."""
-
-    reading: Reading
-    format: str | None
-    reuse: bool
-    outputs: Sequence[Path]
-    review: ReviewReport | None
-    force: bool
-    source_is_assumed: bool
-    translate: Translate = lambda texts: ()
-    survey: Callable[[Sequence[Marked]], None] | None = None
-    report: Report = field(default_factory=Report)
-
-    def run(self, source: Path, target: Path) -> Report:
-        find_encoding(self.reading.encoding)
-        if self.format:
-            self.format = formats.named(self.format)
+    def _run(
+        self,
+        source: Path,
+        target: Path,
+        translate: Translate,
+        survey: Callable[[Sequence[Marked]], None] | None,
+    ) -> Report:
+        self._translate, self._survey, self._report = translate, survey, Report()
         if source.is_dir():
             self._folder(source, target)
-            return self.report
-        if not source.exists():
-            raise InputError(f"{source} does not exist; check the path")
-        if not (format := self.format or formats.of(source)):
-            raise InputError(f"{source} {formats.unknown_suffix(source, 'give --format, one of')}")
-        output = _checked_output(source, target, self.force)
+            return self._report
+        format = formats.of_file(source, self.options.format)
+        output = _checked_output(source, target, self.options.force)
         remove_abandoned(output.path.resolve())
-        try:
-            self._file(source, output, format)
-        except Malformed as error:
-            raise InputError(f"{source}{error}") from None
-        return self.report
+        with naming(source):
+            self._file(source, output, format, self.reading)
+        return self._report
 
     def _folder(self, source: Path, target: Path) -> None:
-        if target.exists() and (not target.is_dir() or target.samefile(source)):
-            raise InputError(f"cannot write {source} to {target}; give -o another folder")
         skipped = {path.resolve() for path in (target, *self.outputs)}
-        files, links = list_folder(source, skipped, self._failed)
-        self.report.warnings += links
-        if not any(map(self._format_in_folder, files)):
-            raise InputError(f"{source} holds no document; the formats are {formats.NAMES}")
-        inputs = {_identity(file) for file in files if file.exists()}
-        outputs = [target / _output_name(file).relative_to(source) for file in files]
-        remove_abandoned(*outputs)
-        self.reading = formats.in_folder(self.reading, filter(self._format_in_folder, files))
-        for file, output in zip(files, outputs, strict=True):
+        only = self.options.format
+        folder = Folder.read(source, target, only, self.reading, skipped, self._failed)
+        self._report.warnings += folder.warnings
+        inputs = {_identity(each.file) for each in folder.members if each.file.exists()}
+        remove_abandoned(*(each.output for each in folder.members))
+        for file, output, format in folder.members:
             try:
                 _check_output(output, inputs)
-                if not self.survey:
+                if not self._survey:
                     mirror_folders(source, target, file.parent.relative_to(source))
-                self._member(file, Output(output, self.force))
-            except Malformed as error:
-                self.report.failures.append(f"{file}{error}")
+                with naming(file):
+                    self._member(file, Output(output, self.options.force), format, folder.reading)
             except InputError as error:
-                self.report.failures.append(str(error))
+                self._report.failures.append(str(error))
             except OSError as error:
                 self._failed(error)
 
     def _failed(self, error: OSError) -> None:
-        self.report.failures.append(
+        self._report.failures.append(
             f"{error.filename}: {error.strerror}; check the file and the disk"
         )
 
-    def _format_in_folder(self, file: Path) -> str | None:
-        """There, a format that is asked for chooses the files."""
-        format = formats.of(file)
-        return format if self.format in (None, format) else None
-
-    def _member(self, file: Path, output: Output) -> None:
+    def _member(self, file: Path, output: Output, format: Format | None, reading: Reading) -> None:
         if not file.is_file():
             raise Malformed(None, "not a regular file; remove it from the folder")
         why = ""
-        if format := self._format_in_folder(file):
+        if format:
             try:
-                return self._file(file, output, format)
+                return self._file(file, output, format, reading)
             except OtherFormat as error:
                 why = str(error)
-        elif file.suffix.lower()[1:] in OLD_OFFICE and not self.format:
+        elif file.suffix.lower()[1:] in OLD_OFFICE and not self.options.format:
             why = f": it {formats.unknown_suffix(file, '')}"
-        if self.survey:
+        if self._survey:
             return None
         # A file that is a copy already holds nothing that could be lost.
         is_copy = output.path.is_file() and filecmp.cmp(file, output.path, shallow=False)
         output = replace(output, force=output.force or is_copy)
         with output.staged([file], is_executable(file)) as temporary:
             shutil.copyfile(file, temporary)
-        self.report.copied += 1
-        self.report.copies.append(Copy(str(file), why.lstrip(",: ")))
+        self._report.copied += 1
+        self._report.copies.append(Copy(str(file), why.lstrip(",: ")))
 
-    def _file(self, source: Path, output: Output, format: str) -> None:
-        data, target = formats.file_bytes(source), output.path
-        text_only = format == "pdf" and formats.of(target) in ("markdown", "text")
-        reading = replace(self.reading, name=source.as_posix(), text_only=text_only)
-        opened = OpenedHere(Files(format, [data], reading))
+    def _file(self, source: Path, output: Output, format: Format, reading: Reading) -> None:
+        reading = replace(reading, text_only=format.is_written_as_text(output.path))
+        opened = open_file(source, format, reading, self.options.source_is_assumed)
+        texts, report = [unit.source for unit in opened.units[0]], self._report
         output.check()
-        if self.source_is_assumed and reading.source:
-            texts = (unit.source.text for unit in opened.units[0])
-            check_assumed_source(source, texts, reading.source)
-        if self.survey:
-            return self.survey(sources(opened, self.reuse))
-
-        def translate(texts: Sequence[Marked]) -> Iterator[Finished]:
-            return with_progress(self.translate(texts), source.name, len(texts), "segments")
-
+        if self._survey:
+            return self._survey(list(dict.fromkeys(texts)) if self.reuse else texts)
         segments: list[Checked] = []
 
         def observe(segment: Checked) -> None:
             if segment.review or self.review:
                 segments.append(replace(segment, file=str(source)))
 
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # A folder that cannot be written to shows before the work is done.
-        tempfile.TemporaryFile(dir=target.resolve().parent).close()
+        check_writable(output.path)
+        translate = showing_progress(self._translate, source.name)
         [translated] = translate_documents(opened, translate, self.reuse, observe)
         output.write(translated.data, [source], is_executable(source))
-        if opened.units[0]:
-            self.report.files += 1
+        if texts:
+            report.files += 1
         else:
-            self.report.copied += 1
-            self.report.copies.append(Copy(str(source), why := nothing(format, reading)))
+            report.copied += 1
+            report.copies.append(Copy(str(source), why := nothing(format, reading)))
             if not reading.in_folder:
-                self.report.warnings.append(f"{source}: {why}")
-        self.report.segments += len(opened.units[0])
-        self.report.warnings += [f"{source}, {warning}" for warning in translated.warnings]
-        self.report.review += sum(segment.review for segment in segments)
-        self.report.doubts += [
-            f"{each.where}: {each.reason}" for each in segments if each.review and not each.warnings
-        ]
+                report.warnings.append(f"{source}: {why}")
+        report.segments += len(texts)
+        report.warnings += [f"{source}, {warning}" for warning in translated.warnings]
+        count_doubts(report, segments)
         if self.review:
-            self.review.add(segments, self.reading.source, self.reading.target)
+            self.review.add(segments, reading.source, reading.target)
 
 
-def _output_name(file: Path) -> Path:
-    is_template = file.suffix.lower() == ".pot" and not file.with_suffix(".po").exists()
-    return file.with_suffix(".po") if is_template else file
+def open_file(path: Path, format: Format, reading: Reading, source_is_assumed: bool) -> OpenedHere:
+    reading = replace(reading, name=path.as_posix())
+    opened = OpenedHere(Files(format.read, [formats.file_bytes(path)], reading))
+    if source_is_assumed and reading.source:
+        check_assumed_source(path, (unit.source.text for unit in opened.units[0]), reading.source)
+    return opened
 
 
-def nothing(format: str, reading: Reading) -> str:
+def count_doubts(report: Report, segments: Sequence[Checked]) -> None:
+    report.review += sum(each.review for each in segments)
+    report.doubts += [f"{s.where}: {s.reason}" for s in segments if s.review and not s.warnings]
+
+
+def check_writable(path: Path) -> None:
+    """A folder that cannot be written to shows before the work is done."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=path.resolve().parent).close()
+
+
+def nothing(format: Format, reading: Reading) -> str:
     """What to say of a file with no segments."""
     hints = ["check --keys and --skip-keys"] * bool(reading.keys or reading.skip_keys)
-    if format in formats.BILINGUAL and not reading.overwrite:
+    if format.kind == "bilingual" and not reading.overwrite:
         hints += ["--overwrite replaces the translations that it has"]
     return "; ".join([NOTHING, *hints])
 

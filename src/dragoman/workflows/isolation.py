@@ -4,15 +4,17 @@ A reader that a file sends astray can hold the GIL for minutes, and a thread can
 server, which takes files from anybody, does this where it can be killed.
 """
 
+import faulthandler
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
 from dragoman.documents.core.document import Malformed
+from dragoman.errors import InputError
 from dragoman.runtime.cancelling import check_cancelled, holding
-from dragoman.runtime.child import Child, ChildGoneError
+from dragoman.runtime.child import Child, ChildGoneError, give_way
 from dragoman.text.marked import Marked
 from dragoman.workflows.documents import Files, Notes, OpenedHere, SegmentText, Written
 
@@ -45,30 +47,42 @@ class Readers:
 
         try:
             with child.killed_when(lambda: is_late() or bool(cancelled and cancelled.is_set())):
-                child.send((work, limit))
-                outcome = child.receive()
+                child.ask()
+                return child.ask((work, limit))
         except ChildGoneError:
-            child.close()
+            child.kill()
             check_cancelled(cancelled)
             cause = f"it took over {limit:.0f} s to read" if is_late() else "its reader failed"
             raise Malformed(None, f"{cause}; check it, split it, or save it anew") from None
-        if len(self._idle) < _MOST_IDLE:
-            self._idle.append(child)
-        else:
-            child.close()
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+        finally:
+            if child.is_alive and len(self._idle) < _MOST_IDLE:
+                self._idle.append(child)
+            else:
+                child.close()
 
     def _child(self) -> Child:
         while True:
             try:
                 child = self._idle.pop()
             except IndexError:
-                return Child("dragoman.workflows.reader_process")
+                return Child(_work_in_child)
             if child.is_alive:
                 return child
             child.close()
+
+
+def _work_in_child() -> Generator[object, Any, None]:
+    give_way()
+    while True:
+        work, limit = yield None
+        # The parent keeps the time. This ends a reader that holds the GIL if the parent was killed.
+        faulthandler.dump_traceback_later(limit + 5, exit=True)
+        try:
+            outcome = work()
+        except InputError as error:
+            outcome = error
+        faulthandler.cancel_dump_traceback_later()
+        yield outcome
 
 
 class OpenedInChild:

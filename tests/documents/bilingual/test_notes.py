@@ -5,9 +5,10 @@ import pytest
 from lxml import etree
 from support.documents import read, shout
 
+from dragoman.documents import formats
 from dragoman.documents.core.document import Reading
 from dragoman.workflows.documents import Files
-from dragoman.workflows.isolation import OpenedApart, Readers
+from dragoman.workflows.isolation import OpenedInChild, Readers
 
 PO = """msgid ""
 msgstr "Language: de\\nContent-Type: text/plain; charset=ISO-8859-1\\n"
@@ -89,6 +90,8 @@ def test_xliff_2_has_notes_before_the_units_content():
 
 
 def test_notes_reach_a_file_that_is_written_in_another_process():
-    opened = OpenedApart(Readers(1), None, Files("po", [PO.encode()], Reading("en", "de")))
+    opened = OpenedInChild(
+        Readers(1), None, Files(formats.named("po").read, [PO.encode()], Reading("en", "de"))
+    )
     [(data, *_)] = opened.write([[shout(unit.source) for unit in opened.units[0]]], [{1: "why"}])
     assert data.decode() == noted("po", PO, "", "why")

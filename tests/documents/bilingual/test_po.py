@@ -61,8 +61,10 @@ msgstr  "Ouvrir"
 
 def synced(template, translation, target):
     """Their translations where they have any, and new ones for the rest."""
-    theirs = {entry.key: entry.raw for entry in read("po", translation, target=target).entries}
+    translated = read("po", translation, target=target)
+    theirs = {entry.key: entry.raw for entry in translated.entries}
     document = read("po", template, target=target)
+    document.header.kept = translated.header.raw or None
     for entry in document.entries:
         entry.kept = theirs.get(entry.key) or None
         for segment in entry.segments:
@@ -78,7 +80,6 @@ def test_segments_have_keys_notes_limits_and_categories():
         ("", "", None, ""),
     ]
     assert [(e.key, e.source, len(e.segments)) for e in document.entries] == [
-        ("", "", 0),
         ("menu\x04Open", "Open", 1),
         ("%d file", "%d file\0%d files", 3),
         ("Open", "Open", 1),
@@ -120,7 +121,7 @@ def test_an_escape_by_number_is_a_byte(charset, spelt):
 
 def test_escapes_that_are_no_text_are_a_warning():
     document = read("po", 'msgid "caf\\351"\nmsgstr ""\n')
-    assert not document.segments and document.entries[1].key == r"caf\351"
+    assert not document.segments and document.entries[0].key == r"caf\351"
     assert document.warnings[0].startswith("line 1: not translated, since its escapes")
 
 
@@ -131,7 +132,7 @@ def test_control_characters_are_written_as_escapes():
 
 def test_a_fuzzy_entry_has_the_source_that_it_was_made_for():
     entries = read("po", TEAM.encode("latin-1"), target="fr").entries
-    assert [(entry.key, entry.source) for entry in entries[1:]] == [
+    assert [(entry.key, entry.source) for entry in entries] == [
         ("Open", "Opened"),
         ("menu\x04Open", "Open"),
     ]

@@ -120,7 +120,7 @@ def test_500_mib_are_refused_in_little_memory():
     script = (
         "import sys\n"
         "from dragoman.documents.core.document import Malformed, Reading\n"
-        "from dragoman.documents.formats import pdf\n"
+        "from dragoman.documents.pdf import reader as pdf\n"
         "try: pdf.read(sys.stdin.buffer.read(), Reading(None, None))\n"
         "except Malformed: print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )

@@ -10,6 +10,7 @@ from dragoman.checks.risk.reading import read_pair
 from dragoman.checks.risk.signals import encoder_signals, rule_signals, score_signal
 from dragoman.checks.risk.weights import (
     THRESHOLD,
+    Weights,
     fitted_weights,
     from_signals,
     raised,
@@ -40,9 +41,15 @@ class Judge:
     """Judges pairs of texts. Its caller runs the encoder, and so can batch the work."""
 
     def __init__(
-        self, vocabulary: Vocabulary | None, source: str | None, target: str | None
+        self,
+        vocabulary: Vocabulary | None,
+        source: str | None,
+        target: str | None,
+        score_weights: Weights | None = None,
     ) -> None:
-        """`vocabulary` is the encoder's. With None, only the rules judge."""
+        """`vocabulary` is the encoder's. With None, only the rules judge. A translation's score
+        counts only with `score_weights`, which were fitted to the model that gave it."""
+        self._score_weights = score_weights or {}
         self._vocabulary = vocabulary
         self._rules = rules_for(source, target)
 
@@ -75,7 +82,7 @@ class Judge:
             if one.words and other.words:
                 signals = encoder_signals(one, other, states)
                 signals.text.update(known)
-                risk = from_signals(signals, fitted_weights())
+                risk = from_signals(signals, fitted_weights() | self._score_weights)
                 risk = raised(risk) if warned else risk
                 return Verdict(
                     risk,

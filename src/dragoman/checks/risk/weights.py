@@ -1,7 +1,7 @@
 """Weighs the signals into one risk from 0 to 1.
 
 A translation can be at fault in several ways, whose odds add up. Each is a logistic
-model, whose weights are in risk.toml.
+model, whose weights are in weights.toml. Those for a translator's own score come with that model.
 """
 
 import math
@@ -36,7 +36,9 @@ def from_signals(signals: Signals, weights: Weights) -> float:
     values = signals.text | {"bias": 1.0}
     for side, words in zip(SIDES, (signals.source, signals.target), strict=True):
         values[f"worst_{side}_word"] = _worst_word(words, weights[side])
-    faults = [fault for fault in FAULTS if fault != "model" or "unlikely" in values]
+    faults = [
+        fault for fault in FAULTS if fault != "model" or ("unlikely" in values and fault in weights)
+    ]
     logits = (sum(weight * values[name] for name, weight in weights[f].items()) for f in faults)
     odds = sum(math.exp(min(logit, 30)) for logit in logits)
     return odds / (1 + odds)

@@ -7,13 +7,12 @@ from functools import cached_property, partial
 import webencodings
 
 from dragoman.documents.bilingual import po_syntax
-from dragoman.documents.bilingual.entries import Entries, check_languages
 from dragoman.documents.bilingual.po_syntax import Line, PoEntry
 from dragoman.documents.catalogues.keyed import wants
 from dragoman.documents.core.document import Document, Entry, Malformed, Reading, declared_language
 from dragoman.documents.core.splice import NEWLINE, Splice
 from dragoman.documents.messages import escaping
-from dragoman.documents.messages.message import Message
+from dragoman.documents.messages.message import Message, add_message
 from dragoman.documents.plurals.gettext_forms import PluralForms, header_for
 from dragoman.text.charsets import declared_encoding
 from dragoman.text.languages import conventional
@@ -42,7 +41,7 @@ def read(data: bytes, reading: Reading) -> Document:
             return splice.encode(text, "strict")
         return bytes(webencodings.encode(text, catalogue.encoding))
 
-    return Document(splice.segments, write, splice.entries, splice.warnings)
+    return Document(splice.segments, write, splice.entries, splice.warnings, catalogue.header_entry)
 
 
 def _declared(data: bytes) -> webencodings.Encoding | None:
@@ -58,8 +57,7 @@ class _Header:
     def __init__(self, unit: PoEntry | None, target: str | None, line: int) -> None:
         self._unit, self._target, self.line = unit, target, line
         self._rows = [row for row in (unit.values["msgstr"] if unit else "").split("\n") if row]
-        pairs = (row.partition(":") for row in self._rows)
-        self.values = {key.strip().lower(): value.strip() for key, _, value in pairs}
+        self.values = po_syntax.header_fields("\n".join(self._rows))
         self.language = target or declared_language(self.values.get("language"))
         rule = self.values.get("plural-forms", "")
         self._rule = "" if "INTEGER" in rule else rule
@@ -88,16 +86,16 @@ class _Header:
 
 class _Catalogue:
     def __init__(self, splice: Splice, reading: Reading, units: Sequence[PoEntry]) -> None:
-        self._splice, self._reading, self._entries = splice, reading, Entries(splice)
+        self._splice, self._reading = splice, reading
         self._plurals: list[Entry] = []
         unit = next(filter(_is_header, units), None)
         line = splice.line(unit.translations[0].start) if unit else 1
         self._header = header = _Header(unit, reading.target, line)
         get = header.values.get
-        check_languages(reading, get("x-source-language"), get("language"), line)
+        reading.check_languages(get("x-source-language"), get("language"), line)
         start, end = (unit.lines[0].start, unit.lines[-1].end) if unit else (0, 0)
-        with self._entries.add("", "", splice.text[start:end]) as self._header_entry:
-            splice.edit(start, end, partial(self._written_header, unit))
+        self.header_entry = Entry("", splice.text[start:end], source="")
+        splice.edit(start, end, partial(self._written_header, unit))
         for each in units:
             if each.values["msgid"]:
                 self._add(each)
@@ -105,12 +103,12 @@ class _Catalogue:
     @cached_property
     def encoding(self) -> webencodings.Encoding:
         """The one that the written header names. A template leaves it open, and gets UTF-8."""
-        header = self._header_entry.kept or self._header_entry.raw
+        header = self.header_entry.kept or self.header_entry.raw
         return _declared(header.encode()) or webencodings.UTF8
 
     @cached_property
     def _kept_header(self) -> PoEntry | None:
-        unit = self._parsed(self._header_entry.kept or "")
+        unit = self._parsed(self.header_entry.kept or "")
         return unit if _is_header(unit) else None
 
     @cached_property
@@ -125,7 +123,7 @@ class _Catalogue:
     def _written_header(self, own: PoEntry | None) -> str | None:
         newline, unit = self._splice.newline, self._kept_header or own
         lines = list(unit.lines) if unit else []
-        entries = self._splice.entries[1:]
+        entries = self._splice.entries
         # A header that a team has made is left alone unless we add to their file.
         if any(map(_is_translated_anew, entries)) or (
             not self._kept_header and any(map(_is_filled, entries))
@@ -143,7 +141,12 @@ class _Catalogue:
         previous = unit.previous if raw and "fuzzy" in unit.flags else {}
         made_for = previous if "msgid" in previous else values
         source = "\0".join(made_for[k] for k in ("msgid", "msgid_plural") if k in made_for)
-        with self._entries.add(po_syntax.legible(key), po_syntax.legible(source), raw) as entry:
+        with self._splice.new_entry(
+            po_syntax.legible(key), raw, po_syntax.legible(source)
+        ) as entry:
+            entry.texts = tuple(po_syntax.legible(values[line.kind]) for line in unit.translations)
+            if raw and "fuzzy" in unit.flags:
+                entry.is_draft, entry.unmarked = True, raw.replace("#, fuzzy\n", "")
             if made_for is previous:
                 entry.previous = entry.source
             if self._reading.syncing:
@@ -179,7 +182,7 @@ class _Catalogue:
         messages = {}
         for keyword, ((text, number), category) in forms.items():
             if keyword not in stays:
-                message = messages[keyword] = splice.message(at, text)
+                message = messages[keyword] = add_message(splice, at, text)
                 message.set_number(number)
                 message.key = message.context = po_syntax.legible(values.get("msgctxt", ""))
                 message.note = "\n".join(line.text[2:].strip() for line in unit.of("#."))

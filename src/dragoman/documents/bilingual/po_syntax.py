@@ -156,3 +156,9 @@ def field(keyword: str, value: str, newline: str, width: int = _WIDTH) -> Line:
 
 def joined(parts: Iterable[Line]) -> str:
     return "".join(line.text + line.gap for line in parts).rstrip()
+
+
+def header_fields(msgstr: str) -> dict[str, str]:
+    """By their names in small letters."""
+    pairs = (row.partition(":") for row in msgstr.split("\n") if row)
+    return {key.strip().lower(): value.strip() for key, _, value in pairs}

@@ -144,6 +144,8 @@ class _Catalogue:
                 writer = self._translation(message, texts, numerus, stay)
         entry.source = "\n".join(texts)
         entry.raw = splice.text[old.start : old.end] if old and translated else ""
+        entry.texts = tuple(form.text() for form in forms)
+        entry.is_draft = bool(entry.raw and old and old.attributes.get("type") == "unfinished")
         comment_notes.set_limits(entry.segments, note)
         if entry.raw and not entry.segments:  # A person's shortcut or date format beats a copy.
             writer = None

@@ -133,6 +133,8 @@ class _Catalogue:
                 draft = {"stringUnit": {"state": _REVIEW, "value": self._text(member.start, key)}}
         entry.source = "\n".join(sources)
         entry.raw = splice.text[existing.start : existing.end] if existing and any(done) else ""
+        entry.texts = tuple(text for text, _ in _texts(existing))
+        entry.is_draft = any(state == "needs_review" for _, state in _texts(existing))
         escaping.escape(entry.segments, sources, "usual")
         comment_notes.set_limits(entry.segments, note)
         # What is no prose is copied, since an app shows the key where a language lacks a string.

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from dragoman.documents.bilingual import xliff_kept, xliff_notes
-from dragoman.documents.bilingual.entries import Entries, check_languages
+from dragoman.documents.bilingual import xliff_kept, xliff_notes, xliff_units
 from dragoman.documents.bilingual.xliff_inline import Content
 from dragoman.documents.bilingual.xliff_notes import Change
 from dragoman.documents.catalogues.keyed import wants
@@ -15,33 +13,26 @@ from dragoman.documents.core.document import (
     XLIFF_INDENTATION,
     Document,
     Entry,
-    Malformed,
     Reading,
     Segment,
     has_words,
 )
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping, message_format
+from dragoman.documents.messages.message import add_message
 from dragoman.documents.plurals.categories import plural_forms
-from dragoman.documents.plurals.gettext_forms import PluralForms, header_for
 from dragoman.documents.syntax import tree, xml
 from dragoman.documents.syntax.tree import Element
 from dragoman.text.languages import conventional
-from dragoman.text.plural_rules import CATEGORIES
 
 _LANGUAGES = {"file": ("source-language", "target-language"), "xliff": ("srcLang", "trgLang")}
 _TARGET_FOR_REVIEW = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 _SEGMENT_FOR_REVIEW = {"state": "translated", "subState": "dragoman:needs-review"}
 _APPROVED = {"state": "translated"}
 _QUALIFIER = re.compile(r"""\sstate-qualifier\s*=\s*["'][\w-]*["']""")
-_UNTRANSLATED = ("new", "needs-translation", "initial")
+_STATES = ("state", "subState")
 _INHERITED = ("translate", "space", "maxwidth", "size-unit", "restype")
-_LONGEST_NAME = 500  # Of a file. Each of its units' keys repeats it.
 _MOST = re.compile(r"(?:\d+,)?(\d{1,9})")
-# Xcode ends a plural form's id with its category, and gettext's converters with its index.
-_FORM = re.compile(
-    rf"(?:\|==\|.*plural\.|:dict/)({'|'.join(CATEGORIES)})(?::dict/:string)?$|\[(\d)\]$"
-)
 
 
 def read(data: bytes, reading: Reading) -> Document:
@@ -57,9 +48,9 @@ def _escape(segments: Sequence[Segment], unit: Element, sources: Sequence[Elemen
     context = [source.text() for source in sources]
     for element in [*sources, *unit.elements("originalData")]:
         context += _originals(element)
-    form = _FORM.search(unit.attributes.get("id", "")[-_LONGEST_NAME:])
+    is_form = xliff_units.plural_category(unit.attributes.get("id", ""), "", None, None)
     # Xcode gives each plural form a unit, and each is a format even if it has no placeholder.
-    escaping.escape(segments, context, "declared" if form and form[1] else "possible")
+    escaping.escape(segments, context, "declared" if is_form else "possible")
     if any(map(message_format.ARGUMENT.search, context)):
         escaping.escape_java_apostrophes(segments, is_declared=False)
 
@@ -86,7 +77,6 @@ class _Target(NamedTuple):
 class _Reader:
     def __init__(self, splice: Splice, reading: Reading, version_2: bool) -> None:
         self._splice, self._reading, self._version_2 = splice, reading, version_2
-        self._entries = Entries(splice)
         self._codes: list[str] = []
         """The languages as the file spells them."""
         self._file = ""
@@ -111,7 +101,7 @@ class _Reader:
     def _languages(self, element: Element) -> None:
         splice, names = self._splice, _LANGUAGES[element.name]
         source, target = map(element.attributes.get, names)
-        check_languages(self._reading, source, target, splice.line(element.start))
+        self._reading.check_languages(source, target, splice.line(element.start))
         self._codes = list(filter(None, (source, target)))
         if not target and self._reading.target:
             tag = splice.text[element.start : element.inner_start]
@@ -122,7 +112,7 @@ class _Reader:
         name = file.attributes.get("original") or file.attributes.get("id", "")
         # Symfony calls it messages.en in the source, and messages.de in the translation.
         stem, _, ending = name.rpartition(".")
-        self._file = (stem if ending in self._codes else name)[-_LONGEST_NAME:]
+        self._file = (stem if ending in self._codes else name)[-xliff_units.LONGEST_NAME :]
         profiles = file.first("profiles")
         profile = profiles.attributes.get("generalProfile") if profiles else None
         self._counts_characters = profile in (None, "xliff:codepoints")
@@ -147,7 +137,12 @@ class _Reader:
         key = f"{self._file}/" * bool(self._file) + (names[0] if names else text)
         done = [self._is_done(pair, source) for pair, source in sources]
         raw = xliff_kept.extracted(splice, unit, namespaces) if any(done) else ""
-        with self._entries.add(key, text, raw) as entry:
+        with splice.new_entry(key, raw, text) as entry:
+            pairs = xliff_kept.pairs(unit)
+            written = [target for pair in pairs for target in pair.elements("target")]
+            entry.texts = tuple(target.text() for target in written)
+            states = (e.attributes.get(name, "") for e in (*pairs, *written) for name in _STATES)
+            entry.is_draft = bool(raw) and any("needs-" in state for state in states)
             targets = [
                 self._target(pair, source, content, settings)
                 for (pair, source), is_done in zip(sources, done, strict=True)
@@ -176,7 +171,7 @@ class _Reader:
             return False
         state = (pair if self._version_2 else target).attributes.get("state")
         text = target.text().strip()
-        if state in _UNTRANSLATED and text == source.text().strip():
+        if state in xliff_units.UNTRANSLATED and text == source.text().strip():
             return False
         only_codes = not source.text().strip() and any(target.elements())
         return bool(text) or only_codes or state in ("final", "signed-off")
@@ -192,7 +187,7 @@ class _Reader:
         original = partial(splice.edited, source.inner_start, source.inner_end)
         write: Callable[[], str] = original
         if has_words(parts) and len(texts) == len(parts):
-            message = splice.message(source.start, "".join(texts))
+            message = add_message(splice, source.start, "".join(texts))
             write = lambda: escape(message.text()) if message.changed else original()  # noqa: E731
         elif has_words(parts):
             segment = splice.segment(source.start, parts)
@@ -220,12 +215,8 @@ class _Reader:
         self, segment: Segment, unit: Element, pair: Element, settings: Mapping[str, str]
     ) -> None:
         target = self._reading.target
-        form = _FORM.search(unit.attributes.get("id", "")[-_LONGEST_NAME:])
-        category = form[1] if form else pair.attributes.get("case", "").rpartition(" ")[2]
-        if form and form[2] and settings.get("restype") == "x-gettext-plurals":
-            with suppress(Malformed, IndexError):  # The language's forms are unknown, or fewer.
-                category = PluralForms(header_for(target, 1), 1).categories(target)[int(form[2])]
-        if category in CATEGORIES:
+        id, case = unit.attributes.get("id", ""), pair.attributes.get("case", "")
+        if category := xliff_units.plural_category(id, case, settings.get("restype"), target):
             segment.plural = category
             forms = plural_forms({"one": segment.source.text, "other": ""}, None, target)
             segment.set_number(next((f.number for f in forms if f.category == category), None))

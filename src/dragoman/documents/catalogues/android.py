@@ -15,7 +15,7 @@ from dragoman.documents.core.document import (
 )
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping, icu
-from dragoman.documents.messages.message import Message
+from dragoman.documents.messages.message import Message, add_message
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_items
 from dragoman.documents.plurals.categories import plural_forms
@@ -143,7 +143,7 @@ def _string(splice: Splice, string: Element, name: str) -> Writer:
     before, after = inner[: -len(inner.lstrip(_SPACE))], inner[len(inner.rstrip(_SPACE)) :]
     at, is_icu = string.inner_start + len(before), icu.ARGUMENT.search(words)
     if is_icu and all(isinstance(part, str) for part in parts):
-        segment: Segment = splice.message(at, words, mnemonics=False)
+        segment: Segment = add_message(splice, at, words, mnemonics=False)
     else:
         segment = splice.segment(at, parts)
         if is_icu and re.search(r",\s*+(?:plural|selectordinal)\s*+,", words):

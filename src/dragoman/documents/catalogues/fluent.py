@@ -9,6 +9,7 @@ from fluent.syntax import ast, parse
 from dragoman.documents.catalogues import keyed
 from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading
 from dragoman.documents.core.splice import Splice
+from dragoman.documents.messages.message import add_message
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_groups
 from dragoman.documents.plurals.categories import Form
@@ -115,7 +116,7 @@ class _Reader:
 
         if not is_prose(_SYNTAX.sub("{}", text), key):
             return as_before
-        message = self._splice.message(start, text, mnemonics=False)
+        message = add_message(self._splice, start, text, mnemonics=False)
         if form:
             message.plural = form.category
             message.set_number(form.number)

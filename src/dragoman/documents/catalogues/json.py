@@ -10,7 +10,7 @@ from dragoman.documents.catalogues import keyed
 from dragoman.documents.core.document import Document, Entry, Reading
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping
-from dragoman.documents.messages.message import Message
+from dragoman.documents.messages.message import Message, add_message
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_groups
 from dragoman.documents.syntax import json_tree
@@ -55,7 +55,7 @@ class _Reader:
             with splice.entry(key, node.start, node.end, note):
                 if self._reading.wants(key) and is_prose(text, key):
                     json_tree.check_text(splice, node.start, text)
-                    message = splice.message(node.start, text, syntax=keyed.LIBRARY_SYNTAX)
+                    message = add_message(splice, node.start, text, syntax=keyed.LIBRARY_SYNTAX)
                     escaping.escape([message])
                     splice.edit(node.start, node.end, partial(self._if_changed, message))
         else:
@@ -137,6 +137,7 @@ class _Reader:
         start, end = members[0].start, members[0 if is_apart else -1].end
         texts = {member.name: member.text for member in members}
         with splice.entry(key, start, end) as entry:
+            entry.stem = splice.text[start + 1 : own[0].key_end - 1 - len(members[0].name)]
             if is_apart:
                 entry.raw = gap.join(splice.text[m.start : m.end] for m in members)
             laid_out, writers = [], []

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from dragoman.documents.core.document import Document, Entry, OtherFormat, Reading
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages.message import Message
+from dragoman.documents.messages.message import Message, add_message
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals.plural_groups import Slot
 from dragoman.text import languages
@@ -53,7 +53,7 @@ def wants(reading: Reading, *names: str) -> bool:
 
 
 def form_message(splice: Splice, at: int, text: str, key: str, slot: Slot) -> Message:
-    message = splice.message(at, text, syntax=LIBRARY_SYNTAX)
+    message = add_message(splice, at, text, syntax=LIBRARY_SYNTAX)
     message.key, message.plural = key, slot.name if slot.name in CATEGORIES else ""
     message.set_number(slot.number)
     return message

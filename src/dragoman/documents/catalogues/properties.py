@@ -8,6 +8,7 @@ from dragoman.documents.catalogues import keyed
 from dragoman.documents.core.document import Document, Malformed, Reading
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping, message_format
+from dragoman.documents.messages.message import add_message
 from dragoman.documents.messages.values import is_prose
 
 _CONTINUATION = r"\\(?:\r\n?|\n)[ \t\f]*+"
@@ -88,7 +89,7 @@ def _translate(splice: Splice, each: _Property, always_doubles: bool, is_ascii: 
     if is_pattern and not message_format.has_lone_apostrophe(value):
         write = message_format.translate(splice, each.start, value)
     else:
-        message = splice.message(each.start, value)
+        message = add_message(splice, each.start, value)
         write = message.text
         if message_format.ARGUMENT.search(value):
             # Its lone apostrophe may be a slip, in a message that goes through MessageFormat.

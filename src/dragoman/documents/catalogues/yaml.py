@@ -8,7 +8,7 @@ from dragoman.documents.catalogues import keyed
 from dragoman.documents.core.document import Document, Entry, Malformed, OtherFormat, Reading
 from dragoman.documents.core.splice import NEWLINE, Splice
 from dragoman.documents.messages import escaping
-from dragoman.documents.messages.message import Message
+from dragoman.documents.messages.message import Message, add_message
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_groups
 from dragoman.documents.syntax import yaml_scalars
@@ -143,7 +143,9 @@ class _Reader:
             with splice.entry(key, node.start, node.end, note) as entry:
                 is_text = is_prose(node.text, key) and not keyed.is_forbidden(node.text, note)
                 if is_text and self._wants(key):
-                    message = splice.message(node.start, node.text, syntax=keyed.LIBRARY_SYNTAX)
+                    message = add_message(
+                        splice, node.start, node.text, syntax=keyed.LIBRARY_SYNTAX
+                    )
                     escaping.escape([message], printf=self._printf)
                     spelt = partial(self._spelt, message, node, node.text, key)
                     splice.edit(node.start, node.end, lambda: spelt() if message.changed else None)

@@ -4,15 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from dragoman.errors import InputError
 from dragoman.text import languages
 from dragoman.text.marked import Inline, Mark, Marked
-
-if TYPE_CHECKING:
-    from dragoman.documents.core.splice import Splice
-    from dragoman.documents.office.runs import Paragraph
+from dragoman.text.plural_rules import CATEGORIES
 
 # Translating and checking must read the same text.
 XLIFF_INDENTATION = re.compile(r"(?<!\s)\s*?\n[ \t]+")
@@ -20,6 +17,12 @@ XLIFF_INDENTATION = re.compile(r"(?<!\s)\s*?\n[ \t]+")
 MAX_BYTES = 1 << 26
 """Of a file, and of each part of a zipped one that is translated."""
 MAX_DEPTH = 200
+
+_FORM = "|".join(CATEGORIES)
+_NO_TEXT = re.compile(
+    rf"""</?item\b[^<>]*>|<string\s*/>|</?string>|"[^"]*"\s*:|\b(?:{_FORM}):"""
+    r"""|\{\s*""\s*\}|""|''|[\s,]|^null$|^~$"""
+)
 
 Raw = str | Callable[[], str]
 """Markup as the file has it. Markup with a translation inside is known only at the end."""
@@ -35,6 +38,10 @@ class Malformed(InputError):
 
     def __reduce__(self) -> tuple[type["Malformed"], tuple[int | None, str]]:
         return type(self), self._arguments
+
+
+class OtherLanguage(Malformed):
+    """The file is sound, but names another language than the one that was asked for."""
 
 
 class OtherFormat(Malformed):
@@ -58,6 +65,8 @@ class Reading:
     """Whether a format with a fixed layout is written as Markdown."""
     labels: frozenset[str] | None = None
     """In a folder: those that its reStructuredText pages link to, and expect a title to give."""
+    checking: bool = False
+    """Whether all of a file's pairs are wanted as they stand, and not those of one direction."""
     syncing: bool = False
     """Whether a catalogue's settings are entries too, since a translation may have its own."""
 
@@ -70,8 +79,21 @@ class Reading:
     def check_source(self, declared: str | None, line: int | None) -> None:
         _check(declared, self.source, line, "source", "--from")
 
+    def check_languages(self, source: str | None, target: str | None, line: int) -> None:
+        """A translation that is read for its entries alone has its own language as the source."""
+        if self.source != self.target:
+            self.check_source(source, line)
+        self.check_target(target, line)
+
     def check_target(self, declared: str | None, line: int | None) -> None:
         _check(declared, self.target, line, "target", "--to")
+
+
+def key_patterns(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    """Each text may hold several with commas between them, or be a key with a comma."""
+    texts = [given] if isinstance(given, str) else given or ()
+    found = (pattern.strip() for text in texts for pattern in (text, *text.split(",")))
+    return tuple(dict.fromkeys(filter(None, found)))
 
 
 def declared_language(label: str | None) -> str | None:
@@ -83,7 +105,7 @@ def declared_language(label: str | None) -> str | None:
 def _check(declared: str | None, asked: str | None, line: int | None, side: str, flag: str) -> None:
     code = declared_language(declared)
     if code and asked and not languages.same(code, asked):
-        raise Malformed(
+        raise OtherLanguage(
             line, f"its {side} language is {declared}, not {asked}; check {flag}, or mend the file"
         )
 
@@ -114,9 +136,8 @@ class Segment:
         self.warnings: list[str] = []
         """The format's own, such as that the translation does not fit. Writing may add some."""
         self.source = self.translation = self._inline.marked
-        self.splice: Splice | None = None
-        self.paragraph: Paragraph | None = None
-        """What writes it: the text that it stands in, or in an office file its paragraph."""
+        self.writer: object = None
+        """What writes it: the `Splice` that it stands in, or in an office file its paragraph."""
         self.kept: Sequence[Part] | None = None
         """An earlier translation with its own markup, which is written for `translation`."""
         self.escapes: list[Callable[[Marked], Marked]] = []
@@ -166,6 +187,36 @@ class Entry:
     """The source that its translation was made for, where the file says that this has changed."""
     is_optional: bool = False
     """Whether it is left out unless it is `kept`, as the program falls back on the source's."""
+    texts: tuple[str, ...] = ()
+    """In a bilingual file, the plain text of each form of the translation."""
+    is_draft: bool = False
+    """Whether the file marks the translation as not reviewed."""
+    unmarked: str | None = None
+    """`raw` without that mark, where a tool may have copied it from a similar entry."""
+    stem: str | None = None
+    """Of a plural whose `raw` holds its forms' keys: what those keys begin with."""
+
+    @property
+    def translations(self) -> tuple[str, ...]:
+        """In a translated file, the plain text of each of its forms."""
+        if self.source is None:
+            return tuple(segment.source.text for segment in self.segments)
+        return self.texts if self.raw else ()
+
+    @property
+    def is_empty(self) -> bool:
+        """Translation platforms write an empty string for one that nobody has translated."""
+        if self.source is not None:
+            return not self.raw
+        return not self.segments and not _NO_TEXT.sub("", self.raw)
+
+    def moved_to(self, stem: str | None) -> str:
+        """`raw`, with another stem in the keys of its forms."""
+        if self.stem is None or stem is None:
+            return self.raw
+        return re.sub(
+            rf'"{re.escape(self.stem)}(?=(?:{_FORM})"\s*:)', lambda _: f'"{stem}', self.raw
+        )
 
 
 class Document(NamedTuple):
@@ -176,6 +227,8 @@ class Document(NamedTuple):
     """Of a catalogue, in the file's order."""
     warnings: Sequence[str] = ()
     """About no one segment, such as text that could not be read. Writing may add some."""
+    header: Entry | None = None
+    """What the file says of itself, which a translation has its own version of."""
 
 
 def written(raw: Raw) -> str:

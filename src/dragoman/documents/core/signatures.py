@@ -7,7 +7,6 @@ from dragoman.documents.core.document import Malformed
 OLD_OFFICE = {"doc": "docx", "ppt": "pptx", "xls": "xlsx"}
 """Each suffix of Office's binary files, with the one to save it as."""
 
-_ZIPPED = ("docx", "pptx", "xlsx", "odf", "epub")
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # Office's container before 2007.
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # The name of a stream in one.
 _ZIP = b"PK\x03\x04"
@@ -21,21 +20,21 @@ _SIGNATURES = [
 _PAGE = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)", re.IGNORECASE)
 
 
-def check_signature(format: str, data: bytes) -> None:
-    if found := _other_kind(format, data):
+def check_signature(container: str, data: bytes) -> None:
+    if found := _other_kind(container, data):
         raise Malformed(None, "it is {}, whatever its name says; {}".format(*found))
 
 
-def _other_kind(format: str, data: bytes) -> tuple[str, str] | None:
+def _other_kind(container: str, data: bytes) -> tuple[str, str] | None:
     if data.startswith(_COMPOUND):
         if _ENCRYPTED in data:
             return "an Office file with a password", "save it without one"
         return "an old Office file (.doc, .ppt or .xls)", "save it as .docx, .pptx or .xlsx"
-    if data.startswith(_ZIP) and format not in _ZIPPED:
+    if data.startswith(_ZIP) and container != "zip":
         return "a zip file, such as .docx, .xlsx or .epub", "give it its own suffix"
-    if format in (*_ZIPPED, "pdf") and _PAGE.match(data[:1024]):
+    if container in ("zip", "binary") and _PAGE.match(data[:1024]):
         return "a web page", "name it .html, or download the file again"
     for signature, kind, fix in _SIGNATURES:
-        if re.match(signature, data, re.DOTALL) and (format, kind) != ("pdf", "a PDF"):
+        if re.match(signature, data, re.DOTALL) and (container, kind) != ("binary", "a PDF"):
             return kind, fix
     return None

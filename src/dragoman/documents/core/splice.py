@@ -20,7 +20,6 @@ from dragoman.documents.core.document import (
     Segment,
     has_words,
 )
-from dragoman.documents.messages.message import Message
 from dragoman.text.lines import find_encoding
 
 NEWLINE = re.compile(r"\r\n?|\n")
@@ -91,16 +90,9 @@ class Splice:
         self.locate(self.segments[-1], at)
         return self.segments[-1]
 
-    def message(
-        self, at: int, text: str, mnemonics: bool = True, syntax: re.Pattern[str] | None = None
-    ) -> Message:
-        self.segments.append(message := Message(text, f"line {self.line(at)}", mnemonics, syntax))
-        self.locate(message, at)
-        return message
-
     def locate(self, segment: Segment, *places: int) -> None:
         """Notes a place in each of the edits that write the segment."""
-        segment.splice, self._reaches[segment] = self, (min(places), max(places))
+        segment.writer, self._reaches[segment] = self, (min(places), max(places))
 
     def blocks(self) -> list[Block]:
         """The outermost edits that write segments, in order."""
@@ -137,23 +129,27 @@ class Splice:
         return "".join(edit.replacement() or "" for edit in here if edit.end == at)
 
     @contextmanager
-    def entry(self, key: str, start: int, end: int, note: str = "") -> Iterator[Entry]:
-        """A catalogue's value. The segments that are made meanwhile are its own.
-
-        Their edits must lie inside it. A key that the file repeats gets a count.
-        """
+    def new_entry(self, key: str, raw: str, source: str | None = None) -> Iterator[Entry]:
+        """The segments that are made meanwhile are its own. A repeated key gets a count."""
         self._keys[key] += 1
         count, first = self._keys[key], len(self.segments)
-        entry = Entry(key if count == 1 else f"{key}#{count}", self.text[start:end])
-        self.entries.append(entry)
-        self.edit(start, end, lambda: entry.kept)
-        edits = len(self._edits)
+        self.entries.append(
+            entry := Entry(key if count == 1 else f"{key}#{count}", raw, source=source)
+        )
         yield entry
+        entry.segments = self.segments[first:]
+
+    @contextmanager
+    def entry(self, key: str, start: int, end: int, note: str = "") -> Iterator[Entry]:
+        """An entry whose value is one stretch of the text. Its edits must lie inside that."""
+        with self.new_entry(key, self.text[start:end]) as entry:
+            self.edit(start, end, lambda: entry.kept)
+            edits = len(self._edits)
+            yield entry
         # An insertion at either end would count as outside, and be written beside a kept value.
         for index, (begins, ends, replacement) in enumerate(self._edits[edits:], edits):
             unless_kept = partial(lambda r: r() if entry.kept is None else None, replacement)
             self._edits[index] = _Edit(begins, ends, unless_kept)
-        entry.segments = self.segments[first:]
         for segment in entry.segments:
             segment.key, segment.note = segment.key or key, segment.note or note
 

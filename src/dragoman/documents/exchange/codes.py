@@ -9,23 +9,14 @@ from typing import Any, Literal, NamedTuple
 from dragoman.checks.facts import verbatim
 from dragoman.checks.language import language_for
 from dragoman.documents.core.document import Segment
+from dragoman.documents.core.units import Code, Token
 from dragoman.text.marked import MARKUP, Mark, Marked
 
 SPACE = " \t\r\n"
-GAP = "\r"
-"""In what a tool has saved: a place that may need a space. Line ends are read as line feeds."""
 NOT_XML = "\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff"
 # XML cannot hold these, or tools take them for its layout.
 _FRAGILE = rf"(?<![ \t])[ \t]*+(?:\r\n?|\n)[ \t]*+|[\t\r\n\x85\u2028\u2029{NOT_XML}]"
 _SPECIAL = re.compile(f"{MARKUP.pattern}|{_FRAGILE}")
-
-
-class Code(NamedTuple):
-    kind: Literal["open", "close", "alone"]
-    id: str
-
-
-Token = str | Code
 
 
 class Meaning(NamedTuple):

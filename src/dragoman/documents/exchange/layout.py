@@ -4,7 +4,9 @@ import itertools
 import re
 from collections.abc import Sequence
 
-from dragoman.documents.exchange.codes import GAP, SPACE, Code, Codes, Token, joined, spelt
+from dragoman.documents.bilingual.inline_content import GAP
+from dragoman.documents.core.units import Code, Token
+from dragoman.documents.exchange.codes import SPACE, Codes, joined, spelt
 from dragoman.documents.messages.message import Message
 from dragoman.text.languages import UNSPACED
 

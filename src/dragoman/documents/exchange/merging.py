@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from dragoman.documents.bilingual.xliff_units import UNTRANSLATED
 from dragoman.documents.core.document import Document, Malformed, Segment
+from dragoman.documents.core.units import Token
 from dragoman.documents.exchange import layout, targets
-from dragoman.documents.exchange.codes import Codes, Token
-from dragoman.documents.exchange.reading import Returned, Unit
+from dragoman.documents.exchange.codes import Codes
+from dragoman.documents.exchange.reading import Delivered, Returned
 from dragoman.documents.exchange.skeleton import Draft, Skeleton, damaged
 from dragoman.text.length import too_long
 from dragoman.text.marked import Marked
-
-_UNTRANSLATED = ("new", "needs-translation")
 
 
 class Outcome(NamedTuple):
@@ -61,7 +61,7 @@ def _letters(tokens: Sequence[Token]) -> str:
 
 
 def _outcome(
-    unit: Unit, codes: Codes, draft: Draft | None, skeleton: Skeleton, is_message: bool
+    unit: Delivered, codes: Codes, draft: Draft | None, skeleton: Skeleton, is_message: bool
 ) -> Outcome:
     segment, target = codes.segment, targets.renumbered(unit.target, unit.source, codes)
     if unit.fault:
@@ -70,7 +70,7 @@ def _outcome(
         if not unit.is_approved:
             return Outcome(draft.marked, reason=draft.reason)
         return Outcome(draft.marked, too_long(draft.text, segment.limit), approved=True)
-    is_copy = unit.state in _UNTRANSLATED and layout.is_same(target, codes.source)
+    is_copy = unit.state in UNTRANSLATED and layout.is_same(target, codes.source)
     is_empty = not _letters(target) and (not target or bool(_letters(codes.source)))
     if is_empty or (is_copy and not unit.is_approved):
         return _untranslated(segment, "it has no translation")

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from dragoman.checks.facts import verbatim
 from dragoman.checks.findings import Finding
-from dragoman.documents.exchange.codes import Code, Codes, Token, content, placeholders
+from dragoman.documents.core.units import Code, Token
+from dragoman.documents.exchange.codes import Codes, content, placeholders
 from dragoman.documents.exchange.placing import placed
 from dragoman.documents.messages import icu
 from dragoman.text.marked import BREAKS, MARKUP, Marked

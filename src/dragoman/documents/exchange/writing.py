@@ -6,7 +6,8 @@ from typing import Literal
 from xml.sax.saxutils import escape, quoteattr
 
 from dragoman.documents.core.document import MAX_BYTES, Malformed, Segment
-from dragoman.documents.exchange.codes import NOT_XML, Codes, Token
+from dragoman.documents.core.units import Token
+from dragoman.documents.exchange.codes import NOT_XML, Codes
 from dragoman.documents.exchange.hints import hint
 from dragoman.documents.exchange.skeleton import MOST_PACKED, Draft, Skeleton, digest
 from dragoman.text.languages import conventional

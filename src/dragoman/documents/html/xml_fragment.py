@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from html.entities import html5
 from typing import NamedTuple
 
-from dragoman.documents.core.document import MAX_DEPTH, Document, Part, Reading
+from dragoman.documents.core.document import Document, Part, Reading
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.syntax import tree, xml
 from dragoman.documents.syntax.references import Spelling, unescape
@@ -20,15 +20,6 @@ from dragoman.text.marked import Mark
 from dragoman.text.neighbours import Named, is_raised, parted
 from dragoman.text.wrapping import LINE_BREAK
 
-_NAME = r"[^\W\d][\w:.-]*+"
-_MARKUP = re.compile(
-    r"<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)"
-    r"|(?P<comment><!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"
-    rf"|<!(?:{xml.QUOTED}|[^\[<>]|\[(?:<!--.*?-->|{xml.QUOTED}|[^\]])*+\])*+>)"
-    rf"""|</(?P<close>{_NAME})\s*+>|<(?P<open>{_NAME})(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+>"""
-    rf"|&(?P<entity>{_NAME};)",
-    re.DOTALL,
-)
 # Most vocabularies mean by these what HTML and DocBook do, even where text stands beside them.
 _BLOCK = re.compile("p|para?|div|[uod]l|li|d[td]|h[1-6]|t[rdh]|table|blockquote|section", re.I)
 _LINE_END = re.compile("br|hr|lb|sbr|line-break", re.IGNORECASE)
@@ -47,64 +38,14 @@ class Outline(NamedTuple):
 
     def read(self, data: bytes, reading: Reading) -> Document:
         splice = Splice(data, reading.encoding)
-        _Reader(splice, self).block(_parse(splice, self.ignored))
+
+        def check_unclosed(element: Element) -> None:
+            if _is_among(element, self.ignored):
+                problem = f"<{element.name}> is never closed; mend the text, or ignore_tags"
+                raise splice.error(element.start, problem)
+
+        _Reader(splice, self).block(xml.outline(splice, unescape, html5, check_unclosed))
         return splice.document()
-
-
-def _parse(splice: Splice, ignored: frozenset[str]) -> Element:
-    """Elements keep their prefixes, and have no attributes. A tag with no partner is a word."""
-    text, at = splice.text, 0
-    stack = [Element("", {}, 0, 0, len(text), len(text))]
-
-    def lone(name: str, start: int, end: int) -> Node:
-        if not splice.warnings:
-            splice.warnings.append(
-                f"line {splice.line(start)}: the XML is malformed, as {text[start:end][:60]} has "
-                "no partner; such a tag is kept, but may be misplaced"
-            )
-        return Element(name, {}, start, end, end, end)
-
-    def abandon() -> None:
-        element = stack.pop()
-        if _is_among(element, ignored):
-            problem = f"<{element.name}> is never closed; mend the text, or ignore_tags"
-            raise splice.error(element.start, problem)
-        stack[-1].children[-1:] = [lone(element.name, element.start, element.inner_start)]
-        stack[-1].children += element.children
-
-    for token in _MARKUP.finditer(text):
-        if token["entity"] in html5:  # It is a character, which the text around it spells so.
-            continue
-        start, end = token.span()
-        if start > at:
-            stack[-1].children.append(Leaf("text", unescape(text[at:start]), at, start))
-        at = end
-        if name := token["open"]:
-            stack[-1].children.append(element := Element(name, {}, start, end, end, end))
-            stack += [element] * (not token[0].endswith("/>"))
-            if len(stack) > MAX_DEPTH:
-                raise splice.error(start, f"nested more than {MAX_DEPTH} deep; flatten it")
-        elif (name := token["close"]) and any(each.name == name for each in stack):
-            while stack[-1].name != name:
-                abandon()
-            element = stack.pop()
-            element.inner_end, element.end = start, end
-        elif name:
-            stack[-1].children.append(lone("", start, end))
-        elif token["entity"]:
-            stack[-1].children.append(Leaf("entity", "", start, end))
-        elif not token[0].endswith("]]>" if token["comment"] is None else ">"):
-            raise splice.error(start, f"{token[0][:9].split()[0]} is never closed; mend it")
-        else:
-            leaf = Leaf(
-                "comment" if token["comment"] else "cdata", token["cdata"] or "", start, end
-            )
-            stack[-1].children.append(leaf)
-    if at < len(text):
-        stack[-1].children.append(Leaf("text", unescape(text[at:]), at, len(text)))
-    while len(stack) > 1:
-        abandon()
-    return stack[0]
 
 
 class _Reader:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from dragoman.documents.core.document import has_words
 from dragoman.documents.core.splice import Splice
+from dragoman.documents.messages.message import add_message
 from dragoman.documents.messages.values import is_prose
 
 _APPLE_VARIABLE = re.compile(r"%(?:\d\d?\$)?#@\w{1,80}@|%arg\b")
@@ -23,7 +24,7 @@ def in_pieces(
     apart. `syntax` is as for a `Message`.
     """
     pieces = [
-        splice.message(at, piece, syntax=syntax).text
+        add_message(splice, at, piece, syntax=syntax).text
         if index % 2 == 0 and has_words([piece])
         else piece
         for index, piece in enumerate(between.split(text))
@@ -35,4 +36,4 @@ def apple(splice: Splice, at: int, text: str, key: str = "") -> Callable[[], str
     """Makes the segment, if the text is prose, and returns what gives the translation."""
     if not is_prose(_APPLE_VARIABLE.sub("%d", text), key):
         return lambda: text
-    return splice.message(at, text, mnemonics=False, syntax=_APPLE_SYNTAX).text
+    return add_message(splice, at, text, mnemonics=False, syntax=_APPLE_SYNTAX).text

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from dragoman.documents.core.document import Part, Segment
+from dragoman.documents.core.splice import Splice
 from dragoman.documents.core.spreading import spread
 from dragoman.documents.messages import escaping, icu
 from dragoman.text import languages
@@ -106,6 +107,19 @@ class Message(Segment):
             cut[-1] += paragraph[spans[-1].end :]
             parts += [line + next(breaks) for line in cut]
         return "".join(parts)
+
+
+def add_message(
+    splice: Splice,
+    at: int,
+    text: str,
+    mnemonics: bool = True,
+    syntax: re.Pattern[str] | None = None,
+) -> Message:
+    """Makes it one of the file's segments. `at` is its place in the file's text."""
+    splice.segments.append(message := Message(text, f"line {splice.line(at)}", mnemonics, syntax))
+    splice.locate(message, at)
+    return message
 
 
 def _goes_on(line: str, following: str) -> bool:

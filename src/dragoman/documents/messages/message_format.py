@@ -6,7 +6,7 @@ from functools import partial
 
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import icu
-from dragoman.documents.messages.message import Message
+from dragoman.documents.messages.message import Message, add_message
 from dragoman.documents.messages.values import is_prose
 
 ARGUMENT = re.compile(r"\{\d+[,}]")
@@ -58,7 +58,7 @@ def _plain(splice: Splice, at: int, pattern: str, number: int | None) -> Writer:
     text = _APOSTROPHE.sub(lambda found: _HIDDEN if found[0] == "''" else found[0], pattern)
     quotes = set(re.findall(_QUOTED, text))
     syntax = re.compile(f"(?P<atom>{'|'.join(map(re.escape, sorted(quotes)[:50]))})")
-    message = splice.message(at, text.replace(_HIDDEN, "'"), syntax=syntax if quotes else None)
+    message = add_message(splice, at, text.replace(_HIDDEN, "'"), syntax=syntax if quotes else None)
     message.set_number(number)
     message.escapes.clear()  # Writing doubles all of its apostrophes.
     return partial(_written, message, pattern)

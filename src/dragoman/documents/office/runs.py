@@ -170,7 +170,7 @@ class Paragraph:
     def segment(self, segment: Segment | None) -> None:
         self._segment = segment
         if segment:
-            segment.paragraph = segment.paragraph or self
+            segment.writer = segment.writer or self
 
     def formatted(self) -> list[tuple[Part, Format]]:
         """The source's parts, with formats in place of the marks that stand for them."""

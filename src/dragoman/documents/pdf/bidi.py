@@ -1,4 +1,4 @@
-"""The direction of text: the two levels of Unicode's algorithm that prose without controls has."""
+"""The direction of text: which characters run from right to left, by Unicode's algorithm."""
 
 import re
 import unicodedata
@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TypeVar
 
+from bidi import algorithm
+
 T = TypeVar("T")
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "1", "AN": "1", "CS": ",", "ES": ",", "ET": "%"}
-_NUMBER = re.compile(r"%?1+(?:,1+)*%?")
+# The library leaves out or refuses these classes of control character, so they count as spaces.
+_CONTROLS = frozenset(["", *"B BN LRE RLE LRO RLO PDF LRI RLI FSI PDI".split()])
 
 
 def mostly_right_to_left(text: str) -> bool:
@@ -21,30 +23,21 @@ def directions(text: str, base: bool) -> list[bool]:
     """For each character, whether it runs from right to left. `base` says so of the paragraph."""
     if not base and not RIGHT_TO_LEFT.search(text):
         return [False] * len(text)
-    classes = "".join(_CLASSES.get(unicodedata.bidirectional(c), " ") for c in text)
-    classes = _NUMBER.sub(lambda number: "1" * len(number[0]), classes)
-    # A number runs to the right, but pulls what is around it as the letters before it do.
-    pulls: list[bool | None] = []
-    last = base
-    for kind in classes:
-        last = kind == "R" if kind in "LR" else last
-        pulls.append(last if kind in "LR1" else None)
-    result: list[bool] = []
-    for pull, run in groupby(pulls):
-        end = len(result) + len(list(run))
-        if pull is None:
-            before, after = result[-1] if result else base, pulls[end] if end < len(text) else base
-            pull = before if before == after else base
-        result += [pull] * (end - len(result))
-    opened = []
+    shown = "".join(" " if unicodedata.bidirectional(c) in _CONTROLS else c for c in text)
+    storage = algorithm.get_empty_storage() | {"base_level": int(base), "base_dir": "LR"[base]}
+    algorithm.get_embedding_levels(shown, storage)
+    algorithm.explicit_embed_and_overrides(storage)
+    algorithm.resolve_weak_types(storage)
+    algorithm.resolve_neutral_types(storage, False)
+    algorithm.resolve_implicit_levels(storage, False)
+    result = [character["level"] % 2 == 1 for character in storage["chars"]]
+    opened = []  # The library predates the rule that a bracket runs as its partner does.
     for at, character in enumerate(text):
         if character in "([":
             opened.append(at)
         elif character in ")]" and opened:
             result[at] = result[opened.pop()]
-        elif at and unicodedata.combining(character):
-            result[at] = result[at - 1]
-    return [backward and kind != "1" for backward, kind in zip(result, classes, strict=True)]
+    return result
 
 
 def reordered(items: Sequence[T], backward: Callable[[T], bool], base: bool) -> list[T]:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from dragoman.documents.core.document import Document, Segment
 from dragoman.documents.core.splice import Block, Splice
-from dragoman.projects.state import digest
+from dragoman.documents.formats import Format
+from dragoman.documents.prose.transplant import runs_of
+from dragoman.files import text_digest
 
-PACKED = ("docx", "pptx", "xlsx", "odf", "epub", "ipynb")
-"""The formats whose prose is not in one text."""
+_LANDMARK = re.compile(r"\d+|`[^`]+`|https?://[\w./#-]*\w")
 # What we add to a translated heading, so that links still find it.
 ANCHORS = r'(?:\s*+<a id="[^"<>]*+"></a>| \{#[^{}]*+\})'
 _RULE = re.compile(r"""([-=~^*+"'])\1{2,}""")
@@ -35,32 +36,35 @@ class Paragraph:
 
 
 class Prose:
-    def __init__(self, format: str, data: bytes, document: Document, is_source: bool) -> None:
-        self.format, self.data, self.document = format, data, document
+    def __init__(self, format: Format, data: bytes, document: Document, is_source: bool) -> None:
+        self._name, self.data, self.document = format.name, data, document
+        self.is_packed = format.container == "zip" or format.name == "ipynb"
+        """Whether its prose is not in one text, so that the file can only be made anew."""
+        self.is_plain_text = format.name == "text"
         self.paragraphs: list[Paragraph] = []
         seen = set()
         for segment in document.segments:
-            if not (splice := segment.splice):
+            if not isinstance(splice := segment.writer, Splice):
                 self.paragraphs.append(Paragraph(Block(0, 0, [segment]), None))
             elif splice not in seen:
                 seen.add(splice)
                 self.paragraphs += [Paragraph(block, splice) for block in splice.blocks()]
-        self.splice = self.paragraphs[0].splice if seen and format not in PACKED else None
+        self.splice = self.paragraphs[0].splice if seen and not self.is_packed else None
         self.text = self.splice.text if self.splice else ""
         for paragraph in self.paragraphs:
-            paragraph.digest = text_digest(paragraph.raw, *self._layout(paragraph) * is_source)
+            paragraph.digest = prose_digest(paragraph.raw, *self._layout(paragraph) * is_source)
         for passage in self.passages() if is_source else ():
             # A sentence that runs through several cues is translated as a whole.
-            whole = digest(*(paragraph.digest for paragraph in passage))
+            whole = text_digest(*(paragraph.digest for paragraph in passage))
             for index, paragraph in enumerate(passage if len(passage) > 1 else ()):
-                paragraph.digest = digest(whole, str(index))
+                paragraph.digest = text_digest(whole, str(index))
 
     def _layout(self, paragraph: Paragraph) -> list[str]:
         """What a kept translation would not follow, apart from the text."""
         block = paragraph.block
-        if self.format == "rst":
+        if self._name == "rst":
             return [str(block.start - self.text.rfind("\n", 0, block.start))]
-        if not (runs := block.segments and block.segments[0].paragraph):
+        if not (runs := block.segments and runs_of(block.segments[0])):
             return []
         looks = (
             runs.dialect.look(format) if isinstance(part, str) else part.kind
@@ -83,13 +87,39 @@ class Prose:
         starts = [*(paragraph.block.start for paragraph in self.paragraphs), len(self.text)]
         return [self.text[end:start] for end, start in zip(ends, starts, strict=True)]
 
+    def shapes(self) -> list[str]:
+        """The markup that begins each paragraph, such as a heading's # or a list item's tag."""
+        shapes = []
+        for gap in self.gaps()[:-1]:
+            tail = re.sub(ANCHORS, "", gap[-200:])
+            tags = re.findall(r"<(\w+)", tail) if self._name == "html" else []
+            shapes.append(tags[-1] if tags else re.sub(r"[\s\d]", "", tail.rpartition("\n")[2]))
+        return shapes
+
+    def landmarks(self) -> list[str]:
+        """What translating leaves alone: the code or times before a paragraph, and its numbers."""
+        marks = []
+        for gap, paragraph in zip(self.gaps(), self.paragraphs, strict=False):
+            if times := re.findall(r"\d+:\d\d[.,]\d+", gap[-200:]):
+                marks.append(" ".join(times[-2:]))
+                continue
+            lines = re.sub(ANCHORS, "", gap[-2000:]).strip().count("\n")
+            code = gap_digest(gap, loosely=True) * (lines > 1 and self._name not in ("html", "rst"))
+            marks.append(code or " ".join(sorted(_LANDMARK.findall(paragraph.raw))))
+        return marks
+
+    def encodable(self, text: str) -> str:
+        """With a reference for each character that the encoding lacks, if the format has them."""
+        has_references = self._name in ("html", "markdown", "mdx")
+        return self.splice.with_references(text) if self.splice and has_references else text
+
     def rest(self) -> str:
         """Of a packed format: a digest that changes with anything but the prose, or with that too.
 
         Git merges notebooks by line, so theirs must outlast an edit of a paragraph.
         """
-        if self.format != "ipynb":
-            return digest(self.data)
+        if self._name != "ipynb":
+            return text_digest(self.data)
         notebook = json.loads(self.data, strict=False)
         cells = [cell for cell in notebook["cells"] if cell.get("cell_type") == "markdown"]
         text, gaps, at = "\0".join("".join(cell.pop("source", "")) for cell in cells), [], 0
@@ -97,20 +127,20 @@ class Prose:
             if (start := text.find(paragraph.raw, at)) >= 0:
                 gaps.append(gap_digest(text[at:start], loosely=True))
                 at = start + len(paragraph.raw)
-        return digest(json.dumps(notebook), *gaps, gap_digest(text[at:], loosely=True))
+        return text_digest(json.dumps(notebook), *gaps, gap_digest(text[at:], loosely=True))
 
 
-def text_digest(raw: str, *layout: str) -> str:
+def prose_digest(raw: str, *layout: str) -> str:
     """It is the same however the text is wrapped."""
-    return digest(" ".join(raw.split()), *layout)
+    return text_digest(" ".join(raw.split()), *layout)
 
 
 def segment_digest(segment: Segment) -> str:
-    return text_digest(segment.source.text)
+    return prose_digest(segment.source.text)
 
 
 def gap_digest(gap: str, loosely: bool = False) -> str:
     """`loosely` leaves out white space, the length of rules, and the anchors that we add."""
     if loosely:
         gap = _RULE.sub(r"\1\1\1", "".join(re.sub(rf"(?<!\s){ANCHORS}", "", gap).split()))
-    return digest(gap.replace("\r\n", "\n"))[:8]
+    return text_digest(gap.replace("\r\n", "\n"))[:8]

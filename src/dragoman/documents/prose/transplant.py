@@ -3,14 +3,23 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from dragoman.documents.core.document import Part, Segment, written
+from dragoman.documents.core.splice import Splice
 from dragoman.text.marked import MARKUP, Mark, Marked
+
+if TYPE_CHECKING:
+    from dragoman.documents.office.runs import Paragraph
 
 Fit = Literal["exact", "guessed", "impossible"]
 # What a program that saves a file numbers anew.
 _SERIAL = re.compile(r' (?:r:\w+|w:id|\w+:rsid\w*|xml:id|text:style-name)="[^"]*"')
+
+
+def runs_of(segment: Segment) -> "Paragraph | None":
+    """Its paragraph, if it is from an office file."""
+    return None if isinstance(segment.writer, Splice) else cast("Paragraph | None", segment.writer)
 
 
 def transplant(theirs: Segment, ours: Segment, is_same_source: bool) -> Fit:
@@ -19,7 +28,8 @@ def transplant(theirs: Segment, ours: Segment, is_same_source: bool) -> Fit:
     It is "guessed" if some mark has no equal there. Unless `is_same_source`, a mark that the
     translation lacks is taken to be new, and only a model can place that.
     """
-    is_office = bool(ours.paragraph and theirs.paragraph)
+    our_runs, their_runs = runs_of(ours), runs_of(theirs)
+    is_office = bool(our_runs and their_runs)
     if is_office and is_same_source and theirs.source[:2] == ours.source[:2]:
         return "exact"
     own, other = _parts(ours), _parts(theirs)
@@ -44,7 +54,7 @@ def transplant(theirs: Segment, ours: Segment, is_same_source: bool) -> Fit:
             return "impossible"
     # Such as a footnote's mark or the end of a bookmark, which the file cannot do without.
     parts += [own[i] for i in lacking if _kind(own[i]) == "anchor"]
-    if ours.paragraph and theirs.paragraph and not ours.paragraph.keep_formats(theirs.paragraph):
+    if our_runs and their_runs and not our_runs.keep_formats(their_runs):
         return "impossible"
     text = MARKUP.sub(" ", theirs.source.text) if is_office else theirs.source.text
     ours.kept, ours.translation = parts, Marked(text)
@@ -52,8 +62,8 @@ def transplant(theirs: Segment, ours: Segment, is_same_source: bool) -> Fit:
 
 
 def _parts(segment: Segment) -> list[Part]:
-    if segment.paragraph:
-        return [part for part, _ in segment.paragraph.formatted()]
+    if runs := runs_of(segment):
+        return [part for part, _ in runs.formatted()]
     return list(segment.parts())
 
 

@@ -4,7 +4,9 @@ No entity is fetched or expanded: a reference to one stays in the text as it is.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 from xml.sax import saxutils
 
@@ -16,19 +18,22 @@ from dragoman.documents.syntax import comment_notes
 from dragoman.documents.syntax.tree import Element, Leaf
 from dragoman.errors import malformed_xml
 from dragoman.text.charsets import declared_encoding
+from dragoman.text.lines import open_bytes
 
 _MAX_ATTRIBUTES = 1000  # lxml's time to list them grows with the square of their number.
 QUOTED = r"""\"[^"]*+"|'[^']*+'"""
-_TOKEN = re.compile(
-    r"(?P<text>(?:[^<&]++|&(?:#\w+|lt|gt|amp|quot|apos);)++)|(?P<entity>&[^;]++;)"
-    r"|<!\[CDATA\[(?P<cdata>.*?)\]\]>"
-    rf"|(?P<comment><!--.*?-->|<\?.*?\?>|<!(?:{QUOTED}|[^\[>]"
-    rf"|\[(?:<!--.*?-->|<\?.*?\?>|{QUOTED}|[^\]])*+\])*+>)"
-    rf"|(?P<close></[^>]++>)|(?P<open><(?:{QUOTED}|[^>])++>)",
+_NAME = r"[A-Za-z_:\xc0-\U000effff][\w:.\xb7-\U000effff-]*+"
+_MARKUP = re.compile(
+    r"<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)"
+    r"|(?P<comment><!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)"
+    rf"|<!(?:{QUOTED}|[^\[<>]|\[(?:<!--.*?-->|<\?.*?\?>|{QUOTED}|[^\]])*+\])*+>)"
+    rf"""|</(?P<close>{_NAME})\s*+>|<(?P<open>{_NAME})(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+>"""
+    rf"|&(?P<entity>{_NAME};)",
     re.DOTALL,
 )
 _REFERENCE = re.compile(r"&#(x?)(\w+);|&(\w+);")
 _NAMED = {"lt": "<", "gt": ">", "amp": "&", "quot": '"', "apos": "'"}
+_CHARACTERS = {f"{name};" for name in _NAMED}
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -39,45 +44,123 @@ class _NoDtd(etree.Resolver):  # type: ignore[misc]
         return self.resolve_string("", context)
 
 
-def parse(data: bytes) -> tuple[Splice, Element]:
+def checked(data: bytes) -> etree._Element:
+    """The root as lxml reads it."""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, collect_ids=False)
     parser.resolvers.add(_NoDtd())
     try:
-        checked = etree.fromstring(data, parser)
-        splice = Splice(data, declared_encoding(data, "xml") or "utf-8")
+        return etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         raise Malformed(error.lineno or 1, malformed_xml(error)) from None
+
+
+def parse(data: bytes) -> tuple[Splice, Element]:
+    originals = checked(data).iter(etree.Element)
+    try:
+        splice = Splice(data, declared_encoding(data, "xml") or "utf-8")
     except LookupError as label:
         raise Malformed(1, f"cannot write {label}; save the file as UTF-8") from None
 
-    originals = checked.iter(etree.Element)
-    stack = [Element("", {}, 0, 0, 0, 0)]
-    for token in _TOKEN.finditer(splice.text):
-        start, end = token.span()
-        if token["open"]:
-            original = next(originals)
-            if len(original.attrib) > _MAX_ATTRIBUTES:
-                raise splice.error(start, f"a tag has over {_MAX_ATTRIBUTES:,} attributes; mend it")
-            attributes = {_local(key): value for key, value in original.items()}
-            element = Element(_local(original.tag), attributes, start, end, end, end)
-            stack[-1].children.append(element)
-            if not token[0].endswith("/>"):
+    def named(element: Element) -> None:
+        original = next(originals)
+        if len(original.attrib) > _MAX_ATTRIBUTES:
+            problem = f"a tag has over {_MAX_ATTRIBUTES:,} attributes; mend it"
+            raise splice.error(element.start, problem)
+        element.name = _local(original.tag)
+        element.attributes = {_local(key): value for key, value in original.items()}
+
+    top = outline(splice, partial(_REFERENCE.sub, _character), _CHARACTERS, on_open=named)
+    return splice, next(top.elements())
+
+
+def outline(
+    splice: Splice,
+    unescape: Callable[[str], str],
+    characters: Container[str],
+    on_unclosed: Callable[[Element], None] = lambda element: None,
+    on_open: Callable[[Element], None] = lambda element: None,
+) -> Element:
+    """The nodes of any text, under a root with no name. A tag with no partner is an empty element.
+
+    `characters` are the entities that are text, such as `amp;`. Elements keep their prefixes and
+    have no attributes, unless `on_open` changes that.
+    """
+    text, at = splice.text, 0
+    stack, names = [Element("", {}, 0, 0, len(text), len(text))], [""]
+
+    def lone(name: str, start: int, end: int) -> Element:
+        if not splice.warnings:
+            splice.warnings.append(
+                f"line {splice.line(start)}: the XML is malformed, as {text[start:end][:60]} has "
+                "no partner; such a tag is kept, but may be misplaced"
+            )
+        return Element(name, {}, start, end, end, end)
+
+    def abandon() -> None:
+        on_unclosed(element := stack.pop())
+        stack[-1].children[-1:] = [lone(names.pop(), element.start, element.inner_start)]
+        stack[-1].children += element.children
+
+    for token in _MARKUP.finditer(text):
+        kind, (start, end) = token.lastgroup, token.span()
+        if kind == "entity" and token["entity"] in characters:
+            continue
+        if start > at:
+            stack[-1].children.append(Leaf("text", unescape(text[at:start]), at, start))
+        at = end
+        if kind == "open":
+            stack[-1].children.append(element := Element(token["open"], {}, start, end, end, end))
+            on_open(element)
+            if text[end - 2] != "/":
                 stack.append(element)
+                names.append(token["open"])
             if len(stack) > MAX_DEPTH:
                 raise splice.error(start, f"nested more than {MAX_DEPTH} deep; flatten it")
-        elif token["close"]:
+        elif kind == "close" and token["close"] in reversed(names):
+            while names[-1] != token["close"]:
+                abandon()
+            names.pop()
             element = stack.pop()
             element.inner_end, element.end = start, end
-        elif token["text"]:
-            text = _REFERENCE.sub(_character, token[0])
-            stack[-1].children.append(Leaf("text", text, start, end))
-        elif token["cdata"] is not None:
-            stack[-1].children.append(Leaf("cdata", token["cdata"], start, end))
+        elif kind == "close":
+            stack[-1].children.append(lone("", start, end))
+        elif kind == "entity":
+            stack[-1].children.append(Leaf("entity", "", start, end))
+        elif not token[0].endswith("]]>" if kind == "cdata" else ">"):
+            raise splice.error(start, f"{token[0][:9].split()[0]} is never closed; mend it")
         else:
-            stack[-1].children.append(
-                Leaf("entity" if token["entity"] else "comment", "", start, end)
-            )
-    return splice, next(stack[0].elements())
+            leaf = Leaf("cdata" if kind == "cdata" else "comment", token["cdata"] or "", start, end)
+            stack[-1].children.append(leaf)
+    if at < len(text):
+        stack[-1].children.append(Leaf("text", unescape(text[at:]), at, len(text)))
+    while len(stack) > 1:
+        abandon()
+    return stack[0]
+
+
+def streamed(path: Path, *names: str) -> Iterator[etree._Element]:
+    """The elements of these names, in flat memory: each is freed after use.
+
+    No outside entity is read, and libxml2 bounds the inner ones.
+    """
+    with open_bytes(path) as file:
+        events = etree.iterparse(
+            file,
+            tag=[f"{{*}}{name}" for name in names],
+            resolve_entities="internal",
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+        )
+        try:
+            for _, element in events:
+                yield element
+                element.clear()
+                for node in (element, *element.iterancestors()):
+                    while node.getprevious() is not None:
+                        del node.getparent()[0]
+        except etree.XMLSyntaxError as error:
+            raise Malformed(error.lineno or 1, malformed_xml(error)) from error
 
 
 def _local(name: str) -> str:

@@ -11,6 +11,7 @@ from dragoman.documents.catalogues import keyed
 from dragoman.documents.core.document import Document, Entry, Malformed, OtherFormat, Reading
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping
+from dragoman.documents.messages.message import add_message
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.syntax import delimited
 from dragoman.documents.syntax.delimited import Cell, Row
@@ -185,6 +186,7 @@ class _Reader:
                 full = f"{name}.{source.field}" if len(sources) > 1 and source.field else name
                 with self._entry(full, cell, _text(row, note)) as entry:
                     entry.source, entry.raw = text, entry.raw if cell.text.strip() else ""
+                    entry.texts = (cell.text,)
                     is_due = reading.overwrite or not cell.text.strip()
                     if is_due and keyed.wants(reading, full, name):
                         self._translate(row[source.position], cell, name)
@@ -287,7 +289,7 @@ class _Reader:
         ):
             splice.edit(target.start, target.end, lambda: None if target.text.strip() else raw)
             return
-        message = splice.message(source.start, source.text, syntax=keyed.LIBRARY_SYNTAX)
+        message = add_message(splice, source.start, source.text, syntax=keyed.LIBRARY_SYNTAX)
         escaping.escape([message])
         in_quotes = source.is_quoted or target.is_quoted
         spelt = partial(delimited.spelt, separator=self._table.separator, in_quotes=in_quotes)

@@ -46,6 +46,18 @@ def find_route(
         raise NoRouteError(f"{error}; {_advice(router, source, target)}") from None
 
 
+def find_routes(
+    model: Name | Sequence[Name] | None,
+    source: str | None,
+    target: str | Sequence[str] | None,
+    catalogue: str | None,
+) -> dict[str | None, Route]:
+    """For the arguments of `load`. The routes are by their targets, as the caller wrote them."""
+    models = [model] if isinstance(model, str | os.PathLike) else list(model or ())
+    routes = {code: find_route(models, source, code, catalogue) for code in target_codes(target)}
+    return {code or route.target: route for code, route in routes.items()}
+
+
 def check_choice(models: Sequence[Name], catalogue: str | None) -> None:
     if catalogue is not None and checked_name(catalogue) and models:
         raise InputError("a catalogue chooses the models; give either -m or --catalogue")

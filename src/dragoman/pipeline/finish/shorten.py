@@ -5,7 +5,7 @@ guard, be about as likely as the best, and still account for the source's words.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -24,9 +24,6 @@ _ATTENDED = 0.5  # A source word has a translation if so much of one word's atte
 _LEFT = 0.4  # It has lost that if no more than this share of the attention is left.
 _SHORTEST_WORD = 3  # Bytes, so one Han character will do. Shorter ones are mostly grammar.
 
-Translate = Callable[[Settings, str], Job[list[Sentence]]]
-"""Gives a sentence's versions under other settings."""
-
 
 class Option(NamedTuple):
     sentence: Sentence
@@ -36,16 +33,8 @@ class Option(NamedTuple):
     """How much less likely it is than the best version, as a difference of log-probabilities."""
 
 
-def shorten(
-    model: Model,
-    settings: Settings,
-    translate: Translate,
-    sentences: Sequence[Sentence],
-    excess: int,
-) -> Job[list[Sentence] | None]:
-    """The likeliest versions that together save `excess` characters. None if no versions do."""
-    if not settings.guard:  # Nothing would vouch for them.
-        return None
+def widened(settings: Settings) -> Settings:
+    """The settings with which a sentence is translated again, to have versions to choose from."""
     # With this penalty a score is the mean log-probability of the tokens, whatever the model.
     search = replace(
         settings.search,
@@ -54,16 +43,18 @@ def shorten(
         length_penalty=1.0,
         penalty_form="power",
     )
-    wide = replace(settings, search=search, alternatives=search.beam - 1)
-    options = []
-    for sentence in sentences:
-        # Another version of a doubtful sentence is as doubtful, and might only lose the warning.
-        is_open = sentence.origin in ("model", "adapted") and not sentence.warnings
-        versions = (yield from translate(wide, sentence.source)) if is_open else []
-        shorter = yield from _faithful(model, sentence, _shorter(model, sentence, versions))
-        options.append([Option(sentence, 0, 0.0), *shorter])
-    chosen = cheapest(options, excess)
-    return None if chosen is None else [option.sentence for option in chosen]
+    return replace(settings, search=search, alternatives=search.beam - 1)
+
+
+def may_shorten(sentence: Sentence) -> bool:
+    """Another version of a doubtful sentence is as doubtful, and might only lose the warning."""
+    return sentence.origin in ("model", "adapted") and not sentence.warnings
+
+
+def choices(model: Model, sentence: Sentence, versions: Sequence[Sentence]) -> Job[list[Option]]:
+    """The sentence as it is, and those of its versions that are shorter and as good."""
+    shorter = yield from _faithful(model, sentence, _shorter(model, sentence, versions))
+    return [Option(sentence, 0, 0.0), *shorter]
 
 
 def cheapest(options: Sequence[Sequence[Option]], excess: int) -> list[Option] | None:

@@ -1,16 +1,15 @@
 """Makes a guide for a sentence's search out of the near matches in a memory.
 
 Each token of a match's translation gets a weight, whose logarithm is linear in the evidence for the
-match and in what kind of token it is. adapt.toml has the factors.
+match and in what kind of token it is. A model's adapt.toml has the factors.
 """
 
 import itertools
 import math
-import tomllib
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
-from importlib.resources import files
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,14 +17,13 @@ import numpy as np
 from dragoman.boundary import Floats, Ids
 from dragoman.memory.renderings import Renderings
 from dragoman.memory.store import Memory
+from dragoman.options import SearchOptions
 from dragoman.pipeline.generate.borrowing import Borrowing
 from dragoman.pipeline.generate.examples import Evidence, Example, Examples, prose_words
-from dragoman.pipeline.generate.search import History
-from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import Model
+from dragoman.pipeline.prepare.prepared import Prepared
 from dragoman.pipeline.prepare.protect import Masked
-from dragoman.pipeline.records import Sentence
-from dragoman.pipeline.verify.attempt import Attempts
+from dragoman.pipeline.settings import Settings
 from dragoman.search.guide import GAP, ORDER, START, Guide
 from dragoman.text.address import Formality, address_of, other
 from dragoman.text.tokenizer import SPACE_MARK
@@ -40,7 +38,7 @@ _SHORT = 0.85  # Of the length that the nearest match suggests.
 _LEAST_WEIGHT = 0.4
 _RARE_WORD = (-5, 1, 0, 0, 1)  # The last features.
 _CACHED = 1 << 14
-_MOST_KEPT = 4
+_ADAPTERS_LOCK = threading.Lock()
 
 
 class Places(NamedTuple):
@@ -61,7 +59,7 @@ class _Factors(NamedTuple):
 
 class Adapter:
     def __init__(self, model: Model, memory: Memory) -> None:
-        self._model = model
+        self._model, self._factors = model, _factors(model)
         self._examples, self._renderings = Examples(memory), Renderings(memory)
         self._borrowing = Borrowing(model, self._renderings)
         self._encode = lru_cache(_CACHED)(self._encoded)
@@ -83,7 +81,7 @@ class Adapter:
         return [each for each in found if not form or other(form) not in shown(each.target).sure]
 
     def guide(self, text: str, masked: Masked, examples: Sequence[Example]) -> Guide | None:
-        power, reuse, table = _factors()
+        power, reuse, table = self._factors
         if examples:  # Reading an example takes longer than seeing that it would weigh too little.
             evidence = np.array([(*each.evidence, *_RARE_WORD) for each in examples], np.float32)
             weighty = (evidence @ table).max(1) >= math.log(_LEAST_WEIGHT)
@@ -148,48 +146,37 @@ class Adapter:
         return tokens if stretches else ()
 
 
-def adapted(attempts: Attempts, masked: Masked, history: History) -> Job[list[Sentence]]:
-    """Nothing unless the memory guides the model to a translation with no fault."""
-    settings, text = attempts.settings, attempts.source.text
+class Guided(NamedTuple):
+    """How a search follows the memory."""
+
+    guide: Guide
+    options: SearchOptions
+    adapter: Adapter
+    examples: list[Example]
+
+
+def guided(model: Model, settings: Settings, sentence: Prepared, is_steered: bool) -> Guided | None:
+    """None if the memory has nothing that bears on the sentence."""
     assert settings.memory
-    adapter = _adapter(attempts.model, settings.memory)
+    text, usual = sentence.source.text, settings.search
+    adapter = _adapter(model, settings.memory)
     # A match in the other form still has its terms. It only must not work against a steered try.
-    examples = adapter.examples(text, settings.formality if attempts.steering else None)
-    if not (guide := adapter.guide(text, masked, examples)):
-        return []
-    usual = settings.search
-    options = replace(usual, gap=usual.gap and max(usual.gap, _GAP))
-    best = yield from attempts.make(masked, options, history, guide=guide)
-    if best.faults:
-        return []
-    output = best.versions[0].text
-    missing = adapter.missing(text, output, examples)
-    copied = adapter.copied(text, output, examples)
-    if not missing and not copied:
-        return best.versions
-    # It may have followed a match too far, so those that could have misled it are left out.
-    lacked = missing or {*prose_words(text)}
-    safe = [each for each in examples if not each.is_near or lacked <= each.words]
-    guide = adapter.guide(text, masked, [each for each in safe if each not in copied])
-    again = yield from attempts.make(masked, usual, history, guide=guide)
-    left = adapter.missing(text, again.versions[0].text, examples)
-    if again.faults:
-        return [] if copied else best.versions
-    return (again if copied or (missing - left and len(left) <= len(missing)) else best).versions
+    examples = adapter.examples(text, settings.formality if is_steered else None)
+    if not (guide := adapter.guide(text, sentence.masked, examples)):
+        return None
+    return Guided(guide, replace(usual, gap=usual.gap and max(usual.gap, _GAP)), adapter, examples)
 
 
 def _adapter(model: Model, memory: Memory) -> Adapter:
-    """It is kept with the model, so that it does not keep one in memory that was unloaded."""
-    key, kept = (memory, model.source, model.target), model.adapters
-    if not (adapter := kept.get(key)):
-        adapter = kept[key] = Adapter(model, memory)
-        for oldest in list(kept)[:-_MOST_KEPT]:
-            kept.pop(oldest, None)
+    key = memory, model.source, model.target
+    with _ADAPTERS_LOCK:
+        adapter: Adapter | None = model.kept.get(key)
+        model.kept[key] = adapter = adapter or Adapter(model, memory)
     return adapter
 
 
-@cache
-def _factors() -> _Factors:
-    stored = tomllib.loads(files(__package__).joinpath("adapt.toml").read_text("utf-8"))
+def _factors(model: Model) -> _Factors:
+    """A model that has none of its own starts from those that were fitted to T5."""
+    stored = model.folder.fitted("adapt", fallback="t5")
     table = np.array([stored["factors"][name] for name in FEATURES], np.float32)
     return _Factors(stored["power"], stored["reuse"], table)

@@ -41,8 +41,20 @@ def alignment_layer(config: ModelConfig) -> int:
 def align(model: Model, pairs: Sequence[WordPair]) -> Job[list[Floats]]:
     """For each, [target words, source words]: how a target word's attention is shared out."""
     ids = [TokenPair(model.source_ids(p.source), model.target_ids(p.target)[:-1]) for p in pairs]
-    tables = yield Alignment(ids)
+    if model.can.aligns:
+        tables = yield Alignment(ids)
+    else:
+        tables = [_diagonal(1 + len(pair.target), len(pair.source)) for pair in ids]
     return [_by_word(model, pair, weights) for pair, weights in zip(pairs, tables, strict=True)]
+
+
+def _diagonal(rows: int, columns: int) -> Floats:
+    """For a model with no attention: each token stands for those at the same relative place."""
+    places = [(np.arange(n) + 0.5) / n for n in (rows, max(1, columns - 1))]
+    distances = places[0][:, None] - np.append(places[1], 9)[:columns]
+    weights: Floats = np.exp(-10 * np.abs(distances), dtype=np.float32)
+    weights /= weights.sum(1, keepdims=True)
+    return weights
 
 
 def _by_word(model: Model, pair: WordPair, weights: Floats) -> Floats:

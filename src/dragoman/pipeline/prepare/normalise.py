@@ -11,10 +11,10 @@ from dragoman.pipeline.model import Model
 from dragoman.text.glossary import Glossary
 from dragoman.text.grammar import grammar_of
 from dragoman.text.protected import protected_spans
+from dragoman.text.quotes import TYPOGRAPHIC_QUOTES
 from dragoman.text.sentences import Span
 from dragoman.text.tokenizer import Vocabulary
 
-TYPOGRAPHIC_QUOTES = "“”„«»"
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
 _ODD_SPACE = re.compile("[\u00a0\u1680\u2000-\u200a\u202f\u205f]")
 # Unicode decomposes none of these.

@@ -7,7 +7,7 @@ and changes the meaning to avoid them.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -22,7 +22,6 @@ from dragoman.text.protected import protected_spans
 from dragoman.text.readdress import readdressed
 from dragoman.text.tokenizer import SPACE_MARK, Vocabulary
 
-Translate = Callable[[Steering | None], Job[list[Sentence]]]
 # A steered try that is less like the first has changed more than the form. The lengths are in
 # words: beyond these ratios it has lost part of the sentence, or taken in the example.
 _LEAST_SIMILARITY = 0.6
@@ -73,31 +72,47 @@ class _Judge:
         return "".join("x" if at in fixed else c for at, c in enumerate(text)) if fixed else text
 
 
-def in_form(
-    model: Model,
-    form: Formality | None,
-    source: str,
-    translate: Translate,
-    terms: Sequence[str] = (),
-) -> Job[list[Sentence]]:
-    """The versions that `translate` gives, in the form. `terms` are a glossary's, and stay."""
-    versions = yield from translate(None)
-    if not form or versions[0].origin == "source":
-        return versions
-    addressee = address_of(model.source).addressee(source)
-    judge = _Judge(address_of(model.target), addressee, form, terms)
-    rewritten = []
-    for version in versions:
-        rewritten.append((yield from _rewritten(model, judge, source, version)))
-    first, *others = rewritten
-    is_wrong = judge.is_wrong(first.text)
-    if is_wrong or (first is versions[0] and judge.may_be_wrong(first.text)):
-        if steered := (yield from _steered(model, judge, first, translate)):
-            first, *others = steered
-        elif is_wrong:
-            warning = f"the translation is not in the {form} form of address"
+class AskedForm:
+    """Brings one sentence's translation into a form of address. `terms` are a glossary's."""
+
+    def __init__(self, model: Model, form: Formality, source: str, terms: Sequence[str]) -> None:
+        self._model, self._source = model, source
+        addressee = address_of(model.source).addressee(source)
+        self._judge = _Judge(address_of(model.target), addressee, form, terms)
+
+    def rewritten(self, versions: list[Sentence]) -> Job[tuple[list[Sentence], Iterable[Steering]]]:
+        """The versions as the rules mend them, and the steered tries that are still called for."""
+        model, judge, rewritten = self._model, self._judge, []
+        for version in versions:
+            if model.can.scores and not model.can.follows_instructions:
+                version = yield from _rewritten(model, judge, self._source, version)
+            rewritten.append(version)
+        first = rewritten[0]
+        is_wrong = judge.is_wrong(first.text)
+        is_due = is_wrong or (first is versions[0] and judge.may_be_wrong(first.text))
+        steers = is_due and model.can.takes_constraints
+        return rewritten, _steerings(model, judge, insist=is_wrong) if steers else ()
+
+    def accepted(self, steered: Sequence[Sentence], first: Sentence) -> list[Sentence]:
+        """A steered try's versions, if it is both in the form and as sound as the first."""
+        best, *others = steered
+        if any(self._judge.rank(best.text)) or not _is_as_sound(self._judge.address, best, first):
+            return []
+        # The model's doubt is not measured after an example, and is of the sentence.
+        if UNSURE in first.warnings and not best.warnings:
+            best = replace(best, warnings=(UNSURE,))
+        return self._sifted([_capitalised_like(first, each) for each in (best, *others)])
+
+    def as_it_is(self, versions: Sequence[Sentence]) -> list[Sentence]:
+        """For when no try was accepted. A wrong form gets a warning."""
+        first, *others = versions
+        if self._judge.is_wrong(first.text):
+            warning = f"the translation is not in the {self._judge.form} form of address"
             first = replace(first, warnings=(*first.warnings, warning))
-    return [first, *(each for each in others if not judge.is_wrong(each.text))]
+        return self._sifted([first, *others])
+
+    def _sifted(self, versions: Sequence[Sentence]) -> list[Sentence]:
+        return [versions[0], *(v for v in versions[1:] if not self._judge.is_wrong(v.text))]
 
 
 def _rewritten(model: Model, judge: _Judge, source: str, version: Sentence) -> Job[Sentence]:
@@ -123,20 +138,6 @@ def _rewritten(model: Model, judge: _Judge, source: str, version: Sentence) -> J
     if judge.is_wrong(text) or len(check(source, text)) > len(check(source, version.text)):
         return version
     return replace(version, text=text)
-
-
-def _steered(
-    model: Model, judge: _Judge, first: Sentence, translate: Translate
-) -> Job[list[Sentence]]:
-    """Nothing if no try is both in the form and as sound as the first."""
-    for steering in _steerings(model, judge, insist=judge.is_wrong(first.text)):
-        best, *others = yield from translate(steering)
-        if not any(judge.rank(best.text)) and _is_as_sound(judge.address, best, first):
-            # The model's doubt is not measured after an example, and is of the sentence.
-            if UNSURE in first.warnings and not best.warnings:
-                best = replace(best, warnings=(UNSURE,))
-            return [_capitalised_like(first, each) for each in (best, *others)]
-    return []
 
 
 def _capitalised_like(first: Sentence, steered: Sentence) -> Sentence:

@@ -16,17 +16,25 @@ _WIDE_BEAM = 12
 _DERAILED = {Fault.INVENTED, Fault.RUNAWAY, Fault.COPIED}
 
 
-def retry(attempts: Attempts, plain: Masked, first: Attempt) -> Job[list[Attempt]]:
-    """The later tries, up to the first with no fault. `first` was made on `plain`."""
-    attempts, made = replace(attempts, first=first), list[Attempt]()
-    for way in (_reworded, _strict, _with_terms_placed, _with_phrases_forced, _reranked):
-        if way is _strict and Fault.TERM in first.faults and first.is_usable:
+def retry(attempts: Attempts, plain: Masked, first: Attempt) -> Job[Attempt]:
+    """The best of all tries, which end at the first with no fault. `first` was made on `plain`."""
+    attempts, made, can = replace(attempts, first=first), [first], attempts.model.can
+    ways = {
+        _reworded: not can.follows_instructions,
+        _strict: can.takes_constraints,
+        _with_terms_placed: can.takes_constraints and can.aligns and can.scores,
+        _with_phrases_forced: can.takes_constraints,
+        _reranked: can.takes_constraints and can.scores,
+    }
+    for way in filter(ways.__getitem__, ways):
+        lacks_term = Fault.TERM in first.faults and first.is_usable
+        if way is _strict and lacks_term and ways[_with_terms_placed]:
             source = yield from inflected(attempts.model, attempts.source, plain.text, first.output)
             attempts = replace(attempts, source=source)
-        made += yield from way(attempts, plain, [first, *made])
-        if made and not made[-1].faults:
+        made += yield from way(attempts, plain, made)
+        if not made[-1].faults:
             break
-    return made
+    return min(made, key=lambda each: each.badness)
 
 
 def _reworded(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
@@ -56,8 +64,10 @@ def _strict(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[
     """With other stand-ins, the terms written into the source, and no pruning."""
     strict = attempts.source.mask(attempts.model, strict=True)
     new = yield from _unpruned(attempts, strict, made[0].faults)
-    if new.is_usable and (
-        start := (yield from agreeing_start(attempts.model, attempts.source, new.output))
+    if (
+        new.is_usable
+        and attempts.model.can.scores
+        and (start := (yield from agreeing_start(attempts.model, attempts.source, new.output)))
     ):
         return [(yield from attempts.make(strict, constraint=_prefix(attempts, start)))]
     return [new]

@@ -1,4 +1,4 @@
-"""One try at a sentence: search, restore, check."""
+"""One try at a sentence: its search, and the verdict on what that found."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from dragoman.checks.findings import Finding
 from dragoman.options import SearchOptions
-from dragoman.pipeline.finish.restyle import with_quotes
 from dragoman.pipeline.generate.restore import restore
 from dragoman.pipeline.generate.search import History, Searched, Steering, search
 from dragoman.pipeline.jobs import Job
@@ -21,6 +20,7 @@ from dragoman.search.beam import Hypothesis
 from dragoman.search.constraints import Constraint
 from dragoman.search.guide import Guide
 from dragoman.text.grammar import grammar_of
+from dragoman.text.quotes import with_quotes
 
 UNSURE = "the model is unsure of this translation"
 
@@ -29,7 +29,7 @@ class Attempt(NamedTuple):
     versions: list[Sentence]
     """The best hypothesis, and then the others that have no fault."""
     faults: set[Fault]
-    """Of the best, as are the rest."""
+    """The faults of the best version. The fields below also describe that version."""
     findings: list[Finding]
     output: str
     """With its stand-ins."""
@@ -66,11 +66,24 @@ class Attempts:
         constraint: Constraint | None = None,
         guide: Guide | None = None,
     ) -> Job[Attempt]:
+        searched = yield from self.generate(masked, options, history, constraint, guide)
+        return (yield from self.verify(masked, searched))
+
+    def generate(
+        self,
+        masked: Masked,
+        options: SearchOptions | None = None,
+        history: History = (),
+        constraint: Constraint | None = None,
+        guide: Guide | None = None,
+    ) -> Job[Searched]:
         options = options or self.settings.search
         opening = self.opening.ids(self.model, masked) if self.opening else ()
-        searched = yield from search(
+        return search(
             self.model, masked.text, options, history, constraint, self.steering, guide, opening
         )
+
+    def verify(self, masked: Masked, searched: Searched) -> Job[Attempt]:
         # A hypothesis that has a term by chance seldom has the grammar for it.
         chooses = self.first and Fault.TERM not in self.first.faults
         judged: list[Attempt] = []
@@ -104,12 +117,14 @@ class Attempts:
             found.add(Fault.RUNAWAY)
         elif not hypothesis.ended and len(masked.places(output)) == len(masked.hidden):
             found, findings = set(), []
-        elif self.settings.guard and Fault.EMPTY not in found:
+        elif self.settings.guard and model.can.scores and Fault.EMPTY not in found:
             found |= yield from self._invention(masked, searched, hypothesis)
         warnings = () if hypothesis.ended else (AT_LIMIT,)
         # A retry's or a context's forced tokens say nothing of the model's confidence.
         is_free = not self.first and len(searched.prefix) == len(model.forced_ids)
-        is_unsure = confidence(searched, hypothesis) < model.tuning.unsure_below
+        is_unsure = (
+            model.can.scores and confidence(searched, hypothesis) < model.tuning.unsure_below
+        )
         if self.settings.guard and hypothesis is searched.hypotheses[0] and is_free and is_unsure:
             warnings = warnings or (UNSURE,)
         origin: Origin = "adapted" if searched.is_guided else "model"
@@ -120,8 +135,10 @@ class Attempts:
         """Where the rules know the right number, unit or time, it takes the wrong one's place."""
         if not self.settings.guard:
             return text, []
-        text = with_quotes(self.source.text, text, grammar_of(self.model.target))
         check = self.model.rules.check
+        if self.model.can.follows_instructions:
+            return text, check(self.source.text, text)
+        text = with_quotes(self.source.text, text, grammar_of(self.model.target))
         findings, corrected = check(self.source.text, text), text
         known = {each.target: each.expected for each in findings if each.target and each.expected}
         for (start, end), expected in sorted(known.items(), reverse=True):

@@ -2,23 +2,26 @@
 
 import itertools
 import logging
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from dragoman.api.translator import load
+from dragoman.backends.compute import Compute
+from dragoman.checkpoint.folder import ModelFolder
 from dragoman.corpora.corpus import Corpus
 from dragoman.errors import InputError
+from dragoman.models.routing.router import Router
+from dragoman.runtime.executor import Executor
+from dragoman.runtime.plan import Planner
 from dragoman.text.direction import TextPair
 from dragoman.training.comparison.costs import Costs
 from dragoman.training.hardware import Hardware
 from dragoman.training.record import Progress
 from dragoman.training.run_folder import RunFolder
 from dragoman.training.training_run import TrainingRun
-from dragoman.workflows.evaluation import bleu_metric, paired_bootstrap, quality
+from dragoman.workflows.evaluation import bleu_metric, paired_bootstrap, quality, timed
 
 _GROUPS = 5
 log = logging.getLogger("dragoman")
@@ -83,10 +86,11 @@ def _measure(
     sources, references = zip(*pairs, strict=True)
     speeds = {}
     for backend in ("torch", "native") if plan.architecture == "transformer" else ("torch",):
-        translator = load(run.out, backend=backend, threads=on.threads)
-        started = time.perf_counter()
-        outputs = [t.text for t in translator.translate(sources, guard=False, split=False)]
-        speeds[backend] = len(sources) / (time.perf_counter() - started)
+        route = Router([ModelFolder.open(run.out)]).route(plan.source, plan.target)
+        executor = Executor(Compute(backend, threads=on.threads))
+        raw = Planner().plan(route, {"guard": False, "split": False})
+        translations, seconds = timed(sources, raw, executor)
+        outputs, speeds[backend] = [each.text for each in translations], len(sources) / seconds
     scores, costs = quality(outputs, references, plan.target), Costs(run, on)
     per_token = costs.flops_per_token()
     entry = Entry(

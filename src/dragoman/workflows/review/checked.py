@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from dragoman.checks.rules import skipped_checks
 from dragoman.pipeline.records import Translation, words_at
 from dragoman.text.marked import ATOMS, BREAKS, MARKUP
 from dragoman.text.sentences import Span
@@ -117,20 +118,6 @@ def _quoted(words: Sequence[str]) -> str:
     distinct = list(dict.fromkeys(words))
     more = f" and {len(distinct) - _MOST_QUOTED} more" * (len(distinct) > _MOST_QUOTED)
     return ", ".join(f'"{word}"' for word in distinct[:_MOST_QUOTED]) + more
-
-
-def skipped_checks(source: str | None, target: str | None) -> tuple[str, ...]:
-    """Those that need data which we lack for one of the languages."""
-    from dragoman.checks.rules import rules_for
-
-    return tuple(rules_for(source, target).skipped)
-
-
-def skipped_notices(pairs: Iterable[tuple[str | None, str | None]]) -> Iterator[str]:
-    for source, target in dict.fromkeys(pairs):
-        if skipped := skipped_checks(source, target):
-            pair = f"{source} to {target}" if source and target else "an unnamed language"
-            yield f"for lack of data on {pair}, these checks did not run: {', '.join(skipped)}"
 
 
 def readable(text: str) -> str:

@@ -1,9 +1,10 @@
 """Sets up the review reports of a translation, away from all else that it reads or writes."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from dragoman.files import list_folder
 from dragoman.runtime.plan import File, Options, memory_parts
 from dragoman.workflows.output_paths import LANGUAGE
 from dragoman.workflows.review.report import ReviewReport
@@ -15,15 +16,14 @@ def reviews_for(
     options: Options,
     source: Path | None = None,
     outputs: Sequence[Path] = (),
-    streams: Iterable[int] = (),
     force: bool = False,
 ) -> list[ReviewReport]:
     """One for each target, or none without a pattern. They are the same, unless it has {lang}."""
     if pattern is None:
         return []
     glossary = options.get("glossary")
-    taken: list[Path | int] = [Path(glossary)] if isinstance(glossary, str | os.PathLike) else []
-    taken += [*streams, *outputs, *(_files(source, outputs) if source else ())]
+    taken: list[Path] = [Path(glossary)] if isinstance(glossary, str | os.PathLike) else []
+    taken += [*outputs, *(_files(source, outputs) if source else ())]
     paths = [Path(os.fspath(pattern).replace(LANGUAGE, code or LANGUAGE)) for code in targets]
     for memory in memory_parts(options.get("memory")):
         taken += _memory_files(memory, paths) if isinstance(memory, Path) else ()
@@ -38,12 +38,12 @@ def reviews_for(
 
 def _memory_files(memory: Path, reports: Sequence[Path]) -> Iterator[Path]:
     """Those that it has, and the reports that the next run would take for a part of it."""
-    from dragoman.corpora.corpus import BILINGUAL, suffix_of
+    from dragoman.documents.pairs import SUFFIXES, suffix_of
     from dragoman.memory.folders import files_of
 
     yield from files_of(memory)
     for report in reports:
-        if suffix_of(report) in BILINGUAL and report.resolve().is_relative_to(memory.resolve()):
+        if suffix_of(report) in SUFFIXES and report.resolve().is_relative_to(memory.resolve()):
             yield report
 
 
@@ -53,11 +53,6 @@ def _files(source: Path, outputs: Sequence[Path]) -> Iterator[Path]:
     if not source.is_dir():
         yield from (output / source.name for output in outputs)
         return
-    written = [output.resolve() for output in outputs]
-    for parent, folders, names in os.walk(source):
-        folders[:] = [
-            n for n in folders if n[0] != "." and Path(parent, n).resolve() not in written
-        ]
-        for file in (Path(parent, name) for name in names):
-            yield file
-            yield from (output / file.relative_to(source) for output in outputs)
+    for file in list_folder(source, {out.resolve() for out in outputs}, lambda error: None).files:
+        yield file
+        yield from (output / file.relative_to(source) for output in outputs)

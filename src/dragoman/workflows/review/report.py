@@ -1,17 +1,22 @@
 """The review report: segments, riskiest first, as a page, a table or JSON Lines."""
 
+import itertools
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from dragoman.checks.rules import skipped_notices
 from dragoman.errors import InputError
 from dragoman.files import json_line
+from dragoman.models.routing.router import Route
 from dragoman.output import Output
-from dragoman.workflows.review.checked import Checked, skipped_notices
+from dragoman.pipeline.records import Translation
+from dragoman.workflows.review.checked import Checked, checked
 
+_STREAMS = (0, 1, 2)  # The shell may have sent one of them to the same file.
 _SUFFIXES = (".html", ".htm", ".csv", ".jsonl")
 
 
@@ -32,24 +37,24 @@ class ReviewReport:
     def __init__(
         self,
         path: Path,
-        others: Iterable[Path | int] = (),
+        others: Iterable[Path] = (),
         make_folder: bool = False,
         force: bool = False,
     ) -> None:
         """Refuses a path that will not do, so make it before the work.
 
-        `others` are the run's inputs and outputs, as paths or as open files' descriptors.
+        `others` are the run's inputs and outputs.
         """
         check_suffix(path)
-        others = list(others)
         self._path = path
         self._output = Output(path, force, "delete it, or give another --report")
-        self._sources = [other for other in others if isinstance(other, Path)]
+        self._sources = list(others)
         self._segments: list[Checked] = []
         self.notices: list[str] = []
         """What the reader should know of the run as a whole."""
         try:
-            if any(_is_same(path, other) for other in others):
+            taken: list[Path | int] = [*self._sources, *_STREAMS]
+            if any(_is_same(path, other) for other in taken):
                 raise InputError(f"{path} is an input or an output; give another --report")
             if path.exists() and not path.is_file():
                 raise InputError(f"{path} is not a regular file; give another --report")
@@ -89,6 +94,23 @@ class ReviewReport:
             temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
         ):
             file.writelines(chunks)
+
+
+def reported(
+    translate: Callable[[Iterable[str]], Iterable[Translation]],
+    texts: Iterable[str],
+    unit: str,
+    route: Route,
+    review: ReviewReport,
+) -> Iterator[Translation]:
+    """Passes the translations on, and writes the report after the last."""
+    sources, given = itertools.tee(texts)
+    for number, done in enumerate(translate(given), 1):
+        source, text = (each.removesuffix("\r") for each in (next(sources), done.text))
+        segment = replace(checked(source, text, done), place=f"{unit} {number}")
+        review.add([segment], route.source, route.target)
+        yield done
+    review.write()
 
 
 def _rank(segment: Checked) -> tuple[float, ...]:

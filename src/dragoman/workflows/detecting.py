@@ -1,4 +1,4 @@
-"""--from auto"""
+"""Tells the source language for `--from auto`, from a sample of the input."""
 
 import itertools
 import logging
@@ -6,12 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from dragoman.documents import formats
 from dragoman.errors import InputError
+from dragoman.files import list_folder
 from dragoman.models.importers.resolve import resolve
 from dragoman.models.routing.choosing import installed
 from dragoman.models.routing.detection import detect
 from dragoman.models.routing.router import PIVOT, Router
 from dragoman.text import languages
+from dragoman.workflows.documents import language_sample
 
 _LINES = 50
 _FILES = 5
@@ -39,18 +42,12 @@ def first_lines(lines: Iterable[str], typed: bool) -> tuple[str, Iterator[str]]:
 
 def first_words(path: Path, format: str | None, encoding: str) -> str:
     """Of a document, or of a folder's first few."""
-    from dragoman.documents import formats
-    from dragoman.documents.core.document import MAX_BYTES
-    from dragoman.workflows.documents import language_sample
-
     samples = []
-    for file in sorted(path.rglob("[!.]*")) if path.is_dir() else [path]:
-        if file.is_file() and (kind := format if format and file == path else formats.of(file)):
-            # Translating it reports a bad file, in its place.
-            with suppress(InputError, OSError), file.open("rb") as opened:
-                samples.append(
-                    language_sample(formats.named(kind), opened.read(MAX_BYTES), encoding)[:800]
-                )
+    for file in list_folder(path, set(), lambda error: None).files if path.is_dir() else [path]:
+        with suppress(InputError, OSError):  # Translating it reports a bad file, in its place.
+            if file.is_file():
+                read = formats.of_file(file, format if file == path else None).read
+                samples.append(language_sample(read, formats.file_bytes(file), encoding)[:800])
         if len(samples) >= _FILES:
             break
     return " ".join(samples)

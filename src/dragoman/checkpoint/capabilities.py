@@ -1,0 +1,23 @@
+"""What a model can do. The pipeline prepares and repairs a translation in the ways that it can."""
+
+from typing import NamedTuple
+
+
+class Capabilities(NamedTuple):
+    aligns: bool = True
+    """Its attention shows which source word each word translates."""
+    scores: bool = True
+    """It gives the probability of any text, and so can choose between wordings."""
+    takes_constraints: bool = True
+    """Its search can be made to write, avoid or prefer given tokens."""
+    follows_instructions: bool = False
+    """Such a model copes with real text, so neither its input nor its output is rewritten."""
+    copies_markup: bool = False
+    """It copies placeholders as they are, and so needs no stand-ins for them."""
+    word_for_word: bool = False
+    """It maps each word to one word, and never reads a sentence."""
+
+
+def capabilities_of(architecture: str) -> Capabilities:
+    has_attention = architecture not in ("ffnn", "rnn", "bytenet")
+    return Capabilities(aligns=has_attention, word_for_word=architecture == "ffnn")

@@ -1,0 +1,65 @@
+"""Takes the branches out of an ICU plural or select, since each is a sentence of its own."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from dragoman.text import sentences
+from dragoman.text.plural_rules import example_number
+from dragoman.text.protected import Protected, icu_branches
+from dragoman.text.sentences import Span
+
+
+class Branch(NamedTuple):
+    argument: str
+    """The placeholder that stands in the frame for the whole plural or select."""
+    span: Span
+    """Within that argument's text."""
+    text: str
+    is_plural: bool
+    number: int | None
+    """For a plural's branch, a number that takes it in the target language."""
+
+
+class Message(NamedTuple):
+    frame: str
+    """The text with a plain placeholder for each plural or select."""
+    arguments: dict[str, str]
+    branches: list[Branch]
+
+    def filled(self, frame: str, translations: Sequence[str]) -> str:
+        """The translated frame with its arguments, given a translation for each branch."""
+        arguments = dict(self.arguments)
+        for branch, text in reversed(list(zip(self.branches, translations, strict=True))):
+            whole = arguments[branch.argument]
+            arguments[branch.argument] = (
+                whole[: branch.span.start] + text + whole[branch.span.end :]
+            )
+        for name, argument in arguments.items():
+            frame = frame.replace(name, argument, 1)
+        return frame
+
+
+def split_message(text: str, spans: Sequence[Protected], target: str) -> Message:
+    """`spans` are the text's protected ones, and `target` is the language."""
+    frame, at, arguments, branches = "", 0, dict[str, str](), list[Branch]()
+    for start, end, _ in spans:
+        if icu_branches(whole := text[start:end]):
+            # The placeholder names its type, so that a plural's is taken for a number.
+            name = f"{{{len(arguments)}, {whole.split(',')[1].strip()}}}"
+            arguments[name] = whole
+            branches += _branches(name, whole, target)
+            frame, at = frame + text[at:start] + name, end
+    return Message(frame + text[at:], arguments, branches)
+
+
+def _branches(name: str, text: str, target: str) -> Iterator[Branch]:
+    found = icu_branches(text)
+    other = next((text[b.start : b.end] for b in found if b.selector == "other"), None)
+    for each in found:
+        number = None
+        if each.plural:
+            is_singular = text[each.start : each.end] != other
+            number = example_number(each.selector, target, each.ordinal, is_singular)
+            number = 1 if each.selector == "=1" else number
+        for span in sentences.trimmed(text, Span(each.start, each.end)):
+            yield Branch(name, span, text[span.start : span.end], each.plural, number)
