@@ -56,6 +56,8 @@ def with_kept(format, data, translation, target="de"):
     if any(entry.source is not None for entry in read(format, data, target=target).entries):
         theirs = read(format, translation, target=target)
     raw, document = {e.key: e.raw for e in theirs.entries}, read(format, data, target=target)
+    if document.header:
+        document.header.kept = theirs.header.raw
     for entry in document.entries:
         entry.kept = raw.get(entry.key)
     return document.write().decode() if isinstance(data, str) else document.write()

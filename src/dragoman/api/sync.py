@@ -93,7 +93,8 @@ def sync(
 
 
 def _project(path: Path | None, out: File | None, languages: list[str]) -> Project:
-    if path is None or path.suffix.lower() == ".toml":
+    # With --out, any other file of that suffix is a catalogue to translate.
+    if path is None or path.name == config.NAME or (path.suffix.lower() == ".toml" and not out):
         if out:
             raise InputError("--out needs a SOURCE; give both, or neither to read dragoman.toml")
         if path and not path.is_file():
