@@ -89,6 +89,7 @@ _ALL = [
     Format("properties", "catalogue", "catalogues.properties", "properties", shares_suffix=True),
     Format("resx", "catalogue", "catalogues.resx", "resx resw", container="xml"),
     Format("qt", "bilingual", "bilingual.qt", "ts", container="xml", shares_suffix=True),
+    Format("toml", "catalogue", "catalogues.toml", "toml", shares_suffix=True),
     Format("fluent", "catalogue", "catalogues.fluent", "ftl"),
     *(
         Format(
