@@ -13,9 +13,6 @@ def test_it_translates_with_no_torch_in_under_250_mb(tmp_path, monkeypatch, orig
     def run(*command):
         return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
-    def megabytes():
-        return int(run("du", "-sk", "env").split()[0]) * 1024 / 1e6
-
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DRAGOMAN_HOME", str(tmp_path / "home"))
     requirement = f"git+{ROOT.as_uri()}"
@@ -23,13 +20,10 @@ def test_it_translates_with_no_torch_in_under_250_mb(tmp_path, monkeypatch, orig
         run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT)  # By way of the sdist.
         [requirement] = tmp_path.glob("*.whl")
     run(sys.executable, "-m", "venv", "env")
-    empty = megabytes()
     run("env/bin/pip", "install", requirement)
     assert "torch" not in run("env/bin/pip", "list")
     command = ["env/bin/dragoman", "translate", "-m", T5_SMALL, "--from", "auto"]
     assert run(*command, "The <b>dog</b> is small.") == "Der <b>Hund</b> ist klein.\n"
-    whole = megabytes()
-    print(f"{whole:.0f} MB from {origin}, of which {empty:.0f} are an empty environment's")
-    assert whole - empty < 250
-    if whole >= 250:
-        pytest.xfail(f"with pip and setuptools it takes {whole:.0f} MB, and should take under 250")
+    megabytes = int(run("du", "-sk", "env").split()[0]) * 1024 / 1e6
+    print(f"{megabytes:.0f} MB from {origin}, with pip and setuptools")
+    assert megabytes < 250

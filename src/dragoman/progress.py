@@ -14,20 +14,30 @@ def with_progress(
     if not sys.stderr.isatty():
         yield from items
         return
-    from rich import console, progress
+    from tqdm import tqdm
 
-    columns = (
-        progress.TextColumn(doing.replace("{", "{{").replace("}", "}}"), markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn(unit),
-        progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn(),
-    )
-    with progress.Progress(
-        *columns,
-        console=console.Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        refresh_per_second=2,
+    counted = "{bar} {n}/{total_fmt} {unit} {remaining}" if total else "{n} {unit} {elapsed}"
+    with tqdm(
+        desc=doing,
+        total=total,
+        unit=unit,
+        bar_format="{desc} " + counted,
+        leave=False,
+        mininterval=0.5,
+        miniters=1,
+        nrows=24,  # tqdm would hide the bar on a terminal that reports no size.
     ) as bar:
-        yield from bar.track(items, total=total)
+        for item in items:
+            yield item
+            bar.update()
+        bar.refresh()
+
+
+def print_above_bars(line: str) -> None:
+    """Prints on stderr, where a progress bar may be showing."""
+    if not sys.stderr.isatty():
+        print(line, file=sys.stderr)
+        return
+    from tqdm import tqdm
+
+    tqdm.write(line, file=sys.stderr)

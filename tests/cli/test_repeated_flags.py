@@ -5,7 +5,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from dragoman import InputError
 from dragoman.checkpoint.config import LanguagePair

@@ -6,10 +6,8 @@ Each `*_breaks` takes what was released and what there is now, and yields a mess
 import re
 from inspect import Parameter, signature
 from pathlib import Path
-from typing import get_args, get_type_hints
 
-import typer.main
-from typer.models import ParameterInfo
+import click
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -57,35 +55,30 @@ def commands_of(app):
     def walk(path, command):
         arguments = [p for p in command.params if p.param_type_name == "argument"]
         flags = [p for p in command.params if p.param_type_name == "option"]
-        hints = get_type_hints(command.callback, include_extras=True) if command.callback else {}
         named = {f"argument {n}": p for n, p in enumerate(arguments, 1)}
         named |= {" ".join(p.opts + p.secondary_opts): p for p in flags}
-        yield path, {name: _flag(p, hints.get(p.name)) for name, p in named.items()}
+        yield path, {name: _flag(p) for name, p in named.items()}
         for name, inner in getattr(command, "commands", {}).items():
             yield from walk(f"{path} {name}", inner)
 
-    return dict(walk("dragoman", typer.main.get_command(app)))
+    return dict(walk("dragoman", app))
 
 
-def _within(hint):
-    yield hint
-    for inner in get_args(hint):
-        yield from _within(inner)
-
-
-def _flag(parameter, hint):
-    """The type and the range come from our annotation, since Typer moves its own record of them."""
-    default, parts = parameter.default, list(_within(hint))
-    takes = next((kind.__name__ for kind in (int, float) if kind in parts), "text")
-    declared = next((part for part in parts if isinstance(part, ParameterInfo)), None)
+def _flag(parameter):
+    kind, default = parameter.type, parameter.to_info_dict()["default"]
+    takes = "text"
+    if isinstance(kind, click.types.IntParamType):
+        takes = "int"
+    elif isinstance(kind, click.types.FloatParamType):
+        takes = "float"
     described = {
         "takes": "nothing" if getattr(parameter, "is_flag", False) else takes,
         "values": parameter.nargs if parameter.nargs > 1 else None,
         "repeats": parameter.multiple or parameter.nargs == -1,
         "required": parameter.required,
         "default": str(default) if isinstance(default, Path) else default,
-        "min": getattr(declared, "min", None),
-        "max": getattr(declared, "max", None),
+        "min": getattr(kind, "min", None),
+        "max": getattr(kind, "max", None),
         "variable": parameter.envvar,
     }
     return {k: v for k, v in described.items() if v is not None and v is not False}

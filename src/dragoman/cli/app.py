@@ -5,12 +5,11 @@ import logging
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
-from dragoman.cli import flags
-from dragoman.cli.command import Command
+from dragoman.cli.command import Command, Group
+from dragoman.progress import print_above_bars
 
 # Each command's module. Only the one that is asked for is loaded, which keeps start-up short.
 _COMMANDS = {
@@ -33,36 +32,17 @@ _COMMANDS = {
 }
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print("dragoman", version("dragoman"))
-        raise typer.Exit
-
-
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Fast Transformer translation on ordinary CPUs."""
-
-
-def build(only: str = "") -> typer.Typer:
-    app = typer.Typer(
-        callback=_root,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
+def build(only: str = "") -> Group:
+    app = Group("dragoman", help="Fast Transformer translation on ordinary CPUs.")
+    add_version = click.version_option(
+        package_name="dragoman", message="dragoman %(version)s", help="Show the version."
     )
     for name in [only] if only in _COMMANDS else _COMMANDS:
         module = import_module(f"dragoman.cli.{_COMMANDS[name]}")
-        app.command(cls=Command)(flags.with_groups(getattr(module, name)))
+        app.add_command(Command(getattr(module, name)))
     if only not in _COMMANDS:
-        app.add_typer(import_module("dragoman.cli.models").build(), name="models")
-    return app
+        app.add_command(import_module("dragoman.cli.models").build())
+    return add_version(app)
 
 
 def run() -> None:
@@ -75,18 +55,9 @@ def run() -> None:
     log.addHandler(_Notices())
     log.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
     log.propagate = False
-    build("".join(sys.argv[1:2]))(_with_ray_address(sys.argv[1:]), prog_name="dragoman")
-
-
-def _with_ray_address(arguments: list[str]) -> list[str]:
-    """Typer has no option whose value may be left out."""
-    end = arguments.index("--") if "--" in arguments else len(arguments)
-    pairs = zip(arguments[:end], [*arguments[1:end], "-"], strict=False)
-    bare = ("--ray=local" if one == "--ray" and after[:1] == "-" else one for one, after in pairs)
-    return [*bare, *arguments[end:]]
+    build("".join(sys.argv[1:2]))(sys.argv[1:], prog_name="dragoman")
 
 
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # Looks stderr up each time, because a progress bar redirects it.
-        print(f"dragoman: {record.getMessage()}", file=sys.stderr)
+        print_above_bars(f"dragoman: {record.getMessage()}")

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from dragoman.api.translator import load
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 
 
 def attention(

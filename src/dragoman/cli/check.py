@@ -4,9 +4,10 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from click.exceptions import Exit
 
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json
 from dragoman.workflows.review.checked import Checked
 from dragoman.workflows.summary import needing_a_look

@@ -5,10 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, get_args
 
-from typer import Option
-
 from dragoman.backends.compute import require_torch
 from dragoman.cli import flags
+from dragoman.cli.command import Option
 from dragoman.cli.streams import print_json
 from dragoman.cli.training_flags import Corpora, Training
 from dragoman.errors import InputError

@@ -4,11 +4,10 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
-
 from dragoman.backends.compute import Compute, require_torch
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json
 from dragoman.cli.train import Arch, Out, Preset, carry_out, closing_record, closing_text
 from dragoman.cli.training_flags import Corpora, Training

@@ -6,10 +6,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from dragoman.api.translator import Translator, load
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json
 from dragoman.errors import InputError
 from dragoman.models.importers.resolve import resolve

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 from dragoman.cli.translate import show_report
 
 

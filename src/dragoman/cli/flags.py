@@ -1,16 +1,11 @@
 """The flags that several commands share, singly and in groups."""
 
-import dataclasses
-import functools
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, cast
-
-from typer import Option
+from typing import Annotated, cast
 
 from dragoman.backends.compute import Compute
+from dragoman.cli.command import Option
 from dragoman.pipeline.settings import Formality
 from dragoman.runtime.plan import Options, SearchChanges
 
@@ -118,25 +113,3 @@ class Translating(Searching):
             context=self.context,
             batch_size=self.batch_size,
         )
-
-
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer the fields of each parameter that is a dataclass, as flags of their own."""
-    groups: dict[str, Any] = {}
-    flat: list[inspect.Parameter] = []
-    for parameter in inspect.signature(command).parameters.values():
-        if dataclasses.is_dataclass(group := parameter.annotation):
-            groups[parameter.name] = group
-            flat += inspect.signature(group).parameters.values()  # type: ignore[arg-type]
-        else:
-            flat.append(parameter)
-
-    @functools.wraps(command)
-    def run(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(**{f.name: values.pop(f.name) for f in dataclasses.fields(group)})
-        command(**values)
-
-    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return run

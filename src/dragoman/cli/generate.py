@@ -4,10 +4,9 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from dragoman.api.translator import Translation, load
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json, stdin_chunks
 from dragoman.errors import InputError
 from dragoman.text.lines import MAX_LINE, decode_lines, read_lines

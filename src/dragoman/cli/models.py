@@ -5,13 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from dragoman.backends.compute import Compute
 from dragoman.checkpoint.config import is_non_commercial
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cli import flags
-from dragoman.cli.command import Command
+from dragoman.cli.command import Argument, Command, Group, Option
 from dragoman.cli.streams import print_json
 from dragoman.errors import InputError, ModelError
 from dragoman.files import staged
@@ -22,21 +20,19 @@ from dragoman.models.routing.known_models import best_entries, weak_models
 from dragoman.models.routing.router import shown_pairs
 from dragoman.text.languages import normalise
 
-_NewFolder = Annotated[Path, typer.Option("-o", "--out", help="A new or empty folder.")]
+_NewFolder = Annotated[Path, Option("-o", "--out", help="A new or empty folder.")]
 
 
-def build() -> typer.Typer:
-    app = typer.Typer(help="Manage the installed models.", no_args_is_help=True)
-    app.command("list", cls=Command)(list_models)
-    for command in (pull, remove, export, ensemble):
-        app.command(cls=Command)(command)
-    return app
+def build() -> Group:
+    commands = [Command(list_models, "list")]
+    commands += [Command(function) for function in (pull, remove, export, ensemble)]
+    return Group("models", commands, help="Manage the installed models.")
 
 
 def list_models(
     json: flags.Json = False,
     available: Annotated[
-        bool, typer.Option("--available", help="Show the catalogue's model for each pair instead.")
+        bool, Option("--available", help="Show the catalogue's model for each pair instead.")
     ] = False,
 ) -> None:
     """Show the installed models."""
@@ -86,7 +82,7 @@ def _list_available(json: bool) -> None:
 
 
 def pull(
-    model: Annotated[str | None, typer.Argument(help="A hub id or a Hugging Face folder.")] = None,
+    model: Annotated[str | None, Argument(help="A hub id or a Hugging Face folder.")] = None,
     source: flags.Source = None,
     target: flags.Target = None,
     catalogue: flags.Catalogue = None,
@@ -106,18 +102,18 @@ def pull(
         print(folder.path)
 
 
-def remove(model: Annotated[str, typer.Argument(help="A name from `models list`.")]) -> None:
+def remove(model: Annotated[str, Argument(help="A name from `models list`.")]) -> None:
     """Delete an installed model."""
     store.uninstall(model)
 
 
 def export(
-    model: Annotated[str, typer.Argument(help="A hub id or a folder.")],
-    format: Annotated[str, typer.Option(help="transformers, ctranslate2 or firefox.")],
+    model: Annotated[str, Argument(help="A hub id or a folder.")],
+    format: Annotated[str, Option(help="transformers, ctranslate2 or firefox.")],
     out: _NewFolder,
     text: Annotated[
         Path | None,
-        typer.Option(help="For firefox: source sentences. Default: the corpus of the model's run."),
+        Option(help="For firefox: source sentences. Default: the corpus of the model's run."),
     ] = None,
 ) -> None:
     """Write a model in another tool's format."""
@@ -148,7 +144,7 @@ def export(
 
 
 def ensemble(
-    models: Annotated[list[str], typer.Argument(help="Two or more hub ids or folders.")],
+    models: Annotated[list[str], Argument(help="Two or more hub ids or folders.")],
     out: _NewFolder,
 ) -> None:
     """Write a model that decodes with all of these at once."""

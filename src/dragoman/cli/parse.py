@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-from typer import Argument, Option
-
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json, stdin_chunks
 from dragoman.models.routing.choosing import find_route, only_leg
 from dragoman.pipeline.model import LoadedModel

@@ -4,10 +4,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from dragoman.backends.compute import Compute
 from dragoman.cli import flags
+from dragoman.cli.command import Option
 from dragoman.documents.core.document import MAX_BYTES
 from dragoman.errors import InputError
 from dragoman.models import store

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from click.exceptions import Exit
 
 from dragoman.api import sync as api
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json
 from dragoman.projects.outcome import Synced
 

@@ -5,10 +5,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, get_args
 
-from typer import Argument, Option
-
 from dragoman.backends.compute import require_torch
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json
 from dragoman.cli.training_flags import BackTranslation, Corpora, Training
 from dragoman.errors import InputError

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
-
 from dragoman.cli import flags
+from dragoman.cli.command import Option
 from dragoman.errors import InputError
 from dragoman.text.languages import normalise
 

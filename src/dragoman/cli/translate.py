@@ -9,11 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, NoReturn
 
-from typer import Argument, Exit, Option
+from click.exceptions import Exit
 
 from dragoman.api.translator import TextOptions, Translator, load
 from dragoman.checks.rules import skipped_checks
 from dragoman.cli import flags
+from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json, stdin_chunks
 from dragoman.errors import InputError
 from dragoman.models.routing.choosing import find_routes, target_codes
@@ -51,7 +52,13 @@ def translate(
     alternatives: Annotated[int, Option(help="Also give up to so many other translations.")] = 0,
     report: flags.ReportFile = None,
     ray: Annotated[
-        str | None, Option(metavar="[ADDRESS]", help="Run on a Ray cluster. Default: a local one.")
+        str | None,
+        Option(
+            metavar="[ADDRESS]",
+            is_flag=False,
+            flag_value="local",
+            help="Run on a Ray cluster. Default: a local one.",
+        ),
     ] = None,
     hardware: flags.Hardware,
     encoding: flags.Encoding = "utf-8",

@@ -4,8 +4,8 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
 from support import T5_SMALL, assert_fails, cli, shared
-from typer.testing import CliRunner
 
 import dragoman
 from dragoman.checkpoint.config import LanguagePair, Origin
