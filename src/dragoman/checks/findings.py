@@ -28,7 +28,7 @@ class Finding(NamedTuple):
 
     kind: Kind
     message: str
-    """For the user. It quotes what differs, as in: the source has 50 mg, the translation 500 mg."""
+    """The user's message. It quotes what differs: the source has 50 mg, the translation 500 mg."""
     source: Span | None = None
     target: Span | None = None
     """The words at fault. None if something is missing."""

@@ -42,7 +42,7 @@ class Language:
         self._data: dict[str, Any] = tomllib.loads(path.read_text("utf-8")) if self.has_data else {}
         self.spaced: bool = self._data.get("spaced", True)
         self.length: float | None = self._data.get("length")
-        """How long its texts are beside their English, in the measure of `facts.length`."""
+        """The length of its texts relative to English, as `facts.length` measures it."""
         self.script: str | None = None if "-latn" in (code or "") else self._data.get("script")
         self.percent_first: bool = self._data.get("percent_first", False)
         self.compounds: bool = self._table("numbers").get("compounds", False)
@@ -59,7 +59,7 @@ class Language:
 
     @cached_property
     def locale(self) -> "Locale | None":
-        """Its data takes milliseconds to load."""
+        """Babel's locale, if it has one. Its data takes milliseconds to load."""
         from babel import Locale, UnknownLocaleError
 
         for code in (self.code, self.key) if self.code else ():
@@ -133,7 +133,7 @@ class Language:
 
     @cached_property
     def unit_words(self) -> dict[str, str]:
-        """Those that CLDR lacks."""
+        """The words for units that CLDR lacks."""
         return self._table("units")
 
     @cached_property

@@ -26,7 +26,7 @@ class Doubt(Finding):
 
 
 class Passage:
-    """The rules count places in `prose` and `folded`. `span` gives the place in the text."""
+    """The rules use offsets in `prose` and `folded`. `span` turns those into offsets in `text`."""
 
     def __init__(self, text: str, language: Language, hidden: Iterable[Span] = ()) -> None:
         self.text, self.language = text, language
@@ -59,7 +59,7 @@ class Passage:
         return self.word_starts if self.language.spaced else range(len(self.prose))
 
     def likely(self, phrases: Phrases[T]) -> Sequence[int]:
-        """Rules out quickly most of the places where none of the lexicon's words starts."""
+        """Quickly rules out most of the positions where none of the phrases starts."""
         if not self.language.spaced or phrases.heads is None:
             return phrases.likely(self.folded, self.starts)
         if (heads := phrases.heads).isdisjoint(self._heads):
@@ -74,7 +74,7 @@ class Passage:
         return Span(start + bisect_right(removed, start), end + bisect_right(removed, end))
 
     def quote(self, start: int, end: int) -> str:
-        """For a message."""
+        """The original text between two offsets, shortened for a message."""
         start, end = self.span(start, end)
         return shortened(self.text[start:end])
 

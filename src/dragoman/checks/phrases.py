@@ -19,7 +19,7 @@ WORD = re.compile(r"(?:[^\W\d_½¼¾]++|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff
 # Signs that writers put in or leave out at will: soft hyphens, Arabic's vowels, Hindi's nukta.
 OPTIONAL = re.compile("[\u00ad\u200b-\u200f\u2060\u064b-\u0652\u0640\u093c]")
 HEAD = 3
-"""The first letters of a word, by which most words are ruled out."""
+"""How many of a word's first letters are compared, which rules most words out."""
 _VARIANTS = dict(
     zip(
         "ıёşţأإآँ’ʼ\u00a0\u202f\u2009\u2007\u3000\u2011٫٬٪％．：＄￥￡−",
@@ -31,7 +31,7 @@ _VARIANT = re.compile(f"[{''.join(_VARIANTS)}]|[^\\D0-9]")
 
 
 def fold(text: str) -> str:
-    """In lower case, with one form of each letter, sign and digit. The length stays the same."""
+    """Lowers the text, and gives each letter, sign and digit one form, keeping its length."""
     if text.isascii():
         return text.lower()
     return _VARIANT.sub(_standard, text.replace("İ", "i").lower())
@@ -81,7 +81,7 @@ class Phrases(Generic[T]):
             heads.add(head)
             open_ended |= len(head) < HEAD and head == letters and (entry[-1] == "*" or compounds)
         self.heads = None if open_ended else heads
-        """How the words start that its entries start with. None if one is too short to tell."""
+        """The first letters of the entries. None if an entry is too short to be told by them."""
         if spaced:
             # An entry of one letter is tried after the longer ones that start with that letter.
             for start, rows in self._by_start.items():
@@ -104,7 +104,7 @@ class Phrases(Generic[T]):
         return None
 
     def meanings_at(self, text: str, start: int) -> Iterator[T]:
-        """Of all the entries that start there, and not only of the longest."""
+        """The meanings of all the entries that start there, and not only of the longest."""
         rows = self._by_start.get(text[start : start + self._width], ())
         for letters, is_stem, meanings in rows:
             if text.startswith(letters, start):
@@ -118,7 +118,7 @@ class Phrases(Generic[T]):
         return [at for at in starts if text[at : at + width] in index or text[at] in index]
 
     def find(self, text: str, starts: Iterable[int]) -> list[Match[T]]:
-        """In order. `starts` are the places where a word may start."""
+        """The matches, in order. `starts` are the positions where a word may start."""
         found, end = [], 0
         for start in starts:
             if start >= end and (match := self.at(text, start)):

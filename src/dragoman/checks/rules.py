@@ -42,7 +42,7 @@ class Rules:
         return [Finding(*finding) for finding in found if isinstance(finding, Doubt)]
 
     def length_deviation(self, source_text: str, target_text: str) -> float:
-        """In standard deviations of good translations. It is negative if the text is short."""
+        """The length's deviation, in standard deviations of good translations. Short is below 0."""
         return length.deviation(
             Passage(source_text, self._source), Passage(target_text, self._target)
         )

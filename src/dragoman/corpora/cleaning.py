@@ -15,9 +15,9 @@ from dragoman.text.direction import TextPair
 
 MAX_DEV = 3000
 _HELD_OUT = 1000
-_SYNTHETIC_HELD_OUT = 300  # They only choose among checkpoints, and are worth more in training.
+_SYNTHETIC_HELD_OUT = 300  # These only choose a checkpoint, and are worth more in training.
 _MIN_PAIRS = 10
-_MAX_CHARACTERS = 4000  # Of a side. Such a pair is too long for any vocabulary to mend.
+_MAX_CHARACTERS = 4000  # Per side. A longer pair is too long with any vocabulary.
 
 
 @dataclass
@@ -56,9 +56,9 @@ class Cleaned:
         memorise: bool = False,
         synthetic: Iterable[TextPair] = (),
     ) -> None:
-        """With no `dev`, one is held out, or to `memorise` only sampled. `spool` is an empty
-        temporary file. `synthetic` pairs have a model's output on one side; they come last, and are
-        held out only if there are no others."""
+        """With no `dev`, a dev set is held out; with `memorise` it also stays in training. `spool`
+        is an empty temporary file. `synthetic` pairs have a model's output on one side; they come
+        last, and are held out only if there are no others."""
         self.counts = Counts()
         self._spool = spool
         given = None if dev is None else [pair for pair in dev if all(pair)]
@@ -91,14 +91,14 @@ class Cleaned:
 
     @property
     def human(self) -> int:
-        """So many first pairs are not synthetic."""
+        """How many pairs are not synthetic. They come first."""
         return int(self._keep[: self._first_synthetic].sum())
 
     def __iter__(self) -> Iterator[TextPair]:
         return self._read(self._keep)
 
     def sample(self, count: int) -> Iterator[TextPair]:
-        """At most so many pairs, from all over the corpus."""
+        """At most `count` pairs, from all over the corpus."""
         kept = self._keep.nonzero()[0]
         chosen = np.zeros_like(self._keep)
         chosen[np.random.default_rng(0).choice(kept, min(count, len(kept)), replace=False)] = True
@@ -124,7 +124,7 @@ class Cleaned:
             yield TextPair(*line[:-1].decode().split("\t"))
 
     def _hold_out(self, sources: NDArray[np.uint64]) -> list[TextPair]:
-        """Chosen by hash, so that the order of the corpus does not matter."""
+        """Picks the dev pairs by hash, so that the order of the corpus does not matter."""
         kept = self._keep[: self._first_synthetic or None].nonzero()[0]
         if len(kept) < _MIN_PAIRS:
             self.counts.kept = len(kept)

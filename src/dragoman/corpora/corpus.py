@@ -59,11 +59,11 @@ class Corpus:
             yield TextPair(target, source) if is_reversed else TextPair(source, target)
 
     def pairs(self) -> Iterator[TextPair]:
-        """With each run of white space as one space, and none at the ends."""
+        """The pairs, with each run of white space as one space, and none at the ends."""
         return (TextPair(" ".join(s.split()), " ".join(t.split())) for s, t in self.raw_pairs())
 
     def digest(self) -> str:
-        """Of the content, so that a corpus may move between a run and its resumption."""
+        """A hash of the content, so that a corpus may move between a run and its resumption."""
         return digest(*self.files)
 
 

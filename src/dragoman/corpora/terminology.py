@@ -8,7 +8,7 @@ from dragoman.text.direction import Direction
 
 
 def read_glossary(path: Path, direction: Direction, encoding: str = "utf-8") -> dict[str, str]:
-    """A term with no translation is one not to translate."""
+    """Maps terms to translations. A term with no translation is to be left untranslated."""
     terms: dict[str, str] = {}
     for pair in read_terms(path, direction, encoding):
         source, target = (" ".join(side.split()) for side in pair)

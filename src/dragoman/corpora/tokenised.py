@@ -15,7 +15,7 @@ from dragoman.errors import InputError, ModelError
 _TOKENS = "tokens.bin"  # Each pair's source and then its target, as little-endian int32.
 _LENGTHS = "lengths.npy"  # [pairs, 2]
 _CHUNK = 4096
-# A pair is mismatched if one side is so many times the other. The slack spares short ones.
+# A pair is mismatched if one side is _RATIO times the other. The slack spares short pairs.
 _RATIO, _SLACK = 3, 4
 
 

@@ -9,7 +9,7 @@ from dragoman.boundary import TokenPair
 from dragoman.checkpoint.lexical import LexicalShortlist
 
 FIRST = BEST = 50
-"""So many first ids always count, and a source piece gets so many more, as in Firefox's files."""
+"""The FIRST lowest ids are always listed, and each source piece adds BEST more, as in Firefox."""
 _COMMONEST = 1500  # With 300, a weak student wrote half of its sentences differently.
 _ITERATIONS = 4
 _MOST_LINKS = 20_000_000  # Memory holds about 50 bytes for each.
@@ -23,8 +23,8 @@ def learn_shortlist(
     vocab_size: int,
     earlier: LexicalShortlist | None = None,
 ) -> LexicalShortlist:
-    """From as many of the first pairs as fit into memory. It keeps all that `earlier` lists, which
-    may be for a vocabulary that has grown since."""
+    """Learns from as many of the first pairs as fit into memory. It keeps all that `earlier` lists,
+    which may be for a vocabulary that has grown since."""
     links, widths, counts = [], [], np.zeros(vocab_size, np.int64)
     total = end_id = 0
     for source, target in pairs:

@@ -36,7 +36,7 @@ class Concordance:
         return int(self._starts[number + 1] - self._starts[number])
 
     def having(self, words: Iterable[str]) -> Iterator[int]:
-        """The texts that have all of them, in order. The first few cost little."""
+        """Yields the texts that have all the words, in order. The first few cost little."""
         lists = sorted(map(self._postings, set(words)), key=len)
         start, size = 0, _FIRST_LOOK
         while lists and start < len(lists[0]):

@@ -15,7 +15,7 @@ _OTHER_SCRIPT, _NO_REGION = 1, 4  # As `languages.closeness` counts.
 
 
 def files_of(path: Path) -> list[Path]:
-    """All that may be read for it: itself, those whose stem it is, or a folder's, sorted."""
+    """The files that a path may stand for: itself, those with that stem, or a folder's, sorted."""
     if path.is_file():
         return [path]
     found = sorted(path.parent.glob(f"{glob.escape(path.name)}.*")) if path.name else []
@@ -43,7 +43,7 @@ def ending_language(file: Path) -> str | None:
 
 
 def languages_in_path(file: Path, folder: Path) -> list[str]:
-    """As in de/LC_MESSAGES/app.po, app.pt_BR.po or en-fr.tsv, as they are written."""
+    """The language codes in a path, as written: de/LC_MESSAGES/app.po, app.pt_BR.po, en-fr.tsv."""
     name = file.name.removesuffix(".gz").rpartition(".")[0]
     parts = [folder.name, *file.relative_to(folder).parent.parts, name]
     words = (

@@ -1,4 +1,4 @@
-"""All that a memory needs beyond exact matches."""
+"""The index that a memory needs for near matches and for finding words."""
 
 import math
 from collections.abc import Sequence
@@ -11,11 +11,11 @@ from dragoman.memory.concordance import Concordance
 from dragoman.memory.signatures import Layout, Signatures
 from dragoman.memory.texts import Ids, Texts
 
-# By the length from which each is used. A longer text has more n-grams, and needs more rows.
+# Keyed by the text length from which each is used. A longer text has more n-grams, so more rows.
 _LAYOUTS = {0: Layout(11, {3: 3}), 64: Layout(12, {2: 10, 3: 4})}
 # Among fewer texts, a lookup's fixed costs count for more than a fine ranking.
 _SMALL, _SMALL_LAYOUTS = 50_000, {0: Layout(11, {3: 1})}
-_SHORTEST, _LONGEST = 0.45, 1.6  # Of a candidate, by the query's length.
+_SHORTEST, _LONGEST = 0.45, 1.6  # A candidate's length, relative to the query's.
 _GOOD = 70  # A ratio. The n-grams rank a match as good as this near the top.
 _LONG = 400  # Characters. The time for a ratio grows with the square of the length.
 
@@ -39,7 +39,7 @@ class Index:
         self.sources = Concordance(sources)
 
     def near(self, text: str, count: int) -> list[Found]:
-        """The best first. Ties go to the shorter source, and then to the one given later."""
+        """The best matches first. Ties go to the shorter source, then to the one given later."""
         if count < 1 or not text:
             return []
         effort = math.sqrt(len(self._texts)) * min(1, (_LONG / len(text)) ** 2)
@@ -57,7 +57,7 @@ class Index:
         return found[:count]
 
     def _ranked(self, text: str, count: int) -> list[Ids]:
-        """Candidates from each band, whose scores do not compare with another's."""
+        """Candidates from each band of lengths, kept apart as the bands' scores do not compare."""
         lengths = np.array([_SHORTEST * len(text), len(text), _LONGEST * len(text)])
         start, middle, end = self._lengths.searchsorted(lengths.astype(np.uint32)).tolist()
         # Where few texts have such a length, the best may well have another.

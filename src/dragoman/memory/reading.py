@@ -25,7 +25,7 @@ log = logging.getLogger("dragoman")
 
 class _Part(NamedTuple):
     language: str
-    """Of its targets."""
+    """The language of its targets."""
     units: list[MemoryUnit]
     is_assumed: bool = False
     """Whether nothing names that language."""

@@ -8,7 +8,7 @@ from dragoman.memory.store import Memory
 from dragoman.memory.words import words
 
 _UNITS = 12
-_STEM, _SHORTEST_STEM = 5, 3  # Characters, and bytes: one Han character will do.
+_STEM, _SHORTEST_STEM = 5, 3  # Characters, and bytes: one Han character is long enough.
 _LEAST_EXCESS = 0.12
 _SAMPLE = 500
 _CACHED = 1 << 14
@@ -19,7 +19,7 @@ class Rendering(NamedTuple):
     """Beginnings of words, case-folded, each with the share of the word's units that have it.
     They are looked for anywhere, so also in compounds."""
     certainty: float
-    """That a translation of a text with the word has one of them."""
+    """The probability that a translation of a text with the word has one of the stems."""
 
     def is_in(self, folded: str) -> bool:
         return any(stem in folded for stem in self.stems)
@@ -47,5 +47,5 @@ class Renderings:
         return Rendering(stems, having / count)
 
     def _share(self, stem: str) -> float:
-        """A memory of a few units says little about what is usual."""
+        """How common a stem is in all targets, damped because a small memory says little."""
         return self._sample.count(stem) / (self._sampled + 10)

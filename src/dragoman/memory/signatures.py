@@ -17,9 +17,10 @@ Bits = NDArray[np.uint64]
 Counts = NDArray[np.uint8]
 _BATCH = 1 << 10  # Texts, a multiple of 64.
 _MOST_GRAMS = 255  # So that a count fits a byte.
-_WIDE = 768  # Words in a row, from which adding bits beats adding bytes.
-_SAMPLED = 32  # Of the wanted texts, in the sample that sets the threshold.
-# From here on, as in Han and Hangul, a character says as much as an n-gram. Kana are too few.
+_WIDE = 768  # From this many machine words in a row, adding bits is faster than adding bytes.
+_SAMPLED = 32  # About this many wanted texts are in the sample that sets the threshold.
+# From this code point on, as in Han and Hangul, a character says as much as an n-gram. Kana are
+# the exception, since there are too few of them.
 _SYLLABIC, _KANA = 0x2E80, range(0x3040, 0x3100)
 _MIX, _ZONE = np.uint32(0x9E3779B1), np.uint32(0x85EBCA6B)
 
@@ -32,7 +33,7 @@ class Layout(NamedTuple):
 
 class Signatures:
     def __init__(self, texts: Texts, ids: range, layout: Layout) -> None:
-        """Of some of the texts, which are in order of length."""
+        """Covers the texts with these ids, which are in order of length."""
         self.ids, self._layout = ids, layout
         self._bits = np.zeros((1 << layout.row_bits, -(-len(ids) // 64)), np.uint64)
         self._lengths = np.full(64 * self._bits.shape[1], np.inf, np.float32)
@@ -96,7 +97,7 @@ def column_sums(rows: Bits) -> Counts:
 
 
 def carry_save_sums(rows: Iterable[Bits]) -> Counts:
-    """The same, by full adders that work on whole rows. It writes over the rows."""
+    """Like `column_sums`, by full adders that work on whole rows. It overwrites the rows."""
     waiting: list[list[Bits]] = [[] for _ in range(8)]  # By the power of two that they count as.
     for row in rows:
         for level in waiting:

@@ -26,7 +26,7 @@ _SNAKE_CASE = re.compile(r"\b[a-z]{2,}_[a-z]{2}")  # Likelier a name than a word
 class Exact(NamedTuple):
     target: str
     letter: str = ""
-    """The one that the memory marks as the target's mnemonic, which is left out of `target`."""
+    """The letter that the memory marks as the target's mnemonic. `target` does not mark it."""
 
 
 _Kinds = dict[tuple[str, tuple[int, ...]], int]
@@ -38,12 +38,12 @@ class _Stored(NamedTuple):
     order: int
     has_mnemonic: bool
     target: str
-    """Without its mnemonic."""
+    """The target without its mnemonic."""
     given: MemoryUnit
 
 
 class Memory:
-    """Of units with the same source and context, the last counts. Threads may share it.
+    """If units have the same source and context, the last one counts. Threads may share a memory.
 
     All but `exact` and iteration give texts without their mnemonics.
     """
@@ -94,7 +94,7 @@ class Memory:
 
     @property
     def digest(self) -> str:
-        """Of its content. It is the same in every process."""
+        """A hash of the memory's content, which is the same in every process."""
         if not self._digest:
             import hashlib
 
@@ -107,14 +107,14 @@ class Memory:
         return self._digest
 
     def exact(self, text: str, context: str = "", number: int | None = None) -> str | None:
-        """With a mnemonic if `text` has one. `number` is one that takes the wanted plural form."""
+        """The stored target, with a mnemonic if `text` has one. `number` picks the plural form."""
         found = self.find(text, context, number)
         return found.target if found else None
 
     def find(
         self, text: str, context: str = "", number: int | None = None, had_mnemonic: bool = False
     ) -> Exact | None:
-        """`exact`, also for a text whose mnemonic the caller has taken out, and will put back."""
+        """Like `exact`, but also for a text whose mnemonic the caller has taken out for now."""
         text = single_spaced(text)
         plain, mnemonic = undoubled(text), None
         units = self._with_source(plain)
@@ -149,11 +149,11 @@ class Memory:
         return [Match(source, self._targets[at], ratio / 100) for source, ratio, at in found]
 
     def frequency(self, word: str) -> int:
-        """The number of units whose source has it. `words` tells what a word is."""
+        """The number of units whose source has the word, as `words.words` cuts a text."""
         return self.index().sources.frequency(word)
 
     def with_words(self, words: Iterable[str], count: int) -> list[MemoryUnit]:
-        """Units whose source has all of them, the shortest sources first."""
+        """Up to `count` units whose source has all the words, the shortest sources first."""
         ids = list(itertools.islice(self.index().sources.having(words), max(count, 0)))
         at = np.array(ids, np.int64)
         kinds = map(self._kinds.__getitem__, (self._kind_ids[at] // 2).tolist())
@@ -161,12 +161,12 @@ class Memory:
         return [MemoryUnit(source, target, *kind) for source, target, kind in units]
 
     def sample(self, count: int) -> list[MemoryUnit]:
-        """At most so many, evenly spread over the lengths of the sources."""
+        """At most `count` units, evenly spread over the lengths of the sources."""
         at = np.arange(0, len(self), max(1, -(-len(self) // count)))
         return list(map(MemoryUnit, self._sources.take(at), self._targets.take(at)))
 
     def index(self) -> "Index":
-        """Built on first use, which exact matches are not. It is pickled with the memory."""
+        """Built on first use; exact matches do not need it. It is pickled with the memory."""
         if not self._index:
             from dragoman.memory.index import Index
 
@@ -189,7 +189,7 @@ class Memory:
 
 
 def _rows(units: Iterable[MemoryUnit], kinds: _Kinds) -> dict[tuple[str, int], tuple[str, str]]:
-    """By plain source and kind: the plain target, and both as given where they had mnemonics."""
+    """Maps plain source and kind to the plain target, and both texts as given if they had signs."""
     rows: dict[tuple[str, int], tuple[str, str]] = {}
     for source, target, context, numbers in units:
         source, target = single_spaced(source), target.strip()
@@ -206,7 +206,7 @@ def _rows(units: Iterable[MemoryUnit], kinds: _Kinds) -> dict[tuple[str, int], t
 
 
 def _in_form(units: list[_Stored], number: int | None) -> list[_Stored]:
-    """Those that are right for the number. None is any large one, or a text that is no plural."""
+    """The units that suit the number. None means any large number, or a text that is no plural."""
     formless = [unit for unit in units if not unit.given.numbers]
     wanted = EXAMPLES[0] if number is None else number
     taking = [unit for unit in units if wanted in unit.given.numbers]

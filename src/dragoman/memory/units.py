@@ -9,16 +9,16 @@ class MemoryUnit(NamedTuple):
     source: str
     target: str
     context: str = ""
-    """What tells it from another unit with the same source, such as a PO entry's msgctxt."""
+    """What distinguishes it from a unit with the same source, such as a PO entry's msgctxt."""
     numbers: tuple[int, ...] = ()
-    """Of a plural form: the numbers below 200 that take it."""
+    """For a plural form, the numbers below 200 that take it."""
 
 
 class Match(NamedTuple):
     source: str
     target: str
     similarity: float
-    """Of its source and the text that was looked up, from 0 to 1."""
+    """How alike its source and the text that was looked up are, from 0 to 1."""
 
 
 def single_spaced(text: str) -> str:
@@ -36,7 +36,7 @@ def undoubled(text: str) -> str:
 
 
 def unmarked(source: str, target: str) -> tuple[str, str, Mnemonic | None, Mnemonic | None]:
-    """Both without their mnemonics, and those."""
+    """The source and the target without their mnemonics, and then the two mnemonics."""
     plain, ours = without_possible_mnemonic(source)
     if not ours:
         bare, theirs = without_mnemonic(target)
@@ -50,6 +50,6 @@ def unmarked(source: str, target: str) -> tuple[str, str, Mnemonic | None, Mnemo
 
 
 def _is_kept_name(source: str, target: str, mnemonic: Mnemonic) -> bool:
-    """Such as the user_name of a message and of its translation."""
+    """Whether the sign is part of a name that both texts have, such as user_name."""
     word = next(word for word in source.split() if "".join(mnemonic) in word).strip(".,:!?\"'()")
     return mnemonic.sign != "&" and word.islower() and word in target

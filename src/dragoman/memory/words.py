@@ -22,7 +22,7 @@ def words(text: str) -> list[str]:
 
 
 def words_of_all(texts: Sequence[str]) -> list[str]:
-    """Of texts with no line feed, in one pass."""
+    """The words of many texts, found in one pass. No text may hold a line feed."""
     text = END.join([*texts, ""]).casefold().replace("_", " ")
     unspaced, word = _patterns()
     if not text.isascii():

@@ -1,4 +1,4 @@
-"""Runs jobs side by side on one model, and refills their places as they finish."""
+"""Runs jobs side by side on one model, and starts new ones as others finish."""
 
 from collections.abc import Container, Iterator
 from typing import TypeVar
@@ -11,8 +11,8 @@ from dragoman.pipeline.model import LoadedModel
 from dragoman.search.beam import Request, Search
 
 T = TypeVar("T")
-_SOURCE_TOKENS = 48  # For each place. It keeps the cache's memory flat, whatever the input.
-_ALIGNMENT_STEPS = 12  # An alignment waits at most so many steps for others to share its pass.
+_SOURCE_TOKENS = 48  # Per job in the batch. It bounds the cache's memory, whatever the input.
+_ALIGNMENT_STEPS = 12  # An alignment waits at most this many steps for others to share its pass.
 
 
 class Batch:
@@ -36,7 +36,7 @@ class Batch:
     def refill(self, supply: Iterator[Job[None] | None]) -> None:
         """Starts jobs until the batch is full, or the supply ends or gives None."""
         size = self._size
-        # The encoder is faster on several sentences at once, so places are not refilled singly.
+        # The encoder is faster on several sentences at once, so jobs are not started singly.
         if len(self) >= size - size // 8:
             return
         tokens = self._search.source_tokens()
@@ -81,7 +81,7 @@ class Batch:
             self._advance(job, [next(tables) for _ in alignment.pairs])
 
     def _advance(self, job: Job[None], answer: object) -> int:
-        """Runs a job up to its next request, and gives that one's source tokens."""
+        """Runs a job up to its next request, and returns that request's count of source tokens."""
         try:
             asked = job.send(answer)
         except StopIteration:

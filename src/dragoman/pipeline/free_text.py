@@ -16,7 +16,7 @@ from dragoman.search.sampling import Sampling
 from dragoman.text import sentences
 from dragoman.text.sentences import Span
 
-_IN_FLIGHT = 2  # Each has a whole window of keys and values.
+_IN_FLIGHT = 2  # Parts in a search at once. Each has a whole window of keys and values.
 _BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
 
 

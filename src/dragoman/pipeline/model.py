@@ -53,7 +53,7 @@ class Model:
         self._peer_pairs = [self._pair_of(peer.config) for peer in self.folder.models[1:]]
 
     def _pair_of(self, peer: ModelConfig) -> LanguagePair:
-        """An ensemble's models list their routes in one order, each with its own prefix and tag."""
+        """The peer's prefix and tag for our direction. All models list routes in one order."""
         ours = [
             replace(pair, source=pair.source or self.pair.source) for pair in self.config.routes
         ]
@@ -68,7 +68,7 @@ class Model:
     def source_ids(
         self, text: str, prefix: str | None = None, limit: int | None = None
     ) -> list[int]:
-        """`prefix` is that of another task than translating. Ids past `limit` are left out."""
+        """`prefix` selects a task other than translating. Ids past `limit` are left out."""
 
         def read(vocabulary: Vocabulary, pair: LanguagePair) -> list[int]:
             ids = vocabulary.encode((pair.prefix if prefix is None else prefix) + text)
@@ -84,7 +84,7 @@ class Model:
         return [*self.forced_ids, *vocabulary.encode(text), vocabulary.end_id]
 
     def within_positions(self, options: SearchOptions, source_length: int) -> SearchOptions:
-        """With a length limit that the model has positions for."""
+        """The options, with the length limit lowered to what the model has positions for."""
         longest = self.config.spec.longest
         fits = not longest or options.length_limit(source_length) <= longest
         return options if fits else replace(options, max_length=longest)
@@ -94,7 +94,7 @@ class Model:
         return " ".join(self.tokenizer.target.decode(ids, unknown).splitlines()).strip()
 
     def warnings(self, hypothesis: Hypothesis, start: int) -> tuple[str, ...]:
-        """Of the model's raw output, which begins at the token `start`."""
+        """The warnings about the model's raw output, which begins at the token `start`."""
         unknown = self.tokenizer.target.unknown_id in hypothesis.tokens[start:]
         return (AT_LIMIT,) * (not hypothesis.ended) + (_UNWRITTEN,) * unknown
 

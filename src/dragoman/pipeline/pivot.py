@@ -1,4 +1,4 @@
-"""What the second step of a translation through English takes over from the first."""
+"""What the second leg of a translation through English takes over from the first."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,14 +24,14 @@ class Bridge(NamedTuple):
 
 
 def is_final(sentence: Sentence) -> bool:
-    """Whether the first step's text is not English, and so must pass the second step by."""
+    """Whether the first leg's text is not English, and so must skip the second leg."""
     return sentence.origin in ("memory", "source")
 
 
 def english_terms(model: Model, settings: Settings, text: str) -> Job[list[Bridge]]:
-    """A glossary has no English, so the first step's model has to name each term in it.
+    """A glossary has no English, so the first leg's model has to name each term in English.
 
-    Each step then enforces its half, with the grammar of its own language around it. The English is
+    Each leg then enforces its half, with the grammar of its own language around it. The English is
     what attention aligns with the term, if the term alone is translated so too. Failing that, the
     term takes its final form at once.
     """
@@ -56,7 +56,7 @@ def english_terms(model: Model, settings: Settings, text: str) -> Job[list[Bridg
 
 
 def joined(first: Sequence[Sentence], second: Sequence[Sentence]) -> list[Sentence]:
-    """Records from the source to the target. The steps may have cut the English differently."""
+    """Merges the two legs' records. The legs may have cut the English differently."""
     return [_merged(before, after) for before, after in _groups(first, second)]
 
 
@@ -92,7 +92,7 @@ def _merged(first: Sequence[Sentence], second: Sequence[Sentence]) -> Sentence:
     return Sentence(
         source=" ".join(sentence.source for sentence in first),
         text=" ".join(sentence.text for sentence in second or first),
-        # Both steps have to be right, so their log-probabilities add up.
+        # Both legs have to be right, so their log-probabilities add up.
         score=sum(s.score / len(step) for step in (first, second) for s in step),
         warnings=(*dict.fromkeys(warnings),),
     )

@@ -22,7 +22,7 @@ class Sentence:
     """The log-probability after the length penalty. If every try failed, that of the best one."""
     warnings: tuple[str, ...] = ()
     risk: float | None = None
-    """That the translation is wrong, from 0 to 1. None unless a second opinion was asked for."""
+    """The risk that the translation is wrong, from 0 to 1. None without a second opinion."""
     source_spans: tuple[Span, ...] = ()
     text_spans: tuple[Span, ...] = ()
     """Where the words stand that the second opinion doubts."""
@@ -51,7 +51,7 @@ class Translation:
     """Other translations, best first, if any were asked for."""
     sentences: tuple[Sentence, ...] = field(default=(), compare=False)
     risk: float | None = None
-    """That of its riskiest sentence."""
+    """The risk of its riskiest sentence."""
 
     @property
     def review(self) -> bool:
@@ -83,7 +83,7 @@ def words_at(text: str, spans: Sequence[Span]) -> tuple[str, ...]:
 
 
 def summed_up(text: str, sentences: Sequence[Sentence]) -> Translation:
-    """With the score, the warnings and the risk that follow from its sentences."""
+    """A translation with the score, the warnings and the risk that follow from its sentences."""
     count = len(sentences)
     warnings = (
         f"sentence {number}: " * (count > 1) + warning
@@ -109,7 +109,7 @@ class Finished(NamedTuple):
     marked: Marked | None = None
     """Where the source was `Marked`: the best translation, with the source's tags."""
     terms: tuple[tuple[str, str], ...] = ()
-    """After the first of two steps: its glossary terms in English, and in the target language."""
+    """After the first of two legs: its glossary terms in English, and in the target language."""
 
 
 Text = str | Marked | Finished

@@ -9,7 +9,7 @@ from dragoman.options import MAX_CONTEXT, MAX_LENGTH, check_count
 from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.settings import check_text
 
-_BATCH_TOKENS = 4096  # Of both sides, with the padding that the torch backend adds.
+_BATCH_TOKENS = 4096  # Tokens of both sides, with the padding that the torch backend adds.
 
 
 def score_all(
@@ -17,7 +17,7 @@ def score_all(
 ) -> Iterator[float]:
     """Each pair is scored whole: there is no telling where to split both sides.
 
-    With `context`, so many earlier pairs go before each, back to a blank one.
+    With `context`, that many earlier pairs go before each pair, back to the last blank one.
     """
     check_count("context", context, 0, MAX_CONTEXT)
     history: deque[tuple[str, str]] = deque(maxlen=context)

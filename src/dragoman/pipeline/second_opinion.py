@@ -1,4 +1,4 @@
-"""The step after a route's last: the encoder and the rules judge each sentence's translation."""
+"""The step after a route's last leg: the encoder and the rules judge each translated sentence."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from dragoman.pipeline.records import Finished, Sentence, Text, Translation, sum
 from dragoman.text.sentences import Span
 from dragoman.text.tokenizer import Vocabulary
 
-_AT_ONCE = 8  # Sentences of one text. It keeps the memory for their states flat.
+_AT_ONCE = 8  # Sentences of one text that are encoded together. It bounds their states' memory.
 _LONGEST_WORD = 20  # Characters. A longer text with no space is in a script that has none.
 
 
@@ -79,13 +79,13 @@ def _quotes(warning: str, message: str) -> bool:
 
 
 def _narrow(text: str, spans: Iterable[Span | None]) -> list[Span]:
-    """A finding about a whole sentence points at no word, and would hide those that others do."""
+    """Drops the spans that cover the whole sentence, which would hide those that point at words."""
     whole = text.strip() if len(text.split()) > 1 or len(text) > _LONGEST_WORD else None
     return [span for span in spans if span and text[span.start : span.end].strip() != whole]
 
 
 def _merged(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """In order, and with none that overlap."""
+    """Sorts the spans, and merges those that overlap."""
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start < merged[-1].end:

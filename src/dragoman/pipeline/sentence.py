@@ -30,7 +30,7 @@ _MAX_HALVINGS = 2
 
 
 class SentenceTranslator:
-    """With context, its jobs must run one after another."""
+    """Translates sentences with one model. With context, its jobs must run one after another."""
 
     def __init__(
         self, model: Model, settings: Settings, history: deque[tuple[str, str]] | None = None
@@ -40,7 +40,7 @@ class SentenceTranslator:
         self._history = deque(maxlen=settings.context) if history is None else history
 
     def with_terms(self, terms: dict[str, str]) -> "SentenceTranslator":
-        """With another glossary. It shares the earlier sentences with this one."""
+        """A translator with another glossary, which shares this one's earlier sentences."""
         glossary = Glossary(terms, primary(self.model.source or "en")) if terms else None
         settings = replace(self.settings, glossary=glossary)
         return SentenceTranslator(self.model, settings, self._history)
@@ -144,7 +144,7 @@ class SentenceTranslator:
         return fallback.with_warnings(text, first, best)
 
     def _in_halves(self, sentence: Prepared, steering: Steering | None) -> Job[Sentence | None]:
-        """None if it cannot be halved, or has been halved too often."""
+        """Translates the two halves. None if it cannot be halved, or was halved too often."""
         text, part = sentence.source.text, sentence.part
         if part.halvings >= _MAX_HALVINGS or part.beginning or not (cut := fallback.halves(text)):
             return None
@@ -161,7 +161,7 @@ class SentenceTranslator:
         versions: list[Sentence],
         terms: Sequence[str] = (),
     ) -> Versions:
-        """In the form of address that was asked for. `way` is the method that gave `versions`."""
+        """Brings `versions` into the asked form of address. `way` is the method that gave them."""
         if not self.settings.formality or part.is_repair or versions[0].origin == "source":
             return versions
         form = AskedForm(self.model, self.settings.formality, text, terms)

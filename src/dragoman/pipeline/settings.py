@@ -18,7 +18,7 @@ class Settings:
     alternatives: int
     context: int
     into_pivot: bool = False
-    """Whether this is the first of two steps. The glossary and the memory are the whole route's."""
+    """Whether this is the first of two legs. The glossary and the memory are the whole route's."""
     glossary: Glossary | None = None
     memory: Memory | None = None
     adapt: bool = False

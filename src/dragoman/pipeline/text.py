@@ -37,7 +37,7 @@ class TextTranslator:
         if not translator.settings.context:
             return jobs
         document.append(jobs)
-        if not characters(text).strip():  # It parts documents, which then run side by side.
+        if not characters(text).strip():  # A blank text ends a document. Documents run together.
             self._translator = SentenceTranslator(translator.model, translator.settings)
             self._document = deque()
         return iter([_in_turn(document)] if len(document) == 1 else [])
@@ -81,7 +81,7 @@ class TextJob:
         ]
         self._ranks = 1
         self._handed_out = 0
-        self._early: dict[int, tuple[Span, list[Sentence]]] = {}  # Those that wait for their turn.
+        self._early: dict[int, tuple[Span, list[Sentence]]] = {}  # Results that came out of order.
         self.all_handed_out = False
 
     def jobs(self) -> Iterator[Job[None]]:
@@ -123,7 +123,7 @@ class TextJob:
             yield from self._finish()
 
     def _spans(self) -> Iterator[tuple[Span, bool]]:
-        """Each sentence, and whether a pivot's first step has settled it."""
+        """Each sentence, and whether a pivot's first leg has settled it."""
         text, at = self._source.text, 0
         if self._remembered:
             yield from ((span, False) for span in sentences.trimmed(text, Span(0, len(text))))
@@ -140,7 +140,7 @@ class TextJob:
         yield from ((span, False) for span in self._cut(outline, Span(at, len(text))))
 
     def _place(self, earlier: Sentence, at: int) -> Span | None:
-        """Of a first step's sentence. Its record spells out the markup that is an atom here."""
+        """Finds a first leg's sentence. Its record spells out the markup that is an atom here."""
         text = self._source.text
         if (start := text.find(earlier.text, at)) >= 0:
             return Span(start, start + len(earlier.text))
@@ -233,7 +233,7 @@ class TextJob:
         return marked
 
     def _as_written(self, sentence: Sentence) -> Sentence:
-        """With the markup of plain text in place of the characters that stood for it."""
+        """The record with the text's own markup in place of the characters that stood for it."""
         if not (literal := self._literal):
             return sentence
         source, text = (

@@ -31,9 +31,9 @@ class Request:
     options: SearchOptions
     constraint: Constraint | None = None
     given: int = 0
-    """So many first tokens are forced by the constraint, and add nothing to the score."""
+    """How many tokens at the start are forced by the constraint, and add nothing to the score."""
     sampling: Sampling | None = None
-    """With a beam of one."""
+    """Draws each token instead of taking the best. It needs a beam of one."""
     guide: Guide | None = None
 
     def whole_constraint(self, start_id: int) -> Constraint | None:
@@ -44,7 +44,7 @@ class Request:
 @dataclass(frozen=True)
 class Hypothesis:
     tokens: list[int]
-    """Without the end token."""
+    """The output's ids, without the end token."""
     log_prob: float
     score: float
     """The log-probability after the penalties for length and coverage."""
@@ -55,7 +55,7 @@ class Hypothesis:
 class Result(NamedTuple, Generic[Key]):
     key: Key
     hypotheses: list[Hypothesis]
-    """Best first; at least one."""
+    """The best comes first. There is at least one."""
 
 
 @dataclass
@@ -89,7 +89,7 @@ _ROW = np.dtype(
     [
         ("slot", np.int32),  # Its sentence's place in the backend.
         ("parent", np.int32),  # The row of the last step that it continues.
-        ("token", np.int32),  # Its last one.
+        ("token", np.int32),  # The hypothesis's last token.
         ("length", np.int32),
         ("beam", np.int32),
         ("given", np.int32),
@@ -114,10 +114,10 @@ class _Candidates(NamedTuple):
 
     rows: np.ndarray
     best: NDArray[np.intp]
-    """For each, the index of its sentence's best."""
+    """For each row, the index of its sentence's best row."""
 
     def in_beam(self, among: _Mask) -> _Mask:
-        """Each sentence's best `beam` of these."""
+        """Selects each sentence's best `beam` rows from those that `among` marks."""
         before = among.cumsum() - among
         rank: NDArray[np.intp] = before - before[self.best]
         return among & (rank < self.rows["beam"])
@@ -252,7 +252,7 @@ class Search(Generic[Key]):
         return _Candidates(rows, best=(starts_sentence.nonzero()[0] * k)[sentence])
 
     def _prune(self, candidates: _Candidates) -> _Mask:
-        """Threshold pruning: keeps those that are possible, and within the gap of their best."""
+        """Threshold pruning: keeps possible candidates within the gap of their sentence's best."""
         log_probs, gaps = candidates.rows["log_prob"], candidates.rows["gap"]
         kept: _Mask = (log_probs > -np.inf) & (log_probs >= log_probs[candidates.best] - gaps)
         return kept
@@ -263,10 +263,10 @@ class Search(Generic[Key]):
         return ending
 
     def _recombine(self, candidates: _Candidates, running: _Mask) -> _Mask:
-        """Hypothesis recombination: of a sentence's that share a suffix, keeps only the best.
+        """Recombination: keeps only the best of a sentence's hypotheses that share a suffix.
 
-        They mostly go on alike to the end, so the worse would seldom overtake it. A constraint
-        could still part them, so those under one are all kept.
+        They mostly go on alike to the end, so a worse one would seldom overtake it. A constraint
+        could still make them differ, so hypotheses under a constraint are all kept.
         """
         rows, kept, seen = candidates.rows, running.copy(), set()
         indices = (running & (rows["gap"] < np.inf)).nonzero()[0]
@@ -279,7 +279,7 @@ class Search(Generic[Key]):
         return kept
 
     def _set_aside_finished(self, candidates: _Candidates, ending: _Mask) -> None:
-        """One that ends counts only if it is among the best `beam` of all its sentence's."""
+        """An ended candidate counts only if it is among its sentence's best `beam`."""
         if not ending.any():
             return
         rows = candidates.rows
@@ -294,7 +294,7 @@ class Search(Generic[Key]):
             self._sentences[row["slot"]].finish(tokens, log_prob, ended, covered)
 
     def _coverage(self) -> np.ndarray:
-        """[rows]"""
+        """Each row's coverage of the source, or zeros if no sentence has a coverage penalty."""
         if not any(each.request.options.coverage_penalty for each in self._sentences.values()):
             return np.zeros(len(self._rows))
         assert isinstance(self._decoding, Covering)

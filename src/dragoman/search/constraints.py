@@ -8,7 +8,7 @@ class Constraint:
     """Allows everything. Subclasses narrow that."""
 
     def allowed(self) -> Sequence[int]:
-        """The only ids that may follow; none stands for all."""
+        """The only ids that may follow. An empty sequence allows all."""
         return ()
 
     def banned(self) -> Sequence[int]:
@@ -23,7 +23,7 @@ class Constraint:
         return 0.0
 
     def total_bonus(self) -> float:
-        """What a whole output earns. Search starts that far down, so scores end up true."""
+        """All the bonuses of an output. Search subtracts them first, so final scores are true."""
         return 0.0
 
     def after(self, token: int) -> "Constraint | None":

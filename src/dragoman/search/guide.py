@@ -12,9 +12,9 @@ from dragoman.search.constraints import Constraint
 ORDER = 3
 """How many of a hypothesis's last tokens are compared with an example's."""
 LEVELS = ORDER + 2
-"""From none of them equal to all of them; and one more, for the first token of both."""
+"""The levels of agreement: 0 to ORDER equal tokens, and one for the first token of both."""
 START, GAP = -2, -1
-"""Stand before an example's first token, and for what was left out of it."""
+"""START stands before an example's first token, and GAP for what was left out of it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +31,12 @@ class Guide(Constraint):
     before: Ids
     """[places, ORDER]: the tokens before each, nearest first."""
     weights: Floats
-    """[places, LEVELS]: by how many of those a hypothesis ends in."""
+    """[places, LEVELS]: the weight for each number of those tokens that a hypothesis ends in."""
     power: float
     reuse: float
     """A factor on w, for an id that the hypothesis has already."""
     start: int = 0
-    """So many first tokens are no part of the translation."""
+    """How many tokens at the start are no part of the translation."""
 
     @cached_property
     def _ids(self) -> dict[int, float]:

@@ -9,7 +9,7 @@ from dragoman.errors import InputError
 from dragoman.options import check_count
 
 CANDIDATES = 256
-"""Only so many of the likeliest tokens cross the backend's boundary, and can be drawn."""
+"""Only this many of the likeliest tokens come back from the backend, and can be drawn."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Sampling:
             raise InputError(f"top_p is {self.top_p}; choose above 0, up to 1")
 
     def draw(self, log_probs: NDArray[np.float64], position: int) -> int:
-        """An index. It depends on the seed and the position, and so on no other sentence."""
+        """Draws an index. The seed and the position decide it, so no other sentence affects it."""
         order = np.argsort(-log_probs, kind="stable")[:CANDIDATES]
         totals = np.exp((log_probs[order] - log_probs[order[0]]) / self.temperature).cumsum()
         nucleus = totals[np.searchsorted(totals, self.top_p * totals[-1])]

@@ -24,7 +24,7 @@ def other(form: Formality) -> Formality:
 
 
 class Addressee(NamedTuple):
-    """What a source says of whom it speaks to. None where its language does not tell."""
+    """What a source says about its reader. A field is None if the language does not tell."""
 
     you: bool | None = None
     several: bool = False
@@ -34,13 +34,13 @@ class Addressee(NamedTuple):
     subject: bool = True
     """Whether it may say what the reader does. If not, the reader's verbs are commands."""
     opens: bool = False
-    """Whether it begins with the reader."""
+    """Whether the source begins with a word for the reader."""
 
 
 class Shown(NamedTuple):
     sure: set[Formality]
     possible: set[Formality]
-    """By words that may as well be a third person's."""
+    """The forms shown only by words that could also refer to a third person."""
 
 
 class Address:
@@ -73,17 +73,17 @@ class Address:
         return shown
 
     def not_of(self, form: Formality, text: str, addressee: Addressee) -> list[range]:
-        """The words that look like the form, and are not known to be it."""
+        """The words that look like this form of address, but are not known to be it."""
         keys = ["neither", *[f"{form}_or_third"] * (not self._is_the_reader(addressee))]
         return [range(*found.span()) for key in keys for found in self._pattern(key).finditer(text)]
 
     def _is_the_reader(self, addressee: Addressee) -> bool:
-        """Whether a word that may be a third person's is not."""
+        """Whether a word that could refer to a third person must refer to the reader here."""
         opens = addressee.opens and not self.drops_pronouns
         return bool(addressee.you) and (opens or not addressee.third)
 
     def rules(self, form: Formality) -> list[list[str]]:
-        """Those that put a sentence into the form."""
+        """The rewriting rules that put a sentence into this form of address."""
         rules: list[list[str]] = self._table.get(f"to_{form}", [])
         words = self._table.get("words", {}) | {"command": "|".join(self._verbs["informal"])}
         for word, pattern in words.items():
@@ -91,7 +91,7 @@ class Address:
         return rules
 
     def inflected(self, inflections: str, word: str) -> str:
-        """By each of the inflections, whose names are joined by underscores."""
+        """Applies each of the inflections, whose names are joined by underscores."""
         new = word.lower()
         if inflections == "command":
             new = self._verbs["formal"][self._verbs["informal"].index(new)]
@@ -111,7 +111,7 @@ class Address:
         return self._has("disagreement", text)
 
     def addressee(self, source: str) -> Addressee:
-        """Of a text in this language."""
+        """What a source text in this language says about its reader."""
         several = self._has("several", source)
         if "you" not in self._table:
             you = True if several or self.shown(source).sure else None
@@ -120,7 +120,7 @@ class Address:
         return Addressee(several or self._has("you", source), several, **cues)
 
     def examples(self, form: Formality, several: bool = False) -> list[str]:
-        """Each says the same as the one at its place in every other language."""
+        """Sentences in this form. The nth one means the same in every language."""
         table = self._table
         plural = table.get(f"{form}_plural_examples", table.get("plural_examples"))
         own: list[str] = table.get(f"{form}_examples", table.get("examples", []))
@@ -145,14 +145,14 @@ class Address:
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    """One of address.toml's."""
+    """Compiles a pattern from address.toml, with its <opening> and <clause> filled in."""
     whole = pattern.replace("<opening>", _OPENING).replace("<clause>", _CLAUSE)
     return re.compile(whole, re.IGNORECASE)
 
 
 @lru_cache(256)
 def address_of(code: str | None) -> Address:
-    """A language with no data has no forms, and tells nothing."""
+    """A language with no data gets an empty table, which finds no form of address."""
     return Address(_languages().get(language(code or ""), {}))
 
 

@@ -1,4 +1,4 @@
-"""Byte-level BPE, as BART has it. It spells any text."""
+"""Byte-level BPE, as BART uses it. It can encode any text."""
 
 from collections.abc import Iterable
 from importlib.util import find_spec
@@ -22,7 +22,7 @@ class ByteLevelVocabulary(Vocabulary):
             raise ValueError("it is not byte-level BPE")
         self._bpe.no_truncation()
         self._bpe.no_padding()
-        self._bpe.encode_special_tokens = True  # Text that spells one stays text.
+        self._bpe.encode_special_tokens = True  # Text that spells a special token stays text.
         self.model = model
         size = self._bpe.get_vocab_size()
         self.pieces = pieces or [self._bpe.id_to_token(i) or "" for i in range(size)]

@@ -17,7 +17,7 @@ _WIDE = {
     b"\0\0\0<": "utf-32be",
 }
 _HEAD = 4096  # Bytes. HTML declares its encoding at the start.
-# What a PO template says. Its translation will need more than ASCII.
+# The labels of a PO template. They count as none, since a translation needs more than ASCII.
 _LEFT_OPEN = ("charset", "ascii", "us-ascii")
 
 
@@ -26,11 +26,11 @@ def declared_encoding(
 ) -> webencodings.Encoding | None:
     """What to give `webencodings.decode`, or None if the file leaves it open.
 
-    A label means the very encoding that it names, since other tools will hold what we write to it.
+    A label means exactly the encoding that it names, since other tools will use it on our output.
     An unknown one is a `LookupError` with the label as its message.
 
-    With `lenient`, it means what it does to a browser: ISO-8859-1 is windows-1252, and a label that
-    is of no use counts as none.
+    With `lenient`, a label is read as a browser reads it: ISO-8859-1 is windows-1252, and an
+    unusable label counts as none.
     """
     if format == "po":
         found = _PO.search(data)

@@ -38,7 +38,7 @@ class TextPair(NamedTuple):
 
 
 class Direction(NamedTuple):
-    """Normalised codes."""
+    """A source and a target language, as normalised codes."""
 
     source: str
     target: str
@@ -80,7 +80,7 @@ class Direction(NamedTuple):
 
 
 UNKNOWN = Direction("qaa", "qab")
-"""Codes for private use. A file that can be read in one of them does not name that language."""
+"""Private-use codes. If a file can be read with one of them, it names no language for that side."""
 
 
 def fits_any_target(read: Callable[[Direction], object], source: str) -> bool:
@@ -92,5 +92,5 @@ def fits_any_target(read: Callable[[Direction], object], source: str) -> bool:
 
 
 def keeps_only(found: object) -> bool:
-    """Whether it is a list of terms that are not to be translated, which suits every language."""
+    """Whether a glossary lists only terms that stay untranslated, and so suits every language."""
     return isinstance(found, Mapping) and all(not t or t == s for s, t in found.items())

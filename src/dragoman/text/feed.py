@@ -1,4 +1,4 @@
-"""Reads lines that may be slow to come, so that those in hand need not wait for them."""
+"""Reads lines that may arrive slowly, so that the lines already read need not wait."""
 
 import queue
 import threading
@@ -14,7 +14,7 @@ class Feed:
         self._lines = lines
         self._queue: queue.Queue[str | Exception | None] = queue.Queue(_LINES_AHEAD)
         self.listeners: list[Callable[[], None]] = []
-        """They are called when a line comes after there was none."""
+        """Each is called when a line arrives in an empty queue."""
 
     def ready(self) -> bool:
         return not self._queue.empty()

@@ -23,10 +23,10 @@ class Term(NamedTuple):
     keep: bool
     """Whether it is not to be translated."""
     entry: str = ""
-    """The glossary's own form of its source."""
+    """The source term as the glossary spells it."""
     is_plural: bool = False
     wrong_forms: tuple[str, ...] | None = None
-    """Those of the other number. None until the model has been asked which form fits."""
+    """The target's forms in the wrong number. None until the model has chosen a form."""
 
 
 class Glossary:
@@ -47,7 +47,7 @@ class Glossary:
         self._heads = {key[:n] for key in self._terms for n in range(len(key))}
 
     def over(self, other: "Glossary") -> "Glossary":
-        """Both, with this one's terms in place of those that differ from them at most in case."""
+        """Merges two glossaries. Where terms differ at most in case, this one's entry wins."""
         both = copy.copy(self)
         both.entries = other.entries | self.entries
         both._terms = other._terms | self._terms  # noqa: SLF001 (they are of this very class)
@@ -55,7 +55,7 @@ class Glossary:
         return both
 
     def find(self, text: str) -> Iterator[Term]:
-        """In order. The longest term at a place wins."""
+        """Yields the terms in the text's order. The longest term at a position wins."""
         tokens = list(_TOKEN.finditer(text))
         at = 0
         while at < len(tokens):

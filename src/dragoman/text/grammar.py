@@ -13,12 +13,12 @@ from dragoman.text.languages import language
 
 @dataclass(frozen=True)
 class Grammar:
-    """Its values are in grammar.toml, where an underscore stands for a space."""
+    """A language's entry in grammar.toml, where an underscore stands for a space."""
 
     quotes: str = ""
     """The opening and the closing mark."""
     quote_space: str = ""
-    """Inside the marks."""
+    """The space that goes inside the quotation marks."""
     stressed: str = ""
     """Words that are never an acronym, so that in capitals they are stressed."""
     dotted_i: bool = False
@@ -26,17 +26,17 @@ class Grammar:
     compounds: bool = True
     """Whether a term may be part of a longer word."""
     determiners: list[str] = field(default_factory=list)
-    """Each has the forms of one word, among which a noun's gender and number choose."""
+    """Each entry lists the forms of one determiner, for the genders and numbers of nouns."""
     before_vowel: dict[str, str] = field(default_factory=dict)
-    """The forms that give way to another before a vowel."""
+    """The determiners that are replaced before a vowel, each with its replacement."""
     either_way: str = ""
     """The letters that are a vowel at the start of some words, and not of others."""
     plurals: list[str] = field(default_factory=list)
     """Endings that are added, or after > replace another. A leading ¨ changes the last vowel."""
     loan_plural: str = ""
-    """The ending of a word that is the same in the source's language."""
+    """The plural ending of a word that is the same in the source language."""
     same_in_plural: list[str] = field(default_factory=list)
-    """The endings of nouns that may stay as they are."""
+    """The endings of nouns whose plural may be the same as their singular."""
     has_cases: bool = False
     """Whether a plural's ending may also be a singular's, in another case."""
     umlauts: dict[str, str] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Grammar:
         return self.upper(text[:1]) + text[1:]
 
     def plural_forms(self, term: str, source: str = "") -> list[str]:
-        """All that the endings allow. Most are not words, so a model has to choose."""
+        """Every plural that the endings allow. Most are not words, so a model has to choose."""
         if self.loan_plural and source and term.lower().endswith(source.split()[-1].lower()):
             return [*self.plural_forms(term), term + self.loan_plural]
         words = term.split(" ")

@@ -19,7 +19,7 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _CODE = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{1,8}){0,4}")
 _CACHED = 2048  # A server's clients choose the codes, so the caches need a bound.
 
-# Spellings that go before CLDR's. The first two are LibreTranslate's.
+# Spellings that take precedence over CLDR's. The first two are LibreTranslate's.
 _SPELLINGS = {"zt": "zh-hant", "pb": "pt-br", "tgl": "tl", "twi": "tw", "mol": "mo"}
 # CLDR replaces each of these with the code of a wider language, as it does swh with sw. They keep
 # their spelling, because they are valid in a file and a model may have a tag for both. Rundi's
@@ -46,9 +46,9 @@ _OTHER_NAMES = {
 class _Subtags(NamedTuple):
     language: str
     script: str
-    """Empty if the code states none, and so is the region."""
+    """Empty if the code states no script. The same holds for the region."""
     region: str
-    """With whatever else follows the script, such as `valencia`."""
+    """The region and whatever else follows the script, such as `valencia`."""
 
 
 @lru_cache(_CACHED)
@@ -67,7 +67,7 @@ def named(label: str) -> str | None:
 
 
 def name(code: str) -> str:
-    """In English, such as "Portuguese (Brazil)". A language that CLDR cannot name is its code."""
+    """The English name, such as "Portuguese (Brazil)", or the code if CLDR has no name."""
     english, subtags = _english(), _subtags(code)
     own = english.languages.get(primary(_respelt(code))) or english.languages.get(subtags.language)
     if not own:
@@ -114,7 +114,7 @@ def closeness(offered: str, asked: str) -> int:
 
 
 def script(code: str) -> str:
-    """The one that a code states, or else the usual one: `hant` for zh-TW. It may be empty."""
+    """The script that a code states, or else the usual one: `hant` for zh-TW. It may be empty."""
     return _likely_script(_subtags(code))
 
 
@@ -124,7 +124,7 @@ def states_script(code: str) -> bool:
 
 
 def by_script(code: str) -> str:
-    """A normalised code as models have it, which tell Chinese apart by script and not by region."""
+    """A normalised code as models spell it. They tell Chinese apart by script, not by region."""
     subtags = _subtags(code)
     return f"zh-{_likely_script(subtags)}" if subtags.language == "zh" and subtags.region else code
 
@@ -151,7 +151,7 @@ def _respelt(code: str) -> str:
 
 @lru_cache(_CACHED)
 def _subtags(code: str) -> _Subtags:
-    """It takes any spelling, since models and glossaries that were stored earlier have others."""
+    """Accepts any spelling, since models and glossaries stored earlier use other spellings."""
     first, *rest = _respelt(code).split("-")
     if first in _BELONGS_TO:
         first, *implied = _BELONGS_TO[first].split("-")
@@ -179,7 +179,7 @@ def _cldr(table: Literal["language_aliases", "likely_subtags"]) -> dict[str, str
 
 @cache
 def _english() -> "Locale":
-    """It takes longer to load than all the codes, so only names ask for it."""
+    """Loaded only when a name is needed, since it takes longer than all the tables of codes."""
     from babel import Locale
 
     return Locale("en")

@@ -4,11 +4,11 @@ from dragoman.text.literal_tags import TAG
 from dragoman.text.marked import MARKUP
 from dragoman.text.protected import icu_branches, protected_spans
 
-_DEEPEST = 8  # Of ICU branches.
+_DEEPEST = 8  # The most levels of nested ICU branches that are measured.
 
 
 def shown_length(text: str) -> int:
-    """In characters. Markup has none, and an ICU plural or select those of its longest branch."""
+    """Counts characters, without markup. An ICU plural or select counts as its longest branch."""
     return _length(MARKUP.sub("", TAG.sub("", text)).strip(), 0)
 
 
@@ -27,7 +27,7 @@ def excess(text: str, limit: int | None) -> int:
 
 
 def too_long(text: str, limit: int | None) -> tuple[str, ...]:
-    """A warning, if it is."""
+    """A warning if the text is over the limit, or else an empty tuple."""
     if not excess(text, limit):
         return ()
     return (f"the translation has {shown_length(text):,} characters, and its limit is {limit:,}",)

@@ -7,7 +7,7 @@ from dragoman.text.sentences import Span
 
 _HINT = re.compile(r"[*_`]|~~|\][(\[]")
 _INNER = r"(?P<inner>[^\s{0}](?:[^\n{0}]{{0,500}}?[^\s{0}\\])?)"
-# Each has the words in `inner`, and markup on both sides of them.
+# Each pattern captures the words as `inner`, with markup on both sides of them.
 _LINKS = (
     r"(?::[\w:.+-]{1,40}:)?(?<!`)`(?P<inner>[^`<>\s][^`<>]{0,300}?)\s<[^`<>\s]{1,2000}>`_{0,2}",
     r"!?\[(?P<inner>[^\[\]\n]{1,500})\]"
@@ -18,7 +18,7 @@ _EMPHASES = (
     rf"(?<![\w*\\/.])\*(?![.,/]){_INNER.format('*')}\*(?![\w*])",
     rf"(?<!~)~~{_INNER.format('~')}~~",
     rf"(?<![\w\\])_{_INNER.format('_')}_(?!\w)",
-    rf"(?<![\w\\])__(?=[^_\s]*\s){_INNER.format('_')}__(?!\w)",  # One word would be __init__.
+    rf"(?<![\w\\])__(?=[^_\s]*\s){_INNER.format('_')}__(?!\w)",  # Not one word, as in __init__.
 )
 _VERBATIM = r"``[^\n]{1,500}?``|`[^`\n]{1,500}`_{0,2}|\b[a-z]{2,20}://\S+|<[^<>\n]{1,2000}>|\{[^{}]{0,200}\}"
 

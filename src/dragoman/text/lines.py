@@ -13,7 +13,7 @@ import webencodings
 from dragoman.errors import InputError, first_line
 
 MAX_LINE = 1 << 24
-"""In characters."""
+"""The longest line that is accepted, in characters."""
 CHUNK = 1 << 16
 
 
@@ -87,7 +87,7 @@ def aligned_lines(first: Path, second: Path, encoding: str = "utf-8") -> Iterato
 
 
 def read_aligned(first: Path, second: Path, encoding: str = "utf-8") -> list[list[str]]:
-    """The same, as a list for each file."""
+    """The lines of two aligned files, as one list for each file."""
     pairs = list(aligned_lines(first, second, encoding))
     return [[pair[side] for pair in pairs] for side in (0, 1)]
 
@@ -105,7 +105,7 @@ def _decode(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
             # The decoder would hold a first line back until it is as long as a byte order mark.
             yield decoder.decode(chunk, final=not i and len(chunk) < 3 and chunk.endswith(b"\n"))
         except UnicodeDecodeError as error:
-            # The lines before the fault are good, and counting them places it.
+            # The lines before the bad byte are good, and counting them gives its line number.
             codec = (decoder.encoding or webencodings.lookup(encoding)).codec_info
             yield codec.decode(error.object[: error.start], "ignore")[0]
             raise

@@ -15,11 +15,11 @@ _CODE = re.compile("code|kbd|samp|tt", re.IGNORECASE)
 _ADDRESS = re.compile(r"(?:[a-z]+://|www\.|[#@])\S+")
 
 _Found = tuple[Span, Mark[str], object]
-"""With the name by which a mark finds its partner."""
+"""A mark's span, the mark, and the name by which it finds its partner."""
 
 
 def literal_tags(text: str) -> Inline[str] | None:
-    """None if it has no markup. A tag that nothing closes is a word, like </s> or <name>."""
+    """The text's markup, or None. A tag that nothing closes counts as a word, like <name>."""
     parts: list[tuple[str | Mark[str], object]] = []
     at = 0
     for (start, end), mark, name in sorted([*_tags(text), *_light(text)], key=lambda f: f[0]):
@@ -33,7 +33,7 @@ def literal_tags(text: str) -> Inline[str] | None:
             and parts[-1][1] == name
             and text.endswith(f"/{name}>", 0, at)
         ):
-            # Two like phrases with nothing between them, such as a menu's items, are not one word.
+            # Two adjacent elements of one name, such as a menu's items, are not one word.
             parts.append((Mark("break", ""), None))
         parts.append((mark, name))
         at = end
@@ -61,7 +61,7 @@ def _tags(text: str) -> Iterator[_Found]:
 
 
 def _end_of_word(text: str, name: str, opening: Span) -> int | None:
-    """Of an element that is kept whole: code, an exponent, or a link whose address tags cut up."""
+    """Where an element that stays whole ends: code, an exponent, or a URL that tags cut up."""
     kind = name.lower()
     if kind not in ("a", "sub", "sup") and not _CODE.fullmatch(name):
         return None

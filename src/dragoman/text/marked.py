@@ -32,23 +32,23 @@ class Beginning(NamedTuple):
 
     text: str
     rank: int = 0
-    """Of the token that is to follow: 0 is the model's likeliest there, 1 its second, and so on."""
+    """Which token is to follow: 0 is the model's likeliest there, 1 its second, and so on."""
 
 
 class Marked(NamedTuple):
     text: str
     tags: tuple[Tag, ...] = ()
-    """Well nested, and each after its parent. An empty one is markup that takes up no room."""
+    """The tags nest well, and each follows its parent. An empty one is markup with no width."""
     number: int | None = None
-    """Of a plural form: a number that takes it, which the model is shown for the placeholder."""
+    """For a plural form, a number that takes it. The model sees that in the placeholder's place."""
     context: str = ""
-    """What tells it from the same text elsewhere, such as a PO entry's msgctxt."""
+    """What distinguishes it from the same text elsewhere, such as a PO entry's msgctxt."""
     limit: int | None = None
     """The most characters that its translation should have."""
     mnemonic: str = ""
     """The letter of a label's mnemonic, whose sign is not in `text`."""
     beginning: Beginning | None = None
-    """Of its translation. It is for a text of one sentence."""
+    """How the translation must begin. This is meant for a text of one sentence."""
 
 
 class Mark(NamedTuple, Generic[T]):
@@ -119,7 +119,7 @@ def _characters(limits: str, taken: set[str]) -> Iterator[str]:
 
 
 def balanced(parts: Iterable[tuple[str | Mark[T], object]]) -> list[str | Mark[T]]:
-    """Makes an anchor of each mark that no mark of the same name opens or closes in turn."""
+    """Turns each opening or closing mark that has no partner of the same name into an anchor."""
     result: list[str | Mark[T]] = []
     stack: list[tuple[int, object]] = []
     unmatched = []

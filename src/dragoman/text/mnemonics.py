@@ -24,8 +24,8 @@ class Mnemonic(NamedTuple):
     letter: str
 
     def placed(self, text: str, taken: Iterable[tuple[int, int]] = ()) -> str:
-        """On the same letter if the text has it, and best at a word's start. Never in a
-        placeholder, nor in the spans that are `taken`."""
+        """Marks the same letter in the text if it has one, preferably at a word's start. The sign
+        never goes into a placeholder, or into the spans that are `taken`."""
         spans = [*(span[:2] for span in protected_spans(text)), *taken]
         closed = {at for start, end in spans for at in range(start, end)}
         free = [at for at, letter in enumerate(text) if letter.isalnum() and at not in closed]
@@ -42,7 +42,7 @@ class Mnemonic(NamedTuple):
 
 
 def without_mnemonic(text: str) -> tuple[str, Mnemonic | None]:
-    """Takes out only what can hardly be anything else."""
+    """Takes the mnemonic out of a text, but only if the sign can hardly be anything else."""
     if len(text) > _LONGEST_LABEL:
         return text, None
     if (")" in text or "）" in text) and (appended := re.search(_APPENDED, text)):
@@ -69,7 +69,7 @@ def without_possible_mnemonic(text: str, signs: str = SIGNS) -> tuple[str, Mnemo
         is_name = head and (
             tail[0].isupper() or (sign == "_" and text.islower() and " " not in text)
         )
-        if not is_name:  # As AT&T, MAX_SIZE and user_name are.
+        if not is_name:  # Names such as AT&T, MAX_SIZE and user_name keep their sign.
             return _without(text, found[0].start() + len(head))
     return text, None
 

@@ -1,7 +1,7 @@
-"""Parts the words of elements that touch, as in <b>Winter sale</b><small>Only today</small>.
+"""Separates the words of adjacent elements, as in <b>Winter sale</b><small>Only today</small>.
 
 A style sheet sets them apart on the page, and their bare text would read "saleOnly". But editors
-also cut one word into several elements, so it takes some evidence.
+also cut one word into several elements, so words are separated only on some evidence.
 """
 
 import itertools
@@ -29,12 +29,12 @@ def is_raised(name: str, text: str, before: str) -> bool:
 
 
 def with_gaps(named: Sequence[tuple[Part, object]]) -> list[Part]:
-    """`parted`, for marks that may not be balanced yet. A mark finds its partner by its name."""
+    """Like `parted`, for marks that may be unbalanced. A mark finds its partner by its name."""
     return parted(zip(balanced(named), (str(name) for _, name in named), strict=True))
 
 
 def parted(named: Iterable[Named]) -> list[Part]:
-    """With a break that writes nothing between such elements, or within a sentence a space."""
+    """Inserts an empty break between elements that stand apart, or a space within a sentence."""
     parts: list[Part] = []
     earlier, before, marks = "", "", list[tuple[Mark[object], str]]()
     for is_text, group in itertools.groupby(named, lambda each: isinstance(each[0], str)):
@@ -54,7 +54,7 @@ def parted(named: Iterable[Named]) -> list[Part]:
 def _gap(
     earlier: str, left: str, marks: Sequence[tuple[Mark[object], str]], right: str
 ) -> Part | None:
-    """`earlier` is the text before `left`."""
+    """What to insert between `left` and `right`, if anything. `earlier` comes before `left`."""
     closed = {name for mark, name in marks if mark.kind == "close"}
     opened = {name for mark, name in marks if mark.kind == "open"}
     first, second = _word(left[:-21:-1])[::-1], _word(right)
@@ -83,6 +83,6 @@ def _gap(
 
 
 def _word(text: str) -> str:
-    """The one that the text begins with, if any."""
+    """The word that the text begins with, if any."""
     found = _WORD.match(text)
     return found[0] if found else ""

@@ -5,7 +5,7 @@ from functools import lru_cache
 from dragoman.text import languages
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
-# In order of choice. Small ones come last, since models spell them out.
+# Numbers to show a model, best first. Small ones come last, since models spell them out.
 EXAMPLES = (27, 22, 21, 3, 2, 103, 102, 111, 100, 1, 0)
 _USUAL = {"one": 1, "two": 2, "few": 3}
 
@@ -30,12 +30,12 @@ def category_numbers(code: str, ordinal: bool = False) -> dict[str, list[int]]:
 
 
 def usual_number(taking: list[int]) -> int | None:
-    """The best of these to show a model."""
+    """Which of the numbers that take a category is the best to show a model."""
     return next((n for n in (*EXAMPLES, *taking) if n in taking), None)
 
 
 def example_number(category: str, code: str, ordinal: bool, is_singular: bool) -> int | None:
-    """A number that takes the category, to show a model. None where any large one does.
+    """A number that takes the category, to show a model. None if any large number will do.
 
     `is_singular` says whether the text that it goes into is worded for the number 1.
     """

@@ -67,7 +67,7 @@ _CHECKED = [
 SPAN = re.compile(
     rf"(?P<brace>[$#%]?\{{)|(?P<hidden>{'|'.join(_HIDDEN)})|(?P<checked>{'|'.join(_CHECKED)})"
 )
-# Every span has one of these, and most prose has none. This is many times quicker to rule out.
+# Every span matches this, and most prose does not. It is many times quicker than SPAN.
 HINT = re.compile(
     r"""[^A-Za-z ,.'"?!;()’“”-]|[a-z][A-Z]|\.[^ "”]|--|\w\(|yy|YY|MM|EEE|dd-|DD-|^ltr$|^rtl$"""
 )
@@ -86,11 +86,11 @@ class Protected(NamedTuple):
     start: int
     end: int
     kind: Literal["word", "name", "number", "currency", "checked"]
-    """What is checked is left to the model. The rest hides behind a stand-in of its kind."""
+    """A `checked` span is shown to the model. The others hide behind a stand-in of their kind."""
 
 
 def protected_spans(text: str, plural: bool = False) -> Iterator[Protected]:
-    """In order. With `plural`, the text is a branch of an ICU plural, where # is the number."""
+    """Yields the spans in order. With `plural`, # is a number, as in an ICU plural's branch."""
     if not HINT.search(text):
         return
     at = 0
@@ -130,7 +130,7 @@ def _closing_braces(text: str) -> dict[int, int]:
 
 
 def without_spans(text: str, spans: Iterable[Protected]) -> str:
-    """With a space for each."""
+    """The text with one space in place of each span."""
     bounds = [0, *(at for span in spans for at in span[:2]), len(text)]
     return " ".join(text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
 
@@ -160,7 +160,7 @@ class Branch(NamedTuple):
 
 
 def icu_branches(placeholder: str) -> list[Branch]:
-    """The messages inside an ICU plural or select. None for any other text."""
+    """The messages inside an ICU plural or select. The list is empty for any other text."""
     head = re.match(r"\{\s*\w+\s*,\s*(plural|selectordinal|select)\s*,", placeholder)
     if not head:
         return []

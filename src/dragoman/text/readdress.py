@@ -25,7 +25,7 @@ class Choice(NamedTuple):
 def readdressed(
     address: Address, form: Formality, text: str, addressee: Addressee, kept: Iterable[range]
 ) -> list[str | Choice]:
-    """In parts. The `kept` stretches stay as they are, and so does what may be a third person's."""
+    """Returns text and choices. `kept` ranges and possible third-person words stay as they are."""
     if re.search("[\ufdd0-\ufdd4]", text):
         return [text]
     masks = {at: _THIRD for each in address.not_of(other(form), text, addressee) for at in each}

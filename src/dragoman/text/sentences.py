@@ -29,7 +29,7 @@ class Span(NamedTuple):
 
 
 def sentences(text: str, language: str) -> Iterator[Span]:
-    """Tabs and line breaks always end a sentence."""
+    """Yields the span of each sentence. Tabs and line breaks always end a sentence."""
     for run in _UNBROKEN.finditer(text):
         start, end = run.span()
         while start < end:
@@ -75,7 +75,7 @@ def cut(text: str, span: Span) -> int:
 
 
 def trimmed(text: str, span: Span) -> Iterator[Span]:
-    """The span without white space at its ends, unless nothing else is in it."""
+    """Yields the span without the white space at its ends, or nothing if it is blank."""
     part = text[span.start : span.end]
     if stripped := part.strip():
         start = span.end - len(part.lstrip())

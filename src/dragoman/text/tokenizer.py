@@ -38,12 +38,12 @@ class Vocabulary:
         return {piece: i for i, piece in enumerate(self.pieces)}
 
     def cut(self, text: str) -> list[str]:
-        """What SentencePiece cannot spell comes as it is."""
+        """The text's pieces. What SentencePiece has no piece for is returned as it is."""
         pieces: list[str] = self._cutter.encode(text, out_type=str)
         return pieces
 
     def encode(self, text: str) -> list[int]:
-        """With no end token. Text that spells a control token, such as </s>, stays text."""
+        """The ids, with no end token. Text that spells a control token like </s> stays text."""
         ids, unknown = self.ids, self.unknown_id
         return [ids.get(piece, unknown) for piece in self.cut(text)]
 
@@ -52,7 +52,7 @@ class Vocabulary:
         return list(self._cutter.encode(text, out_type="offset_mapping")["offsets"])
 
     def commonness(self, word: str, bare: bool = False) -> float:
-        """Its log-probability as SentencePiece's own unigram model has it.
+        """The word's log-probability in SentencePiece's own unigram model.
 
         With `bare`, a space that is a piece of its own does not count against it.
         """
@@ -64,7 +64,7 @@ class Vocabulary:
         return float(sum(-math.log(10 - 10 * s) if is_ranked else s for s in scores))
 
     def spells(self, character: str) -> bool:
-        """Whether it has a piece: bytes will do for storing a character, but not for reading it."""
+        """Whether the character has a piece. Bytes can store it, but a model cannot read them."""
         return all(
             piece in self.ids and not _BYTE.fullmatch(piece) for piece in self.cut(character)
         )
@@ -87,7 +87,7 @@ class Vocabulary:
         return [*gaps, *range(len(self.pieces), vocab_size)]
 
     def with_pieces(self, new: list[str], first_id: int) -> "Vocabulary":
-        """Those that are single characters are also taught to SentencePiece."""
+        """A copy with new pieces. SentencePiece also learns those that are single characters."""
         grown = copy.copy(self)
         grown.pieces = self.pieces + [""] * (first_id - len(self.pieces)) + new
         vars(grown).pop("ids", None)

@@ -11,7 +11,7 @@ WORD = re.compile(rf"{_LETTERS}(?:[-‐'’]{_LETTERS})*|\S")
 
 
 class Words(Vocabulary):
-    """A word that it lacks is looked for in small letters, and is otherwise unknown."""
+    """A word that is not in the vocabulary is tried in small letters, and is otherwise unknown."""
 
     def __init__(self, pieces: list[str], end_id: int, unknown_id: int) -> None:
         self.model = b""
@@ -52,11 +52,11 @@ class ShapedWords(Words):
 
 def plain(word: str) -> str:
     word = re.sub(r"\d", "0", word.lower().replace("’", "'"))
-    return re.sub("[“”]|``|''", '"', word).replace("<", "‹")  # So none spells a control token.
+    return re.sub("[“”]|``|''", '"', word).replace("<", "‹")  # No word may spell a control token.
 
 
 def shapes(word: str) -> list[str]:
-    """From the most telling, such as "Xx ing", to the least. A space parts them from words."""
+    """The word's shapes, most specific first, as in "Xx ing". The space tells them from words."""
     kinds = (
         "X" if c.isupper() else "x" if c.isalpha() else "0" if c.isdigit() else c for c in word
     )

@@ -6,12 +6,12 @@ from dragoman.text.languages import UNSPACED
 from dragoman.text.sentences import sentences
 
 LINE_BREAK = re.compile(r"(?<!\s)[^\S\n]*+\n[^\S\n]*+(?!\n)")
-"""With the space around it. A blank line is none, since it parts paragraphs."""
+"""A line break and the space around it. A blank line does not match, as it separates paragraphs."""
 _BETWEEN_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]){LINE_BREAK.pattern}(?=[{UNSPACED}])")
 
 
 def unwrapped(text: str, language: str) -> str:
-    """With no line break inside a sentence. Those between sentences stay."""
+    """Removes the line breaks inside sentences. Those between sentences stay."""
     flat = LINE_BREAK.sub(lambda found: " " * len(found[0]), text)
     parts, at = [], 0
     for start, end in sentences(flat, language):

@@ -57,8 +57,8 @@ def check(source: Passage, target: Passage) -> Iterator[Finding]:
 
 
 def _evidence(source: Passage, target: Passage, first: int, last: int) -> tuple[int, int]:
-    """Of the translation's words, how many can be no names, and how many only the source's
-    language has as function words."""
+    """Counts the translation's words that cannot be names, and those that are function words only
+    in the source language."""
     theirs = source.language.function_words - target.language.function_words
     small = telling = 0
     for word, start in zip(target.words[first:last], target.word_starts[first:last], strict=True):

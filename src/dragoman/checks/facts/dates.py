@@ -52,7 +52,7 @@ def _capitalised(passage: Passage, name: _Name) -> bool:
 
 
 def _name(passage: Passage, kind: str, number: int) -> str:
-    """Nothing if the language inflects it, since the right form is then not certain."""
+    """The name of a month or weekday. Empty if the language inflects it, as the form is unsure."""
     if not (locale := passage.language.locale) or not passage.language.spaced:
         return ""
     names, key = (locale.months, number) if kind == "months" else (locale.days, number - 1)

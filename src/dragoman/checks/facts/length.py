@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dragoman.checks.findings import Finding
 from dragoman.checks.passage import Doubt, Passage
 
-# What one character of Han, kana and Hangul says, in Latin letters.
+# How many Latin letters one character of Han, kana and Hangul is worth.
 _DENSE = [("\u3400", "\u9fff", 3.0), ("\u3040", "\u30ff", 1.6), ("\uac00", "\ud7af", 2.2)]
 _STOPS = ".!?…。！？।॥؟۔։።။។｡．"
 _AFTER_STOP = " \t\r\n\"'“”‘’«»)]」』）\u00a0\u202f\ufffc"
@@ -16,8 +16,8 @@ _INNER_STOP = re.compile(r"[^\W\d_A-Z]{3}[\"”»)]? ?[.!?][\"”»)]? +[\"“�
 _ANY_BREAK = re.compile(rf"[{_STOPS}:;：；–—][\W_]{{0,5}}\w")
 # The logarithm of the ratio of lengths has this variance, and more in a short text.
 _VARIANCE, _SHORT_VARIANCE = 0.007, 1.0
-_WIDER = 1.2  # For scripts that differ, whose lengths agree less.
-_WIDEST = 1.4  # For a language whose usual length is not known.
+_WIDER = 1.2  # Widens the spread for scripts that differ, whose lengths agree less.
+_WIDEST = 1.4  # Widens it for a language whose usual length is not known.
 _USUAL = 1.08
 _SHORT, _SHORT_AND_UNFINISHED, _LONG, _DOUBTFUL = -3.3, -1.8, 4.2, 2.4
 

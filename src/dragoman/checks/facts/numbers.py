@@ -17,8 +17,8 @@ _ROMAN = re.compile(
     r"(?<![A-Za-z])(?:[IVX]{1,7}(?=(?:e|er|ème|es)?(?![A-Za-z])))|\b[ivx]{2,7}(?=e\b)"
 )
 _NEGATIVE = re.compile(r"(?:^|(?<=[^\d\s] )|(?<=\())-$")
-_MOST_COMPARED = 30  # Of numbers that are each compared with all others, which is not linear.
-_LARGEST_SPELT = 100  # In a language whose words we do not know.
+_MOST_COMPARED = 30  # The most numbers that are each compared with all others, which is quadratic.
+_LARGEST_SPELT = 100  # The largest number that may be spelt out in a language with no data.
 
 
 class _Side:
@@ -124,7 +124,8 @@ def check(source: Passage, target: Passage) -> Iterator[Finding]:
 
 
 def _counts(quantity: Quantity, passage: Passage, settled: set[Quantity]) -> bool:
-    """Words for one are also articles. Unspaced scripts have number words inside other words."""
+    """Whether a number has to be on the other side too. Words for one do not, since they are also
+    articles. Nor do number words in unspaced scripts, which also occur inside other words."""
     if quantity in settled:
         return False
     return bool(quantity.numeral) or (
@@ -234,7 +235,7 @@ def _changed(
 
 
 def _written(quantity: Quantity, language: Language, scale: Decimal = Decimal(1)) -> str:
-    """In the language's digits and separators. It is empty if that is not certain."""
+    """The number in the language's digits and separators, or "" if that is not certain."""
     if quantity.numeral.isdecimal() and quantity.scale == scale:
         return quantity.numeral
     if (

@@ -19,7 +19,7 @@ _SHORT_SCALE = re.compile(r" ?(k|m|b)\b")
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "b": 10**9}
 _RANGE = re.compile(r" ?(?:[-–—~～〜/]|[^\W\d][\w\u0900-\u097f]{0,3}) ?[$€£¥₹]?")
 _YEAR_RANGE = re.compile(r" ?[-–—/] ?")
-_MOST_WORDS = 24  # In one number. The bound keeps values small and the time linear.
+_MOST_WORDS = 24  # The most words in one number. It keeps values small and the time linear.
 _MOST_DIGITS = 60
 
 
@@ -29,7 +29,7 @@ class Quantity:
     def __init__(self, start: int) -> None:
         self.start = self.end = start
         self.values: set[Decimal] = set()
-        """There are two if the language lets a separator be read in two ways."""
+        """The number's values: two if the language lets a separator be read in two ways."""
         self.numeral = ""
         """Its first digits with their separators. It is empty if the number is in words."""
         self.scale = Decimal(1)
@@ -37,13 +37,13 @@ class Quantity:
         self.variants: set[Decimal] = set()
         """What another language may write: 60 for the 1960s, or 2013 for the end of 2012-13."""
         self.parts: tuple[Decimal, ...] = ()
-        """It may also be several numbers, as a date or a list is."""
+        """The separate numbers that it may also be, as in a date or a list."""
         self.range_end: Quantity | None = None
         """The number whose unit it shares, as 35 does in "35 to 40 mph"."""
 
 
 def values_of(numeral: str, language: Language) -> set[Decimal]:
-    """Nothing if it is no number in any convention, as 1.2.3 is not."""
+    """A numeral's possible values. There are none if it is no number at all, like 1.2.3."""
     if numeral.isdecimal():
         return {Decimal(numeral)}
     if fraction := _FRACTIONS.get(numeral[-1]):
@@ -68,7 +68,7 @@ def _readings(numeral: str, decimals: str, groups: str) -> set[Decimal]:
 
 
 def read(passage: Passage) -> list[Quantity]:
-    """In order."""
+    """The passage's numbers, in order."""
     text, language = passage.folded, passage.language
     found_numerals = _NUMERAL.finditer(text) if passage.has_digit else ()
     numerals = {numeral.start(): numeral for numeral in found_numerals}
@@ -186,7 +186,7 @@ def _total(terms: list[tuple[Role, Decimal]]) -> Decimal:
 
 
 def _bare(terms: list[tuple[Role, Decimal]], sums: list[Decimal]) -> bool:
-    """Whether all there is so far is the first number, which a scale multiplies however large."""
+    """Whether `sums` holds only the first number, which a scale multiplies however large it is."""
     return terms[0][0] == "cardinal" and sums == [terms[0][1]]
 
 

@@ -9,7 +9,7 @@ from dragoman.checks.passage import Passage
 
 _STUTTER = re.compile(r"(.{1,12}?)\1{4,}")
 _LONG_WORD = 24
-_LONG_PHRASE = 24  # Characters. A phrase as long is wrong even if it only stands twice.
+_LONG_PHRASE = 24  # Characters. A phrase this long is wrong even if it occurs only twice.
 
 
 class _Run(NamedTuple):

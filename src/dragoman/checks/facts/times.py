@@ -18,13 +18,13 @@ _MOST_CANDIDATES = 200  # Comparing each with each is not linear.
 class Time(NamedTuple):
     start: int
     end: int
-    """Of the digits, and of the words between them."""
+    """`start` and `end` cover the digits, and the words between them."""
     hour: int
     minute: int
     meridiem: str
     """"a", "p" or nothing."""
     certain: bool
-    """Otherwise it is a number that may be a time, as 10 is in "from 10 to 11 pm"."""
+    """False for a number that only may be a time, as 10 is in "from 10 to 11 pm"."""
     quantities: list[Quantity]
 
 
@@ -93,7 +93,7 @@ def _hour(time: Time) -> int:
 
 
 def check(source: Passage, target: Passage, matched: list[tuple[Time, Time]]) -> Iterator[Finding]:
-    """Whether each is in the same half of the day."""
+    """Checks that the two times of each pair are in the same half of the day."""
     before, after = _periods(source), _periods(target)
     for given, written in matched:
         due, there = _hours(given, before), _hours(written, after)
@@ -127,7 +127,7 @@ def _periods(passage: Passage) -> set[str]:
 
 
 def _hours(time: Time, periods: set[str]) -> set[int]:
-    """What it may mean, given the words for parts of the day in its text."""
+    """The hours that a time may mean, given the words for parts of the day in its text."""
     hours = {_hour(time)}
     if not time.meridiem and 0 < time.hour <= 12:
         if time.hour == 12 and periods & {"am", "night"}:

@@ -66,7 +66,7 @@ _UNITS = {
     "megawatt": Unit("power", 1e6, "mw"),
     "percent": Unit("concentr", 1, "%"),
 }
-# Many languages put "per hour" and "square" apart from the unit, where the reader does not look.
+# Many languages put "per hour" and "square" apart from the unit, where `unit_of` does not look.
 _BASES = {name: name.removesuffix("-per-hour").removeprefix("square-") for name in _UNITS}
 _GAP = re.compile(r"[ -]{0,3}(?:(?:de|of) |d')?")
 _TOLERANCE = 0.06

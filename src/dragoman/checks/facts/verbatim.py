@@ -35,7 +35,7 @@ class Item(NamedTuple):
 
 
 def read(text: str, language: Language, other: str) -> list[Item]:
-    """In order. `other` is the other text of the pair."""
+    """The text's verbatim items, in order. `other` is the other text of the pair."""
     if not _HINT.search(text):
         return []
     items = [_unglued(item, other) for item in _items(text, 0, 0)]
@@ -113,12 +113,12 @@ def check(source: str, kept: list[Item], target: str, written: list[Item]) -> It
                 f"the source has {shortened(item.key)}, the translation {shortened(stray.key)}"
             )
             yield Finding(_kind(item), message, item.span, stray.span, words)
-        # Its neighbours can hide it from the reader. The bound keeps the time linear.
+        # Its neighbours can hide an item from `read`. The bound keeps the time linear.
         elif searches > 100 or item.kind == "tag" or target.count(item.key) < due[item.key]:
             message = f"the translation lacks {shortened(item.key)}"
             yield Finding(_kind(item), message, item.span, None, words)
     for searches, item in enumerate(item for items in strays.values() for item in items):
-        if item.key == "%%":  # It is how a format spells the sign for the source's "percent".
+        if item.key == "%%":  # A format string spells the source's "percent" this way.
             continue
         if searches > 100 or source.count(item.key) < there[item.key]:
             message = f"the translation adds {shortened(item.key)}"

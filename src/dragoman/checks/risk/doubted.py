@@ -11,9 +11,9 @@ from dragoman.checks.risk.reading import Word
 from dragoman.checks.risk.weights import SENTENCE_WORDS
 from dragoman.text.sentences import Span
 
-# One less the cosine with the best match. The bar is lower where there is a fault to be found.
+# Limits for 1 minus the cosine with the best match. A text that needs a review gets the lower.
 _UNMATCHED, _UNMATCHED_IN_REVIEW = 0.55, 0.45
-_COPIED = 0.5  # What a word counts as if it seems to be left untranslated.
+_COPIED = 0.5  # The doubt that a word gets if it seems to be left untranslated.
 _LEAST_SURPRISE = 10  # Articles and particles often have no counterpart.
 _MOST_IN_SENTENCE = 3
 
@@ -24,7 +24,7 @@ def doubted_words(
     signals: Mapping[str, Floats],  # each [words]
     in_review: bool,
 ) -> list[Span]:
-    """In order. Neighbours make one span, which may have a small word in it."""
+    """The doubted spans, in order. Neighbours make one span, which may hold a small word."""
     doubts = np.maximum(signals["unmatched"], _COPIED * signals["copied"])
     runs: list[list[int]] = []
     for at in np.flatnonzero(doubts > (_UNMATCHED_IN_REVIEW if in_review else _UNMATCHED)).tolist():

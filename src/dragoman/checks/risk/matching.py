@@ -10,11 +10,11 @@ from dragoman.boundary import Floats
 from dragoman.checks.risk.reading import Reading
 
 LAYERS = (2, 4, 6, 8, 10, 12)
-"""Those that are read, counted from 1. The low ones know a word's spelling and its dictionary
+"""The layers that are read, counted from 1. The low ones know a word's spelling and dictionary
 senses, the middle ones its sense in context, and the last the meaning of the whole text."""
 _ALIGNING = LAYERS.index(8)
-# A long text is matched so many words at a time, against those at the same relative place and so
-# many more to either side. That keeps the time linear.
+# A long text is matched this many words at a time, against the words at the same relative place
+# and this many more to either side. That keeps the time linear.
 _BLOCK = 128
 # The mean of a text's vectors says what language and topic it has, and hides which word is which.
 _MEAN_TAKEN_OUT = 0.7
@@ -32,7 +32,7 @@ class Side(NamedTuple):
 
 
 class Matches(NamedTuple):
-    """Of one text's words. Each is a cosine."""
+    """How each word of one text matches the other text. All but `partners` are cosines."""
 
     best: Floats  # [layers, words]: with the closest token, as the mean over the word's tokens
     closest: Floats  # [layers, words]: with the closest word

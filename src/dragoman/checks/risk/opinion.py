@@ -29,7 +29,7 @@ _ONE_SIDED = 0.95
 
 class Verdict(NamedTuple):
     risk: float
-    """From 0 to 1. Above `THRESHOLD`, the translation needs a review."""
+    """The risk is from 0 to 1. Above `THRESHOLD`, the translation needs a review."""
     findings: list[Finding]
     """The rules' warnings."""
     source_words: list[Span]

@@ -12,7 +12,7 @@ from dragoman.text.sentences import Span
 from dragoman.text.tokenizer import SPACE_MARK, Vocabulary
 
 WINDOW = 126
-"""In tokens, without the two that begin and end it. The encoder learnt from no longer texts."""
+"""The most tokens in a window, without begin and end. The encoder learnt from no longer texts."""
 _BEGIN = "<s>"
 _UNREAD = re.compile(f"[{ATOMS}{BREAKS}\ud800-\udfff\0]")
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -25,7 +25,7 @@ _SENTENCE_ENDS = tuple(".!?…。؟।")
 class Word(NamedTuple):
     span: Span
     text: str
-    """As the encoder saw it."""
+    """The word as the encoder saw it."""
     first: int
     last: int
     """Its tokens are those from `first` up to `last`, counted through all the windows."""
@@ -48,7 +48,7 @@ def read_pair(vocabulary: Vocabulary, source: str, target: str) -> tuple[Reading
 
 
 def _without_markup(text: str) -> str:
-    """With spaces for tags, placeholders and addresses. They are the rules' business, and would
+    """Blanks out tags, placeholders and addresses. They are the rules' business, and would
     make any two texts that share them look alike."""
     parts, at = [], 0
     for start, end, kind in protected_spans(text):
@@ -60,7 +60,7 @@ def _without_markup(text: str) -> str:
 
 
 def _without_capitals(text: str, other: str) -> str:
-    """The encoder hardly knows words in capitals. Each character keeps its place."""
+    """Lowers words in capitals, which the encoder hardly knows. Each character keeps its place."""
     shouted = _is_shouted(text)
     shared = set() if shouted or _is_shouted(other) else set(_LETTERS.findall(other))
 

@@ -101,13 +101,13 @@ def _mean(reading: Reading, values: Floats) -> float:  # [words]
 
 
 def _runs(values: Floats, size: int) -> Floats:  # [words] -> [runs]
-    """The mean of each run of so many words."""
+    """The mean of each run of `size` words."""
     size = min(size, len(values))
     return np.convolve(values, np.full(size, 1 / size, np.float32), "valid")
 
 
 def _repeats(reading: Reading) -> float:
-    """The share of words that came shortly before."""
+    """The share of words that repeat one of the 15 before them."""
     last_seen: dict[str, int] = {}
     count = 0
     for at, word in enumerate(reading.words):

@@ -18,10 +18,10 @@ from dragoman.checks.risk.signals import Signals
 THRESHOLD = 0.5
 """A translation needs a review if its risk is above this."""
 FAULTS = ("omission", "invention", "negation", "wording", "model")
-"""The last is that the model was unsure, which is known only of our own translations."""
+"""The kinds of fault. `model` means the model was unsure, which we know only for our own output."""
 SIDES = ("source", "target")
 SENTENCE_WORDS = 30
-"""Each word is one more chance of an error, up to so many. Otherwise no long text would pass."""
+"""Each word up to this many is one more chance of an error. Otherwise no long text would pass."""
 _ODDS_OF_WARNING = 1.5
 
 Weights = dict[str, dict[str, float]]
@@ -52,7 +52,7 @@ def _worst_word(words: Mapping[str, Floats], weights: Mapping[str, float]) -> fl
 
 
 def without_encoder(signals: Mapping[str, float]) -> float:
-    """It puts translations in order, but is too weak to call for a review."""
+    """The risk without an encoder. It ranks translations, but is too weak to call for a review."""
     evidence = (signals["short"] + signals["long"]) / 5 + math.exp(
         signals.get("unlikely", -math.inf)
     )
@@ -61,6 +61,6 @@ def without_encoder(signals: Mapping[str, float]) -> float:
 
 
 def raised(risk: float) -> float:
-    """For a translation that has a warning: above the threshold, and in the same order."""
+    """Lifts the risk of a translation with a warning above the threshold, keeping the order."""
     added = _ODDS_OF_WARNING * (1 - risk)
     return (risk + added) / (1 + added)

@@ -19,16 +19,16 @@ from dragoman.text.length import shown_length
 from dragoman.text.marked import MARKUP
 
 _BEAM = 12
-_MOST_LOSS = 1.5  # Of a sentence's log-probability. Beyond it, grammar and sense soon suffer.
-_ATTENDED = 0.5  # A source word has a translation if so much of one word's attention goes to it.
-_LEFT = 0.4  # It has lost that if no more than this share of the attention is left.
+_MOST_LOSS = 1.5  # The most log-probability to give up. Beyond it, grammar and sense soon suffer.
+_ATTENDED = 0.5  # A source word counts as translated if a word gives it this share of attention.
+_LEFT = 0.4  # The word counts as lost if no more than this share of that attention is left.
 _SHORTEST_WORD = 3  # Bytes, so one Han character will do. Shorter ones are mostly grammar.
 
 
 class Option(NamedTuple):
     sentence: Sentence
     saving: int
-    """In characters."""
+    """How many characters shorter it is."""
     loss: float
     """How much less likely it is than the best version, as a difference of log-probabilities."""
 
@@ -47,7 +47,7 @@ def widened(settings: Settings) -> Settings:
 
 
 def may_shorten(sentence: Sentence) -> bool:
-    """Another version of a doubtful sentence is as doubtful, and might only lose the warning."""
+    """Other versions of a doubtful sentence are as doubtful, and might only hide the warning."""
     return sentence.origin in ("model", "adapted") and not sentence.warnings
 
 
@@ -58,10 +58,10 @@ def choices(model: Model, sentence: Sentence, versions: Sequence[Sentence]) -> J
 
 
 def cheapest(options: Sequence[Sequence[Option]], excess: int) -> list[Option] | None:
-    """One of each, with the least loss in all and a saving of at least `excess`: a knapsack."""
+    """Picks one option per sentence, to save `excess` characters at the least loss (knapsack)."""
     if sum(max(option.saving for option in some) for some in options) < excess:
         return None
-    losses = {0: 0.0}  # By the characters that are saved so far.
+    losses = {0: 0.0}  # The least loss for each number of characters saved so far.
     steps: list[dict[int, tuple[int, Option]]] = []
     for some in options:
         before, losses = losses, {}
@@ -79,7 +79,7 @@ def cheapest(options: Sequence[Sequence[Option]], excess: int) -> list[Option] |
 
 
 def _shorter(model: Model, sentence: Sentence, versions: Sequence[Sentence]) -> list[Option]:
-    """Those that are likely enough, in the same form of address, and give no new doubt."""
+    """The shorter versions that are likely enough, keep the form of address and add no doubt."""
 
     def doubts(version: Sentence) -> Counter[str]:
         return Counter(doubt.kind for doubt in model.rules.doubts(version.source, version.text))
@@ -88,7 +88,7 @@ def _shorter(model: Model, sentence: Sentence, versions: Sequence[Sentence]) -> 
     best = max((each.score for each in sound), default=0.0)
     length, tokens = shown_length(sentence.text), len(model.target_ids(sentence.text))
     options = (
-        # The penalty above is not the one that the segment's other scores have.
+        # `widened` changed the length penalty, so the score is put back on the usual scale.
         Option(
             replace(each, score=sentence.score + each.score - best),
             length - shown_length(each.text),
@@ -111,7 +111,7 @@ def _shorter(model: Model, sentence: Sentence, versions: Sequence[Sentence]) -> 
 
 
 def _is_reworded(sentence: Sentence, shorter: str) -> bool:
-    """Not if it only strikes words out, or leaves a word of the source untranslated."""
+    """False if the shorter text only strikes words out, or leaves a source word untranslated."""
     source, before, after = (
         {text[start:end].casefold() for start, end in words(text)}
         for text in (sentence.source, sentence.text, shorter)
@@ -124,7 +124,7 @@ def _is_full(word: str) -> bool:
 
 
 def _faithful(model: Model, sentence: Sentence, options: Sequence[Option]) -> Job[list[Option]]:
-    """Those that attend to each source word which the longer translation has a word for."""
+    """The options that still attend to each source word that the longer translation covers."""
     source = MARKUP.sub("X", sentence.source)
     texts = [MARKUP.sub("X", each.text) for each in (sentence, *(o.sentence for o in options))]
     pairs = [WordPair(source, words(source), text, words(text)) for text in texts]

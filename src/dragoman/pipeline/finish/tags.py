@@ -21,9 +21,9 @@ _LETTERS = re.compile(rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
 _WORD = re.compile(rf"{_LETTERS.pattern}|\S")
 _ALIGNED_AT_ONCE = 8
 _CERTAIN = 1e3  # Outweighs any attention.
-_THRESHOLD = 0.45  # A word belongs in a tag if so much of its attention goes there.
+_THRESHOLD = 0.45  # A word belongs in a tag if this share of its attention goes there.
 _LONGEST_WORD = 100
-_MOST_OF_A_WORD = 0.6  # A tag that holds so much of a word goes around all of its translation.
+_MOST_OF_A_WORD = 0.6  # A tag that holds this share of a word goes around all its translation.
 
 
 class Stretch(NamedTuple):
@@ -42,7 +42,7 @@ class _Words(NamedTuple):
 def place_tags(
     source: Marked, target: str, stretches: Sequence[Stretch], model: Model
 ) -> Job[Marked]:
-    """Many tags need no alignment. A dry run finds the sentences that do, for one batch."""
+    """Many tags need no alignment, so a dry run first finds the sentences that must be aligned."""
     placer = _Placer(source, target, stretches)
     tags = placer.place()
     while placer.unaligned:
@@ -60,7 +60,7 @@ class _Placer:
         self._edges = sorted({at for tag in self._tags for at in tag[:2]})
         self._words: dict[int, _Words] = {}
         self.unaligned: set[int] = set()
-        """The stretches whose alignment `place` had to do without."""
+        """The stretches whose alignment `place` needed and did not have."""
 
     def place(self) -> tuple[Tag, ...]:
         children: dict[int, list[int]] = {}
@@ -73,7 +73,7 @@ class _Placer:
         return tuple(Tag(*placed[i], tag.parent) for i, tag in enumerate(self._tags))
 
     def _siblings(self, indices: list[int], outer: Tag, room: Span) -> dict[int, Span]:
-        """The surest tag chooses first, and the others take what is left."""
+        """Places the tags of one parent. The surest goes first, and the rest take what is left."""
         if self._text[outer.start : outer.end] == self._target[slice(*room)]:
             shift = room.start - outer.start
             return {i: Span(*(at + shift for at in self._tags[i][:2])) for i in indices}
@@ -115,7 +115,7 @@ class _Placer:
         return Span(start, end)
 
     def _point(self, at: int) -> int:
-        """Beside the translation of the word that it hangs on, or else of the one that follows."""
+        """Places an empty tag by the translation of the word that it ends, or of the next word."""
         hangs = not self._text[at - 1].isspace() and not self._text[at : at + 1].isalnum()
         index = min(bisect.bisect_right(self._ends, at - hangs), len(self._ends) - 1)
         source, target = self._stretches[index]
@@ -183,7 +183,7 @@ class _Placer:
         return None if word == part else word
 
     def _in_copied_word(self, part: Span, index: int) -> Span | None:
-        """Its own characters, if the translation repeats the word that they are in."""
+        """The span of the same characters in the translation, if that repeats their word."""
         source, target = self._stretches[index]
         if not (word := self._word_around(part, source)):
             return None
@@ -236,14 +236,14 @@ class _Placer:
         return Span(at, at + size)
 
     def _translation_of(self, word: Span, index: int) -> Span | None:
-        """The word of the translation that attends most to it."""
+        """The word of the translation that attends most to this source word."""
         words = self._aligned(index)
         inside = np.array([word.start <= a and b <= word.end for a, b in words.source])
         drawn = zip((words.shares @ inside).tolist(), words.target, strict=True)
         return max((d for d in drawn if self._target[d[1].start].isalnum()), default=(0, None))[1]
 
     def _copy_of(self, inner: str, source: Span, target: Span) -> Span | None:
-        """Where text that stands once in the source stands, as a word, once in the translation."""
+        """Where `inner` is in the translation, if it occurs exactly once on each side."""
         pattern = re.compile(
             rf"(?<!\w){re.escape(inner)}(?!\w)" if inner[0].isalnum() else re.escape(inner)
         )
@@ -258,7 +258,7 @@ class _Placer:
         return _Words([], [], np.zeros((0, 0), np.float32))
 
     def align(self, model: Model) -> Job[None]:
-        """A few at a time, so that a long text does not hold up its batch."""
+        """Aligns a few stretches at a time, so that a long text does not hold up its batch."""
         unaligned, self.unaligned = sorted(self.unaligned), set()
         for at in range(0, len(unaligned), _ALIGNED_AT_ONCE):
             yield from self._align(model, unaligned[at : at + _ALIGNED_AT_ONCE])
@@ -290,7 +290,7 @@ class _Placer:
 
 
 def _word_length(text: str) -> int:
-    """Of the word that the text begins with."""
+    """The length of the word that the text begins with."""
     letters = _LETTERS.match(text)
     return letters.end() if letters else 0
 
@@ -302,7 +302,7 @@ def _delimited(word: str) -> str:
 
 
 def _words(text: str, cuts: Sequence[int]) -> list[Span]:
-    """A protected span is one word, so that no tag lands inside it."""
+    """The text's words, split at `cuts`. A protected span is one word, so no tag lands in it."""
     words, at = [], 0
     for start, end, _ in [*protected_spans(text), (len(text), len(text), "")]:
         for a, b in itertools.pairwise([at, *(cut for cut in cuts if at < cut < start), start]):
@@ -313,7 +313,7 @@ def _words(text: str, cuts: Sequence[int]) -> list[Span]:
 
 
 def _overlapping(taken: list[Span], span: Span) -> Span | None:
-    """`taken` is sorted, and its spans are apart."""
+    """The span in `taken` that overlaps this one. `taken` is sorted, and has no overlaps."""
     at = bisect.bisect_right(taken, span.start, key=lambda other: other.end)
     return taken[at] if at < len(taken) and taken[at].start < span.end else None
 

@@ -29,20 +29,20 @@ from dragoman.text.address import Formality, address_of, other
 from dragoman.text.tokenizer import SPACE_MARK
 
 FEATURES = (*Evidence._fields, "commonness", "begins_word", "is_sign", "is_end", "bias")
-_SAMPLE = 1000  # Units, from which it is told how common a token is in the memory.
+_SAMPLE = 1000  # How many units are read to estimate how common a token is in the memory.
 # The share of a sentence's words that a memory has to know: with a near match, and without one.
 _LEAST_KNOWN, _WELL_KNOWN = 0.15, 0.6
 _GAP = 1.2  # A guide often favours a word that only pays off a few tokens later.
-_CERTAIN = 0.6  # That a word is rendered as the memory has it.
-_SHORT = 0.85  # Of the length that the nearest match suggests.
+_CERTAIN = 0.6  # The certainty above which a word is expected to have the memory's translation.
+_SHORT = 0.85  # A translation is short below this share of the length that its match suggests.
 _LEAST_WEIGHT = 0.4
-_RARE_WORD = (-5, 1, 0, 0, 1)  # The last features.
+_RARE_WORD = (-5, 1, 0, 0, 1)  # The last five features, as they are for a rare word.
 _CACHED = 1 << 14
 _ADAPTERS_LOCK = threading.Lock()
 
 
 class Places(NamedTuple):
-    """Of the tokens in all the examples' translations."""
+    """The tokens of all the examples' translations, each with its context and features."""
 
     tokens: Ids
     before: Ids
@@ -72,7 +72,7 @@ class Adapter:
         self._kinds[vocabulary.end_id, 3:] = 1
 
     def examples(self, text: str, form: Formality | None = None) -> list[Example]:
-        """There are none if the memory is about something else."""
+        """The examples for a sentence. There are none if the memory is about something else."""
         known = self._examples.known(text)
         found = self._examples.of(text) if known >= _LEAST_KNOWN else []
         if known < _WELL_KNOWN and not any(each.is_near for each in found):
@@ -109,7 +109,7 @@ class Adapter:
     def missing(self, text: str, translation: str, examples: Sequence[Example]) -> set[str]:
         """The words that a near match lacks, and that the translation seems to lack with it.
 
-        The memory tells for a word that it renders steadily. For any other, only the length does.
+        The memory shows this for a word that it always translates alike. For others, length does.
         """
         if not (near := [each for each in examples if each.is_near]):
             return set()
@@ -123,9 +123,9 @@ class Adapter:
         return missing
 
     def copied(self, text: str, translation: str, examples: Sequence[Example]) -> list[Example]:
-        """Those whose very translation it is, although their source says something else."""
+        """The examples whose translation was copied, although their source says something else."""
         own, written = frozenset(prose_words(text)), prose_words(translation)
-        # Most lack its last word, which is quicker to see.
+        # Most examples lack the translation's last word, which is quicker to check.
         last = written[-1] if written else ""
         alike = (each for each in examples if each.is_near and last in each.target.casefold())
         same = (each for each in alike if prose_words(each.target) == written)
@@ -135,7 +135,7 @@ class Adapter:
         vocabulary, tokens = self._model.tokenizer.target, [START]
         for stretch in stretches:
             ids = vocabulary.encode(stretch.rstrip())
-            # What goes on inside a word has no space before it, whatever the vocabulary adds.
+            # A stretch that continues a word has no space before it, though `encode` adds one.
             is_glued = len(tokens) > 1 and not stretch.startswith(" ")
             tokens += [*ids[is_glued:], GAP]
         tokens[-1] = vocabulary.end_id
@@ -160,7 +160,7 @@ def guided(model: Model, settings: Settings, sentence: Prepared, is_steered: boo
     assert settings.memory
     text, usual = sentence.source.text, settings.search
     adapter = _adapter(model, settings.memory)
-    # A match in the other form still has its terms. It only must not work against a steered try.
+    # A match in the other form of address still helps with terms, but would fight a steered try.
     examples = adapter.examples(text, settings.formality if is_steered else None)
     if not (guide := adapter.guide(text, sentence.masked, examples)):
         return None
@@ -176,7 +176,7 @@ def _adapter(model: Model, memory: Memory) -> Adapter:
 
 
 def _factors(model: Model) -> _Factors:
-    """A model that has none of its own starts from those that were fitted to T5."""
+    """The model's fitted factors. A model that has none uses those that were fitted to T5."""
     stored = model.folder.fitted("adapt", fallback="t5")
     table = np.array([stored["factors"][name] for name in FEATURES], np.float32)
     return _Factors(stored["power"], stored["reuse"], table)

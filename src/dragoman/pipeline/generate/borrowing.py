@@ -18,7 +18,7 @@ from dragoman.text.protected import protected_spans
 _WORD = re.compile(r"[^\W\d_]{2,}|\d+")
 _REST_OF_WORD = re.compile(rf"[^\W{UNSPACED}]*")
 _ENDINGS = ".!?:…。！？：؟। \xa0\u202f"
-_SURER = 0.2  # By so much more a stem has to go with one of the example's words, to be that one's.
+_SURER = 0.2  # A stem belongs to an example's word if its share there is higher by this margin.
 _CACHED = 1 << 14
 
 
@@ -26,7 +26,7 @@ class _Fact(NamedTuple):
     start: int
     end: int
     kind: Literal["span", "word", "negation", "unwritable"]
-    """A word is a number, or a name that the translation copied."""
+    """A `word` is a number, or a name that the translation copied."""
 
 
 class _Facts(NamedTuple):
@@ -39,13 +39,13 @@ class Borrower(NamedTuple):
     """The sentence that is to be translated."""
 
     words: frozenset[str]
-    """With its numbers."""
+    """The sentence's words and numbers."""
     denies: bool
     ending: str
     stand_ins: Mapping[str, str]
-    """By the span that each hides."""
+    """The stand-ins, keyed by the span that each hides."""
     stems: Mapping[str, float]
-    """Of its words' translations in the memory."""
+    """The stems of its words' translations in the memory, each with its share."""
 
 
 class Borrowing:
@@ -55,7 +55,7 @@ class Borrowing:
         self._is_name = lru_cache(_CACHED)(self._has_a_capital)
 
     def borrower(self, text: str, hidden: Mapping[str, str]) -> Borrower:
-        """`hidden` are its spans, by their stand-ins."""
+        """`hidden` has the sentence's protected spans, keyed by their stand-ins."""
         own = frozenset([*words(text), *re.findall(r"\d+", text)])
         return Borrower(
             own,
@@ -66,7 +66,7 @@ class Borrowing:
         )
 
     def stretches(self, example: Example, sentence: Borrower) -> list[str]:
-        """What may be taken of its target. Something was left out between each two."""
+        """The usable parts of an example's target. Something was left out between each two."""
         source, target, whole = example.source, example.target, example.evidence.contained
         facts, translated = self._facts(source, target)
         changes: list[tuple[int, int, str | None]] = []
@@ -77,7 +77,7 @@ class Borrowing:
             elif not (sentence.denies or whole if kind == "negation" else _has(sentence, text)):
                 changes.append((start, end, None))
         if any(not _has(sentence, word) and self._is_name(word, "source") for word in translated):
-            # Any name in the target may be that one's translation. Without case, any word may.
+            # Any name in the target may translate that name. In a caseless script, any word may.
             if target.lower() == target.upper():
                 return []
             changes += [(*span, None) for span in self._names(target, sentence)]
@@ -95,7 +95,7 @@ class Borrowing:
         return stretches
 
     def _of_other_words(self, example: Example, sentence: Borrower) -> Iterator[tuple[int, int]]:
-        """Where a match says "minimum" and the sentence "maximum"."""
+        """Spans that translate words which only the example has: "minimum" for our "maximum"."""
         own, folded = sentence.stems, example.target.lower()
         others = self._stems(example.words - sentence.words)
         for stem, share in others.items() if len(folded) == len(example.target) else ():
@@ -134,7 +134,7 @@ class Borrowing:
         return _Facts(facts, sorted(word for word in given - copied if word[0].isupper()))
 
     def _has_a_capital(self, word: str, side: Literal["source", "target"]) -> bool:
-        """Whether it has one wherever it stands, as far as the vocabulary can tell."""
+        """Whether the word is always capitalised, as far as the vocabulary can tell."""
         model = self._model
         language, vocabulary = getattr(model, side), getattr(model.tokenizer, side)
         return word[0].isupper() and not usual_case(word.upper(), language, vocabulary).islower()

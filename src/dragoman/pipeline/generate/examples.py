@@ -15,7 +15,7 @@ _NEAR = 6
 _NEAR_RECALL = 0.35
 _RARE_WORDS, _FOR_EACH_WORD = 8, 2
 _RARE_PAIRS = 3
-_FREQUENT, _FEW = 0.03, 12  # A share of the units, and a number.
+_FREQUENT, _FEW = 0.03, 12  # A word is frequent if it is in over this share and number of units.
 _SHORTEST_RARE = 3  # Bytes.
 _LONGEST = 400  # Characters. A longer unit is a paragraph, and says little about one sentence.
 _CACHED = 1 << 14
@@ -31,14 +31,14 @@ class Evidence(NamedTuple):
     recall: float
     """The share of the sentence's words that the unit has."""
     contained: float
-    """1 if the sentence has all of them."""
+    """1 if the sentence has all of the unit's words, and otherwise 0."""
     behind_best: float
     length: float
-    # The rest are of the sentence, and tell whether the memory is about its subject.
+    # The other fields describe the sentence, and tell whether the memory is about its subject.
     best_similarity: float
     best_recall: float
     known: float
-    """The share of its words that any unit has."""
+    """The share of the sentence's words that any unit has."""
     sentence_length: float
 
 
@@ -50,7 +50,7 @@ class Example(NamedTuple):
 
     @property
     def is_near(self) -> bool:
-        """Whether it is enough like the sentence to be taken for it."""
+        """Whether its source is so like the sentence that a model could confuse the two."""
         return self.evidence.recall >= _NEAR_RECALL
 
 
@@ -118,14 +118,14 @@ class Examples:
         ]
 
     def _inverse_frequency(self, word: str) -> float:
-        """Above 0, even in a memory of one unit."""
+        """A word's rarity. It is above 0, even in a memory of one unit."""
         return math.log((len(self._memory) + 2) / (self._memory.frequency(word) + 1))
 
     def _with_words(self, wanted: tuple[str, ...], count: int) -> list[tuple[str, str]]:
         return [unit[:2] for unit in self._memory.with_words(wanted, count)]
 
     def _weigh(self, text: str) -> tuple[frozenset[str], float]:
-        """Its words, and the sum of their rarities."""
+        """The text's distinct words, and the sum of their rarities."""
         distinct = frozenset(prose_words(text))
         return distinct, math.fsum(map(self._rarity, distinct)) or 1.0
 

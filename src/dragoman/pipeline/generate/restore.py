@@ -60,7 +60,7 @@ def _repaired(
     text = model.target_text([vocabulary.unknown_id if i in doubtful else i for i in tokens], _MARK)
     if text.count(_MARK) > _MAX_REPAIRS:
         return None
-    legible = text  # With the spelling that the model knows for each letter that was chosen.
+    legible = text  # The text with each chosen letter in a spelling that the model knows.
     while _MARK in text:
         before, _, after = legible.partition(_MARK)
         rest_of_word = after.partition(" ")[0].partition(_MARK)[0]

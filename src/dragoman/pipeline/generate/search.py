@@ -23,12 +23,12 @@ class Steering(NamedTuple):
     """Leads a search to a form of address."""
 
     example: tuple[str, str]
-    """It is shown as the sentence before."""
+    """A sentence and its translation, which the model is shown as the preceding sentence."""
     rank: Callable[[str], tuple[bool, ...]]
     """Orders the hypotheses by their text, before their score does."""
     banned: tuple[int, ...] = ()
     free: int = 0
-    """So many first tokens are exempt from the ban."""
+    """How many tokens at the start are exempt from the ban."""
     wide: bool = False
 
 
@@ -50,7 +50,7 @@ class Searched(NamedTuple):
     """The tokens that were forced, and are no part of the translation."""
     hypotheses: list[Hypothesis]
     is_guided: bool = False
-    """If so, the log-probabilities are not the model's own."""
+    """Whether a guide was used. If so, the log-probabilities are not the model's own."""
 
 
 def search(
@@ -69,7 +69,7 @@ def search(
         if constraint.tokens[: len(opening)] == opening:
             opening = constraint.tokens
         constraint = None
-    # The opening is of the translation, which follows the prefix.
+    # The opening belongs to the translation, so it follows the prefix.
     if forced := (*prefix, *opening[len(model.forced_ids) :]):
         constraint = both(Prefix(forced), constraint)
     if prefix:
@@ -114,7 +114,7 @@ def _steered(
 def forced_log_prob(
     model: Model, source: Sequence[int], tokens: Sequence[int], shortlist: bool
 ) -> Job[float]:
-    """Of an output that begins with these tokens, or with the end token is them."""
+    """The log-probability of an output that begins with these tokens, which may include the end."""
     tokens = tokens[: model.config.spec.longest]
     options = SearchOptions(beam=1, max_length=len(tokens), shortlist=shortlist)
     [forced] = yield Request(source, options, Prefix(tuple(tokens)), given=len(model.forced_ids))

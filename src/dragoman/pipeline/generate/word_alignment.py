@@ -39,7 +39,7 @@ def alignment_layer(config: ModelConfig) -> int:
 
 
 def align(model: Model, pairs: Sequence[WordPair]) -> Job[list[Floats]]:
-    """For each, [target words, source words]: how a target word's attention is shared out."""
+    """For each pair, [target words, source words]: how each target word's attention is shared."""
     ids = [TokenPair(model.source_ids(p.source), model.target_ids(p.target)[:-1]) for p in pairs]
     if model.can.aligns:
         tables = yield Alignment(ids)

@@ -1,6 +1,6 @@
 """Forces the beginning that a person has kept of a translation, and one more token after it.
 
-The beginning comes as it was shown, so it is first put back into the form that the model writes.
+The beginning arrives as the person saw it, so it is first put into the form the model writes.
 The rest of the sentence then takes the usual way, with all its checks.
 """
 
@@ -27,12 +27,12 @@ class Opening(NamedTuple):
     token: int
 
     def ids(self, model: Model, masked: Masked) -> tuple[int, ...]:
-        """Each try may have other stand-ins."""
+        """The ids to force. They depend on `masked`, since each try may have other stand-ins."""
         return (*_ids(model, masked, self.text), self.token)
 
 
 def without_markup(beginning: Beginning, literal: Inline[str]) -> Beginning:
-    """As the source is once its markup is read: pairs of tags are gone, and others are atoms."""
+    """Reads a beginning's markup like the source's: pairs of tags go, and others become atoms."""
     text = beginning.text
     for character in MARKUP.findall(literal.marked.text):
         for part in literal.parts(Marked(character)):
@@ -45,7 +45,7 @@ def without_markup(beginning: Beginning, literal: Inline[str]) -> Beginning:
 
 
 def unstyled(beginning: Beginning, source: Normalised, model: Model) -> Beginning:
-    """Without the capitals and the spellings that `restyle` took from the source."""
+    """The beginning without the capitals and spellings that `restyle` took from the source."""
     text = beginning.text
     if source.in_capitals or source.stressed:
         outline = blotted(text)
@@ -66,7 +66,7 @@ def unstyled(beginning: Beginning, source: Normalised, model: Model) -> Beginnin
 def opening(
     model: Model, masked: Masked, beginning: Beginning, usual: SearchOptions
 ) -> Job[Opening | None]:
-    """None if the output would end there, or the beginning is too long to be a translation."""
+    """Finds the token after a beginning. None if the output would end there, or is too long."""
     source, kept = model.source_ids(masked.text), _ids(model, masked, beginning.text)
     if len(kept) >= model.within_positions(usual, len(source)).length_limit(len(source)):
         return None

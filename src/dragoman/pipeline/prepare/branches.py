@@ -13,7 +13,7 @@ class Branch(NamedTuple):
     argument: str
     """The placeholder that stands in the frame for the whole plural or select."""
     span: Span
-    """Within that argument's text."""
+    """Where the branch stands in that argument's text."""
     text: str
     is_plural: bool
     number: int | None
@@ -40,7 +40,7 @@ class Message(NamedTuple):
 
 
 def split_message(text: str, spans: Sequence[Protected], target: str) -> Message:
-    """`spans` are the text's protected ones, and `target` is the language."""
+    """`spans` are the text's protected spans, and `target` is the target language."""
     frame, at, arguments, branches = "", 0, dict[str, str](), list[Branch]()
     for start, end, _ in spans:
         if icu_branches(whole := text[start:end]):

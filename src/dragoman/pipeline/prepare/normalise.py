@@ -36,14 +36,14 @@ _REPEATED = re.compile(
 _HINT = re.compile(r"[^ -~]|[A-Z]{2}|([a-zA-Z])\1{3}")
 # A unit after its number, the s of GPUs, and ß.
 _SMALL_AMONG_CAPITALS = re.compile(r"(?<=\d) ?[^\W\d]{1,3}\b(?<![A-Z]{2})|(?<=[A-Z]{2})s\b|ß")
-_MOST_PIECES = 2  # A word that is cut into more is not one that the model knows.
+_MOST_PIECES = 2  # A word that is cut into more pieces is not one that the model knows.
 
 
 class Repetition(NamedTuple):
     span: Span
-    """Of the words that are shown once."""
+    """Where the repeated words stand in the normalised text, which has them only once."""
     gaps: list[str]
-    """Before each repeat."""
+    """The separator before each repetition."""
     in_capitals: bool
 
 
@@ -84,7 +84,7 @@ def normalise(text: str, model: Model, glossary: Glossary | None) -> Normalised:
 
 
 def _without_title_case(text: str, model: Model, glossary: Glossary | None) -> str:
-    """A Label Like This. Two words, or any that is not a common one, may well be a name."""
+    """Lowers A Label Like This. Two words, or any uncommon word, may be a name, and so stay."""
     first, *rest = text.split(" ")
     if len(rest) < 2 or not all(word.istitle() or len(word) < 4 for word in rest):
         return text
@@ -138,7 +138,7 @@ def _prefers_plain(character: str, model: Model) -> bool:
 
 
 def _bare(word: str) -> str:
-    """Without the quotes and stops around it."""
+    """The word without the quotes and stops around it."""
     return word.strip(f"{TYPOGRAPHIC_QUOTES}\"'‘’‹›.,;:!?()… \u00a0\u202f")
 
 
@@ -202,7 +202,7 @@ def usual_case(word: str, language: str | None, vocabulary: Vocabulary) -> str:
 
 
 def _stressed(text: str, words: Sequence[re.Match[str]], model: Model) -> set[int]:
-    """Tells NEVER from NASA. In doubt a word stays, since POST or ENTER may be a name."""
+    """The indices of stressed words: NEVER, not NASA. Doubtful ones like POST may be names."""
     upper = {i for i, word in enumerate(words) if _is_upper(word[0]) and len(word[0]) > 1}
     if not upper:
         return set()

@@ -12,7 +12,7 @@ from dragoman.pipeline.records import Sentence
 from dragoman.pipeline.settings import Settings
 from dragoman.text.marked import Beginning
 
-_MAX_NESTING = 4  # Of ICU branches.
+_MAX_NESTING = 4  # The most levels of nested ICU branches that are translated.
 _NO_WAY_ON = "no translation goes on from that beginning, so the source is kept"
 
 
@@ -28,12 +28,12 @@ class Part(NamedTuple):
     nesting: int = 0
     halvings: int = 0
     is_repair: bool = False
-    """Whether a repair sends it round again. It was then normalised already."""
+    """Whether a repair is translating it again, in which case it is normalised already."""
 
 
 class Prepared(NamedTuple):
     text: str
-    """As it was given."""
+    """The text as it was given."""
     part: Part
     normalised: Normalised | None
     message: Message | None

@@ -12,7 +12,7 @@ from dragoman.text.marked import ATOMS, MARKUP
 from dragoman.text.protected import Protected, protected_spans, without_spans
 
 _UNSPACED_FROM = "\u0e00"  # Later scripts may have no spaces, so no word can be made out there.
-_CURRENCIES = "€£$"  # One that the model knows stands in for another, and the amount stays in view.
+_CURRENCIES = "€£$"  # A sign that the model knows stands in for another, so the amount shows.
 _QUOTES = '"“”„«»「」'
 _ATTACHED = re.compile(r"\d+(?:[.,]\d+)*|[A-Za-z]{1,2}(?![^\W\d])")
 
@@ -21,9 +21,9 @@ _ATTACHED = re.compile(r"\d+(?:[.,]\d+)*|[A-Za-z]{1,2}(?![^\W\d])")
 class Masked:
     text: str
     hidden: dict[str, str]
-    """By stand-in, in the source's order."""
+    """The hidden spans, keyed by their stand-ins, in the source's order."""
     ending: str | None = None
-    """The source's last marks, if the text was given a frame of other marks."""
+    """The source's final punctuation, if a retry has given the text other punctuation."""
 
     def unframed(self, output: str) -> str:
         if self.ending is None:
@@ -33,7 +33,7 @@ class Masked:
     def places(self, output: str) -> list[re.Match[str]]:
         if not self.hidden:
             return []
-        # Digits must not run on. Letters may, as in a compound or with an ending.
+        # A stand-in must not touch a digit. It may touch letters, as in a compound or an ending.
         apart = (rf"(?<!\d){s}(?!\d)" if s.isalnum() else re.escape(s) for s in self.hidden)
         return list(re.finditer("|".join(apart), output))
 
@@ -84,7 +84,7 @@ class Source:
         return cls(text, spans, free, number)
 
     def prose(self) -> str:
-        """What is left without the spans."""
+        """The text without its protected spans."""
         return without_spans(self.text, self.spans)
 
     def mask(self, model: Model, strict: bool) -> Masked:
@@ -166,7 +166,7 @@ def _widened(text: str, span: Protected) -> Protected:
 
 
 def _merged(text: str, spans: Sequence[Protected]) -> list[Protected]:
-    """Joins those that overlap or touch, and the parts of a name."""
+    """Merges spans that overlap or touch, and the parts of a name."""
     merged: list[Protected] = []
     for span in sorted(spans):
         last = merged[-1] if merged else None

@@ -17,7 +17,7 @@ def recall(memory: Memory | None, text: Marked) -> Exact | None:
 
 
 def recalled(memory: Memory | None, text: Marked, model: Model) -> Sentence | None:
-    """The same, with a warning if a program could not fill it in as it does the source."""
+    """The exact match as a record, with a warning if its placeholders or tags are wrong."""
     if not (found := recall(memory, text)):
         return None
     source, target, _, _ = unmarked(text.text, found.target)

@@ -26,7 +26,7 @@ def halves_before_retries(text: str, first: Attempt) -> bool:
 
 
 def is_worth_retries(text: str, first: Attempt) -> bool:
-    """Nor do they bring back a long sentence's bracket."""
+    """Retries seldom bring back a long sentence's lost bracket or quotation mark."""
     only_pairing = {each.kind for each in first.findings} == {"pairing"}
     return not (len(text) > _LONG and only_pairing and first.faults == {Fault.RULE})
 
@@ -35,12 +35,12 @@ def halves_after_retries(text: str, first: Attempt, best: Attempt) -> bool:
     # Where the whole sentence derails the model, its halves may also get a term right.
     omits = any(each.kind == "omission" for each in best.findings)
     derailed = not best.is_usable or (Fault.TERM in best.faults and not first.is_usable)
-    # A scrap of a clause only invites more invention.
+    # Half of a short sentence only invites more invention.
     return (derailed or omits) and (Fault.INVENTED not in first.faults or len(text) > _SHORT)
 
 
 def with_warnings(text: str, first: Attempt, best: Attempt) -> list[Sentence]:
-    """The best attempt's versions, or the source if even those are of no use."""
+    """The best attempt's versions with warnings, or the source if that attempt is unusable."""
     if best.is_usable:
         said = (*_warnings(best), *best.versions[0].warnings)
         return [replace(best.versions[0], warnings=said), *best.versions[1:]]

@@ -30,7 +30,7 @@ _LEAST_RATIO, _MOST_RATIO, _SLACK = 0.8, 1.2, 2
 
 @dataclass(frozen=True)
 class _Judge:
-    """Of the translations of one sentence."""
+    """Judges the form of address in the translations of one sentence."""
 
     address: Address
     addressee: Addressee
@@ -64,7 +64,7 @@ class _Judge:
         return self.form in shown.sure | shown.possible or self.keeps_plural
 
     def rank(self, text: str) -> tuple[bool, bool]:
-        """The least is the best."""
+        """A key for sorting translations, best first."""
         return self.is_wrong(text), not self.shows_form(text)
 
     def _prose(self, text: str) -> str:
@@ -98,13 +98,13 @@ class AskedForm:
         best, *others = steered
         if any(self._judge.rank(best.text)) or not _is_as_sound(self._judge.address, best, first):
             return []
-        # The model's doubt is not measured after an example, and is of the sentence.
+        # Confidence is not measured after an example, so the first try's doubt carries over.
         if UNSURE in first.warnings and not best.warnings:
             best = replace(best, warnings=(UNSURE,))
         return self._sifted([_capitalised_like(first, each) for each in (best, *others)])
 
     def as_it_is(self, versions: Sequence[Sentence]) -> list[Sentence]:
-        """For when no try was accepted. A wrong form gets a warning."""
+        """The versions to keep when no steered try was accepted. A wrong form gets a warning."""
         first, *others = versions
         if self._judge.is_wrong(first.text):
             warning = f"the translation is not in the {self._judge.form} form of address"
@@ -116,7 +116,7 @@ class AskedForm:
 
 
 def _rewritten(model: Model, judge: _Judge, source: str, version: Sentence) -> Job[Sentence]:
-    """As it was, unless the rules mend all of it and break nothing."""
+    """The version as the rules rewrite it, if they mend all of it and break nothing."""
     if judge.addressee.several or not judge.is_wrong(version.text):
         return version
     fixed = judge.fixed(version.text)

@@ -19,7 +19,7 @@ def unless_misled(
     copied = adapter.copied(text, first.versions[0].text, examples)
     if not missing and not copied:
         return first
-    # It may have followed a match too far, so those that could have misled it are left out.
+    # It may have followed a match too far, so the matches that could mislead are left out.
     lacked = missing or {*prose_words(text)}
     safe = [each for each in examples if not each.is_near or lacked <= each.words]
     guide = adapter.guide(text, masked, [each for each in safe if each not in copied])

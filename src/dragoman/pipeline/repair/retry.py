@@ -17,7 +17,7 @@ _DERAILED = {Fault.INVENTED, Fault.RUNAWAY, Fault.COPIED}
 
 
 def retry(attempts: Attempts, plain: Masked, first: Attempt) -> Job[Attempt]:
-    """The best of all tries, which end at the first with no fault. `first` was made on `plain`."""
+    """Tries until one attempt has no fault, and returns the best. `first` was made on `plain`."""
     attempts, made, can = replace(attempts, first=first), [first], attempts.model.can
     ways = {
         _reworded: not can.follows_instructions,
@@ -38,7 +38,7 @@ def retry(attempts: Attempts, plain: Masked, first: Attempt) -> Job[Attempt]:
 
 
 def _reworded(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
-    """A model derails on the very look of a sentence, so another look may keep it on track."""
+    """A sentence's punctuation alone can derail a model, so this tries other punctuation."""
     new: list[Attempt] = []
     for text, ending in _looks(plain.text) if made[0].faults & _DERAILED else ():
         new.append((yield from attempts.make(replace(plain, text=text, ending=ending))))
@@ -48,7 +48,7 @@ def _reworded(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[lis
 
 
 def _looks(text: str) -> Iterator[tuple[str, str]]:
-    """Without its stop, as an item, a quotation and a label. Each with the source's ending."""
+    """The text with no stop, as an item, a quotation and a label, each with the source's ending."""
     bare = text.rstrip(".!?。！？")
     ending = text[len(bare) :]
     if not bare[:1].isalnum() or not bare[-1].isalnum():
@@ -61,7 +61,7 @@ def _looks(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _strict(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
-    """With other stand-ins, the terms written into the source, and no pruning."""
+    """Tries with other stand-ins, the terms written into the source, and no pruning."""
     strict = attempts.source.mask(attempts.model, strict=True)
     new = yield from _unpruned(attempts, strict, made[0].faults)
     if (
@@ -91,7 +91,7 @@ def _with_terms_placed(
 def _with_phrases_forced(
     attempts: Attempts, plain: Masked, made: list[Attempt]
 ) -> Job[list[Attempt]]:
-    """Search has to write the stand-ins, and the numbers and terms that the last try lost."""
+    """Forces the stand-ins, and the numbers and terms that the last try lost."""
     if not made[-1].faults & {Fault.SPAN, Fault.NUMBER, Fault.TERM}:
         return []
     model, last = attempts.model, made[-1].versions[0].text

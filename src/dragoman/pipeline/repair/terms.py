@@ -16,7 +16,7 @@ _OWN = 4.0  # The log-probability by which another article has to beat the model
 
 
 def inflected(model: Model, source: Source, masked: str, output: str) -> Job[Source]:
-    """With each term that `output` lacks, or has in the wrong number, in the source's number.
+    """Gives the source's grammatical number to each term that `output` lacks or has in another.
 
     The language's endings give the forms that are possible, and the model says which is a word.
     `masked` is the sentence with its stand-ins, and `output` the model's free translation of it.
@@ -82,7 +82,7 @@ def agreeing_start(model: Model, source: Source, output: str) -> Job[str | None]
 def _with_article(model: Model, source: Source, output: str, place: Span, term: str) -> Job[str]:
     """`output` up to the place, and the term. A determiner before it takes the form that fits."""
     grammar, before = grammar_of(model.target), output[: place.start]
-    # Only the word after it shows that the term stays as it is, and does not follow "les".
+    # Scoring the next word too shows the term's own number, so a singular cannot follow "les".
     after = " ".join(output[place.end :].split(" ")[:2])
     start, forms = grammar.determiner(before)
     scores = {}
@@ -94,7 +94,7 @@ def _with_article(model: Model, source: Source, output: str, place: Span, term: 
 
 
 def _likeliest(model: Model, source: Source, scores: dict[str, float], after: str) -> Job[str]:
-    """The model is asked twice: with the source's word before its eyes, and with the term."""
+    """The likeliest start. Each is scored on the plain source, and on one with the term in it."""
     sources = [model.source_ids(source.mask(model, strict).text) for strict in (False, True)]
     for start in scores:
         ids = model.target_ids(start + after)[:-1]

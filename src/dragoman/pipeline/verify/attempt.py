@@ -32,7 +32,7 @@ class Attempt(NamedTuple):
     """The faults of the best version. The fields below also describe that version."""
     findings: list[Finding]
     output: str
-    """With its stand-ins."""
+    """The model's text, which still has its stand-ins."""
 
     @property
     def is_usable(self) -> bool:
@@ -52,11 +52,11 @@ class Attempts:
     settings: Settings
     source: Source
     steering: Steering | None = None
-    """It holds for the retries too."""
+    """The steering towards a form of address, which holds for the retries too."""
     first: Attempt | None = None
-    """For retries. Each of those takes the hypothesis with the fewest faults."""
+    """The first attempt, if these are retries. A retry takes the hypothesis with fewest faults."""
     opening: Opening | None = None
-    """Every try begins with it."""
+    """The beginning that a person has chosen, which every try is forced to write."""
 
     def make(
         self,
@@ -112,7 +112,7 @@ class Attempts:
             found.add(Fault.UNKNOWN)
         if self.first and left_untranslated(self.source, output, self._translated_before()):
             found.add(Fault.COPIED)
-        # A limit that the caller set is the caller's to hit. Ours means that it ran away.
+        # Hitting the caller's length limit is no fault. Hitting ours means that it ran away.
         if not hypothesis.ended and not usual.max_length:
             found.add(Fault.RUNAWAY)
         elif not hypothesis.ended and len(masked.places(output)) == len(masked.hidden):

@@ -11,7 +11,7 @@ _NO_SOURCE = "."
 
 
 def confidence(searched: Searched, hypothesis: Hypothesis) -> float:
-    """The mean log-probability of its tokens, whatever the length penalty."""
+    """The mean log-probability of the hypothesis's tokens, whatever the length penalty."""
     return hypothesis.log_prob / (len(hypothesis.tokens) - len(searched.prefix) + 1)
 
 
@@ -25,7 +25,7 @@ def attribution(
         return forced_log_prob(model, source, [*model.forced_ids, *own], shortlist)
 
     with_source = hypothesis.log_prob
-    # It may cover earlier sentences too, or owe something to a memory.
+    # The search's own figure may cover earlier sentences too, or owe something to a memory.
     if len(searched.prefix) > len(model.forced_ids) or searched.is_guided:
         with_source = yield from given(model.source_ids(text))
     return (with_source - (yield from given(model.source_ids(_NO_SOURCE)))) / len(own)

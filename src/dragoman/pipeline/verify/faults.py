@@ -130,7 +130,7 @@ def left_untranslated(source: Source, output: str, earlier: str = "") -> bool:
 
 
 def _stand_ins_hold(masked: Masked, output: str) -> bool:
-    """Each is there once, and placeholders that are filled in order, such as %s, keep theirs."""
+    """Whether each stand-in is there once, and those for placeholders like %s are in order."""
     found = [place[0] for place in masked.places(output)]
     if sorted(found) != sorted(masked.hidden):
         return False
