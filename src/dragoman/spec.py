@@ -157,9 +157,10 @@ def tensor_shapes(spec: TransformerSpec) -> dict[str, tuple[int, ...]]:
             shapes[f"{name}.bias"] = (d_model,)
 
     is_recurrent = spec.decoder_history == "ssru"
+    own_attention = [] if is_recurrent else ["self_attention"]
     for stack, layers, attentions in (
         ("encoder", spec.encoder_layers, ["self_attention"]),
-        ("decoder", spec.decoder_layers, ["self_attention", "cross_attention"][is_recurrent:]),
+        ("decoder", spec.decoder_layers, [*own_attention, "cross_attention"]),
     ):
         if not layers:
             continue
@@ -197,8 +198,8 @@ def sinusoids(positions: int, d_model: int) -> NDArray[np.float32]:
 def position_table(spec: TransformerSpec, length: int) -> NDArray[np.float32]:
     """[length, d_model]: the spec's own sinusoids."""
     half = spec.d_model // 2
-    first = 2 * (spec.positions == "shifted")
-    span = half - (spec.positions in ("marian", "shifted"))
+    first = 2 if spec.positions == "shifted" else 0
+    span = half - 1 if spec.positions in ("marian", "shifted") else half
     angles = np.arange(first, first + length)[:, None] / 1e4 ** (np.arange(half) / span)
     table = np.stack([np.sin(angles), np.cos(angles)], -1 if spec.positions == "interleaved" else 1)
     return table.reshape(length, -1).astype(np.float32)

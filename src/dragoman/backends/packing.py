@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +46,8 @@ def load_packed(folder: ModelFolder, trial: Callable[[_engine.Model], bool]) -> 
     passed = bool(sketch_rank(folder.config.spec)) and trial(model)
     seal = _seal(folder, memory, passed)
     try:
-        with staged(folder.path / PACKED) as temporary:
-            _write(temporary, memory, bytes([passed]), seal)
+        with staged(folder.path / PACKED) as temporary, temporary.open("wb") as written:
+            written.writelines([memory, bytes([passed]), seal])
     except OSError:  # A read-only folder costs the packing at each load.
         return Packed(model, passed, None)
     return Packed(model, passed, seal)
@@ -67,19 +66,10 @@ def map_packed(folder: ModelFolder, seal: bytes) -> Packed:
     return Packed(model, saved[size] == 1, seal)
 
 
-def _write(path: Path, *parts: memoryview | bytes) -> None:
-    with path.open("wb") as file:
-        file.writelines(parts)
-
-
 def _seal(folder: ModelFolder, memory: memoryview, passed: bool) -> bytes:
     weights = (folder.path / WEIGHTS).stat()
     made_from = (_LAYOUT, folder.config.spec, weights.st_size, weights.st_mtime_ns)
     return repr((made_from, passed, zlib.crc32(memory))).encode()
-
-
-def _round_up(n: int, multiple: int) -> int:
-    return -(-n // multiple) * multiple
 
 
 def _shape(folder: ModelFolder) -> _engine.Shape:
@@ -90,7 +80,7 @@ def _shape(folder: ModelFolder) -> _engine.Shape:
         d_model=spec.d_model,
         d_ff=spec.d_ff,
         heads=spec.heads,
-        d_k=_round_up(spec.d_k, _engine.LANES),
+        d_k=math.ceil(spec.d_k / _engine.LANES) * _engine.LANES,
         encoder_layers=spec.encoder_layers,
         decoder_layers=spec.decoder_layers,
         pre_norm=spec.norm_position == "pre",

@@ -119,8 +119,9 @@ class _Tracer:
         decoder = stack == "decoder"
         recurs = decoder and self._spec.decoder_history == "ssru"
         first = "recurrence" if recurs else "self_attention"
+        rest = ["cross_attention", "feed_forward"] if decoder else ["feed_forward"]
         for layer in range(self._spec.decoder_layers if decoder else self._spec.encoder_layers):
-            for name in (first, *["cross_attention"] * decoder, "feed_forward"):
+            for name in (first, *rest):
                 yield f"{stack}.layers.{layer}.{name}"
 
     def _embed(self, stack: str, ids: Sequence[int]) -> tuple[Floats, Floats]:

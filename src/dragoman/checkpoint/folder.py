@@ -143,13 +143,10 @@ class ModelFolder:
             tables = safetensors.numpy.load_file(file)
             if tables.keys() != {"first", "offsets", "ids"}:
                 raise ValueError("it lacks a table")
-            offsets, ids = (
-                tables[name].astype(np.int32, copy=False) for name in ("offsets", "ids")
-            )
-            found, spec = (
-                LexicalShortlist(int(tables["first"].item()), offsets, ids),
-                self.config.spec,
-            )
+            offsets = tables["offsets"].astype(np.int32, copy=False)
+            ids = tables["ids"].astype(np.int32, copy=False)
+            found = LexicalShortlist(int(tables["first"].item()), offsets, ids)
+            spec = self.config.spec
             found.check(spec.source_vocab_size or spec.vocab_size, spec.vocab_size)
             return found
 

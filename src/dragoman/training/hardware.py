@@ -75,9 +75,8 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
         )
     try:
         rank = distributed.get_rank() if processes > 1 else 0
-        yield Hardware(
-            chosen, torch.bfloat16 if narrow else torch.float32, threads, rank, processes
-        )
+        dtype = torch.bfloat16 if narrow else torch.float32
+        yield Hardware(chosen, dtype, threads, rank, processes)
     finally:
         torch.set_flush_denormal(False)
         torch.backends.mkldnn.enabled = True  # type: ignore[assignment]

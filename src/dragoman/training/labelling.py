@@ -51,7 +51,7 @@ class Labelling:
     def origin(self) -> Origin:
         return Origin(
             teacher=digest(*self.model.folder.weight_files()),
-            texts=[text.digest() for text in self.texts],
+            texts=[digest(text.file) for text in self.texts],
             languages=f"{self.model.source}-{self.model.target}",
             backwards=self.backwards,
         )
@@ -66,7 +66,7 @@ class Labelling:
         if (done := labels.parts() * PART_LINES) >= total:
             return
         name, left = self.model.folder.name, total - done
-        log.info("%s is labelling %s lines%s", name, f"{left:,}", " more" * bool(done))
+        log.info("%s is labelling %s lines%s", name, f"{left:,}", " more" if done else "")
         lines = ((line, text.is_tokenised) for text in self.texts for line in text.lines())
         label = self._trees if self.parses else self._translations
         by_line = label(itertools.islice(lines, done, None), Executor(compute))
@@ -90,7 +90,7 @@ class Labelling:
                     " ".join(sentence.text.split()),
                     sentence.score,
                     "; ".join(sentence.warnings)
-                    or "not translated" * (sentence.origin == "source"),
+                    or ("not translated" if sentence.origin == "source" else ""),
                 )
                 for sentence in done.translation.sentences
             ]

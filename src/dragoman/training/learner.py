@@ -29,11 +29,10 @@ class Learner:
         self._start_id = ids.start_id
         self._recipe = recipe
         self._on = on
-        self._objective: torch.nn.Module = Objective(
-            model, recipe.label_smoothing, recipe.consistency
-        )
         if recipe.reward_samples:
-            self._objective = RewardObjective(model, recipe, ids.end_id)
+            self._objective: torch.nn.Module = RewardObjective(model, recipe, ids.end_id)
+        else:
+            self._objective = Objective(model, recipe.label_smoothing, recipe.consistency)
         # Each pair goes through the model so many times in one pass.
         copies = 2 if recipe.consistency else 1 + recipe.reward_samples
         self._pass_tokens = max(1, recipe.pass_tokens // copies)

@@ -31,8 +31,7 @@ class Monitor:
         self._task = self._bar.add_task("training", total=1, left="")
 
     def __enter__(self) -> Self:
-        if not self._bar.disable:
-            self._bar.start()
+        self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:

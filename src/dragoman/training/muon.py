@@ -25,9 +25,8 @@ def orthogonalise(x: Tensor) -> Tensor:
     x, gram = x * bound.rsqrt(), gram / bound
     for i in range(_ITERATIONS):
         gram = x @ x.mT if i else gram
-        x = torch.baddbmm(
-            x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445
-        )
+        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        x = torch.baddbmm(x, polynomial, x, beta=3.4445)
     return x
 
 
@@ -45,9 +44,8 @@ class Muon(torch.optim.Optimizer):
         for matrix in group["params"]:
             if not (state := self.state[matrix]):
                 state["momentum"] = torch.zeros_like(matrix)
-            update = matrix.grad.lerp(
-                state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM), _MOMENTUM
-            )
+            momentum = state["momentum"].lerp_(matrix.grad, 1 - _MOMENTUM)
+            update = matrix.grad.lerp(momentum, _MOMENTUM)
             if matrix.shape[0] > matrix.shape[1]:
                 matrix, update = matrix.T, update.T
             alike[matrix.shape].append((matrix, update))

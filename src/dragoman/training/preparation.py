@@ -103,10 +103,8 @@ def _write_new(path: Path, plan: Plan, corpus: Cleaned) -> None:
     ids, size = vocabulary.LEARNED_IDS, plan.shape.vocab_size
     is_student = plan.shape.decoder_history == "ssru"
     if plan.task == "parse":
-        ids, tokenizer = (
-            replace(ids, kind="shaped_words"),
-            vocabulary.learn_for_parsing(corpus, size),
-        )
+        ids = replace(ids, kind="shaped_words")
+        tokenizer = vocabulary.learn_for_parsing(corpus, size)
     elif plan.architecture == "ffnn":
         ids, tokenizer = replace(ids, kind="words"), vocabulary.learn_words(corpus, size)
     else:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from dragoman.documents.pairs import SUFFIXES, suffix_of
 from dragoman.errors import InputError
-from dragoman.files import digest
 from dragoman.models.routing.detection import other_language
 from dragoman.research.parsing.treebank import read_trees
 from dragoman.text.lines import read_lines
@@ -45,9 +44,6 @@ class RawText:
             read = read_lines(self.file, self.encoding)
             lines = (tuple(part.split()) for line in read for part in line.split("\r"))
         return (" ".join(words) for words in lines if words)
-
-    def digest(self) -> str:
-        return digest(self.file)
 
     def check_language(self, code: str) -> None:
         """Refuses a text that is empty, or that is surely in another language for the most part."""

@@ -32,11 +32,10 @@ class LabelCounts:
 
     def __str__(self) -> str:
         unsure = self.sentences - self.faulty - self.kept
+        doubted = f" and {unsure:,} that it was unsure of" if unsure else ""
         return (
             f"{self.sentences:,} sentences labelled by a model, {self.kept:,} kept; dropped "
-            f"{self.faulty:,} with a fault"
-            + f" and {unsure:,} that it was unsure of"
-            * bool(unsure)
+            f"{self.faulty:,} with a fault{doubted}"
         )
 
 

@@ -60,10 +60,9 @@ class RunFolder:
             raise InputError(f"another process is training in {out}; wait, or stop it") from None
         try:
             with lock:
-                for leftover in [*out.glob(".*.partial"), *self.path.glob("**/.*.partial")]:
-                    remove(leftover)
-                for leftover in (out / LABELS).glob(".*.partial"):
-                    remove(leftover)
+                for pattern in (".*.partial", "run/**/.*.partial", f"{LABELS}/.*.partial"):
+                    for leftover in list(out.glob(pattern)):
+                        remove(leftover)
                 yield
         finally:
             if is_new and not self.is_prepared and not (out / LABELS).exists():

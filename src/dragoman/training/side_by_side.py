@@ -81,7 +81,7 @@ def _advice(setup: Setup, progress: Progress) -> str:
     if setup.counts.kept < _MUCH_TEXT:
         helps.append(f"more --text, since it had only {setup.counts.kept:,} sentences")
     helps.append("text like that which it is to work on")
-    steps = f", since it took only {progress.step:,} steps" * (progress.step < _MANY_STEPS)
+    steps = f", since it took only {progress.step:,} steps" if progress.step < _MANY_STEPS else ""
     helps += [f"a longer budget than {setup.plan.budget}{steps}", "a larger --preset"]
     return f"What would help: {'; '.join(helps)}."
 

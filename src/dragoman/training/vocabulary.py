@@ -73,9 +73,8 @@ def learn_words(corpus: Iterable[TextPair], size: int) -> Tokenizer:
     for pair in corpus:
         for count, side in zip(counts, pair, strict=True):
             count.update(WORD.findall(side))
-    return Tokenizer(
-        *(Words([*_CONTROL, *_commonest(c, size)], END_ID, UNKNOWN_ID) for c in counts)
-    )
+    source, target = (Words([*_CONTROL, *_commonest(c, size)], END_ID, UNKNOWN_ID) for c in counts)
+    return Tokenizer(source, target)
 
 
 def learn_for_parsing(treebank: Cleaned, size: int) -> Tokenizer:
@@ -122,13 +121,9 @@ def grow(
         added = [list(dict.fromkeys(missing[0] + missing[1]))] * 2
     else:
         added = missing
-    for name in tensors.keys() & {
-        "source_embedding.weight",
-        "target_embedding.weight",
-        "output.weight",
-        "output_bias",
-    }:
-        side = int(name != "source_embedding.weight")
+    tables = {"source_embedding.weight", "target_embedding.weight", "output.weight", "output_bias"}
+    for name in tensors.keys() & tables:
+        side = 0 if name == "source_embedding.weight" else 1
         tensors[name] = _with_rows(tensors[name], tokenizer[side], added[side])
     source, target = (
         side.with_pieces(new, size) if new else side

@@ -44,10 +44,11 @@ def write(folder: ModelFolder, out: Path) -> None:
     if spec.scale_output:
         model.decoder.scale_outputs = spec.d_model**-0.5
 
-    ids, (source, target) = folder.config.tokenizer, folder.tokenizer()
+    ids, tokenizer = folder.config.tokenizer, folder.tokenizer()
+    source, target = tokenizer
     # CTranslate2 has no list of ids that are never generated, so a bias keeps them out.
     bias = tensors.get("output_bias", np.zeros(spec.vocab_size, np.float32)).copy()
-    bias[[*ids.never_ids, *target.without_piece(spec.vocab_size)]] = -1e4
+    bias[folder.never_ids(tokenizer)] = -1e4
     model.decoder.projection.bias = bias
     model.register_source_vocabulary(_tokens(source, spec.source_vocab_size or spec.vocab_size))
     model.register_target_vocabulary(tokens := _tokens(target, spec.vocab_size))

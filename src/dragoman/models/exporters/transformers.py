@@ -52,7 +52,7 @@ def write(folder: ModelFolder, out: Path) -> None:
         "length_penalty": config.search.length_penalty,
         "early_stopping": config.search.early_stopping,
         "max_length": 512,
-        "suppress_tokens": [*ids.never_ids, *tokenizer.target.without_piece(spec.vocab_size)],
+        "suppress_tokens": folder.never_ids(tokenizer),
     }
     _write_json(out / "generation_config.json", generation)
 
@@ -108,7 +108,7 @@ def _t5_config(config: ModelConfig) -> dict[str, Any]:
         "num_heads": spec.heads,
         "num_layers": spec.encoder_layers,
         "num_decoder_layers": spec.decoder_layers,
-        "feed_forward_proj": "gated-" * spec.gated + activation,
+        "feed_forward_proj": f"gated-{activation}" if spec.gated else activation,
         "layer_norm_epsilon": spec.norm_epsilon,
         "relative_attention_num_buckets": spec.position_buckets,
         "relative_attention_max_distance": spec.max_distance,
@@ -123,8 +123,10 @@ def _write_marian_tokenizer(config: ModelConfig, tokenizer: Tokenizer, out: Path
     separate = tokenizer.source.pieces != tokenizer.target.pieces
     (out / "source.spm").write_bytes(tokenizer.source.model)
     (out / "target.spm").write_bytes(tokenizer.target.model)
-    tables = {"vocab.json": tokenizer.source, "target_vocab.json": tokenizer.target}
-    for file, side in list(tables.items())[: 1 + separate]:
+    tables = {"vocab.json": tokenizer.source}
+    if separate:
+        tables["target_vocab.json"] = tokenizer.target
+    for file, side in tables.items():
         _write_json(out / file, {piece: i for piece, i in side.ids.items() if piece})
     targets = {route.target for route in config.routes}
     settings = {

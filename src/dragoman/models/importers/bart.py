@@ -1,9 +1,11 @@
 """BART."""
 
+from dataclasses import replace
+
 from dragoman.boundary import Floats
-from dragoman.checkpoint.config import LanguagePair, ModelConfig, TokenizerConfig
+from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.models.importers import fairseq
-from dragoman.models.importers.source import Imported, Source
+from dragoman.models.importers.source import Imported, Source, special_ids
 from dragoman.text.byte_level import ByteLevelVocabulary
 from dragoman.text.tokenizer import Tokenizer
 
@@ -43,20 +45,15 @@ def read(source: Source) -> Imported:
     forces = generation.get("forced_bos_token_id") is not None
     if forces and vocabulary.ids.get(begin) != generation["forced_bos_token_id"]:
         raise source.refuse(f"its forced_bos_token_id is not that of {begin}")
+    tokenizer = Tokenizer(vocabulary, vocabulary)
+    start_id = setting("decoder_start_token_id", int, end_id)
+    ids = special_ids(tokenizer, start_id, never_ids=(setting("pad_token_id", int, 1),))
     config = ModelConfig(
         task="summarize",
         spec=spec,
-        tokenizer=TokenizerConfig(
-            kind="tokenizers",
-            start_id=setting("decoder_start_token_id", int, end_id),
-            end_id=end_id,
-            unknown_id=_UNKNOWN_ID,
-            source_end_id=end_id,
-            source_unknown_id=_UNKNOWN_ID,
-            never_ids=(setting("pad_token_id", int, 1),),
-        ),
-        routes=(LanguagePair(tag=begin, forced=begin * forces),),
+        tokenizer=replace(ids, kind="tokenizers"),
+        routes=(LanguagePair(tag=begin, forced=begin if forces else ""),),
         window=window,
         summary=source.summary(generation | {"prefix": ""}),
     )
-    return Imported(config, tensors, Tokenizer(vocabulary, vocabulary))
+    return Imported(config, tensors, tokenizer)

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from dragoman.checkpoint.config import LanguagePair, ModelConfig, TokenizerConfig
-from dragoman.models.importers.source import Imported, Source
+from dragoman.checkpoint.config import LanguagePair, ModelConfig
+from dragoman.models.importers.source import Imported, Source, special_ids
 from dragoman.spec import TransformerSpec
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
 
@@ -58,20 +58,15 @@ def read(source: Source) -> Imported:
         if len(pieces) > spec.vocab_size:
             raise ValueError("it has more pieces than the model has ids")
         vocabulary = Vocabulary(own.model, pieces, _END_ID, _UNKNOWN_ID)
+    tokenizer = Tokenizer(vocabulary, vocabulary)
     config = ModelConfig(
         task="encode",
         spec=spec,
-        tokenizer=TokenizerConfig(
-            start_id=_BEGIN_ID,
-            end_id=_END_ID,
-            unknown_id=_UNKNOWN_ID,
-            source_end_id=_END_ID,
-            source_unknown_id=_UNKNOWN_ID,
-        ),
+        tokenizer=special_ids(tokenizer, _BEGIN_ID, never_ids=()),
         routes=(LanguagePair(tag=_SPECIAL[_BEGIN_ID]),),
         window=spec.max_positions,
     )
-    return Imported(config, tensors, Tokenizer(vocabulary, vocabulary))
+    return Imported(config, tensors, tokenizer)
 
 
 def _spec(source: Source) -> TransformerSpec:

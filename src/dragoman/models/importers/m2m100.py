@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from dragoman.checkpoint.config import ModelConfig, TokenizerConfig
+from dragoman.checkpoint.config import ModelConfig
 from dragoman.models.importers import fairseq
-from dragoman.models.importers.source import Imported, Source
+from dragoman.models.importers.source import Imported, Source, special_ids
 from dragoman.text import languages
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
 
@@ -45,21 +45,16 @@ def read(source: Source) -> Imported:
         source, {}, positions="shifted", norm_position="pre", **sizes
     )
     vocabulary, tags = _vocabulary(source, spec.vocab_size)
+    tokenizer = Tokenizer(vocabulary, vocabulary)
+    start_id = source.setting("decoder_start_token_id", int, _END_ID)
     config = ModelConfig(
         spec=spec,
-        tokenizer=TokenizerConfig(
-            start_id=source.setting("decoder_start_token_id", int, _END_ID),
-            end_id=_END_ID,
-            unknown_id=_UNKNOWN_ID,
-            source_end_id=_END_ID,
-            source_unknown_id=_UNKNOWN_ID,
-            never_ids=(_BEGIN_ID, _PAD_ID),
-        ),
+        tokenizer=special_ids(tokenizer, start_id, never_ids=(_BEGIN_ID, _PAD_ID)),
         languages={languages.normalise(tag.strip("_")): tag for tag in tags},
         window=min(512, source.setting("max_position_embeddings", int, 1024)),
         search=fairseq.search(source),
     )
-    return Imported(config, tensors, Tokenizer(vocabulary, vocabulary))
+    return Imported(config, tensors, tokenizer)
 
 
 def _vocabulary(source: Source, size: int) -> tuple[Vocabulary, list[str]]:

@@ -3,9 +3,9 @@
 import msgspec
 import numpy as np
 
-from dragoman.checkpoint.config import ModelConfig, TokenizerConfig
+from dragoman.checkpoint.config import ModelConfig
 from dragoman.models.importers import fairseq, marian_languages
-from dragoman.models.importers.source import Imported, Source, distinct
+from dragoman.models.importers.source import Imported, Source, distinct, special_ids
 from dragoman.spec import TransformerSpec, sinusoids
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
 
@@ -73,16 +73,10 @@ def read(source: Source) -> Imported:
     source.expect(eos_token_id=tokenizer.target.end_id)
     pad_id = setting("pad_token_id", int)
     routes, sources = marian_languages.directions(source, tokenizer.source.pieces)
+    start_id = setting("decoder_start_token_id", int, pad_id)
     config = ModelConfig(
         spec=spec,
-        tokenizer=TokenizerConfig(
-            start_id=setting("decoder_start_token_id", int, pad_id),
-            end_id=tokenizer.target.end_id,
-            unknown_id=tokenizer.target.unknown_id,
-            source_end_id=tokenizer.source.end_id,
-            source_unknown_id=tokenizer.source.unknown_id,
-            never_ids=(pad_id,),
-        ),
+        tokenizer=special_ids(tokenizer, start_id, never_ids=(pad_id,)),
         routes=routes,
         sources=sources,
         window=setting("max_position_embeddings", int, 512),

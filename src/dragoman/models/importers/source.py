@@ -13,7 +13,7 @@ import numpy as np
 import safetensors
 
 from dragoman.boundary import Floats
-from dragoman.checkpoint.config import ModelConfig, Summary
+from dragoman.checkpoint.config import ModelConfig, Summary, TokenizerConfig
 from dragoman.errors import ModelError, first_line
 from dragoman.models.importers.torch_pickle import floats, read_torch_file
 from dragoman.options import SearchOptions
@@ -117,7 +117,8 @@ class Source:
 
     def nest_under(self, prefix: str, *starts: str) -> None:
         """For a checkpoint of the bare model, whose names lack the prefix."""
-        self._unused = {prefix * k.startswith(starts) + k: v for k, v in self._unused.items()}
+        unused = self._unused.items()
+        self._unused = {prefix + k if k.startswith(starts) else k: v for k, v in unused}
 
     def discard(self, pattern: str) -> None:
         """Accounts for the tensors, whose names begin so, that nothing of ours reads."""
@@ -168,6 +169,18 @@ class Source:
         if self._unused:
             raise self.refuse(f"it has a tensor {min(self._unused)!r} that we do not compute")
         return tensors
+
+
+def special_ids(tokenizer: Tokenizer, start_id: int, never_ids: tuple[int, ...]) -> TokenizerConfig:
+    """The ids of the end token and of the unknown token are those of the two vocabularies."""
+    return TokenizerConfig(
+        start_id=start_id,
+        end_id=tokenizer.target.end_id,
+        unknown_id=tokenizer.target.unknown_id,
+        source_end_id=tokenizer.source.end_id,
+        source_unknown_id=tokenizer.source.unknown_id,
+        never_ids=never_ids,
+    )
 
 
 def outside_name(name: str, names: Mapping[str, str]) -> str:

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from dragoman.checkpoint.config import LanguagePair, ModelConfig, TokenizerConfig
+from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.checkpoint.tuning import Tuning
-from dragoman.models.importers.source import Imported, Source, distinct
+from dragoman.models.importers.source import Imported, Source, distinct, special_ids
 from dragoman.spec import TransformerSpec
 from dragoman.text import languages
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
@@ -86,14 +86,8 @@ def read(source: Source) -> Imported:
         vocabulary.unknown_id = vocabulary.ids.get("<unk>", _USUAL_UNKNOWN_ID)  # MADLAD's is 0.
         if len(vocabulary.pieces) > spec.vocab_size:
             raise ValueError("it has more pieces than the model has ids")
-    ids = TokenizerConfig(
-        start_id=setting("decoder_start_token_id", int, pad_id),
-        end_id=end_id,
-        unknown_id=vocabulary.unknown_id,
-        source_end_id=end_id,
-        source_unknown_id=vocabulary.unknown_id,
-        never_ids=(pad_id,),
-    )
+    tokenizer = Tokenizer(vocabulary, vocabulary)
+    start_id = setting("decoder_start_token_id", int, pad_id)
     tasks = setting("task_specific_params", dict[str, dict[str, Any]], {})
     routes = [
         LanguagePair(pair[1], pair[2], prefix=str(task.get("prefix") or ""))
@@ -102,14 +96,12 @@ def read(source: Source) -> Imported:
     ]
     config = ModelConfig(
         spec=spec,
-        tokenizer=ids,
+        tokenizer=special_ids(tokenizer, start_id, never_ids=(pad_id,)),
         routes=tuple(routes or [LanguagePair()]),
         window=setting("n_positions", int, 512),
         summary=source.summary(tasks.get("summarization", _SUMMARY)),
     )
-    return Imported(
-        _with_target_tags(config, vocabulary), tensors, Tokenizer(vocabulary, vocabulary)
-    )
+    return Imported(_with_target_tags(config, vocabulary), tensors, tokenizer)
 
 
 def _with_target_tags(config: ModelConfig, vocabulary: Vocabulary) -> ModelConfig:

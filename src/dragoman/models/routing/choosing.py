@@ -14,7 +14,7 @@ from dragoman.models.importers.resolve import resolve
 from dragoman.models.routing.known_models import (
     FIREFOX,
     candidates,
-    checked_name,
+    check_catalogue,
     entries,
     firefox_name,
     rank,
@@ -59,7 +59,8 @@ def find_routes(
 
 
 def check_choice(models: Sequence[Name], catalogue: str | None) -> None:
-    if catalogue is not None and checked_name(catalogue) and models:
+    check_catalogue(catalogue)
+    if catalogue and models:
         raise InputError("a catalogue chooses the models; give either -m or --catalogue")
 
 
@@ -130,7 +131,8 @@ def from_catalogue(source: str, target: str, catalogue: str | None = None) -> li
     if source == target:
         raise InputError(f"--from and --to are both {source}; name two different languages")
     halves = _halves(source, target)
-    if checked_name(catalogue) == FIREFOX:  # All of its models go to or from English.
+    check_catalogue(catalogue)
+    if catalogue == FIREFOX:  # All of its models go to or from English.
         return [resolve(firefox_name(*pair)) for pair in halves or [(source, target)]]
     if halves and not _installed(source, target) and all(_installed(*half) for half in halves):
         direct = candidates(source, target)[0]

@@ -74,14 +74,8 @@ def _difference(one: ModelFolder, other: ModelFolder) -> str | None:
             f"have different languages, {listed(offers(a))} and {listed(offers(b))}; "
             "choose models of the same languages"
         )
-    ours, theirs = (
-        (
-            model.tokenizer().target.pieces,
-            model.config.spec.vocab_size,
-            model.config.tokenizer.end_id,
-        )
-        for model in (one, other)
-    )
+    ours = one.tokenizer().target.pieces, a.spec.vocab_size, a.tokenizer.end_id
+    theirs = other.tokenizer().target.pieces, b.spec.vocab_size, b.tokenizer.end_id
     if ours != theirs:
         return (
             "have different target vocabularies; choose models that were trained on one corpus "

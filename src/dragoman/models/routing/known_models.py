@@ -35,10 +35,9 @@ class _File:
     weak: dict[str, dict[str, float]]
 
 
-def checked_name(catalogue: str | None) -> str:
+def check_catalogue(catalogue: str | None) -> None:
     if catalogue not in (None, HUB, FIREFOX):
         raise InputError(f"there is no catalogue {catalogue!r}; choose {HUB} or {FIREFOX}")
-    return catalogue or HUB
 
 
 def entries(source: str, target: str) -> list[Entry]:

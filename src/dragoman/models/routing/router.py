@@ -154,7 +154,7 @@ def offers(config: ModelConfig) -> list[str]:
 
 def listed(items: Iterable[object]) -> str:
     names = list(map(str, items))
-    return ", ".join(names[:_MOST_LISTED]) + " and more" * (len(names) > _MOST_LISTED)
+    return ", ".join(names[:_MOST_LISTED]) + (" and more" if len(names) > _MOST_LISTED else "")
 
 
 def _any_to_any(config: ModelConfig) -> list[str]:

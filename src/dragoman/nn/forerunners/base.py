@@ -98,7 +98,7 @@ class Forerunner(nn.Module):
 
 
 def stacked_lstm(inputs: int, width: int, layers: int, dropout: float) -> nn.LSTM:
-    lstm = nn.LSTM(inputs, width, layers, batch_first=True, dropout=dropout * (layers > 1))
+    lstm = nn.LSTM(inputs, width, layers, batch_first=True, dropout=dropout if layers > 1 else 0.0)
     for name, parameter in lstm.named_parameters():
         if name.startswith("bias_ih"):  # The forget gates start open, so that memory lasts.
             nn.init.ones_(parameter[width : 2 * width])

@@ -70,12 +70,12 @@ def compare(
         runs[name] = each.carry_out(RunFolder(out / name), on)[1]
 
     pairs = pairs or RunFolder(out / architectures[0]).dev()
-    measured = {name: _measure(RunFolder(out / name), runs[name], pairs, on) for name in runs}
+    measured = [_measure(RunFolder(out / name), runs[name], pairs, on) for name in runs]
     references, language = [pair.target for pair in pairs], training.train[0].direction.target
-    for one, other in itertools.combinations(measured.values(), 2):
-        p = paired_bootstrap(one[1], other[1], references, language)
-        one[0].p_values[other[0].architecture] = other[0].p_values[one[0].architecture] = p
-    return [entry for entry, _ in measured.values()]
+    for (one, outputs), (other, other_outputs) in itertools.combinations(measured, 2):
+        p = paired_bootstrap(outputs, other_outputs, references, language)
+        one.p_values[other.architecture] = other.p_values[one.architecture] = p
+    return [entry for entry, _ in measured]
 
 
 def _measure(

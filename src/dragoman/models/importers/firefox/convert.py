@@ -9,7 +9,7 @@ import yaml
 from sentencepiece import SentencePieceProcessor
 
 from dragoman.boundary import Floats
-from dragoman.checkpoint.config import ModelConfig, Origin, TokenizerConfig
+from dragoman.checkpoint.config import ModelConfig, Origin
 from dragoman.checkpoint.folder import ModelFolder, write_model
 from dragoman.checkpoint.tuning import family_tuning
 from dragoman.errors import ModelError, first_line
@@ -17,6 +17,7 @@ from dragoman.models.importers.firefox import layout
 from dragoman.models.importers.firefox.files import File, Files, reading
 from dragoman.models.importers.firefox.marian_binary import BYTES, Item, read_container
 from dragoman.models.importers.firefox.shortlist import read_shortlist
+from dragoman.models.importers.source import special_ids
 from dragoman.models.importers.verify import verify
 from dragoman.options import SearchOptions
 from dragoman.spec import FIREFOX_DETAILS, TransformerSpec, tensor_shapes
@@ -46,16 +47,11 @@ def convert(files: Files, out: Path, name: str, revision: str | None, licence: s
 
     # Mozilla trains the last layer's attention to align words.
     tuning = replace(family_tuning(FAMILY), alignment_layer=spec.decoder_layers - 1)
+    tokenizer = Tokenizer(source, target)
     config = ModelConfig(
         spec=spec,
-        tokenizer=TokenizerConfig(
-            start_id=target.end_id,  # Any will do, since the decoder never reads it.
-            end_id=target.end_id,
-            unknown_id=target.unknown_id,
-            source_end_id=source.end_id,
-            source_unknown_id=source.unknown_id,
-            never_ids=(target.unknown_id,),
-        ),
+        # Any start id will do, since the decoder never reads it.
+        tokenizer=special_ids(tokenizer, target.end_id, never_ids=(target.unknown_id,)),
         routes=(files.pair,),
         window=tuning.longest_sentence,
         search=SEARCH,
@@ -63,7 +59,7 @@ def convert(files: Files, out: Path, name: str, revision: str | None, licence: s
         origin=Origin(name, revision, FAMILY),
         licence=licence,
     )
-    write_model(out, config, tensors, Tokenizer(source, target))
+    write_model(out, config, tensors, tokenizer)
     if shortlist:
         ModelFolder(out, config).write_shortlist(shortlist)
     verify(out)

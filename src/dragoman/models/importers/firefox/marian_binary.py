@@ -91,7 +91,8 @@ def read_container(data: bytes) -> dict[str, Item]:
     for name, shape, (_, kind, _, length) in zip(names, shapes, headers, strict=True):
         if kind not in _DTYPES:
             raise ValueError(f"{name} has the unknown type {kind:#06x}")
-        size = math.prod(shape) * np.dtype(_DTYPES[kind]).itemsize + 4 * (kind in (INT8, INT16))
+        scale_size = 4 if kind in (INT8, INT16) else 0
+        size = math.prod(shape) * np.dtype(_DTYPES[kind]).itemsize + scale_size
         if min(shape, default=1) < 1 or size > length:
             raise ValueError(f"the shape of {name} does not fit its data")
         if name in items:
