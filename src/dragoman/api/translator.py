@@ -38,7 +38,6 @@ _FREE_TEXT = SearchOptions(beam=1, max_length=256)
 
 
 class TextOptions(Options, total=False):
-    report: File | None
     encoding: str
     """Of a glossary or a memory that declares none."""
 
@@ -68,34 +67,45 @@ class Translator:
 
     @overload
     def translate(  # type: ignore[overload-overlap]
-        self, text: str, **options: Unpack[TextOptions]
+        self, text: str, *, report: File | None = None, **options: Unpack[TextOptions]
     ) -> Translation: ...
     @overload
     def translate(
-        self, text: Iterable[str], **options: Unpack[TextOptions]
+        self, text: Iterable[str], *, report: File | None = None, **options: Unpack[TextOptions]
     ) -> list[Translation]: ...
 
     def translate(
-        self, text: str | Iterable[str], **options: Unpack[TextOptions]
+        self,
+        text: str | Iterable[str],
+        *,
+        report: File | None = None,
+        **options: Unpack[TextOptions],
     ) -> Translation | list[Translation]:
         """Translates a text, or each of several. Spacing and line breaks are kept."""
         several = isinstance(text, Iterable) and not isinstance(text, str | bytes)
         texts: Iterable[str] = text if several else [text]  # type: ignore[list-item]
-        translations = list(self._translations(texts, "text", Caller(), options))
+        translations = list(self._translations(texts, "text", Caller(), report, options))
         return translations if several else translations[0]
 
-    def stream(self, lines: Iterable[str], **options: Unpack[TextOptions]) -> Iterator[Translation]:
+    def stream(
+        self, lines: Iterable[str], *, report: File | None = None, **options: Unpack[TextOptions]
+    ) -> Iterator[Translation]:
         """Translates lines lazily, in order and in flat memory. Line feeds at their ends go."""
         if isinstance(lines, str):
             raise InputError("stream takes lines, not one str; use translate for that")
         texts = (line.removesuffix("\n") if isinstance(line, str) else line for line in lines)
         caller = Caller(feed=lines if isinstance(lines, Feed) else None)
-        return self._translations(texts, "line", caller, options)
+        return self._translations(texts, "line", caller, report, options)
 
     def _translations(
-        self, texts: Iterable[str], unit: str, caller: Caller, options: TextOptions
+        self,
+        texts: Iterable[str],
+        unit: str,
+        caller: Caller,
+        report: File | None,
+        options: TextOptions,
     ) -> Iterator[Translation]:
-        report, encoding = options.pop("report", None), options.pop("encoding", "utf-8")
+        encoding = options.pop("encoding", "utf-8")
         reviews = reviews_for(report, [self._route.target], options)
         plan = self._planner.plan(self._route, options, encoding)
 

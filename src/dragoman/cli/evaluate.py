@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from dragoman.api.translator import Translator, load
+from dragoman.api.translator import Translator
 from dragoman.cli import flags
 from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json
@@ -14,6 +14,7 @@ from dragoman.errors import InputError
 from dragoman.models.importers.resolve import resolve
 from dragoman.models.routing.choosing import find_route
 from dragoman.progress import with_progress
+from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import SearchChanges
 from dragoman.text.languages import normalise
 from dragoman.text.lines import read_aligned
@@ -117,8 +118,9 @@ def _load(
             f"{unused[0]} would not be used, since only one system is scored at a time; give one "
             "-m, or the two of a pivot with --from and --to"
         )
-    paths = [leg.folder.path for leg in route.legs]
-    translator = load(paths, source=route.source, target=route.target, **vars(hardware))
+    executor = Executor(hardware.compute())
+    executor.load_all([route])
+    translator = Translator({route.target: route}, executor, source_is_assumed=False)
     return translator, route.legs[0].folder.config.task
 
 

@@ -94,9 +94,7 @@ def translate(
         translator = load(
             model, source=source, target=target, catalogue=catalogue, **vars(hardware)
         )
-    options = TextOptions(
-        **how.options(), alternatives=alternatives, report=report, encoding=encoding
-    )
+    options = TextOptions(**how.options(), alternatives=alternatives, encoding=encoding)
 
     if input and output:
         summary = translator.translate_file(
@@ -107,15 +105,16 @@ def translate(
             force=force,
             keys=keys,
             skip_keys=skip_keys,
+            report=report,
             **options,
         )
         show_report(summary, json)
     done: Iterable[Translation]
     if text:
-        done = translator.translate(text, **options)
+        done = translator.translate(text, report=report, **options)
     else:
         total = _count_stdin_lines()
-        done = translator.stream(lines if ray else Feed(lines), **options)
+        done = translator.stream(lines if ray else Feed(lines), report=report, **options)
         # On a terminal the results are their own progress, and a bar would garble typing.
         if not sys.stdout.isatty() and not os.isatty(0) and not ray:
             done = with_progress(done, "translating", total)
