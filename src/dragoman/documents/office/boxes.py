@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from dragoman.documents.office.measure import Block, Run, extent
@@ -9,7 +10,7 @@ from dragoman.documents.office.runs import Font, Paragraph
 
 SMALLEST_SIZE, SMALLEST_SCALE = 9, 0.5
 _STEP = 0.05
-_DOUBT = 1.3
+_TOLERANCE = 1.3
 """A source that seems to overflow by less than this is taken to fit, and the estimate to be off."""
 _SLACK = 0.5
 _MOST_NEIGHBOURS = 200
@@ -97,7 +98,7 @@ def fit_shape(text: Text, frame: Frame, neighbours: Sequence[Frame] = ()) -> Fit
     if is_label and text.wraps:
         centered = any(block.centered for block in shape.source)
         shape.clear = max(source.width, text.width - _covered(frame, neighbours, centered))
-    if is_label or before < room * _DOUBT:
+    if is_label or before < room * _TOLERANCE:
         room = max(room, before)
     elif not text.has_autofit:  # Its author let it run over, and an autofit would make it tiny.
         room, by_size = before, True
@@ -122,11 +123,7 @@ def _covered(frame: Frame, neighbours: Sequence[Frame], centered: bool) -> float
 
 def check_box(paragraphs: Sequence[Paragraph], frame: Frame, font: Font) -> None:
     """For a text box in a document, whose text keeps its size: it only warns."""
-
-    def block(paragraph: Paragraph, translated: bool) -> Block:
-        return plain_block(paragraph, translated, font)
-
-    box = _Measured(Text(paragraphs, block, frame.width))
+    box = _Measured(Text(paragraphs, partial(plain_block, font=font), frame.width))
     if box.height(box.target) > max(frame.height, box.height(box.source)) + _SLACK:
         _warn([box], "the translation may not fit its box")
 
@@ -150,7 +147,7 @@ def fit_table(rows: Sequence[Row], frame: Frame, neighbours: Sequence[Frame]) ->
 
     before = height(1, translated=False)
     room = _room_below(frame, min(before, frame.height), neighbours)
-    room = max(room, before) if before < room * _DOUBT else room
+    room = max(room, before) if before < room * _TOLERANCE else room
     return _fitted([cell for _, cells in measured for cell in cells], height, before, room)
 
 
@@ -173,7 +170,7 @@ def _room_below(frame: Frame, used: float, neighbours: Sequence[Frame]) -> float
         for other in neighbours[:_MOST_NEIGHBOURS]
         if min(right, other.left + other.width) - max(frame.left, other.left) > frame.width / 10
     )
-    return min((gap for gap in gaps if gap > 0 and gap * _DOUBT >= used), default=math.inf)
+    return min((gap for gap in gaps if gap > 0 and gap * _TOLERANCE >= used), default=math.inf)
 
 
 def _fitted(
@@ -199,6 +196,6 @@ def _fitted(
 def _warn(texts: list[_Measured], problem: str) -> None:
     """On the segment that has grown the most."""
     changed = [p.segment for t in texts for p in t.text.paragraphs if p.segment and p.changed]
-    changed.sort(key=lambda each: len(each.source.text) - len(each.translation.text))
-    for segment in changed[:1]:
+    if changed:
+        segment = max(changed, key=lambda each: len(each.translation.text) - len(each.source.text))
         segment.warnings.append(f"{problem}; shorten it, or enlarge the box")

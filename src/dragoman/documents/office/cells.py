@@ -106,9 +106,10 @@ class Cells:
     def _origins(self) -> dict[str, Cell]:
         return {c.text: c for c in reversed(self.paragraphs) if Use.SHOWN in c.uses}
 
-    def translation_of(self, text: str) -> str:
-        """Of a cell that a chart shows."""
-        return self.translation(self._origins[text]) if text in self._origins else text
+    def update_label(self, chart: XmlPart, label: Element, text: str) -> None:
+        """Keeps a chart's copy of a cell's text in step with the cell."""
+        if (cell := self._origins.get(text)) and (translation := self.translation(cell)) != text:
+            chart.set_text(label, translation)
 
     def refresh(self, write: Callable[[Cell, str], object]) -> None:
         """Gives `write` each formula whose stored result is the text of a translated cell."""
@@ -118,9 +119,3 @@ class Cells:
             if origin and (text := self.translation(origin)) != cell.text:
                 self.paragraphs[cell] = self.paragraphs[origin]
                 write(cell, text)
-
-
-def follow(cells: Cells, chart: XmlPart, label: Element, text: str) -> None:
-    """Keeps a chart's copy of a cell's text in step with the cell."""
-    if (translation := cells.translation_of(text)) != text:
-        chart.set_text(label, translation)

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from operator import attrgetter
 from typing import NamedTuple
 
 from dragoman.documents.office import formulas
@@ -89,6 +90,7 @@ _CRITERIA = {
 }
 _COMPARISONS = ("=", "<>", "<", ">", "<=", ">=")
 _MOST_PATTERNS = 100
+_row = attrgetter("row")
 _EVERYWHERE = Area(-1, 0, 0, ROWS, COLUMNS)
 """The sheet -1 stands for each of them."""
 
@@ -122,22 +124,21 @@ class Dependencies:
 
     def test(self, areas: Iterable[Area], criteria: Iterable[str]) -> None:
         """The criteria are as COUNTIF takes them."""
-        self._mark(areas, Use.TESTED if all(map(self._criterion, criteria)) else Use.READ)
+        self.mark(areas, Use.TESTED if all(map(self._criterion, criteria)) else Use.READ)
 
     def compare(self, areas: Sequence[Area], sign: str, operand: str) -> None:
         """A rule that compares each cell's own value with a formula."""
         if (texts := constants(formulas.parse(operand) or [])) is not None:
             self.test(areas, (sign + text for text in texts))
         else:
-            self._mark(areas, Use.READ)
+            self.mark(areas, Use.READ)
             for area in bounds(areas):
                 self.use(Formula(operand, area), Use.READ)
 
-    def areas(self, references: str, sheet: int = 0) -> list[Area]:
-        """Of a list of references."""
-        self._formula = Formula("", Area(sheet, 0, 0, 0, 0))
-        terms = _operands(formulas.parse(references) or [])
-        return [area for term in terms for area in self._areas(term) or ()]
+    def areas(self, references: str) -> list[Area]:
+        """The areas that a list of references points to."""
+        self._formula = Formula("", Area(0, 0, 0, 0, 0))
+        return self._all_areas(formulas.parse(references) or [])
 
     def matches(self, text: str) -> bool:
         """Whether a constant that is compared with cells matches it."""
@@ -149,7 +150,7 @@ class Dependencies:
 
     def resolve(self) -> None:
         """Gives each cell its `uses`."""
-        unmarked: dict[Use, CellIndex] = {}
+        unmarked: dict[Use, _CellIndex] = {}
         for cell in self.cells:
             if cell.formula:
                 self.use(cell.formula, Use.SHOWN)
@@ -161,7 +162,7 @@ class Dependencies:
             elif isinstance(what, str):
                 self._named(what, use)
             elif use is not Use.IGNORED:
-                index = unmarked.get(use) or unmarked.setdefault(use, CellIndex(self.cells))
+                index = unmarked.get(use) or unmarked.setdefault(use, _CellIndex(self.cells))
                 for cell in index.take(what):
                     cell.uses.add(use)
                     if cell.formula:
@@ -184,9 +185,9 @@ class Dependencies:
     def _anything(self, use: Use) -> None:
         if use in (Use.TESTED, Use.READ):
             self.unknown.append(self._formula)
-        self._mark([_EVERYWHERE], use)
+        self.mark([_EVERYWHERE], use)
 
-    def _mark(self, areas: Iterable[Area], use: Use) -> None:
+    def mark(self, areas: Iterable[Area], use: Use) -> None:
         self._formula.shows_cells |= use is Use.SHOWN
         for area in areas if use is not Use.IGNORED else ():
             self.use(area, use)
@@ -195,7 +196,7 @@ class Dependencies:
         """None if it is no plain reference."""
         if isinstance(term, Reference):
             own, moves = self._formula.area, not self._formula.is_array
-            down, across = (own.bottom - own.top) * moves, (own.right - own.left) * moves
+            down, across = (own.bottom - own.top, own.right - own.left) if moves else (0, 0)
             area = formulas.area(own.sheet, term.address, down, across)
             if own.sheet < 0 and moves:
                 area = _anywhere(area, term.address)
@@ -243,7 +244,7 @@ class Dependencies:
             self._formula.constants.update(_strings(terms))
         if any(terms[i][1] == ":" for i in signs):  # As in A1:INDEX(...), which spans more.
             use = use if all(terms[i][1] == ":" for i in signs) else Use.READ
-            self._mark(bounds(self._all_areas(terms)), use)
+            self.mark(bounds(self._all_areas(terms)), use)
         elif signs:
             use = Use.READ
         for term in terms:
@@ -256,7 +257,7 @@ class Dependencies:
         if isinstance(term, Call):
             self._call(term, use)
         elif (areas := self._areas(term)) is not None:
-            self._mark(areas, use)
+            self.mark(areas, use)
         elif isinstance(term, Atom) and term.kind == "name" and term.text.casefold() in self.names:
             self._formula.shows_cells |= use is Use.SHOWN
             self.use(term.text.casefold(), use)
@@ -350,11 +351,8 @@ class Dependencies:
         name, (value, table, index, *mode) = call
         if len(table) != 1 or (areas := self._areas(table[0])) is None:
             return False
-        own, is_fixed = (
-            self._formula.area,
-            not isinstance(table[0], Reference) or _is_fixed(table[0]),
-        )
-        vertical = name == "VLOOKUP"
+        own, vertical = self._formula.area, name == "VLOOKUP"
+        is_fixed = not isinstance(table[0], Reference) or _is_fixed(table[0])
         moves = 0 if is_fixed else own.right - own.left if vertical else own.bottom - own.top
 
         def line(area: Area, offset: int) -> Area:
@@ -363,10 +361,10 @@ class Dependencies:
             return area._replace(top=area.top + offset, bottom=area.top + offset + moves)
 
         searched = self._searched(value, bool(mode) and _is_false(mode[0]))
-        self._mark([line(area, 0) for area in areas], searched)
+        self.mark([line(area, 0) for area in areas], searched)
         count = index[0][1] if len(index) == 1 and isinstance(index[0], Atom) else ""
         is_known = count.isdecimal() and len(count) < 8
-        self._mark([line(area, int(count) - 1) for area in areas] if is_known else areas, use)
+        self.mark([line(area, int(count) - 1) for area in areas] if is_known else areas, use)
         return True
 
     def _offset(self, arguments: list[Expression], use: Use) -> None:
@@ -376,14 +374,14 @@ class Dependencies:
         upright = all(map(_is_false, across)) and width in ([], [[]], [[Atom("number", "1")]])
         columns = [area._replace(top=0, bottom=ROWS) for area in areas]
         sheets = [_EVERYWHERE._replace(sheet=area.sheet) for area in areas]
-        self._mark(columns if upright else sheets, use)
+        self.mark(columns if upright else sheets, use)
 
     def _indirect(self, arguments: list[Expression], use: Use) -> None:
         first = arguments[0]
         if len(arguments) == 1 and (texts := constants(first)) and len(texts) == 1:
             terms = formulas.parse(texts[0]) or []
-            for term in terms if len(terms) == 1 and not isinstance(terms[0], Call) else ():
-                return self._term(term, use)
+            if len(terms) == 1 and not isinstance(terms[0], Call):
+                return self._term(terms[0], use)
         is_cell = len(first) == 1 and isinstance(first[0], Reference)
         if len(arguments) == 1 and (is_cell or _call_of(first, "SUBSTITUTE")):
             self._formula.shows_cells |= use is Use.SHOWN
@@ -391,7 +389,7 @@ class Dependencies:
         self._anything(use)
 
 
-class CellIndex:
+class _CellIndex:
     """Gives each cell only once, so that many large areas take no longer than one."""
 
     def __init__(self, cells: Iterable[Cell]) -> None:
@@ -414,8 +412,12 @@ class CellIndex:
         return taken
 
 
-def _row(cell: Cell) -> int:
-    return cell.row
+def spread_arrays(arrays: Sequence[Formula], cells: Iterable[Cell]) -> None:
+    """Gives an array formula to each cell of its area that has no formula of its own."""
+    results = _CellIndex(cells if arrays else ())
+    for formula in arrays:
+        for cell in results.take(formula.area):
+            cell.formula = cell.formula or formula
 
 
 def _is_fixed(reference: Reference) -> bool:
@@ -459,7 +461,7 @@ def constants(terms: Expression) -> list[str] | None:
     if isinstance(term, Call) and term.name == "{":
         return [text for argument in term.arguments for text in _strings(argument)]
     if isinstance(term, Atom) and term.kind in ("string", "number"):
-        return [term.text * (term.kind == "string")]
+        return [term.text if term.kind == "string" else ""]
     return None
 
 

@@ -32,7 +32,7 @@ def read(data: bytes, reading: Reading) -> Document:
     for part in (main, *package.unvisited(main, *_STORIES)):
         _Story(editor, part).translate(part.root)
         graphics.translate(part, part.name)
-        if editor.turns:
+        if editor.flips_direction:
             editor.later(partial(word.set_direction, part, editor.right_to_left))
     for numbering in package.unvisited(main, "numbering"):
         for label in numbering.root.descendants("lvlText"):

@@ -73,8 +73,8 @@ class TextBody:
         self._autofit = next(autofits, None)
         self._scale = _share(attribute(self._autofit, "fontScale"), 1)
         self.paragraphs = [Paragraph(dialect, each) for each in element.elements("p")]
-        if dialect.editor.turns:
-            dialect.editor.later(self._turn)
+        if dialect.editor.flips_direction:
+            dialect.editor.later(self._flip_direction)
 
     def translate(self, place: str, key: str = "") -> None:
         for count, paragraph in enumerate(self.paragraphs, 1):
@@ -87,7 +87,7 @@ class TextBody:
         name = f"lvl{number(attribute(own, 'lvl')) + 1:.0f}pPr"
         return [found for found in (own, *(each.first(name) for each in self._lists)) if found]
 
-    def _turn(self) -> None:
+    def _flip_direction(self) -> None:
         """Left and right mean the same in both directions, so they have to be swapped."""
         part, right_to_left = self._dialect.part, self._dialect.editor.right_to_left
         for paragraph in self.paragraphs:
@@ -98,14 +98,13 @@ class TextBody:
             was_right_to_left = _first(levels, "rtl") in ("1", "true")
             if aligned in _MIRRORED and was_right_to_left != right_to_left:
                 values["algn"] = _MIRRORED[aligned]
-            if own := paragraph.element.first("pPr"):
-                part.set(own, values)
-            else:
-                prefix = part.prefix(paragraph.element)
-                part.prepend(paragraph.element, f"<{prefix}pPr{spelt(values)}/>")
+            part.set_properties(paragraph.element, "pPr", values)
 
     def _defaults(self, paragraph: Paragraph) -> list[Element]:
         return [found for level in self._levels(paragraph) if (found := level.first("defRPr"))]
+
+    def _size(self, hundredths: str) -> float:
+        return number(hundredths, 1800) / 100 * self._scale
 
     def block(self, paragraph: Paragraph, translated: bool) -> Block:
         levels, defaults = self._levels(paragraph), self._defaults(paragraph)
@@ -116,22 +115,17 @@ class TextBody:
             values = inherited | dict(format.attributes)
             own = _TYPEFACE.search(dict(format.children).get("latin", ""))
             face = own[1] if own else font
-            runs.append(
-                Run(
-                    text.upper() if values["cap"] == "all" else text,
-                    number(values["sz"], 1800) / 100 * self._scale,
-                    values["b"] in ("1", "true"),
-                    face if face and not face.startswith("+") else self._font,
-                )
-            )
+            face = face if face and not face.startswith("+") else self._font
+            shown = text.upper() if values["cap"] == "all" else text
+            runs.append(Run(shown, self._size(values["sz"]), values["b"] in ("1", "true"), face))
         if not runs:
             end = attribute(paragraph.element.first("endParaRPr"), "sz", inherited["sz"])
-            runs = [Run("", number(end, 1800) / 100 * self._scale, False, self._font)]
+            runs = [Run("", self._size(end), False, self._font)]
         line = max(runs[0].size * 1.2, 1)
         spacing = _spacing(levels, "lnSpc", line, line) / line
         spacing -= _share(attribute(self._autofit, "lnSpcReduction"), 0)
-        gap = _spacing(levels, "spcBef", line, 0) * (paragraph is not self.paragraphs[0])
-        gap += _spacing(levels, "spcAft", line, 0) * (paragraph is not self.paragraphs[-1])
+        gap = _spacing(levels, "spcBef", line, 0) if paragraph is not self.paragraphs[0] else 0
+        gap += _spacing(levels, "spcAft", line, 0) if paragraph is not self.paragraphs[-1] else 0
         indent = number(_first(levels, "marL")) / EMU
         return Block(runs, indent, spacing, gap, _first(levels, "algn") == "ctr")
 
@@ -158,10 +152,9 @@ class TextBody:
         if fit.by_size or not layout:
             self.resize(fit.scale)
         elif fit.scale < 1:
-            values = {
-                "fontScale": f"{max(self._scale * fit.scale * 100_000, 1000):.0f}",
-                "lnSpcReduction": _number_or_none(attribute(self._autofit, "lnSpcReduction")),
-            }
+            values = {"fontScale": f"{max(self._scale * fit.scale * 100_000, 1000):.0f}"}
+            if reduction := attribute(self._autofit, "lnSpcReduction"):
+                values["lnSpcReduction"] = f"{_share(reduction, 0) * 100_000:.0f}"
             own = next((each.name for each in layout.elements(*_AUTOFITS)), "normAutofit")
             markup = f"<{part.prefix(layout)}normAutofit{spelt(values)}/>"
             part.put(layout, own, markup, ("scene3d", "sp3d", "flatTx", "extLst"))
@@ -212,10 +205,6 @@ def _share(percentage: str, default: float) -> float:
     if percentage.endswith("%"):
         return number(percentage[:-1], default * 100) / 100
     return number(percentage, default * 100_000) / 100_000
-
-
-def _number_or_none(percentage: str) -> str | None:
-    return f"{_share(percentage, 0) * 100_000:.0f}" if percentage else None
 
 
 def _spacing(levels: Sequence[Element], name: str, line: float, default: float) -> float:

@@ -16,13 +16,13 @@ _DUBLIN_CORE = "http://purl.org/dc/elements/1.1/"
 
 
 class Editor:
-    def __init__(self, container: Archive, reading: Reading) -> None:
-        self.container, self.reading = container, reading
+    def __init__(self, archive: Archive, reading: Reading) -> None:
+        self.archive, self.reading = archive, reading
         self.segments: list[Segment] = []
         self.language = described(reading.target) if reading.target else None
         was_right_to_left = bool(reading.source and described(reading.source).right_to_left)
         self.right_to_left = bool(self.language and self.language.right_to_left)
-        self.turns = bool(self.language) and self.right_to_left != was_right_to_left
+        self.flips_direction = bool(self.language) and self.right_to_left != was_right_to_left
         """Whether the target is written in the other direction."""
         self._parts: dict[str, XmlPart] = {}
         self._visited: set[str] = set()
@@ -30,7 +30,7 @@ class Editor:
 
     def part(self, name: str) -> XmlPart:
         if name not in self._parts:
-            with self.container.edit(name) as (splice, root):
+            with self.archive.edit(name) as (splice, root):
                 self._parts[name] = XmlPart(name, splice, root)
         return self._parts[name]
 
@@ -41,7 +41,7 @@ class Editor:
         return is_new
 
     def warn(self, warning: str) -> None:
-        self.container.warnings.append(warning)
+        self.archive.warnings.append(warning)
 
     def segment(self, parts: Sequence[Part], place: str, key: str = "") -> Segment | None:
         if not has_words(parts) or (key and not self.reading.wants(key)):
@@ -82,19 +82,19 @@ class Editor:
         self._steps.append(step)
 
     @contextmanager
-    def embedded(self, name: str, container: Archive, place: str) -> Iterator["Editor"]:
+    def embedded(self, name: str, archive: Archive, place: str) -> Iterator["Editor"]:
         """An office file inside this one. Its segments count as ours."""
-        inner = Editor(container, replace(self.reading, keys=(), skip_keys=()))
+        inner = Editor(archive, replace(self.reading, keys=(), skip_keys=()))
         yield inner
         for segment in inner.segments:
             segment.place, segment.key = f"{place}, {segment.place}", ""
         self.segments += inner.segments
         document = inner.document()._replace(segments=[])
-        self.container.embed(name, lambda _: document)
+        self.archive.embed(name, lambda _: document)
         self.later(document.write)  # Our own steps may depend on what its steps decide.
 
     def document(self) -> Document:
-        document = self.container.document(self.segments)
+        document = self.archive.document(self.segments)
 
         @cache
         def write() -> bytes:
@@ -120,5 +120,5 @@ def keep_source(segment: Segment, reason: str) -> None:
 
 
 def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" * (len(names) > _LISTED)
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
     return ", ".join(names[:_LISTED]) + more

@@ -90,7 +90,7 @@ def parse(formula: str) -> Expression | None:
             terms.append(Reference(sheet, token[0].upper()))
         elif kind == "columns":
             inner = token[kind].removeprefix("@")
-            items = _COLUMN_NAME.findall(inner) or [inner] * bool(inner)
+            items = _COLUMN_NAME.findall(inner) or ([inner] if inner else [])
             terms.append(Structured(token["table"], tuple(re.sub("'(.)", r"\1", i) for i in items)))
         elif kind:
             terms.append(Atom(kind, _unquoted(token[0])))  # type: ignore[arg-type]
@@ -141,7 +141,8 @@ def from_open_formula(formula: str) -> str:
             return "#REF!"
         sheets = dict.fromkeys(_unquoted(name) for name in (first_sheet, last_sheet) if name)
         name = ":".join(sheets).replace("'", "''")
-        return f"'{name}'!" * bool(name) + first + f":{last}" * bool(last)
+        cells = f"{first}:{last}" if last else first
+        return f"'{name}'!{cells}" if name else cells
 
     return _OPEN_REFERENCE.sub(respelt, re.sub(r"^(?:\w++:(?==))?=?", "", formula))
 

@@ -4,12 +4,11 @@ Both keep their text twice: a chart in its cells and in a cache, SmartArt as dat
 Each text is translated once, and its copy follows.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from dragoman.documents.core.document import Malformed, Segment, has_words
-from dragoman.documents.office.boxes import Fit
-from dragoman.documents.office.cells import follow
+from dragoman.documents.office.boxes import Frame
 from dragoman.documents.office.drawing import (
     Drawing,
     TextBody,
@@ -32,7 +31,7 @@ class Graphics:
     def __init__(self, package: Package, workbook: Workbook | None = None) -> None:
         """The charts of a `workbook` take their text from it."""
         self._package, self._editor, self._workbook = package, package.editor, workbook
-        self._unzipped = package.editor.container.unzipped_size
+        self._unzipped = package.editor.archive.unzipped_size
 
     def translate(self, owner: XmlPart, place: str, key: str = "") -> None:
         """All that a slide, a drawing or a part of a document shows."""
@@ -62,8 +61,7 @@ class Graphics:
                 text = TextBody(dialect, body)
                 text.translate(place, key and f"{key}/text{count}")
                 if (frame := frame_of(find(element, "spPr", "xfrm"))) and frame.width:
-                    fit = partial(text.fit, frame, outline_of(element))
-                    self._editor.later(partial(_resize, text, fit))
+                    self._editor.later(partial(_fit, text, frame, outline_of(element)))
 
     def _chart(self, chart: XmlPart, place: str, key: str) -> None:
         self.translate_shapes(chart, place, key)
@@ -77,7 +75,7 @@ class Graphics:
         own: dict[tuple[str, int], Segment | None] = {}
         for reference, index, value in _cached(chart):
             if workbook and reference and value.text() in workbook.cells.shown:
-                self._editor.later(partial(follow, workbook.cells, chart, value, value.text()))
+                self._editor.later(partial(workbook.cells.update_label, chart, value, value.text()))
                 continue
             # Each series repeats the categories.
             cell = (reference, index) if reference else ("", value.start)
@@ -98,14 +96,14 @@ class Graphics:
             return None
         known = len(self._editor.segments)
         try:
-            container = Archive(self._editor.container.read(names[0]), "xlsx")
+            archive = Archive(self._editor.archive.read(names[0]), "xlsx")
         except Malformed:
             return None
-        self._unzipped += container.unzipped_size
+        self._unzipped += archive.unzipped_size
         if self._unzipped > MAX_UNZIPPED:
             raise Malformed(None, f"unzips to over {MAX_UNZIPPED >> 20} MiB; split it")
         try:
-            with self._editor.embedded(names[0], container, place) as editor:
+            with self._editor.embedded(names[0], archive, place) as editor:
                 workbook = Workbook(Package(editor, "xlsx"), chart_references(chart))
                 for sheet in workbook.sheets:
                     workbook.translate_cells(sheet)
@@ -132,18 +130,16 @@ class Graphics:
             self._editor.later(partial(_copy, copies))
             inner = frame_of(shape.first("txXfrm"))
             if frame := inner or frame_of(find(shape, "spPr", "xfrm")):
-                fit = partial(body.fit, frame, "" if inner else outline_of(shape))
-                self._editor.later(partial(_resize, body, fit))
+                self._editor.later(partial(_fit, body, frame, "" if inner else outline_of(shape)))
 
 
 def _cached(chart: XmlPart) -> Iterator[tuple[str, int, Element]]:
     """Each label that the chart keeps: the reference to its cells, and its place among them."""
     for cache in chart.root.descendants(*_CACHES):
         reference = formula.text() if (formula := cache.first("f")) else ""
-        values = cache.elements("v") if cache.name == "tx" else cache.descendants("v")
-        for index, value in enumerate(
-            cache.descendants("pt") if cache.name == "strDim" else values
-        ):
+        name = "pt" if cache.name == "strDim" else "v"
+        values = cache.elements(name) if cache.name == "tx" else cache.descendants(name)
+        for index, value in enumerate(values):
             if has_words([value.text()]):
                 yield reference, index, value
 
@@ -156,5 +152,5 @@ def _copy(copies: list[tuple[Paragraph, Segment]]) -> None:
             copy.warnings = original.warnings
 
 
-def _resize(body: TextBody, fit: Callable[[], Fit]) -> None:
-    body.resize(fit().scale)
+def _fit(body: TextBody, frame: Frame, outline: str) -> None:
+    body.resize(body.fit(frame, outline).scale)

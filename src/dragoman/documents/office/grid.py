@@ -13,10 +13,11 @@ from dragoman.documents.office.dependencies import Cell
 from dragoman.documents.office.editor import listed
 from dragoman.documents.office.formulas import COLUMNS, address
 from dragoman.documents.office.measure import Block, Run, extent
+from dragoman.documents.office.runs import Font
 
 _PADDING, _LEADING = 3, 2
-_CAUTION = 0.94  # A line too many does less harm than a line too few.
-_DOUBT = 1.15
+_SAFETY_FACTOR = 0.94  # A line too many does less harm than a line too few.
+_TOLERANCE = 1.15
 _TALLEST_ROW = 409
 _SMALLEST_SIZE = 7
 
@@ -24,9 +25,7 @@ _SMALLEST_SIZE = 7
 class Look(NamedTuple):
     """What a cell's style says about the room for its text."""
 
-    size: float = 11
-    bold: bool = False
-    font: str = ""
+    font: Font = 11, False, ""
     wraps: bool = False
     shrinks: bool = False
     rotated: bool = False
@@ -91,17 +90,18 @@ def make_room(name: str, grid: Grid, cells: Cells, looks: Mapping[Cell, Look]) -
         old, new = extent(before, math.inf).width, extent(after, math.inf).width
         wraps, problem = look.wraps and not look.rotated, ""
         if look.rotated:
-            problem = "may be cut off" * (new > max(old, height))
+            problem = "may be cut off" if new > max(old, height) else ""
         elif look.shrinks and not wraps:
-            is_tiny = new > old and look.size * width < _SMALLEST_SIZE * new
-            problem = "is shrunk below a readable size" * is_tiny
+            is_tiny = new > old and look.font[0] * width < _SMALLEST_SIZE * new
+            problem = "is shrunk below a readable size" if is_tiny else ""
         elif segments and not wraps and new > (free := width + _spill(grid, cell, look)):
-            if old > _DOUBT * free:  # Its author wanted one line.
+            if old > _TOLERANCE * free:  # Its author wanted one line.
                 cut.append(address(row, column))
             elif wraps := new > old:
                 room.wrapped.append(cell)
-        needed = extent(after, width * _CAUTION if wraps else math.inf)
-        if wraps and needed.word > max(width * 1.05, extent(before, width).word * look.wraps):
+        needed = extent(after, width * _SAFETY_FACTOR if wraps else math.inf)
+        old_word = extent(before, width).word if wraps and look.wraps else 0
+        if wraps and needed.word > max(width * 1.05, old_word):
             problem = "has a word that is wider than its column"
         if needed.height > height and ((wraps and needed.lines > 1) or not segments):
             wanted = needed.height + _LEADING - height + grid.heights.span(last, last + 1)
@@ -109,9 +109,9 @@ def make_room(name: str, grid: Grid, cells: Cells, looks: Mapping[Cell, Look]) -
             problem = "is too long for the tallest row" if wanted > _TALLEST_ROW else problem
         elif wraps and needed.lines > 1:
             room.heights.setdefault(last, grid.heights.span(last, last + 1))
-        for segment in segments[:1] if problem else ():
-            where = f" in {cells.key(cell)}" * (segment.place != cells.key(cell))
-            segment.warnings.append(
+        if problem and segments:
+            where = f" in {cells.key(cell)}" if segments[0].place != cells.key(cell) else ""
+            segments[0].warnings.append(
                 f"the translation{where} {problem}; shorten it, or widen the column"
             )
     if cut:
@@ -120,9 +120,8 @@ def make_room(name: str, grid: Grid, cells: Cells, looks: Mapping[Cell, Look]) -
 
 
 def _blocks(cells: Cells, cell: Cell, look: Look, translated: bool) -> list[Block]:
-    font = look.size, look.bold, look.font
-    blocks = [plain_block(each, translated, font) for each in cells.paragraphs.get(cell, ())]
-    return blocks or [Block([Run(cell.text, *font)])]
+    blocks = [plain_block(each, translated, look.font) for each in cells.paragraphs.get(cell, ())]
+    return blocks or [Block([Run(cell.text, *look.font)])]
 
 
 def _spill(grid: Grid, cell: Cell, look: Look) -> float:

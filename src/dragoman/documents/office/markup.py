@@ -68,6 +68,13 @@ class XmlPart:
         else:
             self.append(parent, markup)
 
+    def set_properties(self, parent: Element, name: str, attributes: Attributes) -> None:
+        """Sets attributes on the child `name`, which is added as the first child if missing."""
+        if properties := parent.first(name):
+            self.set(properties, attributes)
+        else:
+            self.prepend(parent, f"<{self.prefix(parent)}{name}{spelt(attributes)}/>")
+
     def _change(self, element: Element) -> _Change:
         if change := self._changes.get(element.start):
             return change
@@ -76,7 +83,7 @@ class XmlPart:
 
         def opening() -> str:
             tag = retagged(self.start_tag(element), change.attributes)
-            inner = "".join(change.first + change.last * is_empty)
+            inner = "".join(change.first + change.last if is_empty else change.first)
             return "".join(change.before) + (filled(tag, inner) if is_empty else tag + inner)
 
         def closing() -> str:
@@ -140,6 +147,15 @@ def attribute(element: Element | None, name: str, default: str = "") -> str:
 
 def is_on(element: Element | None, name: str) -> bool:
     return attribute(element, name) in ("1", "true")
+
+
+def integer(element: Element | None, name: str, default: int = 0) -> int:
+    return int(number(attribute(element, name), default))
+
+
+def count_of(element: Element, name: str) -> int:
+    """An attribute that counts repeats or spanned cells, and so is at least 1."""
+    return max(integer(element, name), 1)
 
 
 def number(text: str | None, default: float = 0) -> float:

@@ -9,17 +9,17 @@ _MANIFEST = "META-INF/manifest.xml"
 
 
 def read(data: bytes, reading: Reading) -> Document:
-    container = Archive(data, "odt", "odp", "ods")
+    archive = Archive(data, "odt", "odp", "ods")
     # It is not parsed, since LibreOffice opens files whose manifest is malformed.
-    if b"encryption-data" in container.read(_MANIFEST):
+    if b"encryption-data" in archive.read(_MANIFEST):
         raise Malformed(None, "it is encrypted; save it with no password")
-    if "content.xml" not in container:
-        raise container.other_kind()
-    editor = Editor(container, reading)
+    if "content.xml" not in archive:
+        raise archive.other_kind()
+    editor = Editor(archive, reading)
     if not editor.part("content.xml").root.first("body"):
-        raise container.other_kind()
+        raise archive.other_kind()
     translate_folder(editor, "")
-    if "meta.xml" in container:
+    if "meta.xml" in archive:
         part = editor.part("meta.xml")
         for metadata in part.root.elements("meta"):
             editor.label_language(part, metadata)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dragoman.documents.office import odf_shapes, odf_styles
 from dragoman.documents.office.boxes import Frame, check_box, page_end
-from dragoman.documents.office.cells import Cells, follow
+from dragoman.documents.office.cells import Cells
 from dragoman.documents.office.editor import Editor
 from dragoman.documents.office.formulas import address
 from dragoman.documents.office.markup import attribute, children, find
@@ -39,9 +39,7 @@ def translate_folder(
     editor: Editor, folder: str, place: str = "", key: str = "", cells: Cells | None = None
 ) -> None:
     """The file itself, or an object in it. A chart in a sheet takes its labels from the `cells`."""
-    names = [
-        name for n in ("content", "styles") if (name := f"{folder}{n}.xml") in editor.container
-    ]
+    names = [name for n in ("content", "styles") if (name := f"{folder}{n}.xml") in editor.archive]
     parts = [editor.part(name) for name in names]
     if any(part.root.name == "math" for part in parts):
         return
@@ -57,7 +55,7 @@ def translate_folder(
         editor.later(styles.write)
         if editor.language:
             editor.later(partial(odf_styles.set_language, part, editor.language))
-        if editor.turns:
+        if editor.flips_direction:
             editor.later(partial(odf_styles.set_direction, part, editor.right_to_left))
 
 
@@ -149,7 +147,7 @@ class _Body:
 
     def _masters(self) -> dict[str, list[Frame]]:
         """For each master page, its lower edge and its pictures."""
-        if (name := f"{self._folder}styles.xml") not in self._editor.container:
+        if (name := f"{self._folder}styles.xml") not in self._editor.archive:
             return {}
         styles, masters = Styles(part := self._editor.part(name), None), {}
         for page in children(part.root.first("master-styles"), "master-page"):
@@ -187,13 +185,15 @@ class _Body:
         for element in chart.descendants("p"):
             paragraph = Paragraph(self._dialect, element)
             if cells and element.start in labels and paragraph.text(False) in cells.shown:
-                editor.later(partial(follow, cells, self._part, element, paragraph.text(False)))
+                editor.later(
+                    partial(cells.update_label, self._part, element, paragraph.text(False))
+                )
             elif element.start not in skipped:
                 paragraph.translate(editor.segment(paragraph.parts, where.place, self._key(where)))
 
     def _folder_of(self, element: Element) -> str | None:
         link = attribute(element, "href").rstrip("/")
-        name = link and self._editor.container.resolve(f"{link}/content.xml", self._part.name)
+        name = link and self._editor.archive.resolve(f"{link}/content.xml", self._part.name)
         return name[: -len("content.xml")] if name and name.endswith("/content.xml") else None
 
     def _object(self, element: Element, where: _Where) -> None:

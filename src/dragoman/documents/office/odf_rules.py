@@ -5,7 +5,7 @@ import re
 from dragoman.documents.office import formulas
 from dragoman.documents.office.dependencies import Dependencies, Formula, Use, bounds, constants
 from dragoman.documents.office.formulas import Area, Call, from_open_addresses, from_open_formula
-from dragoman.documents.office.markup import attribute, children, number
+from dragoman.documents.office.markup import attribute, children, integer
 from dragoman.documents.syntax.tree import Element
 
 _COMPARISON = re.compile(r"(?:cell-content\(\))?\s*+(!=|[<>]=?|=)(.*)", re.DOTALL)
@@ -31,20 +31,18 @@ def read_workbook(graph: Dependencies, workbook: Element) -> None:
             _read_filters(graph, database, area)
     for pivot in children(workbook.first("data-pilot-tables")):
         source = pivot.first("source-cell-range")
-        for each in (
-            attribute(pivot, "target-range-address"),
-            attribute(source, "cell-range-address"),
-        ):
-            for area in graph.areas(from_open_addresses(each)):
-                graph.use(area, Use.READ)
+        graph.mark(areas_in(graph, pivot, "target-range-address"), Use.READ)
+        graph.mark(areas_in(graph, source, "cell-range-address"), Use.READ)
+
+
+def areas_in(graph: Dependencies, element: Element | None, name: str) -> list[Area]:
+    """The areas that the attribute `name` lists."""
+    return graph.areas(from_open_addresses(attribute(element, name)))
 
 
 def _read_filters(graph: Dependencies, database: Element, area: Area) -> None:
     for rule in database.descendants("filter-condition"):
-        column, sign = (
-            area.left + int(number(attribute(rule, "field-number"))),
-            attribute(rule, "operator"),
-        )
+        column, sign = area.left + integer(rule, "field-number"), attribute(rule, "operator")
         values = [attribute(each, "value") for each in (rule, *rule.elements())]
         pattern = (
             "{}" if sign in ("=", "!=") else "<{}" if re.search("[<>]|match", sign) else "*{}*"
@@ -70,11 +68,11 @@ def read_condition(graph: Dependencies, rule: Element, areas: list[Area]) -> Non
         return graph.test(areas, texts)
     if texts and name in _SEARCHING:
         return graph.test(areas, [f"*{each}*" for each in texts])
-    base = graph.areas(from_open_addresses(attribute(rule, "base-cell-address")))[:1]
+    base = areas_in(graph, rule, "base-cell-address")
     for area in bounds(areas) if arguments else ():
         # The references are relative to the base, which is nearly always the first cell.
         is_first = not base or base[0][1:3] == area[1:3]
         graph.use(Formula(rest, area if is_first else area._replace(sheet=-1)), Use.READ)
     is_textual = re.search("list|text|duplicate|unique|with", name) or '"' in rest
-    for area in areas if is_textual and name not in _FORMULAS else ():
-        graph.use(area, Use.READ)
+    if is_textual and name not in _FORMULAS:
+        graph.mark(areas, Use.READ)

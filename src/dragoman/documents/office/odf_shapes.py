@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from dragoman.documents.office import boxes
 from dragoman.documents.office.boxes import Frame, Row, Text
-from dragoman.documents.office.markup import attribute, attributes_of, number
+from dragoman.documents.office.markup import attribute, attributes_of, count_of, integer, number
 from dragoman.documents.office.measure import Block
 from dragoman.documents.office.odf_styles import Properties, Styles, font_of, merged, points
 from dragoman.documents.office.odf_text import resize
@@ -137,7 +137,7 @@ def _fit_table(
     widths: list[float] = []
     for column in table.descendants("table-column"):
         look = styles.properties("table-column", attribute(column, "style-name"))
-        count = min(int(number(attribute(column, "number-columns-repeated"), 1)), _MOST_COLUMNS)
+        count = min(integer(column, "number-columns-repeated", 1), _MOST_COLUMNS)
         widths += [points(look.get("column-width"), frame.width)] * count
     edges, rows, bodies = [0, *accumulate(widths)], [], []
     for row in table.descendants("table-row"):
@@ -145,10 +145,7 @@ def _fit_table(
         for index, cell in zip(range(len(widths)), row.elements(), strict=False):
             look = styles.properties("table-cell", attribute(cell, "style-name", default))
             bodies.append(body := _Body(styles, cell, paragraphs, look))
-            across, down = (
-                max(int(number(attribute(cell, f"number-{name}-spanned"))), 1)
-                for name in ("columns", "rows")
-            )
+            across, down = (count_of(cell, f"number-{n}-spanned") for n in ("columns", "rows"))
             cells.append(body.text(edges[min(index + across, len(widths))] - edges[index], down))
         look = styles.properties("table-row", attribute(row, "style-name"))
         rows.append(Row(points(look.get("row-height", look.get("min-row-height"))), cells))

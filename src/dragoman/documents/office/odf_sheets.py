@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from dragoman.documents.office import odf_rules
 from dragoman.documents.office.cells import Cells
-from dragoman.documents.office.dependencies import Cell, CellIndex, Dependencies, Formula, Use
+from dragoman.documents.office.dependencies import Cell, Dependencies, Formula, Use, spread_arrays
 from dragoman.documents.office.editor import Editor
-from dragoman.documents.office.formulas import Area, from_open_addresses, from_open_formula
+from dragoman.documents.office.formulas import Area, from_open_formula
 from dragoman.documents.office.grid import Axis, Grid, Look, make_room
-from dragoman.documents.office.markup import attribute, children, number, quoted
+from dragoman.documents.office.markup import attribute, children, count_of, number, quoted
 from dragoman.documents.office.odf_styles import font_of, merged, points
 from dragoman.documents.office.odf_text import OpenText
 from dragoman.documents.office.runs import Format, Paragraph
@@ -63,32 +63,29 @@ class Spreadsheet:
         for chart in charts:
             labels += [paragraph.text() for paragraph in chart.descendants("p")]
             for element in chart.descendants("categories", "series", "title", "subtitle"):
-                names_of_cells = ("cell-range-address", "label-cell-address", "cell-range")
-                for addresses in (attribute(element, name) for name in names_of_cells):
-                    for area in graph.areas(from_open_addresses(addresses)):
-                        graph.use(area, Use.SHOWN)
+                for name in ("cell-range-address", "label-cell-address", "cell-range"):
+                    graph.mark(odf_rules.areas_in(graph, element, name), Use.SHOWN)
         self.cells = Cells(editor, names, graph, labels)
         editor.later(self._write)
 
     def _read_cells(self, index: int, sheet: Sheet) -> None:
         starts, defaults = [0], [""]
         for column in _parts(sheet.element, "table-column"):
-            count = _count(column, "number-columns-repeated")
+            count = count_of(column, "number-columns-repeated")
             sheet.grid.widths.add(starts[-1], count, self._size(column, _DEFAULT_WIDTH))
             defaults[-1] = attribute(column, "default-cell-style-name")
             starts.append(starts[-1] + count)
             defaults.append("")
         top, arrays = 0, list[Formula]()
         for row in _parts(sheet.element, "table-row"):
-            down, left = _count(row, "number-rows-repeated"), 0
+            down, left = count_of(row, "number-rows-repeated"), 0
             sheet.grid.heights.add(top, down, self._size(row, _DEFAULT_HEIGHT))
             sheet.rows.append((top, row))
+            row_style = attribute(row, "default-cell-style-name")
             for element in row.elements("table-cell", "covered-table-cell"):
-                across = _count(element, "number-columns-repeated")
+                across = count_of(element, "number-columns-repeated")
                 area = Area(index, top, left, top + down - 1, left + across - 1)
-                style = attribute(element, "style-name") or attribute(
-                    row, "default-cell-style-name"
-                )
+                style = attribute(element, "style-name") or row_style
                 style = style or defaults[bisect.bisect(starts, left) - 1] or "Default"
                 if element.children or element.attributes.keys() & {"formula", "value-type"}:
                     arrays += self._read_cell(sheet, element, area, style)
@@ -97,20 +94,20 @@ class Spreadsheet:
                 self._conditional[style].append(area)
                 left += across
             top += down
-        results = CellIndex(cell for each in sheet.written if arrays for cell in each.cells)
-        for formula in arrays:
-            for cell in results.take(formula.area):
-                cell.formula = cell.formula or formula
+        spread_arrays(arrays, (cell for each in sheet.written for cell in each.cells))
 
     def _size(self, line: Element, default: float) -> float:
         look = self._styles.properties(line.name, attribute(line, "style-name"))
         size = points(look.get("column-width", look.get("row-height")), default)
-        return size * (attribute(line, "visibility", "visible") == "visible")
+        return size if attribute(line, "visibility", "visible") == "visible" else 0
 
     def _read_cell(self, sheet: Sheet, element: Element, area: Area, style: str) -> list[Formula]:
         """Gives its formula, if that fills other cells too."""
         grid, (index, top, left, bottom, right) = sheet.grid, area
-        spans = _count(element, "number-rows-spanned"), _count(element, "number-columns-spanned")
+        spans = (
+            count_of(element, "number-rows-spanned"),
+            count_of(element, "number-columns-spanned"),
+        )
         if spans != (1, 1):
             grid.merged[top, left] = spans
         grid.filled[top] += [left, right + spans[1] - 1]
@@ -120,18 +117,19 @@ class Spreadsheet:
         formula, own = None, area
         if written := attribute(element, "formula"):
             rows, columns = (
-                _count(element, f"number-matrix-{n}-spanned") for n in ("rows", "columns")
+                count_of(element, f"number-matrix-{n}-spanned") for n in ("rows", "columns")
             )
             own = area._replace(bottom=bottom + rows - 1, right=right + columns - 1)
             formula = Formula(from_open_formula(written), own, is_array=True)
-        self._repeats += ((bottom - top + 1) * (right - left + 1) - 1) * bool(text or formula)
-        positions = [(top, left)] * bool(text or formula)
+        count = (bottom - top + 1) * (right - left + 1) if text or formula else 0
+        self._repeats += max(count - 1, 0)
+        positions = [(top, left)] if count else []
         if positions and self._repeats <= _MOST_REPEATS:
             positions = list(itertools.product(range(top, bottom + 1), range(left, right + 1)))
         cells = [Cell(index, row, column, text, formula) for row, column in positions]
         # The cell's value may be stored apart from what its number format makes of it.
         is_formatted = attribute(element, "string-value", text) != text
-        if is_formatted or len(cells) < (bottom - top + 1) * (right - left + 1) * bool(cells):
+        if is_formatted or len(cells) < count:
             self._graph.use(area, Use.READ)
         sheet.written.append(Written(element, area, style, paragraphs, cells))
         self._written |= dict.fromkeys(cells, sheet.written[-1])
@@ -144,9 +142,9 @@ class Spreadsheet:
             odf_rules.read_condition(graph, rule, self._validated[attribute(rule, "name")])
         for sheet in self.sheets:
             for format in children(sheet.element.first("conditional-formats")):
-                cells, newer = from_open_addresses(attribute(format, "target-range-address")), True
+                areas, newer = odf_rules.areas_in(graph, format, "target-range-address"), True
                 for rule in format.elements("condition"):
-                    odf_rules.read_condition(graph, rule, graph.areas(cells))
+                    odf_rules.read_condition(graph, rule, areas)
         # LibreOffice writes each condition in the standard's way too, where that can say it.
         for style, areas in () if newer else self._conditional.items():
             for rule in children(self._styles.element("table-cell", style), "map"):
@@ -159,7 +157,7 @@ class Spreadsheet:
         for count, paragraph in enumerate(written.paragraphs, 1):
             paragraph.translate(self._editor.segment(paragraph.parts, place))
             if paragraph.segment:
-                paragraph.segment.key = place + f"/{count}" * (count > 1)
+                paragraph.segment.key = f"{place}/{count}" if count > 1 else place
         self.cells.paragraphs |= dict.fromkeys(written.cells, written.paragraphs)
 
     def _write(self) -> None:
@@ -191,13 +189,13 @@ class Spreadsheet:
         lines = (self._dialect.write(line, Format(), t, True) for line in text.split("\n"))
         markup = "".join(f"<{t}p>{line}</{t}p>" for line in lines)
         for paragraph in written.paragraphs:
-            part.replace(paragraph.element, markup * (paragraph is written.paragraphs[0]))
+            part.replace(paragraph.element, markup if paragraph is written.paragraphs[0] else "")
 
     def _look(self, style: str) -> Look:
         look = merged(*(self._styles.properties("table-cell", name) for name in ("", style)))
         side = look.get("text-align", "")
         return Look(
-            *font_of(look, (10, False, "")),
+            font_of(look, (10, False, "")),
             look.get("wrap-option") == "wrap" or side == "justify",
             look.get("shrink-to-fit") == "true",
             number(look.get("rotation-angle")) != 0,
@@ -219,7 +217,3 @@ def _parts(parent: Element, name: str) -> Iterator[Element]:
             yield child
         elif child.name.endswith(("-group", "-rows", "-columns")):
             yield from _parts(child, name)
-
-
-def _count(element: Element, name: str) -> int:
-    return max(int(number(attribute(element, name))), 1)

@@ -46,7 +46,7 @@ class Styles:
         self._automatic = _by_name(self._holder)
         self._common = _by_name(common.root.first("styles") if common else None)
         self._resolved: dict[tuple[str, str], Properties] = {}
-        self._twins: dict[str, str] = {}
+        self._canonical: dict[str, str] = {}
         self._by_look: dict[object, str] = {}
         self._added: dict[object, str] = {}
         self._names = (f"fitted{count}" for count in itertools.count(1))
@@ -67,20 +67,20 @@ class Styles:
             self._resolved[family, name] = merged(*(group.attributes for group in groups))
         return self._resolved[family, name]
 
-    def twin(self, name: str) -> str:
+    def canonical(self, name: str) -> str:
         """One name for all text styles that look alike, and none for one that shows nothing.
 
         LibreOffice gives the text of each editing session a style of its own.
         """
-        if name not in self._twins:
-            self._twins[name] = name
+        if name not in self._canonical:
+            self._canonical[name] = name
             if style := self._automatic.get(("text", name)):
                 items = (item for group in style.elements() for item in group.attributes.items())
                 look = {item for item in items if not _UNSEEN.fullmatch(item[0])}
                 parent = attribute(style, "parent-style-name")
                 first = self._by_look.setdefault((parent, frozenset(look)), name)
-                self._twins[name] = first if look or parent else ""
-        return self._twins[name]
+                self._canonical[name] = first if look or parent else ""
+        return self._canonical[name]
 
     def variant(self, family: str, name: str, changes: Attributes) -> str:
         """The name of a new style that differs in some properties of its family's own kind."""

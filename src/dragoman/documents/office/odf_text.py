@@ -2,7 +2,7 @@
 
 import re
 
-from dragoman.documents.office.markup import attribute, number, quoted
+from dragoman.documents.office.markup import attribute, integer, quoted
 from dragoman.documents.office.odf_styles import Styles, font_of
 from dragoman.documents.office.runs import Dialect, Font, Format, Kind, Paragraph, Piece
 from dragoman.documents.syntax import xml
@@ -32,7 +32,7 @@ class OpenText(Dialect):
     def text(self, node: Element | Leaf) -> str | None:
         if isinstance(node, Leaf):
             return _WHITE_SPACE.sub(" ", node.text)
-        count = int(number(attribute(node, "c"), 1))
+        count = integer(node, "c", 1)
         return " " * count if node.name == "s" and count <= _LONGEST_GAP else None
 
     def kind(self, element: Element) -> Kind:
@@ -48,12 +48,9 @@ class OpenText(Dialect):
         return element.text() if is_field else self.breaks.get(element.name, "")
 
     def format(self, run: Element, outer: Format) -> Format:
-        name, classes = (
-            self.styles.twin(attribute(run, "style-name")),
-            attribute(run, "class-names"),
-        )
-        own = [("style-name", name)] * bool(name) + [("class-names", classes)] * bool(classes)
-        return Format((*outer.attributes, *own))
+        name = self.styles.canonical(attribute(run, "style-name"))
+        own = ("style-name", name), ("class-names", attribute(run, "class-names"))
+        return Format((*outer.attributes, *((key, value) for key, value in own if value)))
 
     def font(self, format: Format, inherited: Font) -> Font:
         for _, name in format.attributes:
@@ -84,7 +81,8 @@ class OpenText(Dialect):
             name = {"\t": "tab", "\n": "line-break"}.get(space[0], "s")
             return f"<{t}{name}/>" * len(space[0])
 
-        markup = _SPELT_OUT.sub(element, " " * is_first + xml.escape(text))[is_first:]
+        lead = " " if is_first else ""  # After it, a space that begins the text is spelt out too.
+        markup = _SPELT_OUT.sub(element, lead + xml.escape(text)).removeprefix(lead)
         return self.around(markup, format, prefix)
 
     def is_bare(self, wrapper: Element) -> bool:
@@ -105,7 +103,7 @@ def resize(paragraph: Paragraph, styles: Styles, inherited: Font, scale: float) 
         names = ("fo:font-size", "style:font-size-asian", "style:font-size-complex")
         kind, name = format.attributes[-1] if format.attributes else ("", "")
         is_styled = kind == "style-name"
-        new = styles.variant("text", name * is_styled, dict.fromkeys(names, size))
+        new = styles.variant("text", name if is_styled else "", dict.fromkeys(names, size))
         outer = format.attributes[:-1] if is_styled else format.attributes
         smaller[format] = Format((*outer, ("style-name", new)))
     paragraph.restyle = lambda format: smaller.get(format, format)

@@ -22,14 +22,14 @@ class Relationship(NamedTuple):
 
 class Package:
     def __init__(self, editor: Editor, suffix: str) -> None:
-        self.editor, self._container = editor, editor.container
+        self.editor, self._archive = editor, editor.archive
         self._relationships: dict[str, dict[str, Relationship]] = {}
         name = next(iter(self.related("", "officeDocument") or self._declared_main()), None)
         if not name or not name.lower().endswith(".xml"):
-            raise self._container.other_kind()
+            raise self._archive.other_kind()
         self.main = editor.part(name)
         if self.main.root.name != _ROOTS[suffix]:
-            raise self._container.other_kind()
+            raise self._archive.other_kind()
         for core in self.related("", "core-properties")[:1]:
             editor.label_language(part := editor.part(core), part.root)
 
@@ -39,20 +39,20 @@ class Package:
 
     def _declared_main(self) -> list[str]:
         """For a file with no relationships."""
-        if "[Content_Types].xml" not in self._container:
+        if "[Content_Types].xml" not in self._archive:
             return []
-        overrides = self._container.parse("[Content_Types].xml")[1].elements("Override")
+        overrides = self._archive.parse("[Content_Types].xml")[1].elements("Override")
         mains = (o for o in overrides if re.search(r"\.main\+xml$", attribute(o, "ContentType")))
-        return [n for o in mains if (n := self._container.resolve(attribute(o, "PartName")))]
+        return [n for o in mains if (n := self._archive.resolve(attribute(o, "PartName")))]
 
     def relationships(self, part: str) -> dict[str, Relationship]:
         """By their ids."""
         if part not in self._relationships:
             found = self._relationships[part] = {}
-            name = self._container.resolve(f"_rels/{posixpath.basename(part)}.rels", part)
-            for each in self._container.parse(name)[1].elements() if name else ():
+            name = self._archive.resolve(f"_rels/{posixpath.basename(part)}.rels", part)
+            for each in self._archive.parse(name)[1].elements() if name else ():
                 is_inside = attribute(each, "TargetMode") != "External"
-                target = self._container.resolve(attribute(each, "Target"), part)
+                target = self._archive.resolve(attribute(each, "Target"), part)
                 kind = attribute(each, "Type").rpartition("/")[2]
                 found[attribute(each, "Id")] = Relationship(kind, target if is_inside else None)
         return self._relationships[part]

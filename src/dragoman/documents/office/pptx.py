@@ -41,7 +41,7 @@ def read(data: bytes, reading: Reading) -> Document:
         editor.translate_attribute(main, section, "name", f"section {count}", f"section{count}")
     if editor.language:
         editor.later(partial(_set_language, main, editor.language))
-    if editor.turns:
+    if editor.flips_direction:
         editor.later(lambda: main.set(main.root, {"rtl": f"{editor.right_to_left:d}"}))
     return editor.document()
 

@@ -29,7 +29,8 @@ class RichText(Dialect):
 
     def write(self, text: str, format: Format, prefix: str, is_first: bool) -> str:
         x, inner = prefix, "".join(markup for _, markup in format.children)
-        return f"<{x}r>{f'<{x}rPr>{inner}</{x}rPr>' * bool(inner)}{_text(text, x)}</{x}r>"
+        properties = f"<{x}rPr>{inner}</{x}rPr>" if inner else ""
+        return f"<{x}r>{properties}{_text(text, x)}</{x}r>"
 
     def font(self, format: Format, inherited: Font) -> Font:
         if not format.children:
@@ -78,7 +79,7 @@ def header_parts(header: str) -> list[Part]:
     parts: list[Part] = []
     for index, piece in enumerate(_HEADER_CODE.split(header)):
         if index % 2 == 0 or piece == "&&":
-            parts += [piece.replace("&&", "&")] * bool(piece)
+            parts += [piece.replace("&&", "&")] if piece else []
         elif piece[1] in "PNDTFAZG":
             parts.append(Mark("atom", piece))
         else:  # A code holds until the next one, so no word may move across it.
@@ -89,9 +90,9 @@ def header_parts(header: str) -> list[Part]:
 def header_text(parts: list[Part]) -> str:
     pieces = [""]
     for part in parts:
-        after_size = re.fullmatch(r"&\d+", pieces[-1])
         if isinstance(part, str):
-            pieces.append(" " * bool(after_size and part[:1].isdigit()) + part.replace("&", "&&"))
+            gap = " " if re.fullmatch(r"&\d+", pieces[-1]) and part[:1].isdigit() else ""
+            pieces.append(gap + part.replace("&", "&&"))
         else:
             pieces.append(part.raw)
     return "".join(pieces)

@@ -94,7 +94,8 @@ class Dialect:
 
     def shown(self, element: Element) -> str:
         """The characters whose room it takes."""
-        return self.breaks.get(element.name) or element.text() * (element.name in self.atoms)
+        text = element.text() if element.name in self.atoms else ""
+        return self.breaks.get(element.name) or text
 
     def is_bare(self, wrapper: Element) -> bool:
         """Whether it takes only plain text, so that its format has to go `around` it."""
@@ -130,7 +131,7 @@ class _Run(NamedTuple):
 class Paragraph:
     def __init__(self, dialect: Dialect, element: Element) -> None:
         self.dialect, self.element = dialect, element
-        self._segment: Segment | None = None
+        self.segment: Segment | None = None
         self._kept_formats: list[Format] = []
         self.restyle: Callable[[Format], Format] | None = None
         """Changes each run's format, in a paragraph that is not translated too."""
@@ -151,24 +152,16 @@ class Paragraph:
             Style(_label(index, format, self._usual), ""): format
             for index, format in enumerate(lengths)
         }
-        styles = {f: (style,) * (f != self._usual) for style, f in self._formats.items()}
-        self.parts: list[Part] = nested(
-            [
-                Styled(
-                    p.content, p.wrappers + (styles[p.format] if self._has_own_format(p) else ())
-                )
-                for p in pieces
-                if p.content
-            ]
-        )
+        tags = {f: (style,) for style, f in self._formats.items() if f != self._usual}
+        styled = []
+        for piece in pieces:
+            if piece.content:
+                tag = tags.get(piece.format, ()) if self._has_own_format(piece) else ()
+                styled.append(Styled(piece.content, piece.wrappers + tag))
+        self.parts = nested(styled)
 
-    @property
-    def segment(self) -> Segment | None:
-        return self._segment
-
-    @segment.setter
-    def segment(self, segment: Segment | None) -> None:
-        self._segment = segment
+    def attach(self, segment: Segment | None) -> None:
+        self.segment = segment
         if segment:
             segment.writer = segment.writer or self
 
@@ -248,7 +241,7 @@ class Paragraph:
 
     def translate(self, segment: Segment | None) -> None:
         """Its translation takes the place of the paragraph's text."""
-        self.segment = segment
+        self.attach(segment)
         if any(isinstance(part, str) and part for part in self.parts):
             self.dialect.part.splice.edit(self._start, self._end, self._replacement)
 
@@ -290,7 +283,7 @@ class Paragraph:
         return "".join(markup)
 
     def _formatted(self, translated: bool) -> Iterator[tuple[Part, Format]]:
-        format, kept = self._usual, iter(self._kept_formats * (translated and self.changed))
+        format, kept = self._usual, iter(self._kept_formats if translated and self.changed else ())
         for part in self.segment.parts() if translated and self.segment else self.parts:
             if isinstance(part, Mark) and isinstance(part.raw, Style):
                 own = self._formats.get(part.raw, self._bare.get(part.raw))

@@ -14,7 +14,15 @@ from dragoman.documents.office.drawing import (
     outline_of,
     translate_alt_text,
 )
-from dragoman.documents.office.markup import XmlPart, attribute, children, find, is_on, number
+from dragoman.documents.office.markup import (
+    XmlPart,
+    attribute,
+    children,
+    find,
+    integer,
+    is_on,
+    number,
+)
 from dragoman.documents.office.package import Package
 from dragoman.documents.syntax.tree import Element
 
@@ -64,13 +72,13 @@ class Deck:
             body = shape.element.first("txBody")
             if body and (is_slide or is_notes or kind in ("", *_RUNNING)):
                 style = {"title": "titleStyle", "body": "bodyStyle"}.get(kind, "otherStyle")
-                lists = children(master.root.first("txStyles"), style) * bool(kind)
+                lists = children(master.root.first("txStyles"), style) if kind else []
                 bodies = [found for each in shape.inherited if (found := each.first("txBody"))]
                 font = fonts[kind != "title"]
                 text = TextBody(dialect, body, bodies, lists + self._defaults, font)
                 text.translate(own_place, own_key)
                 if shape.frame and not is_notes:
-                    self._editor.later(partial(_fit, text, shape, neighbours))
+                    self._editor.later(partial(_fit, text, shape.element, shape.frame, neighbours))
             if table := find(shape.element, "graphic", "graphicData", "tbl"):
                 cells = self._table(dialect, table, fonts[1], own_place, own_key)
                 if shape.frame:
@@ -88,12 +96,14 @@ class Deck:
                 if body := cell.first("txBody"):
                     cells[cell.start] = text = TextBody(dialect, body, (), self._defaults, font)
                     text.translate(f"{place}, row {row}", f"{key}/r{row}c{column}")
-        if self._editor.turns:
-            self._editor.later(partial(_turn, dialect.part, table, self._editor.right_to_left))
+        if self._editor.flips_direction:
+            direction = {"rtl": f"{self._editor.right_to_left:d}"}
+            self._editor.later(partial(dialect.part.set_properties, table, "tblPr", direction))
         return cells
 
     def _templates_of(self, part: XmlPart) -> list[_Template]:
-        layouts = self._package.parts(part, "slideLayout")[:1] * (part.root.name == "sld")
+        related = self._package.parts(part, "slideLayout")
+        layouts = related[:1] if part.root.name == "sld" else []
         masters = self._package.parts([part, *layouts][-1], "slideMaster", "notesMaster")[:1]
         for each in layouts + masters:
             if each.name not in self._templates:
@@ -175,9 +185,8 @@ def _shows(shape: _Shape) -> bool:
     )
 
 
-def _fit(text: TextBody, shape: _Shape, neighbours: Sequence[Frame]) -> None:
-    assert shape.frame
-    text.shrink(text.fit(shape.frame, outline_of(shape.element), neighbours))
+def _fit(text: TextBody, shape: Element, frame: Frame, neighbours: Sequence[Frame]) -> None:
+    text.shrink(text.fit(frame, outline_of(shape), neighbours))
 
 
 def _fit_table(
@@ -192,7 +201,7 @@ def _fit_table(
             body, properties = bodies.get(cell.start), cell.first("tcPr")
             if not body or is_on(cell, "hMerge") or is_on(cell, "vMerge"):
                 continue
-            end = column + max(int(number(attribute(cell, "gridSpan"))), 1)
+            end = column + max(integer(cell, "gridSpan"), 1)
             left, right = (number(attribute(properties, n), 91_440) for n in ("marL", "marR"))
             top, bottom = (number(attribute(properties, n), 45_720) for n in ("marT", "marB"))
             width = edges[min(end, len(edges) - 1)] - edges[column] - (left + right) / EMU
@@ -204,10 +213,3 @@ def _fit_table(
     scale = fit_table(rows, frame, neighbours).scale
     for each in bodies.values():
         each.resize(scale)
-
-
-def _turn(part: XmlPart, table: Element, right_to_left: bool) -> None:
-    if properties := table.first("tblPr"):
-        part.set(properties, {"rtl": f"{right_to_left:d}"})
-    else:
-        part.prepend(table, f'<{part.prefix(table)}tblPr rtl="{right_to_left:d}"/>')

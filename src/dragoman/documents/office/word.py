@@ -7,7 +7,7 @@ from dragoman.documents.core.document import has_words
 from dragoman.documents.core.locales import Language
 from dragoman.documents.core.styles import Style
 from dragoman.documents.office.editor import Editor
-from dragoman.documents.office.markup import XmlPart, attribute, children, find, number
+from dragoman.documents.office.markup import XmlPart, attribute, children, find, number, spelt
 from dragoman.documents.office.runs import Dialect, Font, Format, Inset, Kind, Piece, joined
 from dragoman.documents.syntax import xml
 from dragoman.documents.syntax.tree import Element, Leaf
@@ -88,7 +88,7 @@ class Word(Dialect):
 
 def _run(text: str, properties: list[tuple[str, str]], w: str) -> str:
     ordered = sorted(properties, key=lambda child: _RUN_ORDER.get(child[0], len(_RUN_ORDER)))
-    own = f"<{w}rPr>{''.join(markup for _, markup in ordered)}</{w}rPr>" * bool(properties)
+    own = f"<{w}rPr>{''.join(markup for _, markup in ordered)}</{w}rPr>" if properties else ""
     return f'<{w}r>{own}<{w}t xml:space="preserve">{xml.escape(text)}</{w}t></{w}r>'
 
 
@@ -127,7 +127,7 @@ def set_language(styles: XmlPart, language: Language) -> None:
         styles.set(element, label)
     defaults = find(styles.root, "docDefaults", "rPrDefault", "rPr")
     if defaults and not defaults.first("lang"):
-        markup = f'<{w}lang {w}{_LANGUAGE[language.script]}="{language.code}"/>'
+        markup = f"<{w}lang{spelt(label)}/>"
         styles.put(defaults, "lang", markup, ("eastAsianLayout", "specVanish", "oMath"))
 
 

@@ -9,14 +9,14 @@ from dragoman.documents.office import formulas
 from dragoman.documents.office.cells import Cells
 from dragoman.documents.office.dependencies import (
     Cell,
-    CellIndex,
     Dependencies,
     Formula,
     Table,
     Use,
+    spread_arrays,
 )
 from dragoman.documents.office.formulas import Area
-from dragoman.documents.office.markup import XmlPart, attribute, children, number, quoted
+from dragoman.documents.office.markup import XmlPart, attribute, children, integer, number, quoted
 from dragoman.documents.office.package import Package
 from dragoman.documents.office.rich_text import BareValue, CellString, RichText, decoded, encoded
 from dragoman.documents.office.runs import Paragraph
@@ -56,11 +56,9 @@ class Workbook:
             elif self._editor.first_visit(target):
                 self.sheets.append(Sheet(len(self.sheets), name, self._editor.part(target)))
         self._shared = next(iter(package.parts(main, "sharedStrings")), None)
-        self._strings = [
-            CellString(RichText(part), element)
-            for part in package.parts(main, "sharedStrings")[:1]
-            for element in part.root.elements("si")
-        ]
+        self._strings: list[CellString] = []
+        if part := self._shared:
+            self._strings = [CellString(RichText(part), item) for item in part.root.elements("si")]
         self._texts = [string.text(False) for string in self._strings]
         self._inline: dict[Cell, CellString] = {}
         self._indices: dict[Cell, int] = {}
@@ -97,20 +95,17 @@ class Workbook:
             elif inline:
                 self._inline[cell] = CellString(RichText(sheet.part), inline)
                 cell.text = self._inline[cell].text(False)
-            elif kind == "str" and value and not written:  # Some programs write any text so.
-                self._inline[cell] = CellString(BareValue(sheet.part), value)
-                cell.text = decoded(value.text())
             elif kind == "str" and value:
                 cell.text = decoded(value.text())
+                if not written:  # Some programs store all text as if it were a formula's result.
+                    self._inline[cell] = CellString(BareValue(sheet.part), value)
             if written:
                 cell.formula = _formula(written, cell, shared)
-                arrays += [cell.formula] * cell.formula.is_array
+                if cell.formula.is_array:
+                    arrays.append(cell.formula)
             if cell.text or cell.formula:
                 sheet.cells[row, column] = cell
-        results = CellIndex(sheet.cells.values() if arrays else ())
-        for formula in arrays:
-            for cell in results.take(formula.area):
-                cell.formula = cell.formula or formula
+        spread_arrays(arrays, sheet.cells.values())
         self._graph.cells += sheet.cells.values()
 
     def _read_tables(self, sheet: Sheet) -> Iterator[tuple[XmlPart, Area]]:
@@ -134,7 +129,7 @@ class Workbook:
             for pivot in self._package.parts(sheet.part, "pivotTable"):
                 location = pivot.root.first("location")
                 area = formulas.area(sheet.index, attribute(location, "ref"))
-                filters = int(number(attribute(location, "rowPageCount")))
+                filters = integer(location, "rowPageCount")
                 graph.use(area._replace(top=area.top - (filters and filters + 1)), Use.READ)
         for cache in self._package.parts(main, "pivotCacheDefinition"):
             for source in cache.root.descendants("worksheetSource", "rangeSet"):
@@ -144,8 +139,7 @@ class Workbook:
                     graph.use(table.area, Use.READ)
                 elif name:
                     graph.use(name, Use.READ)
-                for area in graph.areas(f"'{sheet_name}'!{attribute(source, 'ref')}"):
-                    graph.use(area, Use.READ)
+                graph.mark(graph.areas(f"'{sheet_name}'!{attribute(source, 'ref')}"), Use.READ)
 
     def translate_cells(self, sheet: Sheet) -> None:
         """A shared string is one segment, at the first cell that may be translated."""
@@ -153,7 +147,7 @@ class Workbook:
             index, key = self._indices.get(cell), self.cells.key(cell)
             string = self._inline[cell] if index is None else self._strings[index]
             if not string.segment:
-                string.segment = self._editor.segment(string.parts, key, key)
+                string.attach(self._editor.segment(string.parts, key, key))
             self.cells.paragraphs[cell] = [string]
 
     def _write(self) -> None:
@@ -188,11 +182,8 @@ class Workbook:
         columns = children(table.root.first("tableColumns"), "tableColumn")
         for name, row in (("name", area.top), ("totalsRowLabel", area.bottom)):
             for column, cell in zip(columns, self._header(area, row), strict=False):
-                if (
-                    cell
-                    and self.cells.segments(cell)
-                    and decoded(attribute(column, name)) == cell.text
-                ):
+                old = decoded(attribute(column, name))
+                if cell and cell.text == old and self.cells.segments(cell):
                     text = encoded(self.cells.translation(cell)).replace("\n", "_x000a_")
                     table.set(column, {name: quoted(text)})
 
@@ -210,13 +201,11 @@ class Workbook:
                 replaced.add(string)
         for string in replaced:
             string.translate(string.segment)
-        if self._shared and added:
-            x = self._shared.prefix(self._shared.root)
+        if (part := self._shared) and added:
+            x = part.prefix(part.root)
             markup = [f"<{x}si>{self._strings[i].content()}</{x}si>" for i in added]
-            self._shared.put(self._shared.root, "", "".join(markup), ("extLst",))
-            self._shared.set(
-                self._shared.root, {"uniqueCount": str(len(self._strings) + len(added))}
-            )
+            part.put(part.root, "", "".join(markup), ("extLst",))
+            part.set(part.root, {"uniqueCount": str(len(self._strings) + len(added))})
 
     def _set_value(self, cell: Cell, text: str) -> None:
         sheet = self.sheets[cell.sheet]
@@ -243,7 +232,7 @@ def _positions(sheet: Sheet) -> Iterator[tuple[int, int, Element]]:
     """A row or a cell that does not say where it is follows the one before."""
     row = -1
     for line in children(sheet.part.root.first("sheetData"), "row"):
-        row, column = max(int(number(attribute(line, "r"), row + 2)) - 1, 0), -1
+        row, column = max(integer(line, "r", row + 2) - 1, 0), -1
         sheet.rows[row] = line
         for element in line.elements("c"):
             reference = attribute(element, "r")

@@ -12,6 +12,7 @@ from dragoman.documents.office.markup import (
     children,
     filled,
     find,
+    integer,
     is_on,
     number,
     retagged,
@@ -47,7 +48,7 @@ class Layout:
         alignment = format.first("alignment")
         across = attribute(alignment, "horizontal")
         return Look(
-            *self._font(int(number(attribute(format, "fontId")))),
+            self._font(integer(format, "fontId")),
             is_on(alignment, "wrapText") or across in ("justify", "distributed"),
             is_on(alignment, "shrinkToFit"),
             number(attribute(alignment, "textRotation")) != 0,
@@ -64,11 +65,11 @@ class Layout:
         grid = Grid(Axis(width * self._digit), Axis(height))
         columns = children(root.first("cols"), "col")
         for column in sorted(columns, key=lambda each: number(attribute(each, "min"))):
-            first, last = (int(number(attribute(column, end))) for end in ("min", "max"))
-            size = number(attribute(column, "width"), width) * (not is_on(column, "hidden"))
+            first, last = integer(column, "min"), integer(column, "max")
+            size = 0 if is_on(column, "hidden") else number(attribute(column, "width"), width)
             grid.widths.add(first - 1, last - first + 1, size * self._digit)
         for index, row in sheet.rows.items():
-            size = number(attribute(row, "ht"), height) * (not is_on(row, "hidden"))
+            size = 0 if is_on(row, "hidden") else number(attribute(row, "ht"), height)
             grid.heights.add(index, 1, size)
         for index, position in sheet.elements:
             grid.filled[index].append(position)
@@ -82,7 +83,7 @@ class Layout:
         """Gives warnings."""
         cells, part, grid = self._cells, sheet.part, self._grid(sheet)
         elements = {cell: sheet.elements[at] for at, cell in sheet.cells.items() if cell.text}
-        styles = {cell: int(number(attribute(element, "s"))) for cell, element in elements.items()}
+        styles = {cell: integer(element, "s") for cell, element in elements.items()}
         known = range(len(self._looks))
         looks = {cell: self._looks[s] if s in known else Look() for cell, s in styles.items()}
         room = make_room(sheet.name, grid, cells, looks)
@@ -119,7 +120,7 @@ class Layout:
             old = format.first("alignment")
             alignment = attributes_of(styles.start_tag(old)) if old else {}
             alignment |= {"wrapText": "1"} if wraps else {}
-            inner = f"<{styles.prefix(format)}alignment{spelt(alignment)}/>" * bool(alignment)
+            inner = f"<{styles.prefix(format)}alignment{spelt(alignment)}/>" if alignment else ""
             inner += "".join(styles.markup(each) for each in format.elements() if each is not old)
             styles.append(self._list, filled(retagged(styles.start_tag(format), changes), inner))
             styles.set(self._list, {"count": str(self._added[key] + 1)})

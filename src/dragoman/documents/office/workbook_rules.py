@@ -1,11 +1,9 @@
 """What an Excel sheet's lists of allowed values, conditional formats and filters depend on."""
 
-import re
-
 from dragoman.documents.office import formulas
 from dragoman.documents.office.dependencies import Dependencies, Formula, Use, bounds
 from dragoman.documents.office.formulas import Area
-from dragoman.documents.office.markup import attribute, number
+from dragoman.documents.office.markup import attribute, integer
 from dragoman.documents.syntax.tree import Element
 
 _CELL_IS = {"equal": "=", "notEqual": "<>"}
@@ -33,8 +31,7 @@ def _read_validation(graph: Dependencies, rule: Element, areas: list[Area]) -> N
         if kind == "list" and formula.startswith('"'):
             graph.test(areas, formula.strip('"').replace('""', '"').split(","))
         elif kind in ("list", "textLength"):
-            for area in areas:
-                graph.use(area, Use.READ)
+            graph.mark(areas, Use.READ)
 
 
 def _read_condition(graph: Dependencies, rule: Element, areas: list[Area]) -> None:
@@ -46,17 +43,17 @@ def _read_condition(graph: Dependencies, rule: Element, areas: list[Area]) -> No
             graph.compare(areas, _CELL_IS.get(attribute(rule, "operator"), "<"), condition)
         else:
             graph.use(Formula(condition, bounds(areas)[0]), Use.READ)
-    for area in areas if kind in ("duplicateValues", "uniqueValues") else ():
-        graph.use(area, Use.READ)
+    if kind in ("duplicateValues", "uniqueValues"):
+        graph.mark(areas, Use.READ)
 
 
 def read_filters(graph: Dependencies, parent: Element, sheet: int) -> None:
     for filter in parent.elements("autoFilter"):
         whole = formulas.area(sheet, attribute(filter, "ref"))
         for rule in filter.elements("filterColumn"):
-            column = whole.left + int(number(attribute(rule, "colId")))
-            criteria = [
-                "<" * bool(re.match("less|greater", attribute(e, "operator"))) + attribute(e, "val")
-                for e in rule.descendants("filter", "customFilter")
-            ]
+            column = whole.left + integer(rule, "colId")
+            criteria = []
+            for each in rule.descendants("filter", "customFilter"):
+                sign = "<" if attribute(each, "operator").startswith(("less", "greater")) else ""
+                criteria.append(sign + attribute(each, "val"))
             graph.test([Area(sheet, whole.top + 1, column, whole.bottom, column)], criteria)

@@ -6,7 +6,7 @@ from functools import partial
 from dragoman.documents.core.document import Document, Part, Reading, Segment
 from dragoman.documents.office.editor import Editor, listed, within_limit
 from dragoman.documents.office.graphics import Graphics
-from dragoman.documents.office.markup import XmlPart, attribute, children, number
+from dragoman.documents.office.markup import XmlPart, attribute, children, integer
 from dragoman.documents.office.package import Package
 from dragoman.documents.office.rich_text import CellString, RichText, header_parts, header_text
 from dragoman.documents.office.workbook import Sheet, Workbook, chart_references
@@ -32,7 +32,7 @@ def read(data: bytes, reading: Reading) -> Document:
     def adjust(sheet: Sheet) -> None:
         for warning in layout.adjust(sheet):
             editor.warn(warning)
-        if editor.turns and sheet.part.root.name == "worksheet":
+        if editor.flips_direction and sheet.part.root.name == "worksheet":
             _set_direction(sheet.part, editor.right_to_left)
 
     for sheet in workbook.sheets:
@@ -73,8 +73,8 @@ def _with_mentions(comment: Element, text: str) -> list[Part]:
     """A mention of a person is a stretch of the text, counted in UTF-16."""
     units, parts, at = text.encode("utf-16-le"), list[Part](), 0
     for mention in children(comment.first("mentions")):
-        start = 2 * int(number(attribute(mention, "startIndex")))
-        end = start + 2 * int(number(attribute(mention, "length")))
+        start = 2 * integer(mention, "startIndex")
+        end = start + 2 * integer(mention, "length")
         if at <= start < end <= len(units):
             name = units[start:end].decode("utf-16-le", "ignore")
             parts += [units[at:start].decode("utf-16-le", "ignore"), Mark("atom", (mention, name))]
@@ -100,9 +100,8 @@ def _translate_prompts(editor: Editor, sheet: Sheet) -> None:
             newer = "".join(each.text() for each in element.elements("sqref"))
             cells = attribute(element, "sqref") or attribute(element, "ref") or newer
             cell = f"{sheet.name}!{cells.strip().partition(' ')[0]}"
-            for name, limit in (
-                _PROMPTS if element.name != "hyperlink" else {"tooltip": 255}
-            ).items():
+            limits = {"tooltip": 255} if element.name == "hyperlink" else _PROMPTS
+            for name, limit in limits.items():
                 place, key = f"{cell}, {name}", f"{cell}/{name}"
                 editor.translate_attribute(sheet.part, element, name, place, key, limit)
 

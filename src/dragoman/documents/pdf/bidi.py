@@ -40,7 +40,7 @@ def directions(text: str, base: bool) -> list[bool]:
     return result
 
 
-def reordered(items: Sequence[T], backward: Callable[[T], bool], base: bool) -> list[T]:
+def reordered(items: Sequence[T], is_rtl: Callable[[T], bool], base: bool) -> list[T]:
     """From the order of reading to that from left to right, or the other way."""
-    runs = [list(run)[:: -1 if rtl else 1] for rtl, run in groupby(items, backward)]
+    runs = [list(run)[:: -1 if rtl else 1] for rtl, run in groupby(items, is_rtl)]
     return [item for run in runs[:: -1 if base else 1] for item in run]

@@ -16,7 +16,7 @@ from dragoman.text.languages import UNSPACED
 Alignment = Literal["left", "right", "centre", "justified"]
 Kind = Literal["prose", "code", "formula", "unmapped"]
 
-SENTENCE_END = re.compile(r"[.!?:。！？؟।][\"'”’)\]»\d*†‡]{0,3}$")
+_SENTENCE_END = re.compile(r"[.!?:。！？؟।][\"'”’)\]»\d*†‡]{0,3}$")
 _MAX_PITCH = 2.5  # Ems from one baseline to the next. Double spacing is a little less.
 _NEIGHBOURS = 16
 _WORD = re.compile(r"[^\W\d_]{4}")
@@ -87,9 +87,7 @@ def _kind(line: Line, typewritten: bool) -> Kind:
     if not typewritten and all(is_code(g) or not g.text.isalpha() for g in glyphs):
         return "code" if any(map(is_code, glyphs)) else "prose"
     if sum(glyph.pen.font.math for glyph in glyphs) > 0.25 * len(glyphs):
-        plain = "".join(
-            " " if g.pen.font.math or line.raised(g) else " " * g.spaced + g.text for g in glyphs
-        )
+        plain = "".join(" " if g.pen.font.math or line.raised(g) else g.spaced_text for g in glyphs)
         if not _WORD.search(_OPERATOR_NAMES.sub("", plain)):
             return "formula"
     return "prose"
@@ -134,11 +132,15 @@ def _only_nearest(lines: list[Line], to: Line) -> Line | None:
     return None if rest and abs(rest[0].y - first.y) < 0.3 * to.size else first
 
 
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-6:]))
+
+
 def runs_on(before: str, after: str) -> bool:
     """Whether the words alone show that a sentence goes on in the next line."""
     first = after.lstrip("(\"“‘'[")[:1]
     if first.isalpha() and first.lower() == first.upper():  # The script has no capitals.
-        return len(before) > 12 and not SENTENCE_END.search(before[-6:])
+        return len(before) > 12 and not ends_sentence(before)
     if first.isdigit():
         return before.endswith((",", "(")) and before.count(" ") > 3
     return first.islower() and not before.endswith((".", "!", "?"))
@@ -171,7 +173,7 @@ def _runs(chain: list[Line], kinds: dict[Line, Kind], frame: Frame) -> Iterator[
         displayed = len(both) > 1 and (
             "unmapped" in both
             or abs(above.left - line.left) > 1.3 * size
-            or (kinds[line] != "prose" and bool(SENTENCE_END.search(above.text[-6:])))
+            or (kinds[line] != "prose" and ends_sentence(above.text))
             or (kinds[above] != "prose" and len(run) == 1)
         )
         if (
@@ -212,35 +214,31 @@ def _free_width(line: Line, boxes: Boxes, frame: Frame) -> Box:
     box, size = line.box, line.size
     walls = frame.walls(box, size, line.glyphs[0].pen.clip).grown(-2 * PADDING * size, 0)
     left, _, right, _ = walls.within(frame.margins)
-    for index in boxes.nearest(
-        Box(left, box.top - size, right, box.bottom + size), box, _NEIGHBOURS
-    ):
-        if boxes[index].left >= box.right and boxes[index].left > box.left + 4 * size:
-            right = min(right, boxes[index].left - 2 * size)
-        elif boxes[index].right <= box.left:
-            left = max(left, boxes[index].right + size)
+    band = Box(left, box.top - size, right, box.bottom + size)
+    for other in (boxes[index] for index in boxes.nearest(band, box, _NEIGHBOURS)):
+        if other.left >= box.right and other.left > box.left + 4 * size:
+            right = min(right, other.left - 2 * size)
+        elif other.right <= box.left:
+            left = max(left, other.right + size)
     return union([box, box._replace(left=left, right=right)])
 
 
 def _continues(paragraph: list[Line], line: Line, following: Line | None, column: Box) -> bool:
     above, size = paragraph[-1], line.size
     text = above.text
-    ended, goes_on = bool(SENTENCE_END.search(text[-6:])), runs_on(text, line.text)
+    ended, goes_on = ends_sentence(text), runs_on(text, line.text)
     if line.label:
         sibling = paragraph[0].label and abs(paragraph[0].box.left - line.box.left) < size
         if line.label_is_certain or ended or sibling or (following and following.label):
             return False
-    if (
-        above.in_row
-        and line.in_row
-        and (text.count(" ") < 4 or not (goes_on or column.width > 14 * size))
-    ):
+    in_row = above.in_row and line.in_row
+    if in_row and (text.count(" ") < 4 or not (goes_on or column.width > 14 * size)):
         return False
     set_apart = len(paragraph) == 1 and line.y - above.y > 1.45 * size
-    if set_apart and ended and SENTENCE_END.search(line.text[-6:]):
+    if set_apart and ended and ends_sentence(line.text):
         return False
     indent = line.box.left - above.left
-    if line.backward:
+    if line.rtl:
         indent = above.right - line.right
     centred = abs(above.box.centre - line.box.centre) < 0.3 * size < abs(indent)
     flush_right = abs(above.right - line.right) < 0.1 * size and abs(indent) > 3.5 * size
@@ -248,7 +246,7 @@ def _continues(paragraph: list[Line], line: Line, following: Line | None, column
     if re.match(f"[{UNSPACED}]", word[0].text):
         word = word[:2]
     spare = column.right - above.right
-    if centred or flush_right or line.backward:
+    if centred or flush_right or line.rtl:
         spare = column.width - above.box.width
     full = spare < sum(glyph.width for glyph in word) + (0.3 if ended else 1.2) * size
     if goes_on and not line.label:

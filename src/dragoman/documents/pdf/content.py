@@ -18,8 +18,11 @@ from dragoman.documents.pdf.source_fonts import SourceFont, readable
 MAX_FORM_DEPTH = 32
 MAX_INSTRUCTIONS = 10_000_000
 MAX_GLYPHS = 3_000_000
-_MAX_SPELT = 120  # An /ActualText of more glyphs says too little about the place of each letter.
+_MAX_ACTUAL_TEXT = (
+    120  # An /ActualText of more glyphs says too little about the place of each letter.
+)
 _DAMAGED = "its content is damaged, so text or pictures may be missing"
+_HIDDEN = "what is on a hidden layer is not translated"
 
 _NUMBERS = {
     "w": "line_width",
@@ -60,27 +63,27 @@ class _State:
 class Reader:
     """Holds what the pages of a file share, and counts them against the limits."""
 
-    def __init__(self, container: PdfFile) -> None:
-        self.container = container
+    def __init__(self, file: PdfFile) -> None:
+        self.file = file
         self.resources = Resources()
         self.glyphs = 0
         self._instructions = 0
         self._fonts: dict[bytes, SourceFont] = {}
         self._forms: dict[tuple[int, int], tuple[bytes, list[Object], bool]] = {}
         self._costs: dict[tuple[int, int], int] = {}
-        off = dictionary(container.pdf.Root, "/OCProperties", "/D").get("/OFF")
+        off = dictionary(file.pdf.Root, "/OCProperties", "/D").get("/OFF")
         self._hidden_layers = {dictionary(layer).objgen for layer in array(off)} - {(0, 0)}
 
     def pages(self) -> Iterator[Page]:
-        for number, page in enumerate(self.container.pdf.pages, 1):
+        for number, page in enumerate(self.file.pdf.pages, 1):
             contents = page.obj.get("/Contents")
-            content = self.container.inflate(*(array(contents) or [contents]))
+            content = self.file.inflate(*(array(contents) or [contents]))
             stream = Stream(content, dictionary(page.obj, "/Resources"))
             box = _box(page.mediabox) or Box(0, 0, 612, 792)
             if (crop := _box(page.obj.get("/CropBox"))) and crop.overlaps(box):
                 box = box.within(crop)
             result = Page(number, page.obj, box, stream, links=list(_links(page.obj)))
-            instructions, sound = self.container.parse(content)
+            instructions, sound = self.file.parse(content)
             if not sound:
                 result.warn(_DAMAGED)
             self._instructions += self._cost(instructions, stream.resources, 0)
@@ -91,13 +94,13 @@ class Reader:
 
     def font(self, font: Object) -> SourceFont:
         if (key := font.unparse()) not in self._fonts:
-            self._fonts[key] = SourceFont(font, self.container)
+            self._fonts[key] = SourceFont(font, self.file)
         return self._fonts[key]
 
     def form(self, form: Object) -> tuple[bytes, list[Object], bool]:
         if form.objgen not in self._forms:
-            content = self.container.inflate(form)
-            self._forms[form.objgen] = content, *self.container.parse(content)
+            content = self.file.inflate(form)
+            self._forms[form.objgen] = content, *self.file.parse(content)
         return self._forms[form.objgen]
 
     def hides(self, layer: Object) -> bool:
@@ -292,7 +295,7 @@ class _Interpreter:
         filled, plain = operator in _FILLS, len(self._path) == 1
         half = max(state.line_width * math.hypot(*state.matrix[:2]), 0.1) / 2
         for index, points in enumerate(self._path):
-            sides = list(pairwise(points + points[:1] * (operator != "S")))
+            sides = list(pairwise(points if operator == "S" else points + points[:1]))
             straight = index not in self._curved and all(
                 min(abs(x - u), abs(y - v)) < 0.1 for (x, y), (u, v) in sides
             )
@@ -334,7 +337,7 @@ class _Interpreter:
     def _draw_object(self, xobject: Object) -> None:
         state = self._state
         if self._reader.hides(xobject.get("/OC")):
-            self._page.warn("what is on a hidden layer is not translated")
+            self._page.warn(_HIDDEN)
         elif _is_form(xobject):
             content, instructions, sound = self._reader.form(xobject)
             if not sound:
@@ -361,14 +364,14 @@ class _Interpreter:
         spelt = str(text) if isinstance(text, pikepdf.String) else None
         self._marked.append((self._index, len(self._drawn), spelt, self._hidden))
         if operands[0] == "/OC" and self._reader.hides(properties):
-            self._page.warn("what is on a hidden layer is not translated")
+            self._page.warn(_HIDDEN)
             self._hidden = True
 
     def _end_marked(self) -> None:
         index, first, text, self._hidden = self._marked.pop()
-        if text is not None and (glyphs := self._drawn[first : first + _MAX_SPELT + 1]):
-            self._stream.spelt[index] = glyphs
-            if len(glyphs) <= _MAX_SPELT and text:
+        if text is not None and (glyphs := self._drawn[first : first + _MAX_ACTUAL_TEXT + 1]):
+            self._stream.actual_text[index] = glyphs
+            if len(glyphs) <= _MAX_ACTUAL_TEXT and text:
                 for glyph in glyphs:
                     glyph.text = ""
                 glyphs[0].text = "".join(map(readable, text))
@@ -414,7 +417,7 @@ class _Interpreter:
             if reader.glyphs + len(string := bytes(item)) // 2 > MAX_GLYPHS:
                 raise _too_much(f"{MAX_GLYPHS:,} characters")
             for code in font.decode(string):
-                spacing = state.character_spacing + state.word_spacing * (code.raw == b" ")
+                spacing = state.character_spacing + (state.word_spacing if code.raw == b" " else 0)
                 step = code.width + spacing / state.size
                 x, y, width = e + at * a, f + at * b, abs(code.width) * stretch
                 glyph = Glyph(code, pen, code.text, x, y, width, size, -1000 * step, reader.glyphs)

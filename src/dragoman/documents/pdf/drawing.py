@@ -39,7 +39,7 @@ class Canvas:
         block, first = text.block, text.block.lines[0]
         self._frame = block.frame.matrix
         # A paragraph that changes its direction begins at the other side of its room.
-        mirrored = text.backward != first.backward and not block.lines[-1].leader
+        mirrored = text.rtl != first.rtl and not block.lines[-1].leader
         mirrored &= not block.intrusions
 
         def placed(left: float, width: float) -> float:
@@ -55,7 +55,7 @@ class Canvas:
             pieces = [piece for word in line.words for piece in (*word.pieces, *word.space)]
             pieces = pieces[: len(pieces) - len(line.words[-1].space)]
             left, width, extra = _aligned(text, line, pieces)
-            pieces = bidi.reordered(pieces, lambda piece: piece.backward, text.backward)
+            pieces = bidi.reordered(pieces, lambda piece: piece.rtl, text.rtl)
             self._line(pieces, placed(left, width), text.top + line.depth, extra, text)
             end = left + width
         if block.lines[-1].leader:
@@ -74,7 +74,7 @@ class Canvas:
         runs = []
         for (style, face, _), group in groupby(pieces, lambda p: (p.style, p.face, p.kept)):
             run = list(group)
-            width = sum(p.width * text.stretch + extra * (p.text == " ") for p in run)
+            width = sum(p.width * text.stretch + (extra if p.text == " " else 0) for p in run)
             size = style.size * text.scale
             box = Box(x, y - ASCENT * size, x + width, y + DESCENT * size)
             if style.highlight:
@@ -136,14 +136,14 @@ class Canvas:
             shown.clear()
 
         for piece in run:
-            in_order = piece.backward or "".join(g.text for g in piece.glyphs) == piece.text
+            in_order = piece.rtl or "".join(g.text for g in piece.glyphs) == piece.text
             if spelt := not (font.use(list(piece.glyphs)) and in_order):
                 flush(f"/Span <</ActualText <FEFF{piece.text.encode('utf-16-be').hex()}>>> BDC")
             for glyph in piece.glyphs:
                 if glyph.y:
                     flush(f"{_numbers(glyph.y * size)} Ts")
                 after = face.width(glyph.glyph) + glyph.x - glyph.advance
-                after -= extra / (size * squeeze) * (piece.text == " ")
+                after -= extra / (size * squeeze) if piece.text == " " else 0
                 shown.append(f" {_numbers(-1000 * glyph.x)} " if glyph.x else "")
                 shown.append(f"<{glyph.glyph:04X}>")
                 shown.append(f"{1000 * after:.1f}" if abs(after) > 1e-4 else "")
@@ -188,6 +188,6 @@ def _aligned(text: Text, line: SetLine, pieces: list[Piece]) -> tuple[float, flo
     ):
         return line.left, width + spare, spare / spaces
     share = {"centre": 0.5, "right": 1.0}.get(block.alignment, 0)
-    if block.alignment == "justified" and block.lines[0].backward:
+    if block.alignment == "justified" and block.lines[0].rtl:
         share = 1
     return line.left + share * spare, width, 0

@@ -51,9 +51,9 @@ class Embedded:
         descriptor = Dictionary(
             Type=Name.FontDescriptor,
             FontName=name,
-            Flags=4 + 64 * face.italic,
+            Flags=4 + 64 if face.italic else 4,
             FontBBox=[1000 * corner // em for corner in corners],
-            ItalicAngle=-12 * face.italic,
+            ItalicAngle=-12 if face.italic else 0,
             Ascent=1000 * extents.ascender // em,
             Descent=1000 * extents.descender // em,
             CapHeight=700,

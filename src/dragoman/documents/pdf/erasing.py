@@ -8,19 +8,19 @@ from pikepdf import Name
 from dragoman.documents.pdf.file import Object, PdfFile, copied, dictionary
 from dragoman.documents.pdf.page import Glyph, Graphic, Stream
 
-_OF_THE_DATA = ("/Length", "/Filter", "/DecodeParms", "/DL")
+_ENCODING_KEYS = ("/Length", "/Filter", "/DecodeParms", "/DL")
 
 
 class Eraser:
-    def __init__(self, container: PdfFile, gone: set[Glyph | Graphic]) -> None:
-        self._container, self._gone = container, gone
+    def __init__(self, file: PdfFile, gone: set[Glyph | Graphic]) -> None:
+        self._file, self._gone = file, gone
         self._copies: dict[object, Object] = {}
 
     def erase(self, stream: Stream) -> tuple[bytes, Object]:
         """Gives content that restores the graphics state, and a copy of the resources."""
         resources = copied(stream.resources)
         xobjects = copied(dictionary(resources, "/XObject"))
-        instructions, _ = self._container.parse(stream.content)
+        instructions, _ = self._file.parse(stream.content)
         result: list[Object] = [_instruction("q")]
         used: set[bytes] = set()
         depth, in_text = 1, False
@@ -34,7 +34,7 @@ class Eraser:
                 result += self._without_glyphs(instruction, stream.shown[index])
             elif index in stream.painted and self._gone.issuperset(stream.painted[index]):
                 result.append(_instruction("n"))
-            elif not self._gone.isdisjoint(stream.spelt.get(index, ())):
+            elif not self._gone.isdisjoint(stream.actual_text.get(index, ())):
                 result.append(_instruction("BMC", Name.Span))
             elif index in stream.forms and self._touches(stream.forms[index]):
                 # Each use of a form has its own text, and another page's may stay.
@@ -50,7 +50,9 @@ class Eraser:
                     used.update(x.unparse() for x in instruction.operands if isinstance(x, Name))
         if "/XObject" in resources:
             resources.XObject = _without_unused_forms(xobjects, used)
-        result += [_instruction("ET")] * in_text + [_instruction("Q")] * depth
+        if in_text:
+            result.append(_instruction("ET"))
+        result += [_instruction("Q")] * depth
         return pikepdf.unparse_content_stream(result), resources
 
     def _touches(self, stream: Stream) -> bool:
@@ -61,9 +63,9 @@ class Eraser:
         content, resources = self.erase(stream)
         key = stream.form.objgen, content, resources.unparse()
         if key not in self._copies:
-            self._copies[key] = form = self._container.pdf.make_stream(content)
+            self._copies[key] = form = self._file.pdf.make_stream(content)
             for name, value in stream.form.items():
-                if name not in _OF_THE_DATA and value is not None:
+                if name not in _ENCODING_KEYS and value is not None:
                     form[name] = value
             form.Resources = resources
         return self._copies[key]
@@ -75,14 +77,12 @@ class Eraser:
             result += [_instruction("Tw", word), _instruction("Tc", character)]
         if operator in "'\"":
             result.append(_instruction("T*"))
-        left = [
-            item
-            if not isinstance(item, Glyph)
-            else item.advance
-            if item in self._gone
-            else item.code.raw
-            for item in items
-        ]
+        left: list[bytes | float] = []
+        for item in items:
+            if isinstance(item, Glyph):
+                left.append(item.advance if item in self._gone else item.code.raw)
+            else:
+                left.append(item)
         shown: list[Object] = []
         for is_text, group in groupby(left, lambda item: isinstance(item, bytes)):
             run: list[Object] = list(group)

@@ -45,7 +45,7 @@ class Text:
     block: Block
     paragraph: Paragraph
     words: list[Word]
-    backward: bool
+    rtl: bool
     rest: "Text | None" = None
     lines: list[SetLine] = field(default_factory=list)
     top: float = 0
@@ -61,7 +61,7 @@ class Text:
         return self.lines[-1].depth + DESCENT * self.block.size * self.scale if self.lines else 0
 
 
-def spread(paragraph: Paragraph, words: list[Word], backward: bool) -> list[Text]:
+def spread(paragraph: Paragraph, words: list[Word], rtl: bool) -> list[Text]:
     """Gives each block the same share of the translation as it had of the source."""
     shares = [sum(line.right - line.left for line in b.lines) + 0.01 for b in paragraph.blocks]
     unit = sum(word.step for word in words) / sum(shares)
@@ -71,7 +71,7 @@ def spread(paragraph: Paragraph, words: list[Word], backward: bool) -> list[Text
         while at < len(words) and (owed > words[at].step / 2 or at == 0):
             owed -= words[at].step
             at += 1
-        texts.append(Text(block, paragraph, words[start:at], backward))
+        texts.append(Text(block, paragraph, words[start:at], rtl))
     texts[-1].words += words[at:]
     for text, rest in pairwise(texts):
         text.rest = rest
@@ -86,9 +86,10 @@ def fit(texts: list[Text], blocks: list[Block], typesetter: Typesetter) -> None:
             # One paragraph that is far too long must not make the others unreadable.
             parts: list[list[Text]] = [[]]
             for text in stack:
-                alone = _shrink([text], typesetter) and _is_readable(text)
-                parts += [] if alone else [[text], []]
-                parts[-1] += [text] if alone else []
+                if _shrink([text], typesetter) and _is_readable(text):
+                    parts[-1].append(text)
+                else:
+                    parts += [[text], []]
             for part in filter(None, parts):
                 if not _shrink(part, typesetter) or not all(map(_is_readable, part)):
                     for text in part:
@@ -127,12 +128,8 @@ def _stacks(texts: list[Text], blocks: list[Block]) -> Iterator[list[Text]]:
         joined = union([area, block.room])
         if stack and _may_push(stack[-1].block, block):
             # Each may move into the others' rooms, so all of their joint width has to be free.
-            new = (
-                joined
-                if joined.width > area.width
-                else joined._replace(top=stack[-1].block.box.top)
-            )
-            new = new.grown(-0.5, -0.3 * block.size)
+            top = joined.top if joined.width > area.width else stack[-1].block.box.top
+            new = joined._replace(top=top).grown(-0.5, -0.3 * block.size)
             members.add(block)
             free = all(blocks[index] in members for index in rooms.overlapping(new))
             if free and all(box.contains(new) for box in block.frame.obstacles(new)):
@@ -246,17 +243,13 @@ def _reach(words: list[Word], size: float) -> tuple[float, float]:
 
 def _measure(text: Text, baseline: float) -> tuple[float, float]:
     """Where the next line may begin and end."""
-    block = text.block
+    block, first = text.block, text.block.lines[0]
     left, right = block.room.left, block.room.right
-    if block.alignment in ("left", "justified") and not block.lines[0].backward:
+    if block.alignment in ("left", "justified") and not first.rtl:
         later = median_low(line.left for line in block.lines[1:] or block.lines)
-        if (
-            len(block.lines) == 1
-            and block.lines[0].label
-            and block.lines[0].raised(block.lines[0].label[0])
-        ):
+        if len(block.lines) == 1 and first.has_raised_label:
             later = left
-        left = later if text.lines else block.lines[0].left
+        left = later if text.lines else first.left
         if block.intrusions and left > block.room.left + 4 * block.size:
             left = block.room.left
     size = block.size * text.scale

@@ -55,8 +55,8 @@ def lay_out(pages: list[Page], with_ocr: bool) -> Layout:
     order.mark_running(list(blocks.values()))
     for frame, own in blocks.items():
         share_out(own, frame)
-        backward = 2 * sum(block.lines[0].backward for block in own) > len(own)
-        blocks[frame] = order.reading_order(own, backward)
+        rtl = 2 * sum(block.lines[0].rtl for block in own) > len(own)
+        blocks[frame] = order.reading_order(own, rtl)
         for block in own:
             if block.kind == "unmapped" and sum(glyph.unmapped for glyph in block.glyphs) > 2:
                 causes[frame.page] = _UNMAPPED

@@ -41,7 +41,7 @@ class Line:
         """The rules of its fractions and roots."""
         self.in_row = False
         """Whether the file draws it in one go with other text beside it, as in a table."""
-        self.backward = False
+        self.rtl = False
         plain = [glyph for glyph in glyphs if not glyph.pen.font.math] or glyphs
         sizes = Counter(round(glyph.size, 1) for glyph in plain)
         self.size = max(size for size, count in sizes.items() if 4 * count >= max(sizes.values()))
@@ -60,6 +60,10 @@ class Line:
     def text(self) -> str:
         return text_of(self.glyphs)
 
+    @property
+    def has_raised_label(self) -> bool:
+        return bool(self.label and self.raised(self.label[0]))
+
     def first_word(self) -> list[Glyph]:
         end = next((i for i, glyph in enumerate(self.glyphs) if i and glyph.spaced), None)
         return self.glyphs[:end]
@@ -74,7 +78,7 @@ class Line:
 
 
 def text_of(glyphs: list[Glyph]) -> str:
-    return "".join(" " * glyph.spaced + glyph.text for glyph in glyphs).strip()
+    return "".join(" " + glyph.text if glyph.spaced else glyph.text for glyph in glyphs).strip()
 
 
 def find_lines(frame: Frame, hidden_too: bool) -> list[Line]:
@@ -158,9 +162,8 @@ def _follows(glyph: Glyph, last: Glyph, base: Glyph) -> bool:
         return False
     # Scripts and the parts of a fraction stand above each other.
     stacked = formula or min(glyph.size, last.size) < 0.9 * size
-    if glyph.x < (
-        last.x - 2.5 * size if stacked else last.x - 0.3 * size - last.width * (not glyph.width)
-    ):
+    overlap = 0 if glyph.width else last.width
+    if glyph.x < (last.x - 2.5 * size if stacked else last.x - 0.3 * size - overlap):
         return False
     return abs(glyph.y - base.y) < size * (0.9 if formula else 0.55 if stacked else 0.3)
 
@@ -258,7 +261,7 @@ def _level_lines(level: list[Line], frame: Frame) -> list[Line]:
                 line.label, line.label_is_certain = marker.glyphs, True
                 line.order = min(line.order, marker.order)
             elif bidi.mostly_right_to_left(line.text):
-                _read_backward(line)
+                _read_right_to_left(line)
             else:
                 _find_label(line)
             lines.append(line)
@@ -316,7 +319,7 @@ def _cut_at_leaders(line: Line) -> list[Line]:
     return [*lines, *([Line(glyphs)] if glyphs else [])] if lines else [line]
 
 
-def _read_backward(line: Line) -> None:
+def _read_right_to_left(line: Line) -> None:
     """Right-to-left text is drawn as it is seen, so its order has to be worked out."""
     seen: list[Glyph | None] = []
     for glyph in sorted(line.glyphs, key=lambda glyph: glyph.x + glyph.width / 2):
@@ -328,7 +331,7 @@ def _read_backward(line: Line) -> None:
     for before, each in pairwise([read[0] or line.glyphs[0], *read]):
         if each:
             each.spaced = before is None
-    line.glyphs, line.backward = [glyph for glyph in read if glyph], True
+    line.glyphs, line.rtl = [glyph for glyph in read if glyph], True
 
 
 def _is_label_of(marker: Line, line: Line, frame: Frame) -> bool:

@@ -7,7 +7,7 @@ from itertools import groupby
 from urllib.parse import quote
 
 from dragoman.documents.pdf import order
-from dragoman.documents.pdf.blocks import SENTENCE_END, Block
+from dragoman.documents.pdf.blocks import Block, ends_sentence
 from dragoman.documents.pdf.lines import BULLET, text_of
 from dragoman.documents.pdf.page import Link
 from dragoman.documents.pdf.paragraphs import Kept, Paragraph, Style
@@ -34,9 +34,8 @@ def markdown(paragraphs: list[Paragraph]) -> str:
 
 def _table_frame(paragraph: Paragraph) -> object:
     block = paragraph.blocks[0]
-    return (
-        block.frame if block.in_row and not block.running and len(paragraph.blocks) == 1 else None
-    )
+    is_cell = block.in_row and not block.running and len(paragraph.blocks) == 1
+    return block.frame if is_cell else None
 
 
 def _without_repeats(paragraphs: list[Paragraph]) -> Iterator[Paragraph]:
@@ -44,9 +43,8 @@ def _without_repeats(paragraphs: list[Paragraph]) -> Iterator[Paragraph]:
     seen = set()
     for paragraph in paragraphs:
         if (block := paragraph.blocks[0]).running:
-            if (text := order.running_text(block)) in seen or order.PAGE_NUMBER.fullmatch(
-                block.text
-            ):
+            text = order.running_text(block)
+            if text in seen or order.PAGE_NUMBER.fullmatch(block.text):
                 continue
             seen.add(text)
         yield paragraph
@@ -62,7 +60,7 @@ def _heading_levels(paragraphs: list[Paragraph]) -> dict[Paragraph, int]:
         label = text_of(block.lines[0].label)
         if block.running or block.kind != "prose" or len(block.lines) > 3 or BULLET.match(label):
             return False
-        bold = block.bold and len(block.lines) == 1 and not SENTENCE_END.search(block.text[-6:])
+        bold = block.bold and len(block.lines) == 1 and not ends_sentence(block.text)
         return block.size > 1.15 * body or (bold and block.size > 0.95 * body)
 
     headings = [p for p in paragraphs if p.segment and is_heading(p.blocks[0])]
@@ -77,7 +75,7 @@ def _chunk(paragraph: Paragraph, level: int | None, indents: list[float]) -> str
     line = block.lines[0]
     label, text = text_of(line.label), _inline(paragraph, plain=bool(level))
     numbered = re.fullmatch(r"\d{1,9}[.)]", label)
-    bullet = len(label) == 1 and not label.isdigit() and not line.raised(line.label[0])
+    bullet = len(label) == 1 and not label.isdigit() and not line.has_raised_label
     if not level and block.kind == "prose" and (numbered or bullet):
         while indents and indents[-1] > block.box.left - block.size:
             indents.pop()
@@ -87,7 +85,7 @@ def _chunk(paragraph: Paragraph, level: int | None, indents: list[float]) -> str
     if block.kind == "code":
         return _code(block)
     if label:
-        mark = f"<sup>{_escaped(label)}</sup>" if line.raised(line.label[0]) else _escaped(label)
+        mark = f"<sup>{_escaped(label)}</sup>" if line.has_raised_label else _escaped(label)
         text = f"{mark} {text}"
     if level:
         return f"{'#' * level} " + text.replace("#", r"\#")
@@ -155,7 +153,7 @@ def _inline(paragraph: Paragraph, plain: bool = False) -> str:
 def _styled(text: str, style: Style, before: str, after: str) -> str:
     if not (core := text.strip()):
         return text
-    lead, trail = " " * text.startswith(" "), " " * text.endswith(" ")
+    lead, trail = " " if text.startswith(" ") else "", " " if text.endswith(" ") else ""
     # Asterisks between punctuation and a letter are no emphasis.
     fits = (core[0].isalnum() or not (lead or before).isalnum()) and (
         core[-1].isalnum() or not (trail or after).isalnum()
@@ -163,8 +161,8 @@ def _styled(text: str, style: Style, before: str, after: str) -> str:
     for wanted, stars, tag in ((style.italic, "*", "em"), (style.bold, "**", "strong")):
         if wanted:
             core = f"{stars}{core}{stars}" if fits else f"<{tag}>{core}</{tag}>"
-    if style.rise:
-        core = f"<sup>{core}</sup>" if style.rise > 0 else f"<sub>{core}</sub>"
+    if tag := _script_tag(style.rise):
+        core = f"<{tag}>{core}</{tag}>"
     return lead + _linked(core, style.link) + trail
 
 
@@ -177,17 +175,17 @@ def _linked(text: str, link: Link | None) -> str:
 def _kept(kept: Kept) -> str:
     if kept.code:
         text = text_of(kept.glyphs)
-        ticks, pad = _backticks(text), " " * ("`" in text)
+        ticks, pad = _backticks(text), " " if "`" in text else ""
         return _linked(f"{ticks}{pad}{text}{pad}{ticks}", kept.glyphs[0].link)
     parts = []
-    for side, group in groupby(
-        kept.glyphs, lambda g: (kept.line.raised(g) > 0) - (kept.line.raised(g) < 0)
-    ):
-        text = _escaped("".join(" " * glyph.spaced + glyph.text for glyph in group))
-        parts.append(
-            {1: f"<sup>{text.strip()}</sup>", -1: f"<sub>{text.strip()}</sub>"}.get(side, text)
-        )
+    for tag, group in groupby(kept.glyphs, lambda glyph: _script_tag(kept.line.raised(glyph))):
+        text = _escaped("".join(glyph.spaced_text for glyph in group))
+        parts.append(f"<{tag}>{text.strip()}</{tag}>" if tag else text)
     return "".join(parts).strip()
+
+
+def _script_tag(rise: float) -> str:
+    return "sup" if rise > 0 else "sub" if rise < 0 else ""
 
 
 def _backticks(text: str) -> str:

@@ -17,10 +17,10 @@ _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 
 
 class Metadata:
-    def __init__(self, container: PdfFile) -> None:
-        self._container = container
-        self._root = container.pdf.Root
-        info = dictionary(container.pdf.trailer, "/Info")
+    def __init__(self, file: PdfFile) -> None:
+        self._file = file
+        self._root = file.pdf.Root
+        info = dictionary(file.pdf.trailer, "/Info")
         places = [(info, "/Title", "title"), (info, "/Subject", "subject")]
         places += [(item, "/Title", "outline") for item in self._outline()]
         self._strings = [
@@ -43,7 +43,7 @@ class Metadata:
 
     def write(self, target: str | None) -> Iterator[str]:
         """Gives warnings about what the translation takes from the file."""
-        change, root = self._container.change, self._root
+        change, root = self._file.change, self._root
         translations = {}
         for holder, key, segment in self._strings:
             if segment.changed:
@@ -64,7 +64,7 @@ class Metadata:
         """Viewers prefer this copy of the title."""
         parser = etree.XMLParser(resolve_entities=False, no_network=True)
         try:
-            packet = etree.fromstring(self._container.inflate(self._root.get("/Metadata")), parser)
+            packet = etree.fromstring(self._file.inflate(self._root.get("/Metadata")), parser)
         except (etree.XMLSyntaxError, pikepdf.PikepdfError):
             return
         for field in ("title", "description", "language"):
@@ -74,10 +74,10 @@ class Metadata:
                 elif new := translations.get(" ".join((item.text or "").split())):
                     item.text = "".join(c for c in new if c.isprintable())
         data = etree.tostring(packet.getroottree(), encoding="utf-8")
-        stream = self._container.pdf.make_stream(
+        stream = self._file.pdf.make_stream(
             data, Type=pikepdf.Name.Metadata, Subtype=pikepdf.Name.XML
         )
-        self._container.change(self._root, "/Metadata", stream)
+        self._file.change(self._root, "/Metadata", stream)
 
 
 def warn_of_annotations(page: Page) -> None:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from dragoman.documents.pdf.blocks import SENTENCE_END, Block, runs_on
+from dragoman.documents.pdf.blocks import Block, ends_sentence, runs_on
 
 _MAX_CUTS = 12
 _EDGE = 0.12  # Of the page's height. Headers and footers are this close to its edge.
@@ -39,7 +39,7 @@ def reading_order(blocks: list[Block], right_to_left: bool) -> list[Block]:
     return [*headers, *body, *running[len(headers) :]]
 
 
-def _cut(blocks: list[Block], backward: bool, depth: int) -> Iterator[Block]:
+def _cut(blocks: list[Block], rtl: bool, depth: int) -> Iterator[Block]:
     """The XY cut: into columns where a gutter runs all the way down, and else into bands."""
     parts = [blocks]
     if len(blocks) > 1 and depth < _MAX_CUTS:
@@ -48,7 +48,7 @@ def _cut(blocks: list[Block], backward: bool, depth: int) -> Iterator[Block]:
         if table or not any(map(_has_gutter, bands)):
             parts = bands
         elif len(columns := split(blocks, vertical=True)) > 1 and not _has_rows(columns):
-            parts = columns[:: -1 if backward else 1]
+            parts = columns[:: -1 if rtl else 1]
         else:
             parts = _regions(bands) if len(columns) == 1 else bands
             parts = parts if len(parts) > 1 else columns
@@ -56,7 +56,7 @@ def _cut(blocks: list[Block], backward: bool, depth: int) -> Iterator[Block]:
         yield from sorted(blocks, key=lambda block: (round(block.lines[0].y), block.box.left))
         return
     for part in parts:
-        yield from _cut(part, backward, depth + 1)
+        yield from _cut(part, rtl, depth + 1)
 
 
 def _has_gutter(blocks: list[Block]) -> bool:
@@ -140,24 +140,20 @@ def _is_body(block: Block) -> bool:
 def _goes_on(last: Block, block: Block) -> bool:
     end, first, size = last.lines[-1], block.lines[0], block.size
     if last.frame is block.frame:
-        beside = (
-            block.box.right < last.box.left if end.backward else block.box.left > last.box.right
-        )
+        beside = block.box.right < last.box.left if end.rtl else block.box.left > last.box.right
         if not beside or block.box.top > last.box.bottom:
             return False
     elif block.frame.page.number != last.frame.page.number + 1:
         return False
     if first.label or end.leader or last.bold != block.bold or last.box.width < 8 * size:
         return False
-    edge = (
-        last.box.right
-        if len(last.lines) > 1
-        else min(last.room.right, last.box.left + block.room.width)
-    )
+    edge = last.box.right
+    if len(last.lines) == 1:
+        edge = min(last.room.right, last.box.left + block.room.width)
     spare = edge - end.right - sum(glyph.width for glyph in first.first_word())
     if runs_on(end.text, first.text):
         return spare < 0.25 * last.box.width
     wraps = len(last.lines) > 1 and last.alignment in ("left", "justified") and spare < size
-    starts = first.left - block.box.left > 0.5 * size or SENTENCE_END.search(end.text[-6:])
-    ends = len(block.lines) > 1 or SENTENCE_END.search(first.text[-6:])
-    return bool(wraps and ends and not starts and not last.in_row)
+    starts = first.left - block.box.left > 0.5 * size or ends_sentence(end.text)
+    ends = len(block.lines) > 1 or ends_sentence(first.text)
+    return wraps and ends and not starts and not last.in_row

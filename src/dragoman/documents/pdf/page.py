@@ -89,6 +89,10 @@ class Glyph:
         return Box(self.x, self.y - ASCENT * self.size, self.right, self.y + DESCENT * self.size)
 
     @property
+    def spaced_text(self) -> str:
+        return " " + self.text if self.spaced else self.text
+
+    @property
     def unmapped(self) -> bool:
         """Whether it is probably a letter, though the file does not say which."""
         return self.text == UNKNOWN and not (self.pen.font.math or self.pen.font.pictorial)
@@ -104,7 +108,7 @@ class Stream:
     shown: dict[int, list[Glyph | float]] = field(default_factory=dict)
     painted: dict[int, list[Graphic]] = field(default_factory=dict)
     forms: dict[int, "Stream"] = field(default_factory=dict)
-    spelt: dict[int, list[Glyph]] = field(default_factory=dict)
+    actual_text: dict[int, list[Glyph]] = field(default_factory=dict)
     """Marked content that repeats its glyphs' text in an /ActualText."""
 
 

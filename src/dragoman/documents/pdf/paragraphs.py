@@ -99,10 +99,8 @@ class Paragraph:
 
     def _style(self, glyph: Glyph, line: Line) -> Style:
         pen, rise, size = glyph.pen, line.raised(glyph), self.blocks[0].size
-        if (
-            rise > 0 and glyph.text.islower()
-        ):  # As in "19th", which a translation spells its own way.
-            rise = 0
+        if rise > 0 and glyph.text.islower():
+            rise = 0  # As in "19th", which a translation spells its own way.
         elif rise or not 0.7 < glyph.size / size < 1.3:
             size = glyph.size
         link = glyph.link and self._links.setdefault(glyph.link.target, glyph.link)
@@ -195,7 +193,7 @@ def _formula(
 
 def _is_note(glyphs: list[Glyph], start: int, end: int) -> bool:
     """Otherwise it is a power, as in m², or the ending of an ordinal."""
-    before = "".join(" " * g.spaced + g.text for g in glyphs[max(start - 3, 0) : start])
+    before = "".join(g.spaced_text for g in glyphs[max(start - 3, 0) : start])
     text = "".join(glyph.text for glyph in glyphs[start:end])
     if text.isalpha() and before[-1:].isdigit():
         return False
@@ -223,8 +221,8 @@ def _parts(runs: list[_Run], main: Style) -> Iterator[Part]:
             for run in own:
                 yield from [" ", run.content] if run.spaced else [run.content]
             continue
-        text = "".join(" " * run.spaced + str(run.content) for run in own).replace("\xad", "")
-        text = unicodedata.normalize("NFC", text)
+        text = "".join(f" {run.content}" if run.spaced else str(run.content) for run in own)
+        text = unicodedata.normalize("NFC", text.replace("\xad", ""))
         # Punctuation often comes from another font, or is italic only because its neighbour is.
         plain = style._replace(family=main.family, generic=main.generic) == main
         if plain or not (any(map(str.isalnum, text)) or style.link):

@@ -18,20 +18,20 @@ def read(data: bytes, reading: Reading) -> Document:
     from dragoman.documents.pdf.rewriting import rewrite
 
     with damage_as_error():
-        container = PdfFile(data)
-        reader, metadata = Reader(container), Metadata(container)
+        file = PdfFile(data)
+        reader, metadata = Reader(file), Metadata(file)
         pages = list(reader.pages())
         for page in pages:
             warn_of_annotations(page)
         if not reading.text_only:
-            container.check_for_saving()
+            file.check_for_saving()
     # With no target, the text is read only to tell its language.
     layout = lay_out(pages, with_ocr=reading.text_only or reading.target is None)
     segments = [paragraph.segment for paragraph in layout.paragraphs if paragraph.segment]
     if segments and not reading.text_only:
         segments += metadata.segments
     warnings = [f"page {page.number}: {problem}" for page in pages for problem in page.problems]
-    if container.repaired:
+    if file.repaired:
         warnings.insert(0, "the PDF is damaged and had to be repaired, so parts may be missing")
 
     def write() -> bytes:
@@ -39,8 +39,8 @@ def read(data: bytes, reading: Reading) -> Document:
             return markdown(layout.paragraphs).encode()
         if not any(segment.changed for segment in segments):
             return data
-        with damage_as_error(), container.saving() as output:
-            rewrite(container, layout, reader.resources, reading.target or "und")
+        with damage_as_error(), file.saving() as output:
+            rewrite(file, layout, reader.resources, reading.target or "und")
             warnings.extend(w for w in metadata.write(reading.target) if w not in warnings)
         return output.getvalue()
 

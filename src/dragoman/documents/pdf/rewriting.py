@@ -21,7 +21,7 @@ from dragoman.documents.pdf.words import MissingGlyph, Typesetter
 _OUR_NAME = re.compile(r"/Dragoman\w+")
 
 
-def rewrite(container: PdfFile, layout: Layout, resources: Resources, language: str) -> None:
+def rewrite(file: PdfFile, layout: Layout, resources: Resources, language: str) -> None:
     typesetter = Typesetter(language)
     texts = _texts(layout, typesetter)
     by_page: dict[Page, list[Text]] = defaultdict(list)
@@ -31,9 +31,9 @@ def rewrite(container: PdfFile, layout: Layout, resources: Resources, language: 
             by_page[frame.page] += own
     fonts: dict[Face, Embedded] = {}
     gone: set[Glyph | Graphic] = set()
-    eraser = Eraser(container, gone)
+    eraser = Eraser(file, gone)
     for page, own in by_page.items():
-        canvas = Canvas(container.pdf, resources, fonts)
+        canvas = Canvas(file.pdf, resources, fonts)
         gone.clear()
         for text in own:
             canvas.draw(text)
@@ -44,14 +44,14 @@ def rewrite(container: PdfFile, layout: Layout, resources: Resources, language: 
         gone.update(canvas.covered)
         content, named = eraser.erase(page.stream)
         drawn = _with_resources("\n".join(canvas.instructions), resources, named)
-        stream = container.pdf.make_stream(content + b"\n" + drawn.encode())
-        container.change(page.object, "/Contents", stream)
-        container.change(page.object, "/Resources", named)
+        stream = file.pdf.make_stream(content + b"\n" + drawn.encode())
+        file.change(page.object, "/Contents", stream)
+        file.change(page.object, "/Resources", named)
         # A thumbnail shows the source, and an editor's private data holds it.
-        container.change(page.object, "/Thumb", None)
-        container.change(page.object, "/PieceInfo", None)
+        file.change(page.object, "/Thumb", None)
+        file.change(page.object, "/PieceInfo", None)
         if canvas.links:
-            container.change(page.object, "/Annots", _annotations(container, page, canvas, gone))
+            file.change(page.object, "/Annots", _annotations(file, page, canvas, gone))
     for font in fonts.values():
         font.finish()
 
@@ -63,12 +63,12 @@ def _texts(layout: Layout, typesetter: Typesetter) -> dict[Block, Text]:
         if paragraph.segment and paragraph.segment.changed:
             count += 1
             try:
-                words, backward = typesetter.words(paragraph.segment.parts(), paragraph.style)
+                words, rtl = typesetter.words(paragraph.segment.parts(), paragraph.style)
             except MissingGlyph as missing:
                 failures.append(_no_font(missing.character))
                 paragraph.warn(f"it is left untranslated, since {failures[-1]}")
             else:
-                texts |= {text.block: text for text in spread(paragraph, words, backward)}
+                texts |= {text.block: text for text in spread(paragraph, words, rtl)}
     if 2 * len(failures) > count:
         raise Malformed(None, failures[0])
     return texts
@@ -100,16 +100,13 @@ def _with_resources(drawn: str, resources: Resources, named: Object) -> str:
     return _OUR_NAME.sub(lambda match: names[match[0]], drawn)
 
 
-def _annotations(
-    container: PdfFile, page: Page, canvas: Canvas, gone: set[Glyph | Graphic]
-) -> Object:
+def _annotations(file: PdfFile, page: Page, canvas: Canvas, gone: set[Glyph | Graphic]) -> Object:
     """A link gets one annotation for each line that its words are on."""
     moved = {link.target for link in canvas.links}
     stale = [x for x in page.links if x.target in moved and x.glyphs and gone.issuperset(x.glyphs)]
     dropped = {link.annotation.unparse() for link in stale}
-    result = [
-        a for a in array(page.object.get("/Annots")) if dictionary(a).unparse() not in dropped
-    ]
+    old = array(page.object.get("/Annots"))
+    result = [each for each in old if dictionary(each).unparse() not in dropped]
     for link, boxes in canvas.links.items():
         for box in boxes:
             annotation = copied(link.annotation)
@@ -117,5 +114,5 @@ def _annotations(
                 if key in annotation:
                     del annotation[key]
             annotation.Rect = [round(side, 2) for side in box]
-            result.append(container.pdf.make_indirect(annotation))
+            result.append(file.pdf.make_indirect(annotation))
     return pikepdf.Array(result)

@@ -99,11 +99,8 @@ def _alignment_among(block: Block, others: list[Block]) -> Alignment:
         return "right"
     flush = frame.margins.right - box.right < 1 or any(shares("right", o) for o in unlike)
     far = all(box.left > other.box.left + 3.5 * size for other in column if len(other.lines) > 1)
-    return (
-        "right"
-        if flush and far and not boxed and box.left > frame.margins.left + 3.5 * size
-        else "left"
-    )
+    indented = box.left > frame.margins.left + 3.5 * size
+    return "right" if flush and far and indented and not boxed else "left"
 
 
 def _widened(block: Block, others: list[Block]) -> Box:
@@ -141,13 +138,13 @@ def _column_edge(justified: Block, others: list[Block]) -> float:
 
 def _deepened(block: Block, blocks: list[Block], rooms: Boxes, floor: float) -> Box:
     room, size, frame = block.room, block.size, block.frame
-    lane = room.grown(-0.1 * size, 0)
+    strip = room.grown(-0.1 * size, 0)
     start = room.bottom - 0.3 * size
     walls = block.walls
     edge, ceiling = walls.bottom, walls.top
-    below = rooms.first_below(lane._replace(top=start, bottom=edge))
+    below = rooms.first_below(strip._replace(top=start, bottom=edge))
     reach = edge if below is None else rooms[below].bottom
-    for box in frame.obstacles(lane._replace(top=room.top - 3 * size, bottom=reach)):
+    for box in frame.obstacles(strip._replace(top=room.top - 3 * size, bottom=reach)):
         if box.top >= start:
             edge = min(edge, box.top)
         elif box.bottom <= room.top + 0.3 * size:
@@ -161,7 +158,7 @@ def _deepened(block: Block, blocks: list[Block], rooms: Boxes, floor: float) -> 
         gap = rooms[below].top - room.bottom
         bottom = min(bottom, rooms[below].top - max(0.25 * size, min(0.6 * gap, size)))
     above, under = room.top - ceiling, edge - room.bottom
-    space = lane._replace(top=ceiling, bottom=room.top - 0.01)
+    space = strip._replace(top=ceiling, bottom=room.top - 0.01)
     alone = below is None and under < 3 * size and above < 3 * size and not rooms.overlapping(space)
     block.centred_vertically = alone and abs(above - under) < 0.5 * size
     top = room.top

@@ -69,8 +69,8 @@ class Code(NamedTuple):
 
 
 class SourceFont:
-    def __init__(self, font: Object, container: PdfFile) -> None:
-        self.object, self._container = font, container
+    def __init__(self, font: Object, file: PdfFile) -> None:
+        self.object, self._file = font, file
         composite = font.get("/Subtype") == "/Type0"
         inner = dictionary(next(iter(array(font.get("/DescendantFonts"))), font))
         self._descriptor = dictionary(inner, "/FontDescriptor")
@@ -121,7 +121,7 @@ class SourceFont:
 
     def _read_to_unicode(self) -> dict[int, str]:
         mapping = _BoundedMap()
-        if data := self._container.inflate(self.object.get("/ToUnicode")):
+        if data := self._file.inflate(self.object.get("/ToUnicode")):
             _quieten_pdfminer()
             with suppress(PSException, AssertionError, struct.error, *MISSHAPEN):
                 CMapParser(mapping, io.BytesIO(data)).run()
@@ -133,11 +133,8 @@ class SourceFont:
         type3 = font.get("/Subtype") == "/Type3"
         if type3:
             unit = float(font.FontMatrix[0])
-        self._texts = (
-            {}
-            if type3 and "/BaseEncoding" not in dictionary(font, "/Encoding")
-            else self._base_encoding()
-        )
+        if not type3 or "/BaseEncoding" in dictionary(font, "/Encoding"):
+            self._texts = self._base_encoding()
         code = 0
         for item in array(dictionary(font, "/Encoding").get("/Differences")):
             if isinstance(item, pikepdf.Name):
@@ -164,7 +161,7 @@ class SourceFont:
         if name in EncodingDB.encodings:
             return dict(EncodingDB.encodings[name])
         # A Type 1 font's program has its own encoding in clear text.
-        program = self._container.inflate(self._descriptor.get("/FontFile"))
+        program = self._file.inflate(self._descriptor.get("/FontFile"))
         if own := re.findall(rb"dup (\d{1,3}) ?/([\w.]+) put", program.partition(b"eexec")[0]):
             return {int(code): _text_of_name(glyph.decode(), int(code)) for code, glyph in own}
         if self.pictorial or self._name.startswith("Symbol"):
@@ -180,7 +177,7 @@ class SourceFont:
         self.vertical = name.endswith("-V") or name == "V"
         self._split = _fixed_codes(2)
         if isinstance(encoding, pikepdf.Stream):
-            self._split = _embedded_codes(self._container.inflate(encoding))
+            self._split = _embedded_codes(self._file.inflate(encoding))
         elif re.fullmatch(r"[\w-]+", name) and not name.startswith("Identity"):
             with suppress(CMapDB.CMapNotFound):
                 cmap: Any = CMapDB.get_cmap(name)
@@ -195,7 +192,7 @@ class SourceFont:
         if ordering in ("Japan1", "GB1", "CNS1", "Korea1"):
             self._texts = CMapDB.get_unicode_map(f"Adobe-{ordering}").cid2unichr
         elif not isinstance(inner.get("/CIDToGIDMap"), pikepdf.Stream):
-            face = hb.Face(self._container.inflate(self._descriptor.get("/FontFile2")))
+            face = hb.Face(self._file.inflate(self._descriptor.get("/FontFile2")))
             glyph_of = hb.Font(face).get_nominal_glyph
             self._texts = {glyph_of(c): chr(c) for c in sorted(face.unicodes, reverse=True)}
 

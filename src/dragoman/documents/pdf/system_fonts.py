@@ -27,6 +27,7 @@ _FOLDERS = (
     "~/AppData/Local/Microsoft/Windows/Fonts",
     "$WINDIR/Fonts",
 )
+_SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
 # Those with the widths of Times, Helvetica and Courier come first.
 _USUAL = {
     "serif": "liberationserif timesnewroman tinos nimbusroman freeserif notoserif dejavuserif",
@@ -73,11 +74,11 @@ class Face:
     def width(self, glyph: int) -> float:
         return float(self.font.get_glyph_h_advance(glyph) / self.face.upem)
 
-    def shape(self, text: str, backward: bool, language: str) -> list[Shaped]:
+    def shape(self, text: str, rtl: bool, language: str) -> tuple[Shaped, ...]:
         """From left to right. The first glyph of a cluster has the cluster's text."""
         buffer = hb.Buffer()
         buffer.add_codepoints([ord(character) for character in text])
-        buffer.direction, buffer.language = "rtl" if backward else "ltr", language
+        buffer.direction, buffer.language = "rtl" if rtl else "ltr", language
         buffer.cluster_level = hb.BufferClusterLevel.MONOTONE_CHARACTERS
         buffer.guess_segment_properties()
         # Without optional ligatures, any reader can search the text.
@@ -85,7 +86,7 @@ class Face:
         starts = sorted({info.cluster for info in buffer.glyph_infos})
         texts = {a: text[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True)}
         em = self.face.upem
-        return [
+        return tuple(
             Shaped(
                 info.codepoint,
                 texts.pop(info.cluster, ""),
@@ -94,7 +95,7 @@ class Face:
                 at.y_offset / em,
             )
             for info, at in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True)
-        ]
+        )
 
 
 class Wanted(NamedTuple):
@@ -106,20 +107,14 @@ class Wanted(NamedTuple):
 
 class Fonts:
     def __init__(self, language: str) -> None:
-        self.language = language
         self._region = _REGIONS.get(languages.by_script(language), "sc")
-        self._faces = _installed(tuple(_folders()))
-        self._ranked: dict[Wanted, list[Face]] = {}
-        self._chosen: dict[tuple[Wanted, str], Face | None] = {}
+        faces = _installed(tuple(_folders()))
+        self._ranked = cache(lambda wanted: sorted(faces, key=lambda f: self._rank(f, wanted)))
+        self.choose = cache(self._choose)
 
-    def choose(self, wanted: Wanted, text: str) -> Face | None:
+    def _choose(self, wanted: Wanted, text: str) -> Face | None:
         """The closest face that has all of the text."""
-        if (wanted, text) not in self._chosen:
-            if wanted not in self._ranked:
-                self._ranked[wanted] = sorted(self._faces, key=lambda f: self._rank(f, wanted))
-            found = (face for face in self._ranked[wanted] if face.has(text))
-            self._chosen[wanted, text] = next(found, None)
-        return self._chosen[wanted, text]
+        return next((face for face in self._ranked(wanted) if face.has(text)), None)
 
     def _rank(self, face: Face, wanted: Wanted) -> tuple[int, ...]:
         own, name = _key(wanted.family), face.family
@@ -156,11 +151,7 @@ def _folders() -> Iterator[Path]:
 def _installed(places: tuple[Path, ...]) -> list[Face]:
     faces = []
     for path in (path for place in places for path in [place, *sorted(place.rglob("*"))]):
-        if (
-            path.suffix.lower() in (".ttf", ".otf", ".ttc", ".otc")
-            and os.access(path, os.R_OK)
-            and path.is_file()
-        ):
+        if path.suffix.lower() in _SUFFIXES and os.access(path, os.R_OK) and path.is_file():
             try:
                 blob = hb.Blob.from_file_path(path)
             except hb.HarfBuzzError:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ class Piece(NamedTuple):
     text: str
     style: Style
     width: float
-    backward: bool
+    rtl: bool
     face: Face | None = None
     glyphs: tuple[Shaped, ...] = ()
     kept: Kept | None = None
@@ -63,20 +64,20 @@ def _word(pieces: list[Piece]) -> Word:
 class Typesetter:
     def __init__(self, language: str) -> None:
         self._fonts = Fonts(language)
-        self._shaped: dict[tuple[Face, str, bool], tuple[Shaped, ...]] = {}
+        self._shape = cache(partial(Face.shape, language=language))
 
     def words(self, parts: Iterable[Part], main: Style) -> tuple[list[Word], bool]:
         """Also gives whether the paragraph runs from right to left."""
         items = list(_characters(parts, main))
         text = "".join(character for character, _ in items)
         base = bidi.mostly_right_to_left(text)
-        backward = bidi.directions(text.replace(_KEPT, "x"), base)
+        directions = bidi.directions(text.replace(_KEPT, "x"), base)
         cuts = sorted({0, len(text), *(match.start() for match in _BREAK.finditer(text))})
         words = []
         for start, end in pairwise(cuts):
             pieces: list[Piece] = []
             for (what, rtl, _), run in groupby(
-                range(start, end), lambda i: (items[i][1], backward[i], text[i] == " ")
+                range(start, end), lambda i: (items[i][1], directions[i], text[i] == " ")
             ):
                 own = "".join(text[i] for i in run)
                 if isinstance(what, Kept):
@@ -92,14 +93,13 @@ class Typesetter:
         used = 0.0
         plain = not any(_NO_HYPHEN.search(piece.text) for piece in word.pieces)
         for piece in word.pieces:
-            hyphen = self._pieces("-", piece.style, piece.backward) if plain else []
+            hyphen = self._pieces("-", piece.style, piece.rtl) if plain else []
             room = width - sum(each.width for each in hyphen)
             text = ""
             for unit in self._units(piece):
                 if used and used + unit.width > room:
-                    parts[-1] += self._pieces(
-                        text + "-" * (plain and bool(text)), piece.style, piece.backward
-                    )
+                    text += "-" if plain and text else ""
+                    parts[-1] += self._pieces(text, piece.style, piece.rtl)
                     parts.append([])
                     text, used = "", 0
                 used += unit.width
@@ -107,7 +107,7 @@ class Typesetter:
                     parts[-1].append(unit)
                 else:
                     text += unit.text
-            parts[-1] += self._pieces(text, piece.style, piece.backward)
+            parts[-1] += self._pieces(text, piece.style, piece.rtl)
         parts[-1] += word.space
         return [_word(part) for part in parts if part]
 
@@ -119,9 +119,9 @@ class Typesetter:
             yield piece
         else:
             for cluster in _clusters(piece.text):
-                yield from self._pieces(cluster, piece.style, piece.backward)
+                yield from self._pieces(cluster, piece.style, piece.rtl)
 
-    def _pieces(self, text: str, style: Style, backward: bool) -> list[Piece]:
+    def _pieces(self, text: str, style: Style, rtl: bool) -> list[Piece]:
         if not text:
             return []
         wanted = Wanted(style.family, style.generic, style.bold, style.italic)
@@ -135,11 +135,9 @@ class Typesetter:
             if face is None:
                 lacking = (c for c in run if self._fonts.choose(wanted, c) is None)
                 raise MissingGlyph(next(lacking, run[0]))
-            if (key := (face, run, backward)) not in self._shaped:
-                self._shaped[key] = tuple(face.shape(run, backward, self._fonts.language))
-            glyphs = self._shaped[key]
+            glyphs = self._shape(face, run, rtl)
             width = sum(glyph.advance for glyph in glyphs) * style.size
-            pieces.append(Piece(run, style, width, backward, face, glyphs))
+            pieces.append(Piece(run, style, width, rtl, face, glyphs))
         return pieces
 
 
