@@ -1,1 +1,1 @@
-"""What the formats of Microsoft Office and OpenDocument are read and written with."""
+"""Reads and writes the formats of Microsoft Office and OpenDocument."""

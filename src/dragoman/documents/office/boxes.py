@@ -11,7 +11,7 @@ from dragoman.documents.office.runs import Font, Paragraph
 SMALLEST_SIZE, SMALLEST_SCALE = 9, 0.5
 _STEP = 0.05
 _TOLERANCE = 1.3
-"""A source that seems to overflow by less than this is taken to fit, and the estimate to be off."""
+"""A source that overflows by less than this factor is taken to fit, since we only estimate."""
 _SLACK = 0.5
 _MOST_NEIGHBOURS = 200
 # The share of a shape's width and height that its text may take.
@@ -21,7 +21,7 @@ _INSCRIBED = {
     **dict.fromkeys(("cloud", "cloudCallout"), 0.65),
 }
 _POINTED = {"chevron": 1, "homePlate": 0.25, "roundRect": 0.1}
-"""How much of its width a shape loses, against its shorter side."""
+"""The width that a shape loses to its points or corners, as a share of its shorter side."""
 
 
 class Frame(NamedTuple):
@@ -32,32 +32,32 @@ class Frame(NamedTuple):
 
 
 class Text(NamedTuple):
-    """In a shape or a cell."""
+    """The text of a shape or a table's cell."""
 
     paragraphs: Sequence[Paragraph]
     block: Callable[[Paragraph, bool], Block]
     """Gives a paragraph's source, or its translation."""
     width: float
-    """Within the margins."""
+    """The width between the margins."""
     margins: float = 0
-    """Above and below."""
+    """The sum of the margins above and below."""
     wraps: bool = True
     rows: float = 1
-    """Of a table, which share its height."""
+    """How many rows of a table it spans. They share its height."""
     grows_down: bool = True
     has_autofit: bool = False
 
 
 class Row(NamedTuple):
     height: float
-    """At least."""
+    """The least height. A row grows with its text."""
     cells: Sequence[Text]
 
 
 class Fit(NamedTuple):
     scale: float = 1
     by_size: bool = False
-    """An autofit would not mend it: it sees no word that is too wide, and nothing on the box."""
+    """Whether to set font sizes, since an autofit ignores wide words and overlapping shapes."""
 
 
 class _Measured:
@@ -66,7 +66,7 @@ class _Measured:
         self.source = [text.block(paragraph, False) for paragraph in text.paragraphs]
         self.target = [text.block(paragraph, True) for paragraph in text.paragraphs]
         self.clear = math.inf
-        """The most that a line may take of the width."""
+        """The width that no other shape covers. A line must stay within it."""
         self._limit = text.width if text.wraps else math.inf
         self._room = max(text.width, self._width(self.source, 1)) + _SLACK
 
@@ -122,14 +122,14 @@ def _covered(frame: Frame, neighbours: Sequence[Frame], centered: bool) -> float
 
 
 def check_box(paragraphs: Sequence[Paragraph], frame: Frame, font: Font) -> None:
-    """For a text box in a document, whose text keeps its size: it only warns."""
+    """Warns if a translation overflows a document's text box. Such text is never shrunk."""
     box = _Measured(Text(paragraphs, partial(plain_block, font=font), frame.width))
     if box.height(box.target) > max(frame.height, box.height(box.source)) + _SLACK:
         _warn([box], "the translation may not fit its box")
 
 
 def plain_block(paragraph: Paragraph, translated: bool, font: Font) -> Block:
-    """With no indents or gaps."""
+    """The paragraph as a block to measure, with no indents or gaps."""
     dialect = paragraph.dialect
     runs = [Run(text, *dialect.font(format, font)) for text, format in paragraph.runs(translated)]
     return Block(runs or [Run("", *font)])
@@ -194,7 +194,7 @@ def _fitted(
 
 
 def _warn(texts: list[_Measured], problem: str) -> None:
-    """On the segment that has grown the most."""
+    """Puts the warning on the segment that has grown the most."""
     changed = [p.segment for t in texts for p in t.text.paragraphs if p.segment and p.changed]
     if changed:
         segment = max(changed, key=lambda each: len(each.translation.text) - len(each.source.text))

@@ -30,7 +30,7 @@ class Cells:
         self._editor, self._sheets, self._graph = editor, sheets, graph
         graph.resolve()
         self.paragraphs: dict[Cell, Sequence[Paragraph]] = {}
-        """Of the cells that are translated."""
+        """The paragraphs of each cell that is translated."""
         self._kept: defaultdict[int, list[str]] = defaultdict(list)
         self._formulas: defaultdict[int, list[str]] = defaultdict(list)
         self.shown = {cell.text for cell in graph.cells if Use.SHOWN in cell.uses}
@@ -44,7 +44,7 @@ class Cells:
                 fixed.update({cell.text} & formula.constants)
             elif is_shown and (formula or graph.must_stay(cell) or not self._is_wanted(cell)):
                 fixed.add(cell.text)
-        # We cannot tell from which of two cells with one text a result came, so they stay alike.
+        # If two cells have one text, a result may come from either. So if one stays, both do.
         self._ambiguous = cached & fixed
         editor.later(self._guard)
 

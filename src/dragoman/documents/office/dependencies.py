@@ -29,9 +29,9 @@ from dragoman.documents.office.formulas import (
 
 class Use(Enum):
     IGNORED = auto()
-    """Any other text would do as well, as in SUM or COUNTA."""
+    """The result does not depend on the text, as in SUM or COUNTA."""
     SHOWN = auto()
-    """It is passed on as it is, as by =A1."""
+    """The text is passed on unchanged, as by =A1."""
     TESTED = auto()
     """It is compared with constants, so only the text that matches one has to stay."""
     READ = auto()
@@ -41,23 +41,23 @@ class Use(Enum):
 class Formula:
     text: str
     area: Area
-    """The cells that share it. It is written for the first."""
+    """The cells that share the formula. Its references are relative to the first."""
     is_array: bool = False
-    """Then its references are the same for all of them."""
+    """In an array formula, the references are the same for all cells of the area."""
     constants: set[str] = field(default_factory=set)
-    """The text of its own that it may show."""
+    """The string literals that may become its result."""
     shows_cells: bool = False
 
 
 @dataclass(eq=False)
 class Cell:
-    """One with text or a formula."""
+    """A cell that holds text or a formula."""
 
     sheet: int
     row: int
     column: int
     text: str
-    """Of a formula: its last result, if that was text."""
+    """For a formula, this is its last result, if that was text."""
     formula: Formula | None = None
     uses: set[Use] = field(default_factory=set)
 
@@ -65,7 +65,7 @@ class Cell:
 class Table(NamedTuple):
     area: Area
     columns: dict[str, int]
-    """By their names in small letters."""
+    """The index of each column, by its case-folded name."""
     has_header: bool
 
 
@@ -92,7 +92,7 @@ _COMPARISONS = ("=", "<>", "<", ">", "<=", ">=")
 _MOST_PATTERNS = 100
 _row = attrgetter("row")
 _EVERYWHERE = Area(-1, 0, 0, ROWS, COLUMNS)
-"""The sheet -1 stands for each of them."""
+"""The sheet -1 stands for every sheet."""
 
 
 class Dependencies:
@@ -106,7 +106,7 @@ class Dependencies:
         self.matches_parts = self.matches_regex = False
         """OpenDocument has settings by which a criterion matches more than its own text."""
         self.unknown: list[Formula] = []
-        """Those that may refer to any cell."""
+        """The formulas that may refer to any cell."""
         self._constants: set[str] = set()
         self._patterns: dict[str, re.Pattern[str]] = {}
         self._due: list[tuple[Area | Formula | str, Use]] = []
@@ -117,7 +117,7 @@ class Dependencies:
         self.names[name.casefold()].append(formulas.parse(formula))
 
     def use(self, what: Area | Formula | str, use: Use) -> None:
-        """A string is a defined name or a table. An empty one is all that a cell may name."""
+        """A string is a defined name or a table. The empty one is whatever INDIRECT may name."""
         if (what, use) not in self._seen:
             self._seen.add((what, use))
             self._due.append((what, use))
@@ -141,7 +141,7 @@ class Dependencies:
         return self._all_areas(formulas.parse(references) or [])
 
     def matches(self, text: str) -> bool:
-        """Whether a constant that is compared with cells matches it."""
+        """Whether the text matches any constant that a formula or a rule compares cells with."""
         text = text.casefold().strip()
         return text in self._constants or any(p.match(text) for p in self._patterns.values())
 
@@ -193,7 +193,7 @@ class Dependencies:
             self.use(area, use)
 
     def _areas(self, term: Term) -> list[Area] | None:
-        """None if it is no plain reference."""
+        """The areas that the term points to, or None if it is no plain reference."""
         if isinstance(term, Reference):
             own, moves = self._formula.area, not self._formula.is_array
             down, across = (own.bottom - own.top, own.right - own.left) if moves else (0, 0)
@@ -282,7 +282,7 @@ class Dependencies:
         self._walk(right, Use.READ)
 
     def _criterion(self, text: str) -> bool:
-        """Notes it, and says whether the text that it matches can be told."""
+        """Records a criterion. The result is False if we cannot tell which texts it matches."""
         sign, text = re.findall(r"(?s)^(<>|[<>]=?|=|)(.*)", text.casefold().strip())[0]
         if (
             not any(map(str.isalpha, text))
@@ -303,7 +303,7 @@ class Dependencies:
         return True
 
     def _searched(self, criterion: Expression, is_exact: bool = True) -> Use:
-        """The use of the cells in which it is looked for."""
+        """How a search for the criterion uses the cells that are searched."""
         texts = constants(criterion)
         if texts is not None and (
             not any(texts) or (is_exact and all(map(self._criterion, texts)))
@@ -432,7 +432,7 @@ def _anywhere(area: Area, address: str) -> Area:
 
 
 def bounds(areas: Iterable[Area]) -> list[Area]:
-    """One area around them, on each sheet."""
+    """For each sheet, the smallest area that holds all of its areas."""
     found: dict[int, Area] = {}
     for area in areas:
         sheet, top, left, bottom, right = found.get(area.sheet, area)

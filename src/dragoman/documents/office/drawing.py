@@ -20,7 +20,7 @@ from dragoman.documents.syntax import xml
 from dragoman.documents.syntax.tree import Element
 
 EMU = 12_700
-"""In a point."""
+"""English Metric Units, DrawingML's unit of length, in one point."""
 _UNSEEN = ("lang", "altLang", "dirty", "err", "noProof", "smtClean", "smtId")
 _AUTOFITS = ("noAutofit", "normAutofit", "spAutoFit")
 _MIRRORED = {"l": "r", "r": "l"}
@@ -64,7 +64,7 @@ class TextBody:
         lists: Sequence[Element] = (),
         font: str = "",
     ) -> None:
-        """It takes after the `inherited` text bodies, and then the `lists` of styles by level."""
+        """Styles come from the `inherited` text bodies, and then from the `lists` by level."""
         self._dialect, self._element, self._font = dialect, element, font
         bodies = [element, *inherited]
         self._layouts = [found for body in bodies if (found := body.first("bodyPr"))]
@@ -82,7 +82,7 @@ class TextBody:
             paragraph.translate(self._dialect.editor.segment(paragraph.parts, place, own))
 
     def _levels(self, paragraph: Paragraph) -> list[Element]:
-        """Its own properties, and those that it falls back on."""
+        """The paragraph's own properties, followed by those that it inherits."""
         own = paragraph.element.first("pPr")
         name = f"lvl{number(attribute(own, 'lvl')) + 1:.0f}pPr"
         return [found for found in (own, *(each.first(name) for each in self._lists)) if found]
@@ -147,7 +147,7 @@ class TextBody:
         return fit_shape(text, frame._replace(height=height), neighbours)
 
     def shrink(self, fit: Fit) -> None:
-        """By the shape's autofit, which a later edit undoes, wherever that is enough."""
+        """Uses the shape's autofit where that is enough, since a later edit undoes it."""
         part, layout = self._dialect.part, self._element.first("bodyPr")
         if fit.by_size or not layout:
             self.resize(fit.scale)
@@ -185,7 +185,7 @@ def outline_of(shape: Element) -> str:
 
 
 def translate_alt_text(dialect: Drawing, properties: Element, place: str, key: str = "") -> None:
-    """Of a picture or a shape, and the tip of its link."""
+    """Translates the alt text of a picture or a shape, and the tooltip of its link."""
     editor, part = dialect.editor, dialect.part
     for name in ("title", "descr"):
         # Programs fill in the picture's file name where there is no description.
@@ -201,7 +201,7 @@ def _first(elements: Sequence[Element], name: str, default: str = "") -> str:
 
 
 def _share(percentage: str, default: float) -> float:
-    """Files have 90000 or 90%."""
+    """A percentage as a fraction. Files write either 90000 or 90%."""
     if percentage.endswith("%"):
         return number(percentage[:-1], default * 100) / 100
     return number(percentage, default * 100_000) / 100_000

@@ -35,7 +35,7 @@ class Editor:
         return self._parts[name]
 
     def first_visit(self, name: str) -> bool:
-        """Many parts may point to one, and in a circle."""
+        """True only once for each part. Several parts may point to it, even in a circle."""
         is_new = name not in self._visited
         self._visited.add(name)
         return is_new
@@ -51,7 +51,7 @@ class Editor:
         return segment
 
     def translate_text(self, part: XmlPart, element: Element, place: str, key: str = "") -> None:
-        """Of an element that holds only text."""
+        """Translates an element that holds only text."""
         if segment := self.segment([element.text()], place, key):
             self.when_changed(segment, lambda text: part.set_text(element, text))
 
@@ -107,7 +107,7 @@ class Editor:
 
 
 def within_limit(segment: Segment, text: str) -> bool:
-    """If it is not, the segment keeps its source."""
+    """Whether the text is within the segment's limit. If not, the segment keeps its source."""
     if segment.limit is None or len(text) <= segment.limit:
         return True
     keep_source(segment, f"its translation has over {segment.limit:,} characters, the most allowed")

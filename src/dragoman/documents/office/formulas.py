@@ -58,7 +58,7 @@ class Atom(NamedTuple):
 
 class Call(NamedTuple):
     name: str
-    """Empty for brackets, and { for an array of constants."""
+    """The name is empty for plain brackets, and { for an array of constants."""
     arguments: "list[list[Term]]"
 
 
@@ -68,7 +68,7 @@ Expression = list[Term]
 
 
 def parse(formula: str) -> Expression | None:
-    """None if it is no formula as we know them."""
+    """The formula's terms, or None if we cannot parse it."""
     stack, at, sheet = [Call("", [[]])], 0, None
     while at < len(formula):
         if not (token := _TOKEN.match(formula, at)) or len(stack) > _MAX_DEPTH:
@@ -148,5 +148,5 @@ def from_open_formula(formula: str) -> str:
 
 
 def from_open_addresses(addresses: str) -> str:
-    """Of an attribute such as `Sheet.A1:Sheet.B2 Sheet.D1`."""
+    """Addresses such as `Sheet.A1:Sheet.B2 Sheet.D1` as Excel would have them."""
     return from_open_formula(",".join(f"[{each}]" for each in _OPEN_ADDRESS.findall(addresses)))

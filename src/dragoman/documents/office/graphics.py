@@ -34,7 +34,7 @@ class Graphics:
         self._unzipped = package.editor.archive.unzipped_size
 
     def translate(self, owner: XmlPart, place: str, key: str = "") -> None:
-        """All that a slide, a drawing or a part of a document shows."""
+        """Translates the charts and SmartArt of a slide, a drawing or a part of a document."""
         for count, chart in enumerate(self._package.unvisited(owner, "chart", "chartEx"), 1):
             self._chart(chart, f"{place}, chart {count}", key and f"{key}/chart{count}")
         drawn: dict[str, Segment] = {}
@@ -47,7 +47,7 @@ class Graphics:
         self._package.warn_of_objects(owner, place)
 
     def translate_shapes(self, part: XmlPart, place: str, key: str = "") -> None:
-        """The text and the alt texts of a part that inherits no styles."""
+        """Translates the text and the alt texts of a part that inherits no styles."""
         dialect = Drawing(part, self._editor)
         found = part.root.descendants("sp", "rich", "txPr", "t", "cNvPr")
         count = 0
@@ -134,7 +134,7 @@ class Graphics:
 
 
 def _cached(chart: XmlPart) -> Iterator[tuple[str, int, Element]]:
-    """Each label that the chart keeps: the reference to its cells, and its place among them."""
+    """Each label in the chart's cache, after the reference to its cells and its index there."""
     for cache in chart.root.descendants(*_CACHES):
         reference = formula.text() if (formula := cache.first("f")) else ""
         name = "pt" if cache.name == "strDim" else "v"

@@ -34,14 +34,14 @@ class Look(NamedTuple):
 
 
 class Axis:
-    """The widths of columns or the heights of rows, in points. A hidden one has none."""
+    """The widths of columns or the heights of rows, in points. A hidden one has the size 0."""
 
     def __init__(self, default: float) -> None:
         self._default = default
         self._starts, self._offsets, self._sizes = [0], [0.0], [default]
 
     def add(self, start: int, count: int, size: float) -> None:
-        """In order."""
+        """Sets the size of `count` columns or rows. Calls must come in the order of `start`."""
         if start >= self._starts[-1] and count > 0:
             offset = self._offset(start)
             self._starts += [start, start + count]
@@ -63,14 +63,14 @@ class Grid:
     filled: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
     """For each row, the columns at which text from another cell is cut off."""
     merged: dict[tuple[int, int], tuple[int, int]] = field(default_factory=dict)
-    """The count of rows and of columns, by the first cell."""
+    """How many rows and columns each merged cell spans, by its top left corner."""
 
 
 @dataclass
 class Room:
     wrapped: list[Cell] = field(default_factory=list)
     heights: dict[int, float] = field(default_factory=dict)
-    """To be fixed. An autofit misses merged cells, and LibreOffice's often falls a line short."""
+    """Heights to set. Autofit misses merged cells, and LibreOffice's is often a line short."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -125,7 +125,7 @@ def _blocks(cells: Cells, cell: Cell, look: Look, translated: bool) -> list[Bloc
 
 
 def _spill(grid: Grid, cell: Cell, look: Look) -> float:
-    """The empty room beside it, into which a line may run."""
+    """The width of the empty cells beside a cell, into which its line may run."""
     if (cell.row, cell.column) in grid.merged:
         return 0
     filled = grid.filled[cell.row]

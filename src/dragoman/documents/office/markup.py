@@ -10,7 +10,7 @@ from dragoman.documents.syntax import xml
 from dragoman.documents.syntax.tree import ATTRIBUTE, Element
 
 Attributes = Mapping[str, str | None]
-"""By their names with the prefix, and already escaped. None removes one."""
+"""Escaped values by their prefixed names. A value of None removes the attribute."""
 
 _NAME = re.compile(r"<([^\s/>]+)")
 _LARGEST = 1e12
@@ -25,7 +25,7 @@ class _Change:
 
 
 class XmlPart:
-    """Several changes to one element add up, which edits to its text would not."""
+    """One XML file of an archive. Unlike plain edits, several changes to one element add up."""
 
     def __init__(self, name: str, splice: Splice, root: Element) -> None:
         self.name, self.splice, self.root = name, splice, root
@@ -35,7 +35,7 @@ class XmlPart:
         return xml.prefix(self.splice, element)
 
     def markup(self, element: Element) -> str:
-        """As the file has it."""
+        """The whole element as the source file has it."""
         return self.splice.text[element.start : element.end]
 
     def inner_markup(self, element: Element) -> str:
@@ -96,7 +96,7 @@ class XmlPart:
 
 
 def attributes_of(tag: str) -> dict[str, str]:
-    """With their prefixes, which `Element` drops, and still escaped."""
+    """A start tag's attributes, still escaped, and with the prefixes that `Element` drops."""
     found = ATTRIBUTE.finditer(tag, len(tag_name(tag)) + 1)
     return {a[1]: (a[2] or a[3] or "").replace('"', "&quot;") for a in found}
 
@@ -127,7 +127,7 @@ def filled(tag: str, inner: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """As the value of an attribute."""
+    """The text, escaped for use as the value of an attribute."""
     return xml.escape(text).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;")
 
 
@@ -159,7 +159,7 @@ def count_of(element: Element, name: str) -> int:
 
 
 def number(text: str | None, default: float = 0) -> float:
-    """A size or an index. One that makes no sense counts as missing."""
+    """Parses a size or an index. A malformed or absurdly large one gives the default."""
     try:
         value = float(text or "")
     except ValueError:

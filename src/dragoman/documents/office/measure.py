@@ -53,9 +53,9 @@ class Block(NamedTuple):
     runs: Sequence[Run]
     indent: float = 0
     spacing: float = 1
-    """Of its lines, as a factor."""
+    """The spacing of its lines, as a factor."""
     gap: float = 0
-    """Above and below it."""
+    """The sum of the space above and below it."""
     centered: bool = False
 
 
@@ -68,7 +68,7 @@ class Extent(NamedTuple):
 
 
 def extent(blocks: Iterable[Block], width: float, scale: float = 1) -> Extent:
-    """Of text that is wrapped at `width`, with its sizes times `scale`."""
+    """Measures text that is wrapped at `width`, with its font sizes multiplied by `scale`."""
     widest = height = longest = 0.0
     count = 0
     for block in blocks:

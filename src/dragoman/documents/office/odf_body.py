@@ -21,24 +21,24 @@ from dragoman.documents.syntax.tree import Element
 _PLAIN = ("footer-decl", "header-decl", "index-title-template")
 _LABELLED = ("button", "checkbox", "radio", "fixed-text")
 _RUNNING = ("", "footer", "header", "date-time", "page-number")
-"""The placeholders whose text is real on a master page too. That of the others is only a prompt."""
+"""The placeholders whose text on a master page shows on slides. The others hold only a prompt."""
 _MOST_NESTED = 3
 _USUAL_FONT = 12, False, ""
 
 
 class _Where(NamedTuple):
     place: str
-    """Empty where paragraphs are only counted."""
+    """If it is empty, a segment's place is the number of its paragraph."""
     key: str = ""
     neighbours: Sequence[Frame] | None = None
-    """None where shapes are not fitted."""
+    """What text must keep clear of. It is None where translations are not fitted to shapes."""
     is_master: bool = False
 
 
 def translate_folder(
     editor: Editor, folder: str, place: str = "", key: str = "", cells: Cells | None = None
 ) -> None:
-    """The file itself, or an object in it. A chart in a sheet takes its labels from the `cells`."""
+    """Translates the file, or an object in it. A sheet's chart takes its labels from `cells`."""
     names = [name for n in ("content", "styles") if (name := f"{folder}{n}.xml") in editor.archive]
     parts = [editor.part(name) for name in names]
     if any(part.root.name == "math" for part in parts):
@@ -81,7 +81,7 @@ class _Body:
             self._element(element, where)
 
     def _key(self, where: _Where, kind: str = "") -> str:
-        """Counts what has no name of its own."""
+        """A numbered key for something that has no name of its own."""
         self._counts[stem := f"{where.key}/{kind}"] += 1
         return where.key and f"{stem}{self._counts[stem]}"
 
@@ -177,7 +177,7 @@ class _Body:
         spreadsheet.cells.warn_of_names()
 
     def _chart(self, chart: Element, where: _Where) -> None:
-        """Its descriptions are addresses of cells, and stay."""
+        """Translates a chart's paragraphs. Its descriptions are addresses of cells, and stay."""
         editor, cells = self._editor, self._cells
         labels = {p.start for table in chart.descendants("table") for p in table.descendants("p")}
         numbers = (c for c in chart.descendants("table-cell") if "value" in c.attributes)

@@ -54,7 +54,7 @@ def _read_filters(graph: Dependencies, database: Element, area: Area) -> None:
 
 
 def read_condition(graph: Dependencies, rule: Element, areas: list[Area]) -> None:
-    """Of a conditional format, or of the values that the cells allow."""
+    """Records what a conditional format or a validation rule depends on."""
     text = re.sub(r"^\w++:", "", attribute(rule, "condition") or attribute(rule, "value"))
     name, rest = _FUNCTION.findall(text)[0]
     rest = from_open_formula(rest)

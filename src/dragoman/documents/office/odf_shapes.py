@@ -88,7 +88,7 @@ def pictures_on(master: Element) -> list[Frame]:
 
 
 def neighbours_on(page: Element) -> list[Frame]:
-    """What text must keep clear of. A bare shape may be its background."""
+    """The frames that text must keep clear of. Empty shapes may be backgrounds, so none counts."""
     shapes = (s for e in page.elements(*SHAPES, "g") for s in (e, *e.descendants(*SHAPES)))
     shown = (s for s in shapes if s.first("image") or s.first("object") or s.text().strip())
     return [frame_of(shape) for shape in shown]
@@ -97,7 +97,7 @@ def neighbours_on(page: Element) -> list[Frame]:
 def fit(
     styles: Styles, shape: Element, paragraphs: Mapping[int, Paragraph], neighbours: Sequence[Frame]
 ) -> None:
-    """`paragraphs` are by where they start in the file."""
+    """Shrinks a shape's text to fit. The keys of `paragraphs` are their offsets in the file."""
     part, frame = styles.part, frame_of(shape)
     if frame.width <= 0 or frame.height <= 0:
         return

@@ -24,7 +24,7 @@ _DEFAULT_WIDTH, _DEFAULT_HEIGHT = 64, 12.8
 
 
 class Written(NamedTuple):
-    """A cell as the file has it, which may stand for many."""
+    """A cell's element in the file. If it is repeated, it stands for a whole area of cells."""
 
     element: Element
     area: Area
@@ -40,7 +40,7 @@ class Sheet:
     grid: Grid = field(default_factory=lambda: Grid(Axis(_DEFAULT_WIDTH), Axis(_DEFAULT_HEIGHT)))
     written: list[Written] = field(default_factory=list)
     rows: list[tuple[int, Element]] = field(default_factory=list)
-    """Each with the index of the first row that it stands for."""
+    """Each row's element, after the index of the first row that it stands for."""
 
 
 class Spreadsheet:
@@ -102,7 +102,7 @@ class Spreadsheet:
         return size if attribute(line, "visibility", "visible") == "visible" else 0
 
     def _read_cell(self, sheet: Sheet, element: Element, area: Area, style: str) -> list[Formula]:
-        """Gives its formula, if that fills other cells too."""
+        """Records a cell. Returns its formula, if that is an array which fills other cells too."""
         grid, (index, top, left, bottom, right) = sheet.grid, area
         spans = (
             count_of(element, "number-rows-spanned"),
@@ -145,7 +145,7 @@ class Spreadsheet:
                 areas, newer = odf_rules.areas_in(graph, format, "target-range-address"), True
                 for rule in format.elements("condition"):
                     odf_rules.read_condition(graph, rule, areas)
-        # LibreOffice writes each condition in the standard's way too, where that can say it.
+        # LibreOffice repeats its own conditional formats as standard maps, so those can be skipped.
         for style, areas in () if newer else self._conditional.items():
             for rule in children(self._styles.element("table-cell", style), "map"):
                 odf_rules.read_condition(graph, rule, areas)
@@ -211,7 +211,7 @@ class Spreadsheet:
 
 
 def _parts(parent: Element, name: str) -> Iterator[Element]:
-    """A table's rows or columns, out of their groups."""
+    """A table's rows or columns, including those that are nested in groups."""
     for child in parent.elements():
         if child.name == name:
             yield child

@@ -34,7 +34,7 @@ _MOST_ANCESTORS = 50
 _MIRRORED = {"start": "right", "left": "right", "end": "left", "right": "left"}
 
 Properties = Mapping[str, str]
-"""By their names without the prefix."""
+"""A style's properties, by their names without the prefix."""
 
 
 class Styles:
@@ -56,7 +56,7 @@ class Styles:
         return self._automatic.get((family, name)) or self._common.get((family, name))
 
     def properties(self, family: str, name: str) -> Properties:
-        """With those of its parents. The empty name gives the family's defaults."""
+        """A style's own and inherited properties. The empty name gives the family's defaults."""
         if (family, name) not in self._resolved:
             chain, style = list[Element](), self.element(family, name)
             while style and len(chain) < _MOST_ANCESTORS:
@@ -83,7 +83,7 @@ class Styles:
         return self._canonical[name]
 
     def variant(self, family: str, name: str, changes: Attributes) -> str:
-        """The name of a new style that differs in some properties of its family's own kind."""
+        """Adds a copy of a style with `changes` to its family's properties, and gives its name."""
         key = family, name, tuple(changes.items())
         if key not in self._added:
             free = (n for n in self._names if not self.element(family, n))
@@ -122,7 +122,7 @@ def _by_name(holder: Element | None) -> dict[tuple[str, str], Element]:
 
 
 def merged(*layers: Properties) -> Properties:
-    """A later one wins, and its font's size may be a percentage of an earlier one's."""
+    """A later layer wins, and its font size may be a percentage of an earlier layer's."""
     result: dict[str, str] = {}
     for layer in layers:
         before, size = points(result.get("font-size")), layer.get("font-size", "")

@@ -11,7 +11,7 @@ from dragoman.documents.syntax.tree import Element, Leaf
 _WHITE_SPACE = re.compile(r"[ \t\r\n]+")
 _SPELT_OUT = re.compile(r"(?<= ) +|[\t\n]")
 _LONGEST_GAP = 3
-"""More spaces than this lay text out, like a tab."""
+"""A longer run of spaces is taken for layout, and is treated like a tab."""
 _UNSEEN = re.compile("language|country|rsid|font-size")
 _FLOATING = ("note", "annotation", "number", "a")
 
@@ -58,7 +58,7 @@ class OpenText(Dialect):
         return inherited
 
     def look(self, format: Format) -> str:
-        """Each program that saves a file names its styles anew."""
+        """The styles' properties and not their names, which change whenever the file is saved."""
         found: dict[str, str] = {}
         for _, name in format.attributes:
             found |= self.styles.properties("text", name)

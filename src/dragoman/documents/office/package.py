@@ -17,7 +17,7 @@ class Relationship(NamedTuple):
     kind: str
     """The last word of its type, which is the same in Strict files."""
     target: str | None
-    """None if it is outside the file, or missing."""
+    """The member that it points to. None if that is outside the file, or missing."""
 
 
 class Package:
@@ -38,7 +38,7 @@ class Package:
         return cls(Editor(Archive(data, suffix), reading), suffix)
 
     def _declared_main(self) -> list[str]:
-        """For a file with no relationships."""
+        """The main part according to the content types, for a file with no relationships."""
         if "[Content_Types].xml" not in self._archive:
             return []
         overrides = self._archive.parse("[Content_Types].xml")[1].elements("Override")
@@ -46,7 +46,7 @@ class Package:
         return [n for o in mains if (n := self._archive.resolve(attribute(o, "PartName")))]
 
     def relationships(self, part: str) -> dict[str, Relationship]:
-        """By their ids."""
+        """The part's relationships, by their ids."""
         if part not in self._relationships:
             found = self._relationships[part] = {}
             name = self._archive.resolve(f"_rels/{posixpath.basename(part)}.rels", part)
@@ -58,7 +58,7 @@ class Package:
         return self._relationships[part]
 
     def related(self, part: str, *kinds: str) -> list[str]:
-        """In the order of the kinds."""
+        """The names of the parts that a part points to, in the order of `kinds`."""
         every = self.relationships(part).values()
         return [r.target for kind in kinds for r in every if r.kind == kind and r.target]
 

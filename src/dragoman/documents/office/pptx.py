@@ -47,7 +47,7 @@ def read(data: bytes, reading: Reading) -> Document:
 
 
 def _comments(dialect: Drawing, place: str, key: str) -> None:
-    """The older kind holds plain text, and the newer one paragraphs."""
+    """The older kind of comment holds plain text, and the newer kind holds paragraphs."""
     for count, body in enumerate(dialect.part.root.descendants("text", "txBody"), 1):
         if body.name == "text":
             dialect.editor.translate_text(dialect.part, body, place, f"{key}{count}")
@@ -56,7 +56,7 @@ def _comments(dialect: Drawing, place: str, key: str) -> None:
 
 
 def _set_language(part: XmlPart, language: Language) -> None:
-    """For text that is typed later. A translated run is written with its own."""
+    """Sets the language of text that is typed later. A translated run already names its own."""
     for properties in part.root.descendants("defRPr", "endParaRPr", "rPr"):
         if "lang" in properties.attributes:
             part.set(properties, {"lang": language.code})

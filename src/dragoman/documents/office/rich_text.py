@@ -75,7 +75,7 @@ def encoded(text: str) -> str:
 
 
 def header_parts(header: str) -> list[Part]:
-    """Of text such as `&LPage &P&R&"Arial,Bold"Draft`."""
+    """Splits a header such as `&LPage &P&R&"Arial,Bold"Draft` into text and codes."""
     parts: list[Part] = []
     for index, piece in enumerate(_HEADER_CODE.split(header)):
         if index % 2 == 0 or piece == "&&":

@@ -1,6 +1,6 @@
 """One paragraph of Word, DrawingML, a sheet or OpenDocument.
 
-Editors cut text into runs at will, so like runs are joined. The commonest format is the
+Editors cut text into runs at will, so alike runs are joined. The commonest format is the
 paragraph's own, and each other one is an inline tag.
 """
 
@@ -50,28 +50,28 @@ class Inset(NamedTuple):
 class Piece(NamedTuple):
     content: str | Mark[Inset]
     raw: Raw
-    """With its run around it."""
+    """The piece's markup, with the tags of its run around it."""
     element: Element
     wrappers: tuple[Style, ...]
     format: Format
 
 
 class Dialect:
-    """How a format spells a paragraph. All names are of elements."""
+    """How a file format writes a paragraph. The class variables hold names of XML elements."""
 
     run: ClassVar = "r"
     texts: ClassVar[tuple[str, ...]] = ("t",)
     properties: ClassVar[tuple[str, ...]] = ("rPr",)
-    """Of a run or a wrapper."""
+    """These hold the properties of a run or a wrapper."""
     leading: ClassVar[tuple[str, ...]] = ("pPr",)
     trailing: ClassVar[tuple[str, ...]] = ()
-    """These two stay at the paragraph's ends."""
+    """The leading and the trailing elements stay at the paragraph's start and end."""
     wrappers: ClassVar[tuple[str, ...]] = ()
-    """Around runs, such as a link."""
+    """These enclose runs, as a link does."""
     stale: ClassVar[tuple[str, ...]] = ()
-    """They are true of the old text only."""
+    """These describe only the source's text, and are dropped from a translation."""
     breaks: ClassVar[Mapping[str, str]] = {}
-    """With the character that each stands for."""
+    """The tabs and line breaks, each with the character that it stands for."""
     atoms: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, part: XmlPart) -> None:
@@ -84,7 +84,7 @@ class Dialect:
         raise NotImplementedError
 
     def text(self, node: Element | Leaf) -> str | None:
-        """If the node is text."""
+        """The node's text, or None if it is no text node."""
         return node.text() if isinstance(node, Element) and node.name in self.texts else None
 
     def kind(self, element: Element) -> Kind:
@@ -93,12 +93,12 @@ class Dialect:
         return "atom" if element.name in self.atoms else "anchor"
 
     def shown(self, element: Element) -> str:
-        """The characters whose room it takes."""
+        """The characters that the element shows, by which its room is measured."""
         text = element.text() if element.name in self.atoms else ""
         return self.breaks.get(element.name) or text
 
     def is_bare(self, wrapper: Element) -> bool:
-        """Whether it takes only plain text, so that its format has to go `around` it."""
+        """Whether the wrapper takes only plain text, so that its format has to go `around` it."""
         return False
 
     def around(self, markup: str, format: Format, prefix: str) -> str:
@@ -108,7 +108,7 @@ class Dialect:
         return inherited
 
     def look(self, format: Format) -> str:
-        """What it has in common with its like in another file, whose text was fitted otherwise."""
+        """A key to match formats across files. It leaves out link ids and the fitted size."""
         attributes = [pair for pair in format.attributes if pair[0] != "sz"]
         return re.sub(r' r:\w+="[^"]*"', "", repr((attributes, format.children)))
 
@@ -177,9 +177,9 @@ class Paragraph:
         return joined
 
     def keep_formats(self, other: "Paragraph") -> bool:
-        """Takes those of another file's paragraph, for the texts of the segment's `kept`.
+        """Takes the formats of another file's paragraph, for the texts of the segment's `kept`.
 
-        It is false if one of them cannot be had here.
+        The result is False if one of those formats cannot be used in this file.
         """
         own = list(self._formats.values())
         looks, formats = [self.dialect.look(format) for format in own], []
@@ -229,7 +229,7 @@ class Paragraph:
                 yield Piece(mark, whole, node, wrappers, run.format)
 
     def _wrapped(self, wrapper: Element) -> list[Element | Leaf]:
-        """Its content, if there is text in it."""
+        """The wrapper's content, or nothing if there is no text in it."""
         properties = self.dialect.properties
         content = [n for n in wrapper.children if isinstance(n, Leaf) or n.name not in properties]
         return content if any(map(self._has_text, content)) else []
@@ -240,7 +240,7 @@ class Paragraph:
         return isinstance(node, Element) and any(map(self._has_text, node.children))
 
     def translate(self, segment: Segment | None) -> None:
-        """Its translation takes the place of the paragraph's text."""
+        """Makes the segment's translation take the place of the paragraph's text."""
         self.attach(segment)
         if any(isinstance(part, str) and part for part in self.parts):
             self.dialect.part.splice.edit(self._start, self._end, self._replacement)
@@ -296,7 +296,7 @@ class Paragraph:
 
 
 def _label(index: int, format: Format, usual: Format) -> str:
-    """It tells a paragraph's formats apart, and a translator how each differs from the usual."""
+    """A format's name in its paragraph. It shows a translator how it differs from the usual."""
     differences = {*format.attributes, *format.children} ^ {*usual.attributes, *usual.children}
     names = {name.rpartition(":")[2] for name, _ in differences}
     return f"format {index + 1} ({', '.join(sorted({_PROPERTIES.get(n, n) for n in names}))})"

@@ -29,14 +29,14 @@ from dragoman.documents.syntax.tree import Element
 _SHAPES = ("sp", "pic", "graphicFrame", "cxnSp", "grpSp")
 _UNSCALED = Frame(0, 0, 1, 1)
 _RUNNING = ("ftr", "hdr", "dt", "sldNum")
-"""The placeholders whose text is real in a layout too. That of the others is only a prompt."""
+"""The placeholders whose text in a layout shows on slides. The others hold only a prompt."""
 
 
 class _Shape(NamedTuple):
     element: Element
     frame: Frame | None
     inherited: list[Element]
-    """The placeholders that it stands in for."""
+    """The placeholders of the layout and the master that it inherits from."""
 
 
 class _Template(NamedTuple):
@@ -89,7 +89,7 @@ class Deck:
     def _table(
         self, dialect: Drawing, table: Element, font: str, place: str, key: str
     ) -> dict[int, TextBody]:
-        """Gives the cells' text by where they start in the file."""
+        """Translates a table. Returns the text of each cell, by the cell's offset in the file."""
         cells = {}
         for row, line in enumerate(table.elements("tr"), 1):
             for column, cell in enumerate(line.elements("tc"), 1):
@@ -118,7 +118,7 @@ class Deck:
         return [self._templates[each.name] for each in layouts + masters]
 
     def _fonts(self, master: XmlPart) -> list[str]:
-        """Of titles, and of all else."""
+        """The theme's two fonts: the one for titles, and the one for all other text."""
         theme = next((each.root for each in self._package.parts(master, "theme")), None)
         scheme = find(theme, "themeElements", "fontScheme")
         return [attribute(find(scheme, n, "latin"), "typeface") for n in ("majorFont", "minorFont")]
@@ -129,7 +129,7 @@ def _placeholder(shape: Element) -> Element | None:
 
 
 def _kind(shape: Element) -> str:
-    """Of a placeholder, as a master knows it."""
+    """The kind of a placeholder, as a master names it. It is empty for any other shape."""
     if not (placeholder := _placeholder(shape)):
         return ""
     kind = attribute(placeholder, "type")
@@ -178,7 +178,7 @@ def _inherited(shape: Element, templates: list[_Template]) -> list[Element]:
 
 
 def _shows(shape: _Shape) -> bool:
-    """Whether text must keep clear of it. A bare shape may be its background."""
+    """Whether text must keep clear of the shape. An empty one may be the text's background."""
     element = shape.element
     return element.name in ("pic", "graphicFrame") or (
         element.name == "sp" and any(text.text().strip() for text in element.descendants("t"))

@@ -120,7 +120,7 @@ def _with_fields(pieces: list[Piece]) -> Iterator[Piece]:
 
 
 def set_language(styles: XmlPart, language: Language) -> None:
-    """Text that is typed later gets it too."""
+    """Sets the language in the styles, so that text which is typed later gets it too."""
     w = styles.prefix(styles.root)
     label = {f"{w}{_LANGUAGE[language.script]}": language.code}
     for element in styles.root.descendants("lang"):
@@ -132,7 +132,7 @@ def set_language(styles: XmlPart, language: Language) -> None:
 
 
 def set_direction(part: XmlPart, right_to_left: bool) -> None:
-    """Of paragraphs, tables and sections. Word mirrors their alignment and indents itself."""
+    """Sets it on paragraphs, tables and sections. Word mirrors alignment and indents itself."""
     w = part.prefix(part.root)
     for element in part.root.descendants("p", "tbl", "sectPr"):
         if part.prefix(element) != w:

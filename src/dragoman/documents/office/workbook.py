@@ -27,7 +27,7 @@ _LONGEST_CELL, _LONGEST_HEADER = 32_767, 255
 
 
 class Charted(NamedTuple):
-    """The cells that a chart shows, and the text that it has kept of them."""
+    """A reference to the cells that a chart shows, and the chart's cached copy of their text."""
 
     reference: str
     texts: list[str]
@@ -40,9 +40,9 @@ class Sheet:
     part: XmlPart
     rows: dict[int, Element] = field(default_factory=dict)
     elements: dict[tuple[int, int], Element] = field(default_factory=dict)
-    """Of each cell with a value, by its row and column."""
+    """The element of each cell that has a value, by its row and column."""
     cells: dict[tuple[int, int], Cell] = field(default_factory=dict)
-    """Those with text or a formula."""
+    """The cells that hold text or a formula."""
 
 
 class Workbook:

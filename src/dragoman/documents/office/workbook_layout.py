@@ -80,7 +80,7 @@ class Layout:
         return grid
 
     def adjust(self, sheet: Sheet) -> list[str]:
-        """Gives warnings."""
+        """Wraps cells and raises rows where translations need room. Returns the warnings."""
         cells, part, grid = self._cells, sheet.part, self._grid(sheet)
         elements = {cell: sheet.elements[at] for at, cell in sheet.cells.items() if cell.text}
         styles = {cell: integer(element, "s") for cell, element in elements.items()}
@@ -89,7 +89,7 @@ class Layout:
         room = make_room(sheet.name, grid, cells, looks)
         wrapped = set(room.wrapped)
         for cell, style in styles.items():
-            # The quote keeps it text when someone edits the cell, too.
+            # With a quote prefix, such text does not become a formula when someone edits it.
             quotes = (
                 bool(cells.segments(cell))
                 and not cell.formula

@@ -94,7 +94,7 @@ def _write_mentions(part: XmlPart, text: Element, segment: Segment) -> None:
 
 
 def _translate_prompts(editor: Editor, sheet: Sheet) -> None:
-    """What a cell shows when it is chosen, pointed at or wrongly filled."""
+    """Translates the messages that a cell shows when selected, hovered over or wrongly filled."""
     for block in sheet.part.root.elements("dataValidations", "hyperlinks", "extLst"):
         for element in block.descendants("dataValidation", "hyperlink"):
             newer = "".join(each.text() for each in element.elements("sqref"))

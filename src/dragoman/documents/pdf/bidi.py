@@ -20,7 +20,7 @@ def mostly_right_to_left(text: str) -> bool:
 
 
 def directions(text: str, base: bool) -> list[bool]:
-    """For each character, whether it runs from right to left. `base` says so of the paragraph."""
+    """For each character, whether it runs from right to left. `base` is the paragraph's own."""
     if not base and not RIGHT_TO_LEFT.search(text):
         return [False] * len(text)
     shown = "".join(" " if unicodedata.bidirectional(c) in _CONTROLS else c for c in text)
@@ -41,6 +41,6 @@ def directions(text: str, base: bool) -> list[bool]:
 
 
 def reordered(items: Sequence[T], is_rtl: Callable[[T], bool], base: bool) -> list[T]:
-    """From the order of reading to that from left to right, or the other way."""
+    """Converts logical order to visual order (from left to right), or the other way."""
     runs = [list(run)[:: -1 if rtl else 1] for rtl, run in groupby(items, is_rtl)]
     return [item for run in runs[:: -1 if base else 1] for item in run]

@@ -1,4 +1,4 @@
-"""Lines into blocks. A block is a paragraph, or as much of one as a column has."""
+"""Groups lines into blocks. A block is a paragraph, or the part of one that is in one column."""
 
 import re
 from collections import defaultdict
@@ -41,7 +41,7 @@ class Block:
         """Where its translation may go. No other block's room overlaps it."""
         self.centred_vertically = False
         self.intrusions: list[Box] = []
-        """What its lines run around."""
+        """The pictures and other blocks that its lines flow around."""
         self.below: Block | None = None
 
     @property
@@ -99,7 +99,7 @@ def _bold(line: Line) -> float:
 
 
 def _chains(lines: list[Line], boxes: Boxes) -> Iterator[list[Line]]:
-    """Lines of which each is the only one right below the one before."""
+    """Groups lines into chains, in which each line is the only one right below the last."""
     claims: dict[Line, list[Line]] = defaultdict(list)
     for line in lines:
         size, left = line.size, line.box.left
@@ -147,7 +147,7 @@ def runs_on(before: str, after: str) -> bool:
 
 
 def _runs(chain: list[Line], kinds: dict[Line, Kind], frame: Frame) -> Iterator[list[Line]]:
-    """Cuts where the size, the weight or the spacing changes, and at rules."""
+    """Cuts a chain where the size, the weight or the spacing changes, and at rules."""
     alike = [abs(a.size - b.size) < 0.06 * a.size for a, b in pairwise(chain)]
     pitches = [
         b.y - a.y if same else 1e9 for (a, b), same in zip(pairwise(chain), alike, strict=True)

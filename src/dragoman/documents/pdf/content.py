@@ -108,7 +108,7 @@ class Reader:
         return all(dictionary(x).objgen in self._hidden_layers for x in array(layers) or [layers])
 
     def _cost(self, instructions: list[Object], resources: Object, depth: int) -> int:
-        """With each use of a form. Forms that repeat each other are refused before they are run."""
+        """Counts instructions, with each use of a form, to refuse an excess before it is run."""
         _check_depth(depth)
         cost = len(instructions)
         if not (xobjects := dictionary(resources, "/XObject")).keys():

@@ -23,7 +23,7 @@ def _numbers(*values: float) -> str:
 
 
 class Canvas:
-    """Of one page. `fonts` is shared by all pages."""
+    """Collects the instructions for one page. `fonts` is shared by all pages."""
 
     def __init__(self, pdf: Object, resources: Resources, fonts: dict[Face, Embedded]) -> None:
         self._pdf, self._resources, self._fonts = pdf, resources, fonts
@@ -32,7 +32,7 @@ class Canvas:
         self.links: dict[Link, list[Box]] = defaultdict(list)
         """Where each link's words are now."""
         self.covered: list[Glyph] = []
-        """The dots of leaders that a translation needed the room of."""
+        """The dots of leaders that must be erased, since a translation takes their room."""
         self._frame = Matrix()
 
     def draw(self, text: Text) -> None:

@@ -28,7 +28,7 @@ end
 
 
 class Embedded:
-    """A glyph's code is its number in the face."""
+    """A face that is embedded in the PDF. A glyph's code is its number in the face."""
 
     def __init__(self, face: Face, pdf: Object) -> None:
         self._face, self._pdf = face, pdf
@@ -36,7 +36,7 @@ class Embedded:
         self.object = pdf.make_indirect(Dictionary(Type=Name.Font, Subtype=Name.Type0))
 
     def use(self, glyphs: list[Shaped]) -> bool:
-        """Whether the font's table gives back their text. It has one text for each glyph."""
+        """Adds glyphs. Says whether ToUnicode, with one text per glyph, gives back their text."""
         return all([self._texts.setdefault(g.glyph, g.text) == g.text != "" for g in glyphs])  # noqa: C419
 
     def finish(self) -> None:

@@ -91,7 +91,7 @@ class Eraser:
 
 
 def _without_unused_forms(xobjects: Object, used: set[bytes]) -> Object:
-    """They would keep the source's text in the file."""
+    """Removes the forms that are no longer drawn, which would keep the source's text."""
     forms = {k: v for k, v in xobjects.items() if dictionary(v).get("/Subtype") == "/Form"}
     unused = {key for key in forms if key.isascii() and Name(key).unparse() not in used}
     # A form with no resources of its own may use any of these.

@@ -14,13 +14,13 @@ from dragoman.documents.pdf.structure import check_structure
 
 MAX_PAGES = 2000
 MAX_STREAM = 1 << 24
-"""Inflated bytes of a page's content, of a form or of a font's table."""
+"""The most bytes that a page's content, a form or a font's table may inflate to."""
 
 Object = Any
 """Any value of a PDF. A file can have anything where the standard asks for a dictionary."""
 
 MISSHAPEN = (TypeError, ValueError, LookupError, AttributeError, ArithmeticError)
-"""What using an object of the wrong type raises."""
+"""The exceptions that come from using a PDF object of the wrong type."""
 
 
 @contextmanager

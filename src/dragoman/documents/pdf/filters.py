@@ -5,7 +5,7 @@ import pikepdf
 from dragoman.documents.core.document import MAX_BYTES, Malformed
 
 MAX_INFLATED = 1 << 28
-"""Bytes of all the streams of a file."""
+"""The most bytes that all the streams of a file may inflate to together."""
 LZW = frozenset({"/LZWDecode", "/LZW"})
 _ASCII85 = frozenset({"/ASCII85Decode", "/A85"})
 _OTHERS = {"/FlateDecode", "/Fl", "/RunLengthDecode", "/RL", "/ASCIIHexDecode", "/AHx", "/Crypt"}
@@ -32,7 +32,7 @@ def too_large(limit: int) -> Malformed:
 
 
 class Inflater:
-    """It keeps count of what one file has inflated to."""
+    """Inflates the streams of one file, and counts their total size."""
 
     def __init__(self, file_size: int) -> None:
         self._scratch = pikepdf.new()
@@ -108,7 +108,7 @@ def _parameters(given: pikepdf.Object | None) -> dict[str, int]:
 
 
 def _measure_lzw(data: bytes, early: int) -> int:
-    """The size that it inflates to, from the lengths of its table's entries alone. Counting stops
+    """The size that LZW data inflates to, from the lengths of its table's entries. Counting stops
     beyond MAX_BYTES. With an `early` of 1, the codes widen one entry before they have to."""
     lengths = [1] * _FIRST_FREE  # By code.
     size = previous = bits = count = 0

@@ -35,7 +35,7 @@ class SetLine(NamedTuple):
     left: float
     right: float
     depth: float
-    """Of its baseline, below the top of the text."""
+    """How far its baseline is below the top of the text."""
 
 
 @dataclass(eq=False)
@@ -53,7 +53,7 @@ class Text:
 
     @property
     def stretch(self) -> float:
-        """The scale of widths."""
+        """The horizontal scale. Shrunk letters are also condensed a little."""
         return self.scale * max(self.scale, _NARROWEST)
 
     @property
@@ -191,7 +191,7 @@ def _least_gap(above: Block, block: Block) -> float:
 
 
 def _break_lines(text: Text, typesetter: Typesetter) -> bool:
-    """Whether no word is wider than its line."""
+    """Breaks the text into lines. The result is False if a word is wider than its line."""
     block, scale, stretch = text.block, text.scale, text.stretch
     leading = block.leading / block.size
     if not any(piece.kept for word in text.words for piece in word.pieces):
@@ -229,7 +229,7 @@ def _break_lines(text: Text, typesetter: Typesetter) -> bool:
 
 
 def _reach(words: list[Word], size: float) -> tuple[float, float]:
-    """How far above and below the baseline large type and formulas need the lines to keep off."""
+    """How far the words reach above and below the baseline, with large type and formulas."""
     above, below = 0.7 * size, 0.15 * size
     for piece in (piece for word in words for piece in word.pieces):
         if piece.kept:

@@ -1,4 +1,4 @@
-"""A page as the text at one angle sees it: turned so that this text runs to the right."""
+"""A frame is a page's text at one angle, with the page rotated so that it runs to the right."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ class Frame:
     def __init__(self, page: Page, angle: int, glyphs: list[Glyph], others: list[Graphic]) -> None:
         self.page, self.glyphs = page, glyphs
         self.matrix = upright(angle)
-        """Between the page and the frame, both ways."""
+        """Maps the page's coordinates to the frame's, and also back."""
         self.box = self.matrix.box(page.box)
         # At a slant, the boxes around the graphics would say little about where they are.
         self.graphics = [*page.graphics, *others] if angle % 90 == 0 else []
@@ -73,7 +73,7 @@ class Frame:
 
 
 def frames(page: Page, glyphs: list[Glyph]) -> list[Frame]:
-    """The angle with the most text comes first."""
+    """A frame for each angle of the page's text. The one with the most text comes first."""
     by_angle: dict[int, list[Glyph]] = defaultdict(list)
     for glyph in glyphs:
         by_angle[glyph.pen.angle].append(glyph)

@@ -120,7 +120,7 @@ class Boxes:
         return found
 
     def nearest(self, area: Box, to: Box, count: int) -> list[int]:
-        """Those in `area`, but at most the `count` that are closest to a box."""
+        """The indices of the boxes in `area`, but at most the `count` that are nearest `to`."""
         found = self._overlapping(area)
         if len(found) > count:
             left, top, right, bottom = self._sides[:, found]
@@ -131,7 +131,7 @@ class Boxes:
         return indices
 
     def first_below(self, box: Box) -> int | None:
-        """Of those that begin inside `box`, the highest."""
+        """The index of the highest of the boxes whose top is inside `box`."""
         found = self._overlapping(box)
         found = found[self._sides[1, found] >= box.top]
         return int(found[self._sides[1, found].argmin()]) if len(found) else None

@@ -1,4 +1,4 @@
-"""From a PDF's pages to its paragraphs in reading order, and what keeps text from being read."""
+"""Finds a PDF's paragraphs in reading order, and says why a page's text cannot be read."""
 
 import re
 from collections import Counter
@@ -32,7 +32,7 @@ _PROSE = re.compile(r"(?:\b[^\W\d_]{1,20}[,.]? ){9}")
 class Layout(NamedTuple):
     paragraphs: list[Paragraph]
     blocks: dict[Frame, list[Block]]
-    """In reading order."""
+    """The blocks of each frame, in reading order."""
 
 
 def lay_out(pages: list[Page], with_ocr: bool) -> Layout:
@@ -98,7 +98,7 @@ def _unreadable(page: Page) -> str | None:
 
 
 def _find_links(lines: list[Line], frame: Frame) -> None:
-    """A link that is as small as its words follows them. A button's stays where it is."""
+    """Ties links to their glyphs, so that they move along. A tall link, as on a button, stays."""
     links = frame.page.links
     boxes = Boxes(frame.matrix.box(link.box) for link in links)
     for line in lines if links else []:

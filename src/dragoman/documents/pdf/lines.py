@@ -1,4 +1,4 @@
-"""Glyphs into lines of text. A line ends where a column or a table's cell does."""
+"""Groups glyphs into lines of text. A line ends where a column or a table's cell does."""
 
 import bisect
 import re
@@ -16,7 +16,7 @@ from dragoman.documents.pdf.page import ASCENT, DESCENT, Glyph, Graphic
 from dragoman.documents.pdf.source_fonts import UNKNOWN
 
 MAX_LINES = 10_000
-"""On one page. A table's cell counts as a line."""
+"""The most lines on one page. A table's cell counts as a line."""
 _SPACE, _WIDE = 0.13, 0.8  # Ems: the least gap between words, and the least between columns.
 
 BULLET = re.compile(f"[•◦▪▫■□●○‣⁃∙·➢➤►▶▸✓✔❖◆◇★☐☑☒→§{UNKNOWN}]")
@@ -29,11 +29,11 @@ _ACCENTS = dict(zip("`´ˆ˜¯˘˙¨˚˝ˇ¸˛", _COMBINING, strict=True))
 class Line:
     def __init__(self, glyphs: list[Glyph]) -> None:
         self.glyphs = glyphs
-        """In the order of reading, and without spaces."""
+        """The glyphs are in reading order, and include no spaces."""
         self.label: list[Glyph] = []
         """Its bullet, its number, or a footnote's mark."""
         self.label_is_certain = False
-        """Otherwise it may be a dash or a number that a sentence has at the start of a line."""
+        """If False, the label may be a sentence's dash or number that happens to begin a line."""
         self.leader: list[Glyph] = []
         """The dots that lead to a page number."""
         self.decorations: list[Graphic] = []
@@ -47,7 +47,7 @@ class Line:
         self.size = max(size for size, count in sizes.items() if 4 * count >= max(sizes.values()))
         self.y = median(glyph.y for glyph in plain if round(glyph.size, 1) == self.size)
         self.left = min(glyph.x for glyph in glyphs)
-        """Of the text, which comes after the label."""
+        """The left edge of the text, which comes after the label."""
         self.right = max(glyph.right for glyph in glyphs)
         self.order = min(glyph.order for glyph in glyphs)
 
@@ -187,7 +187,7 @@ def _uncovered(row: list[Glyph], frame: Frame) -> list[Glyph]:
 
 
 def _gaps(glyphs: list[Glyph]) -> list[float]:
-    """Before each glyph but the first."""
+    """The gap before each glyph but the first."""
     gaps, right = [], glyphs[0].right
     for glyph in glyphs[1:]:
         gaps.append(glyph.x - right)

@@ -42,7 +42,7 @@ class Metadata:
                 waiting += [dictionary(item, "/Next"), dictionary(item, "/First")]
 
     def write(self, target: str | None) -> Iterator[str]:
-        """Gives warnings about what the translation takes from the file."""
+        """Writes the translated metadata. Yields a warning for each thing that the file loses."""
         change, root = self._file.change, self._root
         translations = {}
         for holder, key, segment in self._strings:
@@ -61,7 +61,7 @@ class Metadata:
             yield "the PDF's digital signature does not hold for the translation"
 
     def _write_xmp(self, translations: dict[str, str], target: str | None) -> None:
-        """Viewers prefer this copy of the title."""
+        """Updates the XMP packet, whose copy of the title viewers prefer."""
         parser = etree.XMLParser(resolve_entities=False, no_network=True)
         try:
             packet = etree.fromstring(self._file.inflate(self._root.get("/Metadata")), parser)

@@ -68,7 +68,7 @@ def _has_rows(columns: list[list[Block]]) -> bool:
 
 
 def split(blocks: list[Block], vertical: bool) -> list[list[Block]]:
-    """At each gap that runs through all of them."""
+    """Splits the blocks at each vertical or horizontal gap that no block crosses."""
     start, end = (0, 2) if vertical else (1, 3)
     parts: list[list[Block]] = []
     reach = float("-inf")

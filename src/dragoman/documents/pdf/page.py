@@ -13,7 +13,7 @@ ASCENT, DESCENT = 0.75, 0.22
 
 class Paint(NamedTuple):
     operators: str = "0 g"
-    """They set the colour of fills, with the names that `Resources` gave."""
+    """The instructions that set the fill colour. They use the names that `Resources` gave."""
     white: bool = False
     alpha: float = 1.0
 
@@ -24,7 +24,7 @@ class Pen(NamedTuple):
     font: SourceFont
     paint: Paint
     matrix: Matrix
-    """From the font's space to the page's, but for each glyph's origin."""
+    """Maps the font's space to the page's, except that each glyph has its own origin."""
     angle: int
     bold: bool
     italic: bool
@@ -39,7 +39,7 @@ class Graphic:
     order: int
     """How many glyphs were drawn before it."""
     paint: Paint | None = None
-    """A picture has none."""
+    """It is None for a picture."""
     filled: bool = False
     rectangle: bool = True
     opaque: bool = False
@@ -51,15 +51,15 @@ class Link:
     annotation: Object
     box: Box
     target: bytes
-    """Equal for the parts of a link that runs over several lines."""
+    """Its destination. This is equal for the parts of a link that runs over several lines."""
     address: str
     glyphs: list["Glyph"] = field(default_factory=list)
-    """Those that it follows when they move."""
+    """The glyphs under the link. It follows them when they move."""
 
 
 @dataclass(eq=False, slots=True)
 class Glyph:
-    """Its place is first on the page, and then in the `Frame` of its angle."""
+    """`x` and `y` are the page's coordinates, until its `Frame` converts them to its own."""
 
     code: Code
     pen: Pen
@@ -74,7 +74,7 @@ class Glyph:
     spaced: bool = False
     """Whether a space comes before it."""
     companions: tuple["Glyph", ...] = ()
-    """What goes when it goes: its accent, its shadow, and the spaces after it."""
+    """The glyphs that are erased with it: its accent, its shadow, and the spaces after it."""
     link: Link | None = None
     underline: bool = False
     strike: bool = False
@@ -100,7 +100,7 @@ class Glyph:
 
 @dataclass(eq=False)
 class Stream:
-    """A page's content, or one use of a form. Its tables go by the index of an instruction."""
+    """A page's content, or one use of a form. The keys of its dicts are instructions' indices."""
 
     content: bytes
     resources: Object
@@ -120,7 +120,7 @@ class Page:
     stream: Stream
     glyphs: list[Glyph] = field(default_factory=list)
     invisible: list[Glyph] = field(default_factory=list)
-    """Such as the text that OCR lays over a scan."""
+    """The glyphs that are not painted, such as the text that OCR lays over a scan."""
     graphics: list[Graphic] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -131,7 +131,7 @@ class Page:
 
 
 class Resources:
-    """Names for the fonts and colours that a translation uses. A form's own hold only inside it."""
+    """Names the fonts and colours of translations, since a form's names hold only inside it."""
 
     def __init__(self) -> None:
         self._names: dict[object, str] = {}

@@ -171,7 +171,7 @@ def _formula(
     """Grows the symbols by the digits, brackets and operators that a text font sets for them."""
 
     def bound(index: int) -> bool:
-        """To the glyph before it."""
+        """Whether the glyph is bound to the one before it."""
         texts = glyphs[index - 1].text, glyphs[index].text
         return not glyphs[index].spaced or any(text in _OPERATORS for text in texts)
 
@@ -192,7 +192,7 @@ def _formula(
 
 
 def _is_note(glyphs: list[Glyph], start: int, end: int) -> bool:
-    """Otherwise it is a power, as in m², or the ending of an ordinal."""
+    """Whether raised glyphs mark a note, and are no power (as in m²) or ordinal's ending."""
     before = "".join(g.spaced_text for g in glyphs[max(start - 3, 0) : start])
     text = "".join(glyph.text for glyph in glyphs[start:end])
     if text.isalpha() and before[-1:].isdigit():

@@ -1,4 +1,4 @@
-"""PDF. The work is in `documents.pdf`, whose libraries are the extra `pdf`."""
+"""Reads a PDF. The other modules are imported late, since they need the `pdf` extra."""
 
 from importlib.util import find_spec
 

@@ -9,7 +9,7 @@ _NEARBY = 4  # Ems above and below a block, within which other blocks show where
 
 
 def share_out(blocks: list[Block], frame: Frame) -> None:
-    """Each room grows sideways and then downward, up to the rooms as they are by then."""
+    """Gives each block its room, which grows sideways and then down until it meets another."""
     rooms = Boxes(block.box for block in blocks)
     nearby = {}
     for block in blocks:
@@ -44,12 +44,12 @@ def share_out(blocks: list[Block], frame: Frame) -> None:
 
 
 def _runs_around(block: Block, box: Box) -> bool:
-    """Otherwise it lies behind the text."""
+    """Whether the block's lines flow around the box. If not, the box lies behind the text."""
     return not any(line.box.grown(-1, -0.3 * line.size).overlaps(box) for line in block.lines)
 
 
 def _own_alignment(block: Block) -> Alignment | None:
-    """As far as the block's own lines show it."""
+    """The alignment that the block's own lines show, or None if they leave it open."""
     boxes, size = [line.box for line in block.lines], block.size
 
     def agree(values: list[float], ems: float) -> bool:

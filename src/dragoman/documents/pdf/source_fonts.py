@@ -65,7 +65,7 @@ class Code(NamedTuple):
     raw: bytes
     text: str
     width: float
-    """At a font size of 1."""
+    """The width at a font size of 1."""
 
 
 class SourceFont:
@@ -198,7 +198,7 @@ class SourceFont:
 
 
 def readable(text: str) -> str:
-    """With ligatures and Arabic's joined forms as letters, and UNKNOWN for what is no character."""
+    """Turns ligatures and Arabic's joined forms into letters, and non-characters into UNKNOWN."""
     if text.isspace():
         return " "
     if any(c == UNKNOWN or unicodedata.category(c) in ("Cc", "Co", "Cs") for c in text):
@@ -229,7 +229,7 @@ def _check_codes(count: int) -> None:
 
 
 def _quieten_pdfminer() -> None:
-    """It would print its remarks on a font's table. Our warnings say what the user loses."""
+    """pdfminer would print its remarks on a font's table. Our own warnings say what is lost."""
     if not (logger := logging.getLogger("pdfminer")).handlers:
         logger.addHandler(logging.NullHandler())
 

@@ -22,7 +22,7 @@ _REFERENCE = re.compile(rb"(?<= )[+-]?\d+ [+-]?\d+ R(?= )")
 _LINE_END = re.compile(rb"[ \t]*(?:\r\n|\n|\r)")
 _STREAM_END = re.compile(rb"\s{0,8}endstream(?!" + _REGULAR + rb")")
 _CLOSERS = {b"<<": b">>", b"[": b"]"}
-_MOST_PASSES = 4  # Over the file. Objects that start inside each other would take many more.
+_MOST_PASSES = 4  # Scans of the whole file. Objects inside each other would take many more.
 
 
 def _name(*names: str) -> re.Pattern[bytes]:
@@ -111,7 +111,7 @@ class _Scanner:
         return b" ".join(tokens) if is_structural else None
 
     def _token(self) -> bytes:
-        """It is empty at the end of the file. A string comes without its text."""
+        """The next token, which is empty at the end of the file. A string loses its text."""
         found = _TOKEN.match(self._data, self._at)
         assert found
         self._at = found.end()

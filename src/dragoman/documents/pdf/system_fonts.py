@@ -28,7 +28,7 @@ _FOLDERS = (
     "$WINDIR/Fonts",
 )
 _SUFFIXES = (".ttf", ".otf", ".ttc", ".otc")
-# Those with the widths of Times, Helvetica and Courier come first.
+# The fonts with the widths of Times, Helvetica and Courier come first.
 _USUAL = {
     "serif": "liberationserif timesnewroman tinos nimbusroman freeserif notoserif dejavuserif",
     "sans": "liberationsans arial arimo helvetica nimbussans freesans notosans dejavusans",
@@ -75,7 +75,7 @@ class Face:
         return float(self.font.get_glyph_h_advance(glyph) / self.face.upem)
 
     def shape(self, text: str, rtl: bool, language: str) -> tuple[Shaped, ...]:
-        """From left to right. The first glyph of a cluster has the cluster's text."""
+        """The text's glyphs from left to right. A cluster's first glyph has the cluster's text."""
         buffer = hb.Buffer()
         buffer.add_codepoints([ord(character) for character in text])
         buffer.direction, buffer.language = "rtl" if rtl else "ltr", language

@@ -67,7 +67,7 @@ class Typesetter:
         self._shape = cache(partial(Face.shape, language=language))
 
     def words(self, parts: Iterable[Part], main: Style) -> tuple[list[Word], bool]:
-        """Also gives whether the paragraph runs from right to left."""
+        """A paragraph's words, and whether it runs from right to left."""
         items = list(_characters(parts, main))
         text = "".join(character for character, _ in items)
         base = bidi.mostly_right_to_left(text)
@@ -88,7 +88,7 @@ class Typesetter:
         return words, base
 
     def broken(self, word: Word, width: float) -> list[Word]:
-        """A word that is wider than its line, in parts that are not."""
+        """Breaks a word that is wider than its line into parts that fit."""
         parts: list[list[Piece]] = [[]]
         used = 0.0
         plain = not any(_NO_HYPHEN.search(piece.text) for piece in word.pieces)
@@ -149,7 +149,7 @@ def kept_piece(kept: Kept, style: Style) -> Piece:
 
 
 def _clusters(text: str) -> list[str]:
-    """Each letter with its marks."""
+    """Splits text into letters, each with its combining marks."""
     clusters: list[str] = []
     for character in text:
         if clusters and unicodedata.category(character)[0] == "M" and len(clusters[-1]) < 8:
