@@ -52,7 +52,8 @@ class Codes:
                 opened.pop().append(part)
             else:
                 self._tags.append([part])
-                opened += self._tags[-1:] * (part.kind == "open")
+                if part.kind == "open":
+                    opened.append(self._tags[-1])
         self.meanings: dict[str, Meaning] = {}
         self._ids: dict[int, str] = {}
         """Of the tags."""

@@ -8,7 +8,6 @@ _LONGEST = 80
 # Each format has its own record of markup. These are the fields that hold what can be read.
 _READABLE = ("shown", "raw", "markup", "open", "text")
 _LOOKS = ("bold", "italic", "underline", "strike", "highlight", "link")
-_CHARACTERS = {"\t": "tab"}
 _OFFICE = {
     "hyperlink": "link",
     "drawing": "picture",
@@ -30,7 +29,7 @@ def hint(meaning: Meaning) -> str:
     if meaning.kind == "character":
         if "\n" in meaning.text or "\r" in meaning.text:
             return "line break"
-        return _CHARACTERS.get(meaning.text) or f"U+{ord(meaning.text):04X}"
+        return "tab" if meaning.text == "\t" else f"U+{ord(meaning.text):04X}"
     text = meaning.text
     if meaning.marks:
         text = _around(*(_readable(mark.raw) for mark in meaning.marks))

@@ -11,7 +11,6 @@ from dragoman.documents.messages.message import Message
 from dragoman.text.languages import UNSPACED
 
 _GAP = re.compile(r"((?<![ \t])[ \t]*+[\r\n][ \t\r\n]*+)")
-_SPACES = re.compile(f"[{SPACE}]*")
 _NO_SPACE_AFTER = re.compile(rf"[\s(\[{{„‚¿¡/{UNSPACED}，。、！？：；（「『]")
 _NO_SPACE_BEFORE = re.compile(rf"[\s.,;:!?)\]}}…/{UNSPACED}，。、！？：；）」』]")
 
@@ -20,15 +19,12 @@ def is_same(saved: Sequence[Token], written: Sequence[Token]) -> bool:
     """Whether what was saved is what we wrote, but for indentation."""
     ours, at = spelt(written).strip(SPACE), 0
     for piece in _GAP.split(spelt(saved).strip(SPACE))[::2]:
-        if not ours.startswith(piece, at := _past_spaces(ours, at)):
+        while at < len(ours) and ours[at] in SPACE:
+            at += 1
+        if not ours.startswith(piece, at):
             return False
         at += len(piece)
     return at == len(ours)
-
-
-def _past_spaces(text: str, at: int) -> int:
-    found = _SPACES.match(text, at)
-    return found.end() if found else at
 
 
 def unindented(target: Sequence[Token], saved: Sequence[Token], codes: Codes) -> list[Token]:
@@ -39,9 +35,8 @@ def unindented(target: Sequence[Token], saved: Sequence[Token], codes: Codes) ->
     """
     source = codes.segment.source.text
     newline = re.search(r"\r\n?|\n", source.strip(SPACE))
-    is_indented = spelt(target).startswith("\n") or _breaks(saved, codes) > _breaks(
-        codes.source, codes
-    )
+    has_new_breaks = _breaks(saved, codes) > _breaks(codes.source, codes)
+    is_indented = spelt(target).startswith("\n") or has_new_breaks
     keeps_breaks = not is_indented and bool(newline or isinstance(codes.segment, Message))
     indents = isinstance(codes.segment, Message) and re.search(r"\n[ \t]", source.strip(SPACE))
     tokens: list[Token | None] = []  # None is a gap, which may stand for a space or for nothing.
@@ -52,7 +47,7 @@ def unindented(target: Sequence[Token], saved: Sequence[Token], codes: Codes) ->
         for index, piece in enumerate(_GAP.split(token)):
             looks_typed = piece.endswith("\n") or (indents and piece != token)
             if index % 2 == 0:
-                tokens += [piece] * bool(piece)
+                tokens += [piece] if piece else []
             elif keeps_breaks and looks_typed and GAP not in piece:
                 tokens.append(piece.replace("\n", newline[0] if newline else "\n"))
             else:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dragoman.documents.bilingual.xliff_units import UNTRANSLATED
 from dragoman.documents.core.document import Document, Malformed, Segment
-from dragoman.documents.core.units import Token
+from dragoman.documents.core.units import Token, plain
 from dragoman.documents.exchange import layout, targets
 from dragoman.documents.exchange.codes import Codes
 from dragoman.documents.exchange.reading import Delivered, Returned
@@ -25,10 +25,8 @@ class Outcome(NamedTuple):
 
 def outcomes(document: Document, returned: Returned) -> list[Outcome]:
     skeleton, segments = returned.skeleton, document.segments
-    pairs = zip(skeleton.drafts, segments, strict=False)
-    if len(skeleton.drafts) not in (0, len(segments)) or not all(
-        d.suits(s.source) for d, s in pairs
-    ):
+    suited = (d.suits(s.source) for d, s in zip(skeleton.drafts, segments, strict=False))
+    if len(skeleton.drafts) not in (0, len(segments)) or not all(suited):
         raise damaged(returned.line)
     all_codes = [Codes(segment, skeleton.source) for segment in segments]
     sources = {_letters(codes.source) for codes in all_codes}
@@ -57,7 +55,7 @@ def strays(returned: Returned, count: int) -> Iterator[str]:
 
 
 def _letters(tokens: Sequence[Token]) -> str:
-    return re.sub(r"\s", "", "".join(token for token in tokens if isinstance(token, str)))
+    return re.sub(r"\s", "", plain(tokens))
 
 
 def _outcome(
@@ -94,10 +92,10 @@ def _untranslated(segment: Segment, why: str) -> Outcome:
 
 def apply(document: Document, results: Sequence[Outcome]) -> None:
     """A bilingual file's entry stays as it is if none of its segments has a translation."""
-    done = {id(s) for s, r in zip(document.segments, results, strict=True) if r.translation}
+    done = {s for s, r in zip(document.segments, results, strict=True) if r.translation}
     for segment, result in zip(document.segments, results, strict=True):
         segment.approved = result.approved
     for entry in document.entries:
         is_due = entry.source is not None and entry.segments
-        if is_due and not any(id(segment) in done for segment in entry.segments):
+        if is_due and done.isdisjoint(entry.segments):
             entry.kept = entry.raw

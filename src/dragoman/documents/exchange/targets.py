@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from dragoman.checks.facts import verbatim
 from dragoman.checks.findings import Finding
@@ -24,11 +23,6 @@ class Unusable(Exception):
     """The document would be broken or lack something. The message says why."""
 
 
-class Target(NamedTuple):
-    marked: Marked
-    warnings: list[str]
-
-
 def renumbered(target: Sequence[Token], saved: Sequence[Token], codes: Codes) -> list[Token]:
     """With our ids. A tool may give codes others, but then does so in the saved source too."""
     theirs, ours = ([t for t in side if isinstance(t, Code)] for side in (saved, codes.source))
@@ -40,8 +34,8 @@ def renumbered(target: Sequence[Token], saved: Sequence[Token], codes: Codes) ->
 
 def translation(
     tokens: Sequence[Token], codes: Codes, language: str | None, is_message: bool
-) -> Target:
-    """`is_message` says whether a program will fill its placeholders in."""
+) -> tuple[Marked, list[str]]:
+    """Also gives the warnings. `is_message` says whether a program fills the placeholders in."""
     source, warnings = codes.segment.source, list[str]()
     start, end = content(source)
     text, asked = _read([source.text[:start], *tokens], codes, warnings)
@@ -57,7 +51,7 @@ def translation(
         warnings.append(
             f"{_named(moved)} had to be moved, to be nested and ordered as in the source"
         )
-    return Target(Marked(text, tags), warnings)
+    return Marked(text, tags), warnings
 
 
 def _read(
@@ -69,13 +63,13 @@ def _read(
     spans: dict[int, Span] = {}
     unknown, doubled = list[str](), list[str]()
     for token in tokens:
-        text = token if isinstance(token, str) else ""
+        text = ""
         if isinstance(token, str):
-            pass
+            text = token
         elif not (meaning := codes.meanings.get(token.id)):
             unknown.append(token.id[:20])
         elif (tag := meaning.tag) < 0:
-            text = meaning.text * (token.kind != "close")
+            text = "" if token.kind == "close" else meaning.text
         elif token.kind == "close":
             if tag in starts:
                 spans[tag] = Span(starts.pop(tag), at)
@@ -144,5 +138,5 @@ def _selectors(text: str, items: Sequence[verbatim.Item]) -> Counter[str]:
 
 def _named(ids: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(ids))
-    more = f" and {len(distinct) - _MOST_NAMED} more" * (len(distinct) > _MOST_NAMED)
-    return f"code{'s' * (len(distinct) > 1)} {', '.join(distinct[:_MOST_NAMED])}{more}"
+    more = f" and {len(distinct) - _MOST_NAMED} more" if len(distinct) > _MOST_NAMED else ""
+    return f"{'codes' if len(distinct) > 1 else 'code'} {', '.join(distinct[:_MOST_NAMED])}{more}"

@@ -100,7 +100,8 @@ def _notes(segment: Segment) -> Iterator[str]:
         yield f"Context: {segment.context}"
     if segment.plural:
         number = segment.source.number
-        yield f"Plural form: {segment.plural}" + f", as for {number}" * (number is not None)
+        example = "" if number is None else f", as for {number}"
+        yield f"Plural form: {segment.plural}{example}"
     if segment.request.mnemonic:
         yield "Mark no access key: the translation gets one when it is merged"
     if segment.limit:

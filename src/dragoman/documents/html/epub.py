@@ -151,8 +151,7 @@ class _Book:
         named = [e for e in root.descendants("language", "Language") if e.text().strip()]
         if not named or not target:
             return
-        codes = [declared_language(element.text()) for element in named]
-        ours = [e for e, code in zip(named, codes, strict=True) if _same(code, source)]
+        ours = [e for e in named if labels.same_language(declared_language(e.text()), source)]
         if not ours:
             self._reading.check_source(named[0].text().strip(), splice.line(named[0].start))
         for element in ours or named[:1]:
@@ -166,13 +165,13 @@ class _Book:
         titles = {f"#{e.attributes.get('id')}": e.text() for e in metadata.descendants("title")}
         for element in metadata.descendants(*names, "meta"):
             get = element.attributes.get
+            kind = get("property", "")
             # A library sorts by this, and would otherwise file the book under its old title.
-            sorts = get("property") == "file-as" and get("refines") in titles
-            describes = element.name != "meta" or _DESCRIBING_PROPERTY.fullmatch(
-                get("property", "")
-            )
+            sorts = kind == "file-as" and get("refines") in titles
+            describes = element.name != "meta" or _DESCRIBING_PROPERTY.fullmatch(kind)
             code = declared_language(get("lang"))
-            if (sorts or describes) and (not code or _same(code, self._reading.source or code)):
+            is_foreign = code and not languages.same(code, self._reading.source or code)
+            if (sorts or describes) and not is_foreign:
                 self._relabel(splice, element)
                 _translate_text(splice, element)
         for reference in root.descendants("reference"):
@@ -209,23 +208,16 @@ class _Book:
                 warn(meta, "the pages have a fixed layout, which a longer text may overflow")
         for item in [i for i in root.descendants("item") if "media-overlay" in i.attributes][:1]:
             warn(item, "the recording that is read along with the text is not translated")
-        if self._reading.target and not _vertical(self._reading.target):
-            sheets = (name for name in self._container if name.lower().endswith(".css"))
-            if _vertical(self._reading.source) and any(
-                _VERTICAL.search(self._container.read(name)) for name in sheets
-            ):
-                warn(
-                    root, "the style sheets still set the text vertically; mend their writing-mode"
-                )
+        target = self._reading.target
+        turns = target and not _vertical(target) and _vertical(self._reading.source)
+        sheets = (name for name in self._container if name.lower().endswith(".css"))
+        if turns and any(_VERTICAL.search(self._container.read(name)) for name in sheets):
+            warn(root, "the style sheets still set the text vertically; mend their writing-mode")
 
     def _replace(self, splice: Splice, start: int, end: int, text: str | None = None) -> None:
         """By default with the target language. A book with no new text stays as it is."""
         text = text or languages.conventional(self._reading.target or "")
         splice.edit(start, end, lambda: text if self._changed() else None)
-
-
-def _same(one: str | None, other: str | None) -> bool:
-    return bool(one and other and languages.same(one, other))
 
 
 def _vertical(code: str | None) -> bool:

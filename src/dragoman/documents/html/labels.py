@@ -42,6 +42,10 @@ def is_right_to_left(code: str | None) -> bool:
     return bool(code and described(code).right_to_left)
 
 
+def same_language(one: str | None, other: str | None) -> bool:
+    return bool(one and other and languages.same(one, other))
+
+
 class Labels:
     def __init__(self, splice: Splice, reading: Reading, changed: Callable[[], bool]) -> None:
         """No label changes unless `changed` says that some text did."""
@@ -54,7 +58,7 @@ class Labels:
         """The one that the element names, unless it is the source's or may be."""
         label = next(filter(None, map(element.attributes.get, LANGUAGE)), None)
         code = declared_language(label) if self._source and element.name not in _PAGE else None
-        return label if code and self._source and not languages.same(code, self._source) else None
+        return label if code and not same_language(code, self._source) else None
 
     def relabel(self, element: Element) -> None:
         """Of an element that is translated."""
@@ -72,8 +76,7 @@ class Labels:
                 self._turn(each)
 
     def _is_source(self, label: str) -> bool:
-        code = declared_language(label)
-        return bool(code and self._source and languages.same(code, self._source))
+        return same_language(declared_language(label), self._source)
 
     def _turn(self, direction: Attribute) -> None:
         start, end = direction.whole

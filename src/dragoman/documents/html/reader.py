@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 
 from dragoman.documents.core.document import Document, Part, Reading, has_words
 from dragoman.documents.core.splice import Splice
@@ -58,17 +59,17 @@ def translate_page(
 ) -> None:
     """With its language and direction, which stay unless `changed` says that some text did."""
     labels = Labels(splice, reading, changed)
-    labels.add_direction(root, lambda block: is_translated(block.name, block.attributes, True))
+    labels.add_direction(root, lambda block: is_translated(block.name, block.attributes))
     _Reader(splice, labels, book).block(root, True, False)
 
 
-def translate(splice: Splice, element: Element, inherited: bool = True) -> None:
+def translate(splice: Splice, element: Element) -> None:
     """Some HTML inside a file of another format."""
     labels = Labels(splice, Reading(None, None), lambda: False)
-    _Reader(splice, labels, book=False).block(element, inherited, False)
+    _Reader(splice, labels, book=False).block(element, True, False)
 
 
-def is_translated(name: str, attributes: Mapping[str, str], inherited: bool) -> bool:
+def is_translated(name: str, attributes: Mapping[str, str], inherited: bool = True) -> bool:
     setting = attributes.get("translate", "inherit").strip().lower()
     if setting == "no" or "notranslate" in attributes.get("class", "").split():
         return False
@@ -112,7 +113,8 @@ class _Reader:
         splice, before = self._splice, ""
         for node in nodes:
             if isinstance(node, Leaf):
-                markup += [splice.text[node.start : node.end]] * (node.kind == "text")
+                if node.kind == "text":
+                    markup.append(splice.text[node.start : node.end])
                 yield tree.leaf_part(splice, node), ""
                 before = node.text[-3:]
                 continue
@@ -143,7 +145,8 @@ class _Reader:
             yield Mark("atom", raw), ""
         else:
             yield Mark("anchor", raw), ""
-            yield from [(" ", "")] * text.isspace()
+            if text.isspace():
+                yield " ", ""
 
     def _is_translated(self, element: Element, inherited: bool) -> bool:
         name, get = element.name, element.attributes.get
@@ -194,14 +197,10 @@ class _Reader:
     def _value(self, attribute: Attribute) -> None:
         _, value, start, end, quote, _ = attribute
         segment = self._splice.segment(start, tree.flowed([value], _SPACE))
-        spelling, added = (
-            Spelling([self._splice.text[start:end]], quote or '"'),
-            "" if quote else '"',
-        )
+        escape = Spelling([self._splice.text[start:end]], quote or '"').escape
+        added = "" if quote else '"'
         self._splice.edit(
-            start,
-            end,
-            lambda: added + segment.write(spelling.escape) + added if segment.changed else None,
+            start, end, lambda: added + segment.write(escape) + added if segment.changed else None
         )
 
 
@@ -244,32 +243,31 @@ def _bare_text(nodes: Sequence[Node]) -> list[str]:
 
 def _runs(nodes: Sequence[Node]) -> Iterator[tuple[bool, list[Node]]]:
     """Each stretch of text and inline elements, and each stretch of blocks."""
-    inline = (_is_inline(node) or _is_in_sentence(nodes, at) for at, node in enumerate(nodes))
-    for key, pairs in itertools.groupby(zip(inline, nodes, strict=True), lambda pair: pair[0]):
-        yield key, [node for _, node in pairs]
+    for inline, indices in itertools.groupby(range(len(nodes)), partial(_is_inline, nodes)):
+        yield inline, [nodes[at] for at in indices]
 
 
-def _is_inline(node: Node) -> bool:
+def _is_inline(nodes: Sequence[Node], at: int) -> bool:
+    node = nodes[at]
     if isinstance(node, Leaf) or _local(node.name) in ("svg", "math"):
         return True
-    return node.name in INLINE and _holds_no_block(node)
+    if node.name in INLINE:
+        return _holds_no_block(node)
+    if node.name in _EMBEDDED:
+        return _is_in_sentence(nodes, at)
+    is_control = node.name in _CONTROLS or "-" in node.name or ":" in node.name
+    return is_control and _is_in_sentence(nodes, at) and _holds_no_block(node)
 
 
 def _holds_no_block(element: Element) -> bool:
-    nodes = element.children
-    return all(_is_inline(node) or _is_in_sentence(nodes, at) for at, node in enumerate(nodes))
+    return all(_is_inline(element.children, at) for at in range(len(element.children)))
 
 
 def _is_in_sentence(nodes: Sequence[Node], at: int) -> bool:
-    """Whether it is a control that a sentence runs on after."""
-    node, following = nodes[at], "".join(_bare_text(nodes[at + 1 : at + 2])).lstrip()
-    if isinstance(node, Leaf) or not following:
-        return False
-    before = "".join(_bare_text(nodes[at - 1 : at])).rstrip()
-    if not (following[0].islower() or (before[-1:].isalpha() and following[0] in ".,;:!?")):
-        return False
-    is_control = node.name in _CONTROLS or "-" in node.name or ":" in node.name
-    return node.name in _EMBEDDED or (is_control and _holds_no_block(node))
+    """Whether a sentence runs on after the node at that index."""
+    before = "".join(_bare_text(nodes[at - 1 : at])).rstrip()[-1:]
+    following = "".join(_bare_text(nodes[at + 1 : at + 2])).lstrip()[:1]
+    return following.islower() or (before.isalpha() and following in tuple(".,;:!?"))
 
 
 def _stand_apart(run: Sequence[Node]) -> bool:
@@ -280,13 +278,10 @@ def _stand_apart(run: Sequence[Node]) -> bool:
     if len(elements) > 1 and any(element.name not in ("a", "span") for element in elements):
         return False
     # Word processors put all of a sentence into spans, with its spaces.
-    worded = [element for element in elements if element.text().strip()]
-    texts = [element.text() for element in worded]
+    worded = [(element, text) for element in elements if (text := element.text()).strip()]
     return not any(
-        "span" in (left.name, right.name) and _runs_on(*pair, right.start - left.end)
-        for (left, right), pair in zip(
-            itertools.pairwise(worded), itertools.pairwise(texts), strict=True
-        )
+        "span" in (left.name, right.name) and _runs_on(first, second, right.start - left.end)
+        for (left, first), (right, second) in itertools.pairwise(worded)
     )
 
 

@@ -103,7 +103,8 @@ class _Reader:
         splice, before = self._splice, ""
         for node in nodes:
             if isinstance(node, Leaf):
-                markup += [splice.text[node.start : node.end]] * (node.kind == "text")
+                if node.kind == "text":
+                    markup.append(splice.text[node.start : node.end])
                 yield tree.leaf_part(splice, node), ""
                 before = node.text[-1:]
                 continue

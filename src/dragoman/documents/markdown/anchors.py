@@ -46,15 +46,12 @@ class Anchors:
         self._text = text
         self._warnings = warnings
 
-    def slugs(self, index: int) -> list[str]:
-        """Those that the heading with this index has lost in translation."""
-        return self._lost[index]
-
     def tags(self, index: int) -> str:
-        return "".join(f'<a id="{html.escape(slug)}"></a>' for slug in self.slugs(index))
+        return "".join(f'<a id="{html.escape(slug)}"></a>' for slug in self.lost[index])
 
     @cached_property
-    def _lost(self) -> list[list[str]]:
+    def lost(self) -> list[list[str]]:
+        """For each heading, the slugs that it has lost in translation."""
         headings = self.headings
         texts = [heading.translation() for heading in headings]
         lost: list[list[str]] = [[] for _ in headings]
@@ -96,7 +93,8 @@ class Anchors:
                 linked[_letters(fragment)].append(fragment)
         for slugs, tokens in zip(lost, old, strict=True):
             fragments = linked.pop(_letters(_shown(tokens)), [])
-            slugs += fragments if slugs and len(self._sites) > 1 else []
+            if slugs and len(self._sites) > 1:
+                slugs += fragments
 
 
 def _letters(text: str) -> str:

@@ -35,7 +35,7 @@ def is_kept(name: str, tag: str) -> bool:
     """Whether the content of the element that `tag` begins is code, or asks to stay."""
     if name in _CODE_COMPONENTS:
         return True
-    return not is_translated(name.lower(), html_tree.attributes(tag), True)
+    return not is_translated(name.lower(), html_tree.attributes(tag))
 
 
 def warn_of_prose(splice: Splice, at: int, text: str, where: str) -> None:

@@ -21,6 +21,7 @@ class _Cell(Splice):
 
     def __init__(self, notebook: Splice, strings: list[Scalar]) -> None:
         texts = [str(string.value) for string in strings]
+        self.strings = strings
         self._ends = list(itertools.accumulate(map(len, texts)))
         self._lines = [notebook.line(string.start) for string in strings]
         json_tree.check_text(notebook, strings[0].start, text := "".join(texts))
@@ -70,13 +71,13 @@ def _strings(splice: Splice, source: json_tree.Node) -> list[Scalar]:
 
 def _write_back(splice: Splice, source: json_tree.Node, cell: _Cell, is_ascii: bool) -> None:
     """As one string, or as a list with a string for each line, laid out as it was."""
-    items = source.items if isinstance(source, Array) else [source]
+    items = cell.strings
     if len(items) > 1:
         separator = splice.text[items[0].end : items[1].start]
     else:
         separator = "," + (splice.text[source.start + 1 : items[0].start] or " ")
     # A line that has not changed keeps its escapes.
-    spelt = {i.value: splice.text[i.start : i.end] for i in items if isinstance(i, Scalar)}
+    spelt = {i.value: splice.text[i.start : i.end] for i in items}
 
     def replacement() -> str | None:
         if (text := cell.edited(0, len(cell.text))) == cell.text:

@@ -26,7 +26,6 @@ _DEFINITION_MARK = re.compile(r":[ \t]++(?=\S)")
 _SPECIAL = "\\`*_[]<&~"
 # Python-Markdown would show a backslash before these, and templates are filled in before Markdown.
 _REFERENCES = {"<": "&lt;", "&": "&amp;"} | {c: f"&#{ord(c)};" for c in "~={"}
-_ALWAYS_ESCAPED = {"th": "|", "td": "|"}
 _BEGINS_BLOCK = re.compile(
     r" *+(?:\d{1,9}(?=[.)](?: |$))|(?=>|[#=+*-](?:[ #=*-]|$)|[:~] |```|~~~|___))"
 )
@@ -91,7 +90,8 @@ class Paragraph:
                 text = token.content
                 if index and self.tokens[index - 1].type in ("softbreak", "hardbreak"):
                     text = text[self._colon(index - 1) :]
-                yield from [(text, None)] if text else []
+                if text:
+                    yield text, None
             elif token.type in ("softbreak", "hardbreak"):
                 yield self._line_break(index), None
             elif token.type == "link_open" and token.markup == "autolink":
@@ -102,7 +102,8 @@ class Paragraph:
             elif token.type == "link_close":
                 yield Mark("close", self._link_end(token)), "link"
             elif token.nesting:
-                emphasis = _Emphasis(token.markup, f"<{'/' * (token.nesting < 0)}{token.tag}>")
+                tag = f"<{token.tag}>" if token.nesting > 0 else f"</{token.tag}>"
+                emphasis = _Emphasis(token.markup, tag)
                 yield Mark("open" if token.nesting > 0 else "close", emphasis), token.tag
             elif token.type in ("html_inline", "jsx"):
                 if self._follows_sibling(index):
@@ -160,14 +161,14 @@ class Paragraph:
 
     def _image(self, token: Token) -> Raw:
         label, label_end, end = token.meta["label"], token.meta["label_end"], token.meta["span"][1]
-        text, start = self._content[label:label_end], self._places[label]
+        text = self._content[label:label_end]
+        start, text_end = self._places[label], self._places[label_end]
         if end - label_end > 3 and not re.search(r"[\\`*\[<&|]", text):
             escape = partial(re.sub, r"[\\`*\[\]<|{]", lambda sign: _escaped(sign[0]))
-            text_end = self._places[label_end]
             self._splice.translate(start, text_end, [text.replace("\n", " ")], escape)
         else:
             attributes.warn_of_prose(self._splice, start, text, "a picture's label, or has markup")
-        translate_link_title(self._splice, self._places[label_end], self._places[end - 1] + 1)
+        translate_link_title(self._splice, text_end, self._places[end - 1] + 1)
         return self._raw(*token.meta["span"])
 
     def _tag(self, token: Token, rest: Iterator[tuple[int, Token]]) -> tuple[Part, object]:
@@ -251,7 +252,8 @@ class _Writer:
         return self._written({*_SPECIAL, *"$^="}, "html")
 
     def _table(self, escaped: set[str]) -> dict[int, str]:
-        escaped = escaped | set(_ALWAYS_ESCAPED.get(self._tag, ""))
+        if self._tag in ("th", "td"):
+            escaped = escaped | {"|"}
         table = {c: _reference(c) if self._tag == "html" else _escaped(c) for c in escaped}
         if self._env["mdx"]:
             table |= {"{": "\\{", "<": "\\<"}

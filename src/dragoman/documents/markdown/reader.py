@@ -94,7 +94,8 @@ class Page:
                 raise splice.error(start, f"nested more than {MAX_NESTING - 2} deep; flatten it")
             if kept_until:
                 text = self._text(token) if "span" in token.meta else token.content
-                kept_until *= kept_until not in text.lower() or token.tag == "code"
+                if kept_until in text.lower() and token.tag != "code":
+                    kept_until = ""
             elif "span" in token.meta:
                 self._translate_span(token, anchors)
             elif token.type == "tr_open":
@@ -186,12 +187,12 @@ class Page:
         anchors.headings.append(heading)
         at = places[end - 1] + 1
         if self.writes_ids and end == len(content):
-            splice.edit(at, at, lambda: "".join(f" {{#{slug}}}" for slug in anchors.slugs(index)))
+            splice.edit(at, at, lambda: "".join(f" {{#{slug}}}" for slug in anchors.lost[index]))
         elif title_end and not self.is_titled and not after.startswith("{:"):
             # Docusaurus would show the tags in its menu, and MkDocs wants nothing before a title.
             at = places[0] + len(splice.text[places[0] : title_end].rstrip("\r\n"))
-            is_tight = bool(re.match(r"[ \t]*\S", splice.text[title_end : title_end + 100]))
-            frame = f"{splice.newline * 2}{{}}{splice.newline * is_tight}"
+            is_tight = re.match(r"[ \t]*\S", splice.text[title_end : title_end + 100])
+            frame = f"{splice.newline * 2}{{}}{splice.newline if is_tight else ''}"
             splice.edit(at, at, lambda: (tags := anchors.tags(index)) and frame.format(tags))
         else:
             splice.edit(at, at, partial(anchors.tags, index))
@@ -201,23 +202,22 @@ class Page:
         splice = self._splice
         for element in root.descendants(*_HEADINGS):
             start, end = element.inner_start, element.inner_end
-            if end < element.end and "id" not in element.attributes:
-                source = splice.text[start:end].strip()
-                is_anchored = bool(re.search(rf"{ADDED}\Z", source[-600:]))
-                if any(element.descendants(*_HEADINGS)):
-                    continue
-                translation = partial(lambda a, b: splice.edited(a, b).strip(), start, end)
-                line = splice.line(start)
-                splice.edit(end, end, partial(anchors.tags, len(anchors.headings)))
-                heading = Heading(source, translation, False, is_anchored, line, self._env)
-                anchors.headings.append(heading)
+            line, is_open = splice.line(start), end >= element.end
+            if is_open or "id" in element.attributes or any(element.descendants(*_HEADINGS)):
+                continue
+            source = splice.text[start:end].strip()
+            is_anchored = bool(re.search(rf"{ADDED}\Z", source[-600:]))
+            translation = partial(lambda a, b: splice.edited(a, b).strip(), start, end)
+            splice.edit(end, end, partial(anchors.tags, len(anchors.headings)))
+            heading = Heading(source, translation, False, is_anchored, line, self._env)
+            anchors.headings.append(heading)
 
 
 def _left_open(element: Element) -> str:
     """The end tag of an element that is not translated, and goes on after its block."""
     for child in list(element.elements())[-1:]:
         if child.inner_end == child.end == element.inner_end and child.name not in html_tree.VOID:
-            kept = not reader.is_translated(child.name, child.attributes, True)
+            kept = not reader.is_translated(child.name, child.attributes)
             return f"</{child.name}" if kept else _left_open(child)
     return ""
 

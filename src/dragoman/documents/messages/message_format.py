@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from dragoman.documents.core.document import has_words
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import icu
 from dragoman.documents.messages.message import Message, add_message
@@ -35,7 +36,7 @@ def translate(splice: Splice, at: int, pattern: str) -> Writer:
         # "There {0,choice,1#is a file|1<are files}." only makes sense as whole sentences.
         start, end = choices[0]
         before, after = pattern[:start], pattern[end:]
-        if _has_letters(before + after):
+        if has_words([re.sub(_SIMPLE_ARGUMENT, "", before + after)]):
             return _choice(splice, at, pattern[start:end], before, after)
     inner, outer, done = dict[str, Writer](), "", 0
     for start, end in choices:
@@ -45,10 +46,6 @@ def translate(splice: Splice, at: int, pattern: str) -> Writer:
     around = _plain(splice, at, outer + pattern[done:], None)
     names = re.compile(r"\{\d+,choice,number\}")
     return lambda: names.sub(lambda name: inner.get(name[0], lambda: name[0])(), around())
-
-
-def _has_letters(pattern: str) -> bool:
-    return any(map(str.isalpha, re.sub(_SIMPLE_ARGUMENT, "", pattern)))
 
 
 def _plain(splice: Splice, at: int, pattern: str, number: int | None) -> Writer:

@@ -77,19 +77,16 @@ def is_prose(value: str, key: str = "") -> bool:
 def _is_date_pattern(value: str) -> bool:
     if not _SURE_DATE.search(value):
         return False
-    return all(_DATE_FIELD.sub("", word) == "" for word in _letters(_QUOTED.sub(" ", value)))
-
-
-def _letters(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", text)
+    words = re.findall(r"[^\W\d_]+", _QUOTED.sub(" ", value))
+    return all(_DATE_FIELD.sub("", word) == "" for word in words)
 
 
 def _is_setting(value: str, key: str) -> bool:
     """Whether only the key shows that it is not for people. A label often repeats its key."""
     words = [word.lower() for word in _KEY_WORD.findall(key[-100:])] or [""]
-    if {words[-1], "".join(words[-2:])} & _KEYBOARD_KEYS:
+    endings = {words[-1], "".join(words[-2:])}
+    if endings & _KEYBOARD_KEYS:
         return bool(_KEYSTROKE.fullmatch(value))
     if value in words or value == key:
         return False
-    is_named = bool({words[-1], "".join(words[-2:])} & _NAMING_KEYS)
-    return value in _LITERALS or (is_named and bool(_NAME.fullmatch(value)))
+    return value in _LITERALS or bool(endings & _NAMING_KEYS and _NAME.fullmatch(value))

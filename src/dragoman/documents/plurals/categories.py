@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dragoman.text.plural_rules import CATEGORIES, EXAMPLES, category_numbers, usual_number
 
-_PLACEHOLDER = re.compile("[%{#$]")
+PLACEHOLDER = re.compile("[%{#$]")
 
 
 class Form(NamedTuple):
@@ -34,8 +34,8 @@ def plural_forms(
     for category, taking in theirs.items() if present else ():
         # "One file" will not do where 0 or 21 takes the singular too.
         singular, plural = (texts.get(c, "") for c in (category_of.get(1, ""), fallback))
-        counts = _PLACEHOLDER.search(singular) and category != "other"
-        fits = taking == [1] or counts or (taking == [0, 1] and not _PLACEHOLDER.search(plural))
+        counts = PLACEHOLDER.search(singular) and category != "other"
+        fits = taking == [1] or counts or (taking == [0, 1] and not PLACEHOLDER.search(plural))
         number = 1 if 1 in taking and fits else usual_number(taking)
         # Fractions and millions have no number here, and read like any large one.
         like = EXAMPLES[0] if number is None or (number == 1 and not fits) else number

@@ -8,7 +8,7 @@ from babel.messages.plurals import PLURALS
 from dragoman.documents.core.document import Malformed
 from dragoman.documents.plurals.categories import plural_forms
 from dragoman.text import languages
-from dragoman.text.plural_rules import EXAMPLES
+from dragoman.text.plural_rules import EXAMPLES, usual_number
 
 # Where gettext's catalogues differ from CLDR, which Babel follows. CLDR has a form for millions in
 # the Romance languages and one for two in Hebrew, puts Latvian's forms in another order, and counts
@@ -53,12 +53,9 @@ class PluralForms:
             raise Malformed(line, _UNREADABLE)
         self.count, numbers = int(count[1]), numbers_by_form(header, line)
         self._form_of = {number: form for form, taking in numbers.items() for number in taking}
-        self._singular = next(form for form, taking in numbers.items() if 1 in taking)
+        self._singular = self._form_of[1]
         self._singular_numbers = numbers[self._singular]
-        self._numbers = {
-            form: next((n for n in EXAMPLES if n in taking), taking[0])
-            for form, taking in numbers.items()
-        }
+        self._numbers = {form: usual_number(taking) or 0 for form, taking in numbers.items()}
 
     def sources(self, singular: str, plural: str) -> list[tuple[str, int | None]]:
         """The text to translate for each form, and a number that takes the form.

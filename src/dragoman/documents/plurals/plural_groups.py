@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from dragoman.documents.plurals.categories import Form, plural_forms
+from dragoman.documents.plurals.categories import PLACEHOLDER, Form, plural_forms
 from dragoman.text.plural_rules import CATEGORIES, EXAMPLES, category_numbers
 
-_PLACEHOLDER = re.compile("[%{#$]")
 _COUNT = re.compile(r"(?:\{\{?\s*\.?|%<?|[$:])(?:count|n|num|number)\b|%d", re.IGNORECASE)
 
 
@@ -40,7 +39,7 @@ def is_plural(texts: Mapping[str, str], source: str | None) -> bool:
     # Russian and Polish files often leave out `other`, which only fractions take.
     if "other" not in texts and not {"one", "few", "many"} <= set(texts) & set(known):
         return False
-    return set(texts) <= {"zero", *known} or any(map(_PLACEHOLDER.search, texts.values()))
+    return set(texts) <= {"zero", *known} or any(map(PLACEHOLDER.search, texts.values()))
 
 
 def target_forms(
@@ -54,10 +53,8 @@ def target_forms(
 
     No form is added whose numbers all have an `exact` message.
     """
-    ours, theirs = (
-        category_numbers(source or "en", ordinal),
-        category_numbers(target or "", ordinal),
-    )
+    ours = category_numbers(source or "en", ordinal)
+    theirs = category_numbers(target or "", ordinal)
     # In Latvian, 10 and 20 take `zero` too, so a message for none will not do.
     keeps_zero = "zero" in texts and "zero" not in ours and len(theirs.get("zero", ())) < 2
     counted = {c: text for c, text in texts.items() if c != "zero" or "zero" in ours}

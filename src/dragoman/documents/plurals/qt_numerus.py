@@ -1,14 +1,13 @@
 """Qt's plural forms. Its rules are older than CLDR's, and `lrelease` cuts a message to fit them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-
-from babel import Locale, UnknownLocaleError
 
 from dragoman.documents.plurals.categories import Form
 from dragoman.documents.plurals.gettext_forms import PluralForms, header_for
 from dragoman.text import languages
+from dragoman.text.plural_rules import category_numbers
 
 _AS_ENGLISH = (
     "aa ab af am as ay az ba bg bn ca co da de el en eo es et eu fi fo fur fy gl gu ha he hi ia ie "
@@ -53,13 +52,5 @@ def _rule(code: str) -> PluralForms:
 
 
 def _category(number: int | None, code: str | None) -> str:
-    rule = _cldr_rule(languages.language(code or "en"))
-    return rule(number) if rule and number is not None else "other"
-
-
-@cache
-def _cldr_rule(language: str) -> Callable[[int], str] | None:
-    try:
-        return Locale.parse(language).plural_form
-    except (UnknownLocaleError, ValueError):
-        return None
+    numbers = category_numbers(languages.language(code or "en"))
+    return next((category for category in numbers if number in numbers[category]), "other")

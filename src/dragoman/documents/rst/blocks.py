@@ -49,10 +49,8 @@ class Blocks:
         if lines and self.depth > MAX_NESTING:
             raise self.source.error(lines[0].at, f"nested over {MAX_NESTING} deep; flatten it")
         inner, left, at = replace(self, depth=self.depth + 1), margin(lines), 0
-        while at < len(lines):
-            if not lines[at].text:
-                at += 1
-            elif lines[at].indent > left:
+        while (at := _text_after(lines, at)) < len(lines):
+            if lines[at].indent > left:
                 start, at = at, indented_until(lines, at, left + 1)
                 inner.read(lines[start:at])
             else:
@@ -60,8 +58,8 @@ class Blocks:
 
     def block(self, lines: Lines, at: int) -> int:
         text = lines[at].text
-        found = ((name, match) for name, marker in MARKERS.items() if (match := marker.match(text)))
-        kind, marker = next(((name, match.end()) for name, match in found), ("text", 0))
+        found = ((name, m.end()) for name, pattern in MARKERS.items() if (m := pattern.match(text)))
+        kind, marker = next(found, ("text", 0))
         if kind == "bullet" or (kind == "enumerator" and _is_item(lines, at)):
             return self._item(lines, at, marker)
         if kind == "field_marker":
@@ -135,7 +133,7 @@ class Blocks:
             text[-1], finish = last.part(0, -1), writing.before_literal_marker
         elif is_literal:
             text[-1] = last.part(0, -2)
-        following = next((i for i in range(end, len(lines)) if lines[i].text), len(lines))
+        following = _text_after(lines, end)
         is_indented = following < len(lines) and lines[following].indent > last.indent
         has_marker = bool(self.source.splice.text[text[0].begins : text[0].at].strip())
         if text := [line for line in text if line.text]:
@@ -151,8 +149,7 @@ class Blocks:
 
     def _prose(self, lines: Lines, finish: writing.Finish = str) -> None:
         """The first paragraph of the lines, which is no other kind of block. Then the rest."""
-        start = next((i for i, line in enumerate(lines) if line.text), None)
-        if start is not None:
+        if (start := _text_after(lines, 0)) < len(lines):
             end = _blank_after(lines, start)
             writing.paragraph(self.source, self.targets, lines[start:end], finish)
             self.read(lines[end:])
@@ -284,10 +281,7 @@ class Blocks:
     def _glossary(self, lines: Lines) -> None:
         left, at = margin(lines), 0
         known = {normalised(glossary.split(line)[0].text) for line in lines if line.indent == left}
-        while at < len(lines):
-            if not lines[at].text:
-                at += 1
-                continue
+        while (at := _text_after(lines, at)) < len(lines):
             terms_end = flush_until(lines, at) if lines[at].indent == left else at
             end = indented_until(lines, terms_end, left + 1)
             terms = list(lines[at:terms_end])
@@ -326,8 +320,7 @@ class Blocks:
             if not (drawn := table.redrawn(new)):
                 self.source.warn(first.at, "the table cannot be redrawn, so it is not translated")
                 return None
-            indented = (" " * first.indent * bool(line) + line for line in drawn[1:])
-            return splice.newline.join([drawn[0], *indented])
+            return self.source.indented(drawn, first.indent)
 
         splice.edit(first.at, rows[-1].end, write)
         return end
@@ -335,6 +328,10 @@ class Blocks:
 
 def _blank_after(lines: Lines, start: int) -> int:
     return next((i for i in range(start, len(lines)) if not lines[i].text), len(lines))
+
+
+def _text_after(lines: Lines, start: int) -> int:
+    return next((i for i in range(start, len(lines)) if lines[i].text), len(lines))
 
 
 def _is_item(lines: Lines, at: int) -> bool:
@@ -345,8 +342,8 @@ def _is_item(lines: Lines, at: int) -> bool:
 
 
 def _has_indented(lines: Lines, at: int) -> bool:
-    below = next((lines[i] for i in range(at + 1, len(lines)) if lines[i].text), lines[at])
-    return below.indent > lines[at].indent
+    below = _text_after(lines, at + 1)
+    return below < len(lines) and lines[below].indent > lines[at].indent
 
 
 def _is_term(lines: Lines, at: int) -> bool:

@@ -22,18 +22,17 @@ def read(
         source.warn(at, "a table with this :delim: or :escape: is not translated")
         return
 
-    def write(cell: Source, had_quotes: bool, indent: str) -> str | None:
+    def write(cell: Source, had_quotes: bool, indent: int) -> str | None:
         if (text := cell.edited()) == cell.splice.text:
             return None
         if had_quotes or any(sign in text for sign in (delimiter, quote, "\n")):
             text = quote + text.replace(quote, quote * 2) + quote
-        first, *rest = text.split("\n")
-        return source.splice.newline.join([first, *(indent * bool(row) + row for row in rest)])
+        return source.indented(text.split("\n"), indent)
 
     d, q = re.escape(delimiter), re.escape(quote)
     field = re.compile(rf"{q}((?:[^{q}]|{q}{q})*+){q}|[^\s{d}](?:[^\n{d}]*[^\s{d}])?")
     for lines in (options.get("header", ()), content):
-        joined, indent = Joined(lines, keep_layout=True), " " * margin(lines)
+        joined, indent = Joined(lines, keep_layout=True), margin(lines)
         for found in field.finditer(joined.text):
             had_quotes = found[1] is not None
             start, end = joined.place(found.start()), joined.place(found.end() - 1) + 1

@@ -69,7 +69,7 @@ class Prose:
                 apart = bool(texts) and not inline.may_precede(texts[-1][-1], text)
                 if apart and self._joined.text[piece.markup.start - 1] == " " and _is_note(piece):
                     text, apart = f" {text}", False
-            texts.append("\\ " * apart + text)
+            texts.append(f"\\ {text}" if apart else text)
             after_markup = not isinstance(piece, str)
         return "".join(texts).strip()
 
@@ -177,9 +177,9 @@ class Prose:
             return f"{markup.sign}{escaped_inside(text, '*')}{markup.sign}"
         shown = escaped_inside(text, "`<>")
         if markup.kind == "role":
-            is_term = _role(markup) == "term"
-            target = markup.target or escaped_inside(markup.text, "`<>") * is_term
-            return f":{markup.sign}:`{shown}{f' <{target}>' * bool(target)}`"
+            term = escaped_inside(markup.text, "`<>") if _role(markup) == "term" else ""
+            target = markup.target or term
+            return f":{markup.sign}:`{shown} <{target}>`" if target else f":{markup.sign}:`{shown}`"
         if markup.is_anonymous:
             return f"`{shown}`__"
         if not markup.target:

@@ -60,7 +60,7 @@ class Joined:
     def __init__(self, lines: Sequence[Line], keep_layout: bool = False) -> None:
         self._lines = lines
         left = margin(lines)
-        self._pads = [(line.indent - left) * (keep_layout and bool(line.text)) for line in lines]
+        self._pads = [line.indent - left if keep_layout and line.text else 0 for line in lines]
         texts = [" " * pad + line.text for pad, line in zip(self._pads, lines, strict=True)]
         self._starts = [0, *itertools.accumulate(len(text) + 1 for text in texts)]
         self.text = ("\n" if keep_layout else " ").join(texts)
@@ -99,6 +99,11 @@ class Source:
 
     def edited(self) -> str:
         return self.splice.edited(0, len(self.splice.text))
+
+    def indented(self, rows: Sequence[str], indent: int) -> str:
+        """Joins the rows, and indents those after the first unless they are empty."""
+        rest = (" " * indent + row if row else "" for row in rows[1:])
+        return self.splice.newline.join([rows[0], *rest])
 
     def segment(self, at: int, parts: Sequence[Part]) -> Segment:
         self._page.segments.append(Segment(parts, f"line {self._line(at)}"))

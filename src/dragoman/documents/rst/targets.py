@@ -83,8 +83,7 @@ class Targets:
         )
         labels = [self._lost_titles[title.name]] if needed else []
         if title.new_name() != title.name:
-            wanted = self._wanted_labels.get(normalised(title.raw), [])
-            labels += [f"`{escaped_inside(label, '`')}`" for label in wanted]
+            labels += [f"`{escaped_inside(label, '`')}`" for label in self._labels_for(title)]
         return labels
 
     def anonymous_target(self, index: int) -> str:
@@ -98,11 +97,7 @@ class Targets:
     def warn_of_other_pages(self) -> None:
         if self._section_labels is not None:
             return
-        own = {
-            label
-            for title in self.titles.values()
-            for label in self._wanted_labels.get(normalised(title.raw), [])
-        }
+        own = {label for title in self.titles.values() for label in self._labels_for(title)}
         for name, use in self.used_labels.items():
             if _looks_like_title(use.label) and name not in self.labels and name not in own:
                 use.source.warn(
@@ -110,6 +105,9 @@ class Targets:
                     f"if the reference to {use.label!r} names a title in another page, it breaks "
                     "when that is translated; give the title a label",
                 )
+
+    def _labels_for(self, title: Title) -> list[str]:
+        return self._wanted_labels.get(normalised(title.raw), [])
 
     @cached_property
     def _anonymous_order(self) -> list[int]:

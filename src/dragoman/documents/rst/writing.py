@@ -46,7 +46,8 @@ def paragraph(
         )
         if sets_margin and len(rows) == 1:
             rows = [" ".join(words[:-1]), words[-1]]
-        rows[not rows[0]] = as_text(rows[not rows[0]])
+        first = 0 if rows[0] else 1
+        rows[first] = as_text(rows[first])
         indent = source.splice.text[lines[1].begins : lines[1].at]
         return (source.splice.newline + indent).join(rows)
 

@@ -15,18 +15,7 @@ from dragoman.text.languages import conventional
 _LINE = re.compile(
     r"(?<![^\r\n])[ \t]*+(?:\[(?P<section>[^\]\r\n]++)\]|(?P<key>\w++):[ \t]*+(?P<value>[^\r\n]*))"
 )
-_FIELDS = (
-    "layer",
-    "start",
-    "end",
-    "style",
-    "name",
-    "marginl",
-    "marginr",
-    "marginv",
-    "effect",
-    "text",
-)
+_FIELDS = "layer start end style name marginl marginr marginv effect text"
 _TIME = re.compile(r"(-?)(\d{1,4}):(\d\d?):(\d\d?)(?:[.:](\d{1,3}))?")
 _SLACK = 0.25  # Seconds by which one speaker's lines may overlap through careless timing.
 
@@ -39,7 +28,8 @@ def read(data: bytes, reading: Reading) -> Document:
         text = event["text"].rstrip()
         parsed = override_tags.parse(text, event["wrapstyle"] == "2")
         if parsed.is_karaoke or event.get("effect", "").strip().lower() == "fx":
-            karaoke += [start] * has_words([parsed.text])
+            if has_words([parsed.text]):
+                karaoke.append(start)
             continue
         times = _seconds(splice, start, event["start"]), _seconds(splice, start, event["end"])
         track = tuple(event.get(key, "").strip() for key in ("layer", "style", "name", "actor"))
@@ -61,7 +51,7 @@ def read(data: bytes, reading: Reading) -> Document:
 
 def _events(splice: Splice, reading: Reading) -> Iterator[tuple[int, dict[str, str]]]:
     """Where each dialogue's text starts, and its fields with the script's wrapping style."""
-    section, fields, wrap_style = "", list(_FIELDS), "0"
+    section, fields, wrap_style = "", _FIELDS.split(), "0"
     is_script = False
     for line in _LINE.finditer(splice.text):
         key, value = (line["key"] or "").lower(), line["value"]

@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from dragoman.documents.core.document import Part, Reading, Segment, written
@@ -82,17 +83,17 @@ class _Sentence:
     def __init__(self, segment: Segment, originals: list[list[Styled]]) -> None:
         self.segment = segment
         self._originals = originals
-        self._spread: list[list[Styled]] = []
 
     def share(self, index: int) -> list[Styled]:
-        if not self.segment.changed:
-            return self._originals[index]
-        if not self._spread:
-            pieces = _Text(flattened(self.segment.parts()))
-            for span in spread(pieces.text, [len(part) + 1 for part in self._originals]):
-                # With fewer words than cues, the last stays on the screen.
-                self._spread.append(pieces.slice(*span) or (self._spread or [[]])[-1])
-        return self._spread[index]
+        return self._shares[index] if self.segment.changed else self._originals[index]
+
+    @cached_property
+    def _shares(self) -> list[list[Styled]]:
+        pieces, shares = _Text(flattened(self.segment.parts())), list[list[Styled]]()
+        for span in spread(pieces.text, [len(part) + 1 for part in self._originals]):
+            # With fewer words than cues, the last stays on the screen.
+            shares.append(pieces.slice(*span) or (shares[-1] if shares else []))
+        return shares
 
 
 class _Text:
@@ -145,7 +146,7 @@ def translate(splice: Splice, cues: Sequence[Cue], syntax: Syntax, reading: Read
             turn.time_for = speed * max(0, cue.leaves - cue.appears) / (length or 1)
             turn.space_for = _LINES * width / (length or 1)
         tracks.setdefault(cue.track, []).extend(spoken)
-        writer = _Writer(turns, syntax, width, " " * is_spaced, splice.newline)
+        writer = _Writer(turns, syntax, width, " " if is_spaced else "", splice.newline)
         splice.edit(cue.start, cue.end, writer.payload)
     passages = [passage for turns in tracks.values() for passage in _passages(turns, capitals)]
     for passage in sorted(passages, key=lambda turns: turns[0].cue.start):
@@ -162,7 +163,7 @@ def _turns(cue: Cue, capitals: Capitals) -> list[_Turn]:
         is_new = bool(speaker) or index in cue.voiced
         is_closed = not before or before.endswith((")", "]", "♪"))
         if bare and not (is_new or is_closed or capitals.begins_anew(before, bare)):
-            turns[-1].body += [Styled(" ")] * (not text[0].isspace()) + pieces
+            turns[-1].body += pieces if text[0].isspace() else [Styled(" "), *pieces]
             turns[-1].line_lengths.append(len(bare))
         else:
             turns.append(_Turn(cue, [], list(pieces), is_new, [len(bare)]))
@@ -200,7 +201,7 @@ def _passages(turns: Sequence[_Turn], capitals: Capitals) -> Iterator[list[_Turn
                 _set_dots_aside(passage[-1], turn)
         passage.append(turn)
         # Only the sentence that is still open counts.
-        length = len(re.split(r"[.!?] ", text)[-1]) + length * (". " not in text)
+        length = len(re.split(r"[.!?] ", text)[-1]) + (0 if ". " in text else length)
     if passage:
         yield passage
 

@@ -38,11 +38,9 @@ def bracket_scores(hypotheses: Sequence[Tree], references: Sequence[Tree]) -> Br
         places = [0, *itertools.accumulate(counts)]
         found, wanted = _counted(ours, places), _counted(gold, places)
         matched += (found & wanted).total()
-        guessed, due, exact = (
-            guessed + found.total(),
-            due + wanted.total(),
-            exact + (found == wanted),
-        )
+        guessed += found.total()
+        due += wanted.total()
+        exact += found == wanted
         tagged += sum(a == b for a, b, c in zip(ours.tags, gold.tags, counts, strict=True) if c)
         words += places[-1]
     return BracketScores(

@@ -1,6 +1,6 @@
 """A constituency tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,10 +40,7 @@ class Tree:
 
     def drawn(self) -> str:
         """With a line for each word, and branches from left to right."""
-        return "\n".join(self._lines())
-
-    def _lines(self) -> Iterator[str]:
-        pending = list(reversed(self.brackets))
+        lines, pending = [], list(reversed(self.brackets))
         above: list[tuple[Bracket, int]] = []  # The open phrases, each with its branch's column.
         for i, (word, tag) in enumerate(zip(self.words, self.tags, strict=True)):
             while above and above[-1][0].end <= i:
@@ -57,12 +54,14 @@ class Tree:
             for (bracket, column), end in zip(above, inner, strict=False):
                 marks = "├└" if bracket is above[-1][0] else "│ "
                 line = line.ljust(column) + marks[end == bracket.end]
-            line += "─ " * bool(above)
+            if above:
+                line += "─ "
             for bracket, end in zip(chain, ends[1:], strict=True):
                 line += f"{bracket.label} ─"
                 above.append((bracket, len(line)))
                 line += "── " if end == bracket.end else "┬─ "
-            yield f"{line}{tag} {word}"
+            lines.append(f"{line}{tag} {word}")
+        return "\n".join(lines)
 
 
 def escaped(word: str) -> str:
@@ -74,7 +73,7 @@ def joined(trees: Sequence[Tree]) -> Tree:
     if len(trees) == 1:
         return trees[0]
     words = tuple(word for tree in trees for word in tree.words)
-    brackets, at = [Bracket("S", 0, len(words))] * bool(words), 0
+    brackets, at = [Bracket("S", 0, len(words))] if words else [], 0
     for tree in trees:
         brackets += [Bracket(label, at + start, at + end) for label, start, end in tree.brackets]
         at += len(tree.words)

@@ -77,7 +77,7 @@ def trees_of(lines: Iterable[str], name: str) -> Iterator[Tree]:
                 raise malformed(number, f"{token[:40]!r} stands outside any tree")
             elif token == ")":
                 stack.pop().end = len(words)
-                if top.label == "" and stack and top.end > top.start and len(stack) > 1:
+                if top.label == "" and top.end > top.start and len(stack) > 1:
                     raise malformed(began, "a tree lacks a ), or a phrase its label")
                 if not stack:
                     yield Tree(tuple(words), tuple(tags), _brackets(nodes))

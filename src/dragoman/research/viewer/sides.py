@@ -106,7 +106,7 @@ def visible(label: str) -> str:
     if all(unicodedata.category(c)[0] in "CZ" or _BLANK.match(c) for c in label):
         return " ".join(f"U+{ord(c):04X}" for c in label) or "<no piece>"
     # A combining mark has no width without a letter to stand on.
-    return "◌" * (unicodedata.category(label[0]) in ("Mn", "Me")) + label
+    return f"◌{label}" if unicodedata.category(label[0]) in ("Mn", "Me") else label
 
 
 def merged(weights: Floats, queries: Side, keys: Side) -> Floats:
