@@ -53,6 +53,8 @@ class Language:
         """Whether a bare 3:00 may well mean the afternoon."""
         self.negates_plainly: bool = self._table("negation").get("plain", True)
         """False if it often says with a negation what other languages say without one."""
+        self.unit_words: dict[str, str] = self._table("units")
+        """The words for units that CLDR lacks."""
 
     def phrases(self, lists: list[tuple[T, str]], compounds: bool = False) -> Phrases[T]:
         return Phrases(lists, self.spaced, fold(self._data.get("clitics", "")).split(), compounds)
@@ -130,11 +132,6 @@ class Language:
     @cached_property
     def currencies(self) -> Phrases[str]:
         return self.phrases([*_SIGNS.items(), *self._table("currencies").items()])
-
-    @cached_property
-    def unit_words(self) -> dict[str, str]:
-        """The words for units that CLDR lacks."""
-        return self._table("units")
 
     @cached_property
     def negations(self) -> Phrases[str]:

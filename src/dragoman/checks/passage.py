@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import compress
 from typing import TypeVar
 
 from dragoman.checks.findings import Finding
 from dragoman.checks.language import Language
 from dragoman.checks.phrases import HEAD, OPTIONAL, WORD, Match, Phrases, fold
-from dragoman.text.sentences import Span
+from dragoman.text.sentences import Span, replaced
 
 T = TypeVar("T")
 BLANK = "\ufffc"
@@ -28,13 +28,9 @@ class Doubt(Finding):
 class Passage:
     """The rules use offsets in `prose` and `folded`. `span` turns those into offsets in `text`."""
 
-    def __init__(self, text: str, language: Language, hidden: Iterable[Span] = ()) -> None:
+    def __init__(self, text: str, language: Language, hidden: Sequence[Span] = ()) -> None:
         self.text, self.language = text, language
-        parts, at = [], 0
-        for start, end in hidden:
-            parts += [text[at:start], BLANK * (end - start)]
-            at = end
-        prose = "".join([*parts, text[at:]]) if parts else text
+        prose = replaced(text, [(a, b, BLANK * (b - a)) for a, b in hidden]) if hidden else text
         self._removed: list[int] = []
         if not prose.isascii() and OPTIONAL.search(prose):
             self._removed = [sign.start() - n for n, sign in enumerate(OPTIONAL.finditer(prose))]
@@ -80,4 +76,5 @@ class Passage:
 
 
 def shortened(words: str) -> str:
-    return " ".join(words[:_LONGEST_QUOTE].split()) + "..." * (len(words) > _LONGEST_QUOTE)
+    quote = " ".join(words[:_LONGEST_QUOTE].split())
+    return f"{quote}..." if len(words) > _LONGEST_QUOTE else quote

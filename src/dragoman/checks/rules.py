@@ -55,8 +55,8 @@ class Rules:
         written = verbatim.read(target_text, self._target, source_text)
         if kept or written:
             yield from verbatim.check(source_text, kept, target_text, written)
-        source = Passage(source_text, self._source, (item.span for item in kept))
-        target = Passage(target_text, self._target, (item.span for item in written))
+        source = Passage(source_text, self._source, [item.span for item in kept])
+        target = Passage(target_text, self._target, [item.span for item in written])
         yield from copying.check(source, target)
         if source.folded == target.folded and not source.has_digit:
             return
@@ -85,7 +85,7 @@ def negations(language: str | None, text: str) -> list[Span]:
 
 def skipped_checks(source: str | None, target: str | None) -> tuple[str, ...]:
     """The checks that need data which we lack for one of the languages."""
-    return tuple(rules_for(source, target).skipped)
+    return rules_for(source, target).skipped
 
 
 def skipped_notices(pairs: Iterable[tuple[str | None, str | None]]) -> Iterator[str]:

@@ -88,7 +88,7 @@ def _read_folder(folder: Path, direction: Direction, encoding: str) -> Memory:
     filled = [(f, part) for f, part in parts if any(unit.target.strip() for unit in part.units)]
     ranks = folders.fitting((part.language for _, part in filled), direction.target)
     if has_others and (assumed := [file for file, part in filled if part.is_assumed]):
-        more = f" (nor do {len(assumed) - 1} more)" * (len(assumed) > 1)
+        more = f" (nor do {len(assumed) - 1} more)" if len(assumed) > 1 else ""
         advice = f"is taken for {direction.target}; if it is not, put its language in its name"
         log.warning("%s names no language%s, and %s", assumed[0], more, advice)
     chosen = [(ranks[p.language], file, p.units) for file, p in filled if p.language in ranks]

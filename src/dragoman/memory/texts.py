@@ -27,10 +27,8 @@ class Texts:
         return self.data[self.starts[at] : self.starts[at + 1]].decode(errors=_ERRORS)
 
     def take(self, ids: Ids) -> list[str]:
-        data, spans = (
-            self.data,
-            zip(self.starts[ids].tolist(), self.starts[ids + 1].tolist(), strict=True),
-        )
+        data = self.data
+        spans = zip(self.starts[ids].tolist(), self.starts[ids + 1].tolist(), strict=True)
         return [data[start:end].decode("utf-8", _ERRORS) for start, end in spans]
 
     def batches(self, size: int) -> Iterator[list[str]]:

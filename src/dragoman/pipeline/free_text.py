@@ -28,7 +28,7 @@ def summarize(model: LoadedModel, text: str, options: SearchOptions) -> Translat
     requests = [summary_request(model, part, options) for part in parts(model, text, prefix)]
     done = list(with_progress(_run(model, requests), "summarising", len(requests), "parts"))
     warnings = (
-        f"part {number}: " * (len(done) > 1) + warning
+        f"part {number}: {warning}" if len(done) > 1 else warning
         for number, part in enumerate(done, 1)
         for warning in part.warnings
     )

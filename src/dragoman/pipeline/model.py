@@ -96,7 +96,8 @@ class Model:
     def warnings(self, hypothesis: Hypothesis, start: int) -> tuple[str, ...]:
         """The warnings about the model's raw output, which begins at the token `start`."""
         unknown = self.tokenizer.target.unknown_id in hypothesis.tokens[start:]
-        return (AT_LIMIT,) * (not hypothesis.ended) + (_UNWRITTEN,) * unknown
+        warnings = () if hypothesis.ended else (AT_LIMIT,)
+        return (*warnings, _UNWRITTEN) if unknown else warnings
 
     def in_context(
         self, text: str, earlier: Iterable[tuple[str, str]]

@@ -86,7 +86,7 @@ def summed_up(text: str, sentences: Sequence[Sentence]) -> Translation:
     """A translation with the score, the warnings and the risk that follow from its sentences."""
     count = len(sentences)
     warnings = (
-        f"sentence {number}: " * (count > 1) + warning
+        f"sentence {number}: {warning}" if count > 1 else warning
         for number, sentence in enumerate(sentences, 1)
         for warning in sentence.warnings
     )

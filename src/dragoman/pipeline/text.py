@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dragoman.pipeline import pivot
@@ -17,7 +17,7 @@ from dragoman.pipeline.sentence import SentenceTranslator
 from dragoman.pipeline.settings import Settings
 from dragoman.text import languages, sentences
 from dragoman.text.length import excess, too_long
-from dragoman.text.literal_tags import literal_tags
+from dragoman.text.literal_tags import literal_tags, with_markup
 from dragoman.text.marked import ATOMS, BREAKS, MARKUP, Marked
 from dragoman.text.protected import shadow
 from dragoman.text.sentences import Span
@@ -53,9 +53,7 @@ def _in_turn(document: deque[Iterator[Job[None]]]) -> Job[None]:
 class TextJob:
     """Hands out a job for each of a text's sentences, lazily, and takes results in any order."""
 
-    def __init__(
-        self, text: Text, translator: SentenceTranslator, deliver: Callable[[Finished], None]
-    ) -> None:
+    def __init__(self, text: Text, translator: SentenceTranslator, deliver: Deliver) -> None:
         """The last job to end calls `deliver`."""
         self._first_step = text.translation.sentences if isinstance(text, Finished) else None
         if isinstance(text, Finished) and text.terms:
@@ -66,15 +64,13 @@ class TextJob:
         self._model, self._settings = model, settings = translator.model, translator.settings
         given = text.marked if isinstance(text, Finished) else text
         self._is_marked = isinstance(given, Marked)
-        marked = given if isinstance(given, Marked) else Marked(characters(text))
+        self._given = marked = given if isinstance(given, Marked) else Marked(characters(text))
 
-        self._number, self._context, self._limit = marked.number, marked.context, marked.limit
-        self._remembered, self._mnemonic = recall(settings.memory, marked), marked.mnemonic
+        self._remembered = recall(settings.memory, marked)
         self._has_marks = self._is_marked and max(marked.text, default="") >= ATOMS[0]
         parses = settings.guard and not (marked.tags or self._has_marks or self._remembered)
         self._literal = literal_tags(marked.text) if parses else None
         self._source = self._literal.marked if self._literal else marked
-        self._beginning = marked.beginning
         joint = " " if languages.spaces_sentences(model.target) else ""
         self._assemblies = [
             _Assembly(self._source, joint) for _ in range(settings.alternatives + 1)
@@ -82,23 +78,22 @@ class TextJob:
         self._ranks = 1
         self._handed_out = 0
         self._early: dict[int, tuple[Span, list[Sentence]]] = {}  # Results that came out of order.
-        self.all_handed_out = False
+        self._all_handed_out = False
 
     def jobs(self) -> Iterator[Job[None]]:
-        """At least one. `all_handed_out` is set before the last is yielded."""
+        """Yields at least one job. `_all_handed_out` is set before the last is yielded."""
         spans = self._spans()
         if not (following := next(spans, None)):
-            self.all_handed_out = True
             yield self._finish()
         while following:
             (span, is_final), following = following, next(spans, None)
             self._handed_out += 1
-            self.all_handed_out = not following
+            self._all_handed_out = not following
             yield self._job(self._handed_out - 1, span, is_final)
 
     def _job(self, index: int, span: Span, is_final: bool) -> Job[None]:
         text = self._source.text[span.start : span.end]
-        translator = self._translator
+        translator, given = self._translator, self._given
         if self._settings.into_pivot and self._settings.glossary:
             bridges = yield from pivot.english_terms(self._model, self._settings, text)
             translator = translator.with_terms({each.source: each.english for each in bridges})
@@ -106,11 +101,11 @@ class TextJob:
         if is_final:
             self._early[index] = span, [Sentence(text, text, "source")]
         else:
-            beginning = None if index or self._settings.into_pivot else self._beginning
+            beginning = None if index or self._settings.into_pivot else given.beginning
             if beginning and self._literal:
                 beginning = without_markup(beginning, self._literal)
             versions = yield from translator.translate(
-                text, self._number, self._context, self._mnemonic, beginning
+                text, given.number, given.context, given.mnemonic, beginning
             )
             self._early[index] = span, versions
         done = self._assemblies[0].sentences
@@ -119,7 +114,7 @@ class TextJob:
             self._ranks = max(self._ranks, len(versions))
             for rank, assembly in enumerate(self._assemblies):
                 assembly.add(span, versions[: rank + 1][-1])
-        if self.all_handed_out and len(done) == self._handed_out:
+        if self._all_handed_out and len(done) == self._handed_out:
             yield from self._finish()
 
     def _spans(self) -> Iterator[tuple[Span, bool]]:
@@ -175,7 +170,8 @@ class TextJob:
             yield span
 
     def _finish(self) -> Job[None]:
-        limit = None if self._settings.into_pivot else self._limit
+        given = self._given
+        limit = None if self._settings.into_pivot else given.limit
         if limit is not None:
             yield from self._shorten()
         versions = []
@@ -192,18 +188,18 @@ class TextJob:
         if others:
             best = replace(best, alternatives=tuple(other for other, _ in others))
         terms = tuple(sorted(self._terms))
-        letter = self._mnemonic and (
-            (self._remembered and self._remembered.letter) or self._mnemonic
-        )
-        marked = marked._replace(number=self._number, limit=self._limit, mnemonic=letter)
-        if self._beginning and self._settings.into_pivot:
-            marked = marked._replace(beginning=self._beginning)
+        letter = given.mnemonic
+        if letter and self._remembered:
+            letter = self._remembered.letter or letter
+        marked = marked._replace(number=given.number, limit=given.limit, mnemonic=letter)
+        if given.beginning and self._settings.into_pivot:
+            marked = marked._replace(beginning=given.beginning)
         self._deliver(Finished(best, marked if self._is_marked else None, terms))
 
     def _shorten(self) -> Job[None]:
         """Puts shorter sentences into the best version, if it is too long and they make it fit."""
-        best, can = self._assemblies[0], self._model.can
-        over = excess(best.text(), self._limit)
+        best, given, can = self._assemblies[0], self._given, self._model.can
+        over = excess(best.text(), given.limit)
         # Without the guard, scores and alignments, nothing would vouch for a shorter version.
         if not (over and self._settings.guard and can.scores and can.aligns):
             return
@@ -214,7 +210,7 @@ class TextJob:
             versions: list[Sentence] = []
             if shorten.may_shorten(sentence):
                 again = SentenceTranslator(self._model, wide)
-                versions = yield from again.translate(sentence.source, self._number, self._context)
+                versions = yield from again.translate(sentence.source, given.number, given.context)
             choices.append((yield from shorten.choices(self._model, sentence, versions)))
         if chosen := shorten.cheapest(choices, over):
             self._assemblies[0] = best.with_sentences([option.sentence for option in chosen])
@@ -227,19 +223,13 @@ class TextJob:
             marked = yield from place_tags(
                 self._source, marked.text, assembly.stretches, self._model
             )
-        if self._literal:
-            parts = self._literal.parts(marked)
-            marked = Marked("".join(p if isinstance(p, str) else p.raw for p in parts))
-        return marked
+        return Marked(with_markup(self._literal, marked)) if self._literal else marked
 
     def _as_written(self, sentence: Sentence) -> Sentence:
         """The record with the text's own markup in place of the characters that stood for it."""
         if not (literal := self._literal):
             return sentence
-        source, text = (
-            "".join(p if isinstance(p, str) else p.raw for p in literal.parts(Marked(side)))
-            for side in (sentence.source, sentence.text)
-        )
+        source, text = (with_markup(literal, Marked(s)) for s in (sentence.source, sentence.text))
         return replace(sentence, source=source, text=text)
 
 
@@ -259,7 +249,8 @@ class _Assembly:
     def add(self, span: Span, sentence: Sentence) -> None:
         text = self._source.text
         needs_joint = self.sentences and sentence.text != text[span.start : span.end]
-        self._append(span.start, text[self._at : span.start] or self._joint * bool(needs_joint))
+        joint = self._joint if needs_joint else ""
+        self._append(span.start, text[self._at : span.start] or joint)
         self._append(span.end, sentence.text)
         self._spans.append(span)
         self.sentences.append(sentence)

@@ -63,10 +63,16 @@ class Prefix(Constraint):
 
 @dataclass(frozen=True)
 class Banned(Constraint):
+    """The output has none of these ids, except among its first `delay` tokens."""
+
     ids: tuple[int, ...]
+    delay: int = 0
 
     def banned(self) -> Sequence[int]:
-        return self.ids
+        return () if self.delay else self.ids
+
+    def after(self, token: int) -> Constraint:
+        return Banned(self.ids, self.delay - 1) if self.delay else self
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ class Address:
 
     def not_of(self, form: Formality, text: str, addressee: Addressee) -> list[range]:
         """The words that look like this form of address, but are not known to be it."""
-        keys = ["neither", *[f"{form}_or_third"] * (not self._is_the_reader(addressee))]
+        keys = ["neither"] if self._is_the_reader(addressee) else ["neither", f"{form}_or_third"]
         return [range(*found.span()) for key in keys for found in self._pattern(key).finditer(text)]
 
     def _is_the_reader(self, addressee: Addressee) -> bool:

@@ -64,7 +64,7 @@ class Grammar:
         ]
 
     def _plurals(self, word: str) -> list[str]:
-        forms = [word] * word.endswith(tuple(self.same_in_plural))
+        forms = [word] if word.endswith(tuple(self.same_in_plural)) else []
         for rule in self.plurals:
             old, _, new = rule.lstrip("¨").rpartition(">")
             stem = self._with_umlaut(word) if rule.startswith("¨") else word

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from dragoman.text.sentences import Span
+from dragoman.text.sentences import Span, replaced
 
 _HINT = re.compile(r"[*_`]|~~|\][(\[]")
 _INNER = r"(?P<inner>[^\s{0}](?:[^\n{0}]{{0,500}}?[^\s{0}\\])?)"
@@ -35,7 +35,7 @@ def wrapping_marks(text: str) -> Iterator[tuple[Span, Span]]:
         _VERBATIM,
         *_EMPHASES,
     ):
-        parts, at = [], 0
+        blots = []
         for found in re.finditer(pattern, outline):
             start, end = found.span()
             a, b = found.span("inner") if found.re.groups else (end, end)
@@ -44,6 +44,5 @@ def wrapping_marks(text: str) -> Iterator[tuple[Span, Span]]:
             if a < b:
                 yield Span(start, a), Span(b, end)
             # What has been read is blotted out, so that no later pattern finds marks in it.
-            parts += [outline[at:start], "\0" * (a - start), outline[a:b], "\0" * (end - b)]
-            at = end
-        outline = "".join([*parts, outline[at:]])
+            blots += [(start, a, "\0" * (a - start)), (b, end, "\0" * (end - b))]
+        outline = replaced(outline, blots)

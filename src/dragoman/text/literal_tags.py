@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from dragoman.text.light_markup import wrapping_marks
-from dragoman.text.marked import Inline, Mark
+from dragoman.text.marked import Inline, Mark, Marked
 from dragoman.text.neighbours import is_raised, with_gaps
 from dragoman.text.sentences import Span
 
@@ -45,6 +45,11 @@ def literal_tags(text: str) -> Inline[str] | None:
             for part in with_gaps([*parts, (text[at:], None)])
         ]
     )
+
+
+def with_markup(literal: Inline[str], marked: Marked) -> str:
+    """Plain text again, with the markup that `literal_tags` took out."""
+    return "".join(part if isinstance(part, str) else part.raw for part in literal.parts(marked))
 
 
 def _tags(text: str) -> Iterator[_Found]:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from dragoman.text.literal_tags import TAG
 from dragoman.text.marked import ATOMS, BREAKS
+from dragoman.text.sentences import replaced
 
 _PICTURE = "\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u231a-\u23ff"
 _EMOJI = f"(?:[{_PICTURE}]|[0-9#*]\ufe0f?\u20e3)[{_PICTURE}\ufe0f\u200d\U000e0020-\U000e007f]*"
@@ -107,10 +108,9 @@ def protected_spans(text: str, plural: bool = False) -> Iterator[Protected]:
         if match["checked"]:
             yield Protected(start, end, "checked")
         else:
-            placeholder = text[start] in "%{$#:" and _NUMERIC.search(
-                text[start : min(end, start + 40)]
-            )
-            yield Protected(start, end, "number" if placeholder else "word")
+            head = text[start : min(end, start + 40)]
+            is_number = head[0] in "%{$#:" and _NUMERIC.search(head)
+            yield Protected(start, end, "number" if is_number else "word")
         at = end
     yield from _signs(text, at, len(text)) if plural else ()
 
@@ -131,18 +131,16 @@ def _closing_braces(text: str) -> dict[int, int]:
 
 def without_spans(text: str, spans: Iterable[Protected]) -> str:
     """The text with one space in place of each span."""
-    bounds = [0, *(at for span in spans for at in span[:2]), len(text)]
-    return " ".join(text[a:b] for a, b in zip(bounds[::2], bounds[1::2], strict=True))
+    return replaced(text, [(start, end, " ") for start, end, _ in spans])
 
 
 def blotted(text: str) -> str:
     """The text with X for each character of a span, so that nothing seems to end inside one."""
-    parts, at = [], 0
+    blots = []
     for start, end, _ in protected_spans(text):
-        is_emoji = re.match(f"[{_PICTURE}]", text[start])
-        parts += [text[at:start], text[start:end] if is_emoji else "X" * (end - start)]
-        at = end
-    return "".join([*parts, text[at:]])
+        if not re.match(f"[{_PICTURE}]", text[start]):  # An emoji may end a sentence.
+            blots.append((start, end, "X" * (end - start)))
+    return replaced(text, blots)
 
 
 def shadow(text: str) -> str:

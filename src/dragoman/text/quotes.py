@@ -33,7 +33,7 @@ def with_quotes(source: str, output: str, grammar: Grammar) -> str:
     for opening, closing in reversed(list(zip(marks[::2], marks[1::2], strict=True))):
         pair = _pair(opening[0] + closing[0], given[0][0] + given[1][0], grammar)
         if pair != opening[0] + closing[0]:
-            space = grammar.quote_space * (pair == grammar.quotes)
+            space = grammar.quote_space if pair == grammar.quotes else ""
             inner = output[opening.end() : closing.start()].strip()
             quoted = pair[0] + space + inner + space + pair[1]
             output = output[: opening.start()] + quoted + output[closing.end() :]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import sentencex
@@ -26,6 +26,15 @@ _CUTS = [
 class Span(NamedTuple):
     start: int
     end: int
+
+
+def replaced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Applies edits of the form (start, end, new text), which are in order and do not overlap."""
+    parts, at = [], 0
+    for start, end, new in edits:
+        parts += [text[at:start], new]
+        at = end
+    return "".join([*parts, text[at:]]) if parts else text
 
 
 def sentences(text: str, language: str) -> Iterator[Span]:

@@ -3,7 +3,7 @@
 import re
 
 from dragoman.text.languages import UNSPACED
-from dragoman.text.sentences import sentences
+from dragoman.text.sentences import replaced, sentences
 
 LINE_BREAK = re.compile(r"(?<!\s)[^\S\n]*+\n[^\S\n]*+(?!\n)")
 """A line break and the space around it. A blank line does not match, as it separates paragraphs."""
@@ -13,8 +13,7 @@ _BETWEEN_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]){LINE_BREAK.pattern}(?=[{UNSP
 def unwrapped(text: str, language: str) -> str:
     """Removes the line breaks inside sentences. Those between sentences stay."""
     flat = LINE_BREAK.sub(lambda found: " " * len(found[0]), text)
-    parts, at = [], 0
+    edits = []
     for start, end in sentences(flat, language):
-        parts += [text[at:start], LINE_BREAK.sub(" ", _BETWEEN_UNSPACED.sub("", text[start:end]))]
-        at = end
-    return "".join([*parts, text[at:]])
+        edits.append((start, end, LINE_BREAK.sub(" ", _BETWEEN_UNSPACED.sub("", text[start:end]))))
+    return replaced(text, edits)

@@ -17,7 +17,7 @@ _LETTERS = {
 }
 _RUN = 4  # Words. Copies are looked for in stretches of this many.
 _LONG_RUN = 6
-_OPENING_QUOTES = "\"'“„«‘‚「『《("
+_OPENING_QUOTES = tuple("\"'“„«‘‚「『《(")
 
 
 def check(source: Passage, target: Passage) -> Iterator[Finding]:
@@ -45,9 +45,7 @@ def check(source: Passage, target: Passage) -> Iterator[Finding]:
             if telling and (small >= 3 or target.prose.isupper()):
                 start = target.word_starts[first]
                 end = target.word_starts[last - 1] + len(target.words[last - 1])
-                quoted = target.prose[max(0, start - 2) : start].strip()[-1:] in set(
-                    _OPENING_QUOTES
-                )
+                quoted = target.prose[max(0, start - 2) : start].strip().endswith(_OPENING_QUOTES)
                 most = last - first > 0.7 * len(source.words)
                 sure = most or (last - first >= _LONG_RUN and small >= 5 and not quoted)
                 message = f'this is not translated: "{target.quote(start, end)}"'

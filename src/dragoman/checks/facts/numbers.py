@@ -94,11 +94,8 @@ def check(source: Passage, target: Passage) -> Iterator[Finding]:
             settled = {q for pair in matched for time in pair for q in time.quantities}
             settled |= _spoken_times(clocks[0], written) | _spoken_times(clocks[1], given)
             yield from times.check(source, target, matched) if has_data else ()
-        yield from (
-            currencies.check(source, given.quantities, target, written.quantities)
-            if has_data
-            else ()
-        )
+        if has_data:
+            yield from currencies.check(source, given.quantities, target, written.quantities)
 
     lost = [q for q in given.quantities if _counts(q, source, settled) and not written.has(q)]
     added = [q for q in written.quantities if _counts(q, target, settled) and not given.has(q)]

@@ -48,7 +48,8 @@ def _longest(passage: Passage, strict: bool) -> _Run | None:
                 times = min(
                     times, text.count(text[start : start + size].strip(" .,"), start, end + 9)
                 )
-            least = 2 if not strict or (size >= _LONG_PHRASE and period > 2) else 3 + 2 * (size < 3)
+            twice_is_enough = not strict or (size >= _LONG_PHRASE and period > 2)
+            least = 2 if twice_is_enough else 5 if size < 3 else 3
             if times >= least:
                 runs.append(_Run(times, start, end))
     return max(runs, default=None)

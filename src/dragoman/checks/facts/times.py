@@ -89,7 +89,9 @@ def pairs(given: list[Time], written: list[Time]) -> list[tuple[Time, Time]]:
 
 
 def _hour(time: Time) -> int:
-    return time.hour % 12 + 12 * (time.meridiem == "p") if time.meridiem else time.hour % 24
+    if not time.meridiem:
+        return time.hour % 24
+    return time.hour % 12 + (12 if time.meridiem == "p" else 0)
 
 
 def check(source: Passage, target: Passage, matched: list[tuple[Time, Time]]) -> Iterator[Finding]:
@@ -102,16 +104,17 @@ def check(source: Passage, target: Passage, matched: list[tuple[Time, Time]]) ->
         if due & there and not (contrary and not written.meridiem):
             continue
         stated = given.meridiem or given.hour > 12 or given.hour == 0
-        if not stated and (before or not (written.meridiem or written.hour > 12)):
+        is_stated_there = written.meridiem or written.hour > 12
+        if not stated and (before or not is_stated_there):
             continue
         expected = ""
         if given.meridiem and not (written.meridiem or after) and written.quantities[0].numeral:
             digits = target.prose[written.start : written.end]
             expected = re.sub(r"^\d\d?", str(_hour(given)), digits)
-        quoted = source.quote(given.start, given.end) + f" {given.meridiem}m" * bool(given.meridiem)
-        vague = target.language.twelve_hours and not (
-            written.meridiem or after or written.hour > 12
-        )
+        quoted = source.quote(given.start, given.end)
+        if given.meridiem:
+            quoted += f" {given.meridiem}m"
+        vague = target.language.twelve_hours and not (is_stated_there or after)
         yield (Finding if stated and not vague else Doubt)(
             "time",
             f"the source has {quoted}, and the translation's "

@@ -80,7 +80,7 @@ def _lexicon(language: Language) -> Phrases[str]:
     for name in _UNITS:
         for word in {_name(language, name, amount, "long") for amount in _AMOUNTS}:
             # A long name may take an ending.
-            lists.append((name, "_".join(word.split()) + "*" * (len(word) > 4)))
+            lists.append((name, "_".join(word.split()) + ("*" if len(word) > 4 else "")))
         # A short one in Latin letters may be some other word, as "in" is.
         if language.script != "Latin" and not (word := _name(language, name, 5, "short")).isascii():
             lists.append((name, "_".join(word.split())))

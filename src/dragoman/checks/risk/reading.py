@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from dragoman.text.marked import ATOMS, BREAKS
 from dragoman.text.protected import icu_branches, protected_spans
-from dragoman.text.sentences import Span
+from dragoman.text.sentences import Span, replaced
 from dragoman.text.tokenizer import SPACE_MARK, Vocabulary
 
 WINDOW = 126
@@ -50,13 +50,12 @@ def read_pair(vocabulary: Vocabulary, source: str, target: str) -> tuple[Reading
 def _without_markup(text: str) -> str:
     """Blanks out tags, placeholders and addresses. They are the rules' business, and would
     make any two texts that share them look alike."""
-    parts, at = [], 0
+    blanks = []
     for start, end, kind in protected_spans(text):
         # An ICU plural or select holds whole messages.
         if kind != "checked" and not icu_branches(text[start:end]):
-            parts += [text[at:start], " " * (end - start)]
-            at = end
-    return _UNREAD.sub(" ", "".join([*parts, text[at:]]))
+            blanks.append((start, end, " " * (end - start)))
+    return _UNREAD.sub(" ", replaced(text, blanks))
 
 
 def _without_capitals(text: str, other: str) -> str:
@@ -89,9 +88,8 @@ def _read(vocabulary: Vocabulary, text: str) -> Reading:
             continue
         spaced = not _UNSPACED.search(piece)
         # The ids are in order of frequency, so Zipf's law gives a token's probability.
-        surprise = math.log(
-            10 * (len(vocabulary.pieces) if ids[at] == vocabulary.unknown_id else ids[at])
-        )
+        rank = len(vocabulary.pieces) if ids[at] == vocabulary.unknown_id else ids[at]
+        surprise = math.log(10 * rank)
         if joins and spaced and not piece.startswith(SPACE_MARK):
             word = words.pop()
             words.append(
@@ -109,18 +107,14 @@ def _read(vocabulary: Vocabulary, text: str) -> Reading:
 
 def _cuts(pieces: list[str]) -> list[int]:
     """Where the windows meet: after a sentence if possible, or else between words."""
+
+    def strength(at: int) -> tuple[bool, bool]:
+        return pieces[at - 1].endswith(_SENTENCE_ENDS), pieces[at][0] == SPACE_MARK
+
     cuts = [0]
     while (left := len(pieces) - cuts[-1]) > WINDOW:
         # The last two windows share what is left, so that neither is a scrap with no context.
         size = WINDOW if left > 1.5 * WINDOW else left * 2 // 3
         places = range(cuts[-1] + size, cuts[-1] + size // 2, -1)
-        cuts.append(
-            max(
-                places,
-                key=lambda at: (
-                    pieces[at - 1].endswith(_SENTENCE_ENDS),
-                    pieces[at][0] == SPACE_MARK,
-                ),
-            )
-        )
+        cuts.append(max(places, key=strength))
     return [*cuts, len(pieces)]

@@ -265,9 +265,8 @@ class _Placer:
 
     def _align(self, model: Model, indices: list[int]) -> Job[None]:
         pairs = [self._word_pair(index) for index in indices]
-        for index, pair, shares in zip(
-            indices, pairs, (yield from align(model, pairs)), strict=True
-        ):
+        tables = yield from align(model, pairs)
+        for index, pair, shares in zip(indices, pairs, tables, strict=True):
             source, target = self._stretches[index]
             self._words[index] = _Words(
                 [Span(a + source.start, b + source.start) for a, b in pair.source_words],
@@ -307,7 +306,8 @@ def _words(text: str, cuts: Sequence[int]) -> list[Span]:
     for start, end, _ in [*protected_spans(text), (len(text), len(text), "")]:
         for a, b in itertools.pairwise([at, *(cut for cut in cuts if at < cut < start), start]):
             words += [Span(*word.span()) for word in _WORD.finditer(text, a, b)]
-        words += [Span(start, end)] * (end > start)
+        if end > start:
+            words.append(Span(start, end))
         at = end
     return words
 

@@ -89,7 +89,8 @@ class Borrowing:
         for start, end, replacement in sorted(changes, key=lambda c: (c[0], -c[1])):
             if start >= at:
                 stretches[-1] += target[at:start] + (replacement or "")
-                stretches += [""] * (replacement is None)
+                if replacement is None:
+                    stretches.append("")
             at = max(at, end)
         stretches[-1] += target[at:]
         return stretches

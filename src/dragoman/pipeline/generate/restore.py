@@ -31,11 +31,8 @@ def restore(
 ) -> Job[tuple[str, bool]]:
     """The text, still with its stand-ins, and whether all its letters are known."""
     tokens = hypothesis.tokens[len(searched.prefix) :]
-    if not _doubtful_ids(model).isdisjoint(tokens) and (
-        repaired := (
-            yield from _repaired(searched.source, searched.prefix, tokens, model, shortlist)
-        )
-    ):
+    is_doubtful = not _doubtful_ids(model).isdisjoint(tokens)
+    if is_doubtful and (repaired := (yield from _repaired(model, searched, tokens, shortlist))):
         return repaired, True
     return model.target_text(tokens), model.tokenizer.target.unknown_id not in tokens
 
@@ -49,13 +46,9 @@ def _doubtful_ids(model: Model) -> set[int]:
 
 
 def _repaired(
-    source: Sequence[int],
-    prefix: Sequence[int],
-    tokens: Sequence[int],
-    model: Model,
-    shortlist: bool,
+    model: Model, searched: Searched, tokens: Sequence[int], shortlist: bool
 ) -> Job[str | None]:
-    """The text of `tokens`, which followed `prefix`, or None if it cannot be repaired."""
+    """The text of `tokens`, which follow the search's prefix, or None if it cannot be repaired."""
     vocabulary, doubtful = model.tokenizer.target, _doubtful_ids(model)
     text = model.target_text([vocabulary.unknown_id if i in doubtful else i for i in tokens], _MARK)
     if text.count(_MARK) > _MAX_REPAIRS:
@@ -73,8 +66,8 @@ def _repaired(
             word = before.rpartition(" ")[2] + spelling + rest_of_word
             scores[letter] = 2 * vocabulary.commonness(word)
             for tried in (spelling, letter) if letter in vocabulary.ids else (spelling,):
-                ids = (*prefix, *vocabulary.encode(before + tried + rest_of_word))
-                scores[letter] += yield from forced_log_prob(model, source, ids, shortlist)
+                ids = (*searched.prefix, *vocabulary.encode(before + tried + rest_of_word))
+                scores[letter] += yield from forced_log_prob(model, searched.source, ids, shortlist)
         best = max(scores, key=scores.__getitem__)
         text, legible = text.replace(_MARK, best, 1), before + candidates[best] + after
     return text
@@ -89,13 +82,12 @@ def _candidates(before: str, model: Model) -> dict[str, str]:
     vocabulary, candidates = model.tokenizer.target, {}
     begins_word = not before[-1:].isalpha()
     for small in _letters(model):
-        unsure = small.upper() in model.config.tokenizer.added or not vocabulary.spells(
-            small.upper()
-        )
+        capital = small.upper()
+        unsure = capital in model.config.tokenizer.added or not vocabulary.spells(capital)
         if not vocabulary.spells(small):
             if not begins_word or small == "œ":
                 bare = "oe" if small == "œ" else unicodedata.normalize("NFD", small)[0]
-                candidates[small if before.strip() else small.upper()] = bare
+                candidates[small if before.strip() else capital] = bare
         elif unsure and (begins_word or before[-2:].isupper()):
-            candidates[small.upper()] = small
+            candidates[capital] = small
     return candidates

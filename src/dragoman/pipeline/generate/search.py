@@ -1,7 +1,7 @@
 """Asks the model for a text's translations."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from dragoman.options import SearchOptions
@@ -9,13 +9,12 @@ from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.records import Sentence
 from dragoman.search.beam import Hypothesis, Request
-from dragoman.search.constraints import Constraint, Prefix, both
+from dragoman.search.constraints import Banned, Constraint, Prefix, both
 from dragoman.search.guide import Guide
+from dragoman.text.sentences import replaced
 
 History = Iterable[tuple[str, str]]
 """Earlier sentences, each with its translation."""
-
-
 _WIDE_BEAM = 8
 
 
@@ -30,18 +29,6 @@ class Steering(NamedTuple):
     free: int = 0
     """How many tokens at the start are exempt from the ban."""
     wide: bool = False
-
-
-@dataclass(frozen=True)
-class _BannedAfter(Constraint):
-    ids: tuple[int, ...]
-    delay: int
-
-    def banned(self) -> Sequence[int]:
-        return () if self.delay else self.ids
-
-    def after(self, token: int) -> Constraint:
-        return _BannedAfter(self.ids, self.delay - 1) if self.delay else self
 
 
 class Searched(NamedTuple):
@@ -98,7 +85,7 @@ def _steered(
         # What a retry forces, such as a glossary's term, outweighs the ban.
         forced = len(constraint.tokens) if isinstance(constraint, Prefix) else 0
         delay = max(forced, len(prefix) + steering.free)
-        constraint = both(constraint, _BannedAfter(steering.banned, delay))
+        constraint = both(constraint, Banned(steering.banned, delay))
     found: list[Hypothesis] = yield replace(
         request, options=options, constraint=constraint, given=len(prefix)
     )
@@ -146,14 +133,13 @@ def word_by_word(model: Model, text: str) -> Job[Sentence]:
     source, target = model.tokenizer
     ids = model.source_ids(text)
     [best] = yield Request(ids, SearchOptions(beam=1, min_length=len(ids), max_length=len(ids)))
-    parts, unknown, at = [], [], 0
+    edits, unknown = [], []
     for (start, end), read, written in zip(source.offsets(text), ids, best.tokens, strict=False):
         if not any(map(str.isalpha, text[start:end])):
             continue
         if read == source.unknown_id:
             unknown.append(text[start:end])
         else:
-            parts += [text[at:start], target.pieces[written]]
-            at = end
+            edits.append((start, end, target.pieces[written]))
     warnings = (f"the model does not know {word}, which is kept" for word in unknown)
-    return Sentence(text, "".join([*parts, text[at:]]), score=best.score, warnings=(*warnings,))
+    return Sentence(text, replaced(text, edits), score=best.score, warnings=(*warnings,))

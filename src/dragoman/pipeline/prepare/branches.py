@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dragoman.text import sentences
 from dragoman.text.plural_rules import example_number
 from dragoman.text.protected import Protected, icu_branches
-from dragoman.text.sentences import Span
+from dragoman.text.sentences import Span, replaced
 
 
 class Branch(NamedTuple):
@@ -28,28 +28,25 @@ class Message(NamedTuple):
 
     def filled(self, frame: str, translations: Sequence[str]) -> str:
         """The translated frame with its arguments, given a translation for each branch."""
-        arguments = dict(self.arguments)
-        for branch, text in reversed(list(zip(self.branches, translations, strict=True))):
-            whole = arguments[branch.argument]
-            arguments[branch.argument] = (
-                whole[: branch.span.start] + text + whole[branch.span.end :]
-            )
-        for name, argument in arguments.items():
-            frame = frame.replace(name, argument, 1)
+        edits: dict[str, list[tuple[int, int, str]]] = {name: [] for name in self.arguments}
+        for branch, text in zip(self.branches, translations, strict=True):
+            edits[branch.argument].append((*branch.span, text))
+        for name, argument in self.arguments.items():
+            frame = frame.replace(name, replaced(argument, edits[name]), 1)
         return frame
 
 
 def split_message(text: str, spans: Sequence[Protected], target: str) -> Message:
     """`spans` are the text's protected spans, and `target` is the target language."""
-    frame, at, arguments, branches = "", 0, dict[str, str](), list[Branch]()
+    edits, arguments, branches = [], dict[str, str](), list[Branch]()
     for start, end, _ in spans:
         if icu_branches(whole := text[start:end]):
             # The placeholder names its type, so that a plural's is taken for a number.
             name = f"{{{len(arguments)}, {whole.split(',')[1].strip()}}}"
             arguments[name] = whole
             branches += _branches(name, whole, target)
-            frame, at = frame + text[at:start] + name, end
-    return Message(frame + text[at:], arguments, branches)
+            edits.append((start, end, name))
+    return Message(replaced(text, edits), arguments, branches)
 
 
 def _branches(name: str, text: str, target: str) -> Iterator[Branch]:

@@ -10,6 +10,7 @@ from dragoman.pipeline.model import Model
 from dragoman.text.glossary import Glossary, Term
 from dragoman.text.marked import ATOMS, MARKUP
 from dragoman.text.protected import Protected, protected_spans, without_spans
+from dragoman.text.sentences import replaced
 
 _UNSPACED_FROM = "\u0e00"  # Later scripts may have no spaces, so no word can be made out there.
 _CURRENCIES = "€£$"  # A sign that the model knows stands in for another, so the amount shows.
@@ -38,11 +39,7 @@ class Masked:
         return list(re.finditer("|".join(apart), output))
 
     def restore(self, output: str) -> str:
-        parts, at = [], 0
-        for place in self.places(output):
-            parts += [output[at : place.start()], self.hidden[place[0]]]
-            at = place.end()
-        return "".join([*parts, output[at:]])
+        return replaced(output, [(*at.span(), self.hidden[at[0]]) for at in self.places(output)])
 
 
 @dataclass(frozen=True)
@@ -111,7 +108,7 @@ class Source:
                 hidden[stand_in] = self.text[start:end]
                 # A code must not run on into the amount.
                 before, after = (
-                    " " * (side.isdigit() and stand_in[0].isalnum())
+                    " " if side.isdigit() and stand_in[0].isalnum() else ""
                     for side in (self.text[max(0, start - 1) : start], self.text[end : end + 1])
                 )
                 changes.append((start, end, before + stand_in + after))
@@ -122,11 +119,7 @@ class Source:
                 stand_in = next(name for name in words if name not in self.text)
                 hidden[stand_in] = target
                 changes.append((start, end, stand_in))
-        parts, at = [], 0
-        for start, end, replacement in sorted(changes):
-            parts += [self.text[at:start], replacement]
-            at = end
-        return Masked("".join([*parts, self.text[at:]]), hidden)
+        return Masked(replaced(self.text, sorted(changes)), hidden)
 
 
 def _unspelt(text: str, model: Model) -> Iterator[Protected]:

@@ -20,7 +20,7 @@ def retry(attempts: Attempts, plain: Masked, first: Attempt) -> Job[Attempt]:
     """Tries until one attempt has no fault, and returns the best. `first` was made on `plain`."""
     attempts, made, can = replace(attempts, first=first), [first], attempts.model.can
     ways = {
-        _reworded: not can.follows_instructions,
+        _repunctuated: not can.follows_instructions,
         _strict: can.takes_constraints,
         _with_terms_placed: can.takes_constraints and can.aligns and can.scores,
         _with_phrases_forced: can.takes_constraints,
@@ -37,17 +37,17 @@ def retry(attempts: Attempts, plain: Masked, first: Attempt) -> Job[Attempt]:
     return min(made, key=lambda each: each.badness)
 
 
-def _reworded(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
+def _repunctuated(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
     """A sentence's punctuation alone can derail a model, so this tries other punctuation."""
     new: list[Attempt] = []
-    for text, ending in _looks(plain.text) if made[0].faults & _DERAILED else ():
+    for text, ending in _punctuations(plain.text) if made[0].faults & _DERAILED else ():
         new.append((yield from attempts.make(replace(plain, text=text, ending=ending))))
         if not new[-1].faults:
             break
     return new
 
 
-def _looks(text: str) -> Iterator[tuple[str, str]]:
+def _punctuations(text: str) -> Iterator[tuple[str, str]]:
     """The text with no stop, as an item, a quotation and a label, each with the source's ending."""
     bare = text.rstrip(".!?。！？")
     ending = text[len(bare) :]
@@ -124,7 +124,7 @@ def _unpruned(
     options, target = replace(attempts.settings.search, gap=None), attempts.model.tokenizer.target
     if Fault.RUNAWAY in faults:
         options = replace(options, no_repeat_ngram=3)
-    banned = [target.unknown_id] * (Fault.UNKNOWN in faults)
+    banned = [target.unknown_id] if Fault.UNKNOWN in faults else []
     if Fault.COPIED in faults:  # Once a model has begun to translate, it goes on.
         words = re.findall(r"\b[^\W\d_]{2,}\b", masked.text)
         plain = [word for i, word in enumerate(words) if not i or (word.islower() and word[2:])]

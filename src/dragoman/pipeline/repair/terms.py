@@ -89,7 +89,8 @@ def _with_article(model: Model, source: Source, output: str, place: Span, term: 
     for form in (form for form in forms if grammar.goes_before(form, term)):
         written = grammar.capitalised(form) if before[start].isupper() else form
         is_own = written == before[start:].strip().replace("’", "'")
-        scores[before[:start] + written + " " * (not form.endswith("'")) + term] = _OWN * is_own
+        space = "" if form.endswith("'") else " "
+        scores[before[:start] + written + space + term] = _OWN if is_own else 0.0
     return (yield from _likeliest(model, source, scores, after)) if scores else before + term
 
 
@@ -118,7 +119,8 @@ def _own_words(
         end = start + len(written)
         due = sum(other.target == term.target for other in source.terms)
         if wrong := in_wrong_number(term, output, model) or wrongly_elided(term, output, model):
-            places += [(wrong, term)] * (wrong.start >= settled)
+            if wrong.start >= settled:
+                places.append((wrong, term))
             continue
         if occurrences(term.target, output, compounds) >= due:
             continue

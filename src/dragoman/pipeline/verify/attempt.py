@@ -110,8 +110,10 @@ class Attempts:
         found |= rule_faults(findings)
         if not legible:
             found.add(Fault.UNKNOWN)
-        if self.first and left_untranslated(self.source, output, self._translated_before()):
-            found.add(Fault.COPIED)
+        if self.first:
+            earlier = "" if Fault.COPIED in self.first.faults else self.first.output
+            if left_untranslated(self.source, output, earlier):
+                found.add(Fault.COPIED)
         # Hitting the caller's length limit is no fault. Hitting ours means that it ran away.
         if not hypothesis.ended and not usual.max_length:
             found.add(Fault.RUNAWAY)
@@ -146,10 +148,6 @@ class Attempts:
         if known and len(left := check(self.source.text, corrected)) <= len(findings) - len(known):
             return corrected, left
         return text, findings
-
-    def _translated_before(self) -> str:
-        assert self.first
-        return "" if Fault.COPIED in self.first.faults else self.first.output
 
     def _invention(
         self, masked: Masked, searched: Searched, hypothesis: Hypothesis
