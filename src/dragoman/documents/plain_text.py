@@ -1,4 +1,4 @@
-"""Plain text. It keeps its lines."""
+"""Plain text. The translation keeps the source's line breaks."""
 
 import re
 
@@ -6,7 +6,7 @@ from dragoman.documents.core.document import Document, Reading, has_words
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages.message import add_message
 
-# Lines up to one that ends a sentence, or to a blank one. A bullet or a number begins anew.
+# A passage runs to a line that ends a sentence, or to a blank one. A list item starts a new one.
 _BULLET = r"(?:[-*+•–>]|\d{1,3}[.)]|[a-z]\))[ \t]+"
 _WORDS = r"(?>\S(?:[^\r\n]*\S)?)"
 # Bullets with no words after them match too, or the search would start again at each of them.

@@ -24,7 +24,7 @@ class Meaning(NamedTuple):
 
     kind: Literal["pair", "anchor", "atom", "break", "placeholder", "character"]
     text: str = ""
-    """What it is in the segment's text. A pair or an anchor is nothing there."""
+    """The code's text in the segment. It is empty for a pair or an anchor."""
     tag: int = -1
     marks: Sequence[Mark[Any]] = ()
 
@@ -35,7 +35,7 @@ class _Edge(NamedTuple):
 
 
 class Codes:
-    """Those of one segment, which has no translation yet."""
+    """The codes of one segment, which must have no translation yet."""
 
     def __init__(self, segment: Segment, language: str | None) -> None:
         self.segment, self.language = segment, language
@@ -56,7 +56,7 @@ class Codes:
                     opened.append(self._tags[-1])
         self.meanings: dict[str, Meaning] = {}
         self._ids: dict[int, str] = {}
-        """Of the tags."""
+        """The id of each tag's code, by the tag's index."""
         self.source = joined([self._numbered(piece) for piece in self._pieces(segment.source)])
 
     def tokens(self, translation: Marked) -> list[Token]:
@@ -91,7 +91,7 @@ class Codes:
         return Code(piece.kind, self._ids[piece.tag])
 
     def _pieces(self, marked: Marked) -> Iterator[str | _Edge | Meaning]:
-        """Without the white space at its ends, which is the file's layout."""
+        """Yields the text and the markup, without the white space at the ends, which is layout."""
         text = marked.text
         start, end = content(marked)
         items = placeholders(text, self.language, self.segment.source.text)
@@ -137,20 +137,20 @@ class Codes:
 
 
 def placeholders(text: str, language: str | None, other: str) -> list[verbatim.Item]:
-    """With the tags and ICU's syntax that the text spells out. `other` is the other text."""
+    """The text's placeholders, tags and ICU syntax. `other` is its source or its translation."""
     items = verbatim.read(text, language_for(language), other)
     return [item for item in items if item.kind in ("placeholder", "tag", "syntax")]
 
 
 def content(marked: Marked) -> tuple[int, int]:
-    """Where it begins and ends, apart from white space outside all of its tags."""
+    """Where the text begins and ends, apart from white space outside all of its tags."""
     text, tags = marked.text, marked.tags
     start = min([len(text) - len(text.lstrip(SPACE)), *(tag.start for tag in tags)])
     return start, max([start, len(text.rstrip(SPACE)), *(tag.end for tag in tags)])
 
 
 def joined(tokens: Sequence[Token]) -> list[Token]:
-    """With no empty text, and no two texts in a row."""
+    """Merges neighbouring texts, and drops the empty ones."""
     result: list[Token] = []
     for is_text, run in itertools.groupby(tokens, lambda token: isinstance(token, str)):
         own = list(run)
@@ -159,5 +159,5 @@ def joined(tokens: Sequence[Token]) -> list[Token]:
 
 
 def spelt(tokens: Sequence[Token]) -> str:
-    """As one text, for comparing."""
+    """The tokens as one string, for comparing."""
     return "".join(t if isinstance(t, str) else f"\0{t.kind}:{t.id}\0" for t in tokens)

@@ -28,7 +28,7 @@ def is_same(saved: Sequence[Token], written: Sequence[Token]) -> bool:
 
 
 def unindented(target: Sequence[Token], saved: Sequence[Token], codes: Codes) -> list[Token]:
-    """`saved` is the unit's source as the tool has saved it.
+    """Removes a tool's indentation from a target. `saved` is the source as the tool saved it.
 
     We write every line break as a code. So one in the XML is indentation, or else the translator
     has typed it, which counts only where the format can have one.

@@ -1,4 +1,4 @@
-"""Decides what each segment gets of its unit: our draft, a person's translation, or nothing."""
+"""Decides what each segment gets from its unit: our draft, a person's translation, or nothing."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -49,7 +49,7 @@ def outcomes(document: Document, returned: Returned) -> list[Outcome]:
 
 
 def strays(returned: Returned, count: int) -> Iterator[str]:
-    """The ids of the units that belong to none of so many segments."""
+    """The ids of the units that match none of the document's `count` segments."""
     ours = set(map(str, range(1, count + 1)))
     return (id for id in returned.units if id not in ours)
 
@@ -91,7 +91,7 @@ def _untranslated(segment: Segment, why: str) -> Outcome:
 
 
 def apply(document: Document, results: Sequence[Outcome]) -> None:
-    """A bilingual file's entry stays as it is if none of its segments has a translation."""
+    """Marks the approved segments. A bilingual entry with no translated segment stays as it is."""
     done = {s for s, r in zip(document.segments, results, strict=True) if r.translation}
     for segment, result in zip(document.segments, results, strict=True):
         segment.approved = result.approved

@@ -1,4 +1,4 @@
-"""Puts tags where a translator has them, as far as every format can be written so.
+"""Puts tags where a translator has them, as far as every format's writer allows.
 
 A format's writer counts on what the pipeline gives it: each tag is there once, inside the tag that
 holds it in the source, and anchors keep their order, since they may pair up among themselves.
@@ -14,11 +14,11 @@ from dragoman.text.sentences import Span
 def placed(
     source: Marked, asked: Mapping[int, Span], anchors: Container[int], whole: Span
 ) -> tuple[Tag, ...]:
-    """`asked` has the spans by the tags' indices. It may lack some, and they may overlap."""
+    """`asked` has the translator's span for each tag's index. Some may be missing, or overlap."""
     tags, wanted, children = source.tags, dict(asked), dict[int, list[int]]()
     for index, tag in enumerate(tags):
         children.setdefault(tag.parent, []).append(index)
-    for index in reversed(range(len(tags))):  # One that is lost goes around what it has to hold.
+    for index in reversed(range(len(tags))):  # A lost tag goes around the tags that it holds.
         inner = [wanted[child] for child in children.get(index, ()) if child in wanted]
         if inner and index not in wanted:
             wanted[index] = Span(min(s.start for s in inner), max(s.end for s in inner))
@@ -48,7 +48,7 @@ def _within(span: Span, room: Span) -> Span:
 
 
 def _apart(spans: Mapping[int, Span], anchors: Sequence[int]) -> dict[int, Span]:
-    """Of two that overlap, the first ends where the second begins."""
+    """Removes overlaps: where two spans overlap, the first ends where the second begins."""
     wide: list[tuple[Span, int]] = []
     for (start, end), index in sorted((span, i) for i, span in spans.items() if span[0] < span[1]):
         if wide and start < (last := wide[-1][0]).end:

@@ -22,13 +22,13 @@ class Delivered(NamedTuple):
     state: str
     is_approved: bool
     fault: str
-    """Why its target is of no use, if it is not."""
+    """Why the target cannot be used. It is empty if it can."""
 
 
 class Returned(NamedTuple):
     skeleton: Skeleton
     line: int
-    """Of the skeleton."""
+    """The line of the XLIFF in which the skeleton stands."""
     units: dict[str, Delivered]
 
 

@@ -20,7 +20,7 @@ MOST_PACKED = 9_000_000
 
 
 class Draft(msgspec.Struct, array_like=True):
-    """As it was made. It shows what a person has changed, and has what XML cannot keep."""
+    """A machine translation as extracted. It reveals a person's edits, and has what XML cannot."""
 
     text: str
     tags: tuple[Tag, ...]
@@ -41,10 +41,10 @@ class Draft(msgspec.Struct, array_like=True):
 
 class Skeleton(msgspec.Struct):
     release: str
-    """Of the Dragoman that made it."""
+    """The version of Dragoman that made it."""
     document: str
     segments: str
-    """Digests of the document's bytes, and of what was read in them."""
+    """`document` is a digest of the file's bytes, and `segments` of what was read in them."""
     format: str
     source: str | None
     target: str | None
@@ -66,7 +66,7 @@ class Skeleton(msgspec.Struct):
 
 
 def unpacked(text: str, line: int) -> Skeleton | None:
-    """None if it is another tool's."""
+    """Decodes a skeleton. Gives None if the text is another tool's skeleton."""
     if not (label := _LABEL.match(text)):
         return None
     if int(label[1]) != VERSION:

@@ -1,4 +1,4 @@
-"""Makes a segment's translation of a target that a person has written."""
+"""Turns a target that a person has written into a segment's translation."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ class Unusable(Exception):
 
 
 def renumbered(target: Sequence[Token], saved: Sequence[Token], codes: Codes) -> list[Token]:
-    """With our ids. A tool may give codes others, but then does so in the saved source too."""
+    """The target with our ids. A tool that renumbers codes does so in the saved source too."""
     theirs, ours = ([t for t in side if isinstance(t, Code)] for side in (saved, codes.source))
     if [code.kind for code in theirs] != [code.kind for code in ours]:
         return list(target)
@@ -92,7 +92,10 @@ def _read(
 
 
 def _with_atoms_checked(text: str, codes: Codes, warnings: list[str]) -> str:
-    """Nobody can say where a lost picture or variable belongs, and a doubled one may clash."""
+    """Refuses a lost or doubled picture or variable, and puts the breaks back in order.
+
+    Nobody can say where a lost one belongs, and a doubled one may clash.
+    """
     source = codes.segment.source.text
     ids = {m.text: id for id, m in codes.meanings.items() if m.kind in ("atom", "break")}
     due, there = (Counter(c for c in MARKUP.findall(side) if c in ids) for side in (source, text))
@@ -113,7 +116,7 @@ def _with_atoms_checked(text: str, codes: Codes, warnings: list[str]) -> str:
 def _placeholder_warnings(
     text: str, codes: Codes, language: str | None, is_message: bool
 ) -> Iterator[str]:
-    """They are looked for in the text, since a translator may as well type them."""
+    """Checks the placeholders. They are sought in the text, since a translator may type them."""
     source, text = (MARKUP.sub(" ", side) for side in (codes.segment.source.text, text))
     kept, written = placeholders(source, codes.language, text), placeholders(text, language, source)
 

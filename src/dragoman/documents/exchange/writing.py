@@ -24,7 +24,7 @@ _NOT_XML = re.compile(f"[{NOT_XML}]")
 def xliff(
     name: str, segments: Sequence[Segment], skeleton: Skeleton, origins: Sequence[Origin]
 ) -> bytes:
-    """`origins` are those of the skeleton's drafts."""
+    """`origins` says where each of the skeleton's drafts came from."""
     file = _attributes(
         {
             "original": name,
@@ -50,7 +50,7 @@ def xliff(
         unit = _unit(index + 1, Codes(segment, skeleton.source), drafted)
         lines += [f"      {line}" for line in unit]
     data = "\n".join([*lines, "    </body>", "  </file>", "</xliff>", ""]).encode()
-    # It has to be read again when the translator has made it longer.
+    # Leave room, since `merge` must read it after the translator has made it longer.
     if len(packed) > MOST_PACKED or len(data) > MAX_BYTES // 2:
         raise Malformed(None, f"its XLIFF would be over {MAX_BYTES >> 21} MiB; split it")
     return data + _seal(data)
@@ -94,7 +94,7 @@ def _unit(number: int, codes: Codes, drafted: tuple[Draft, Origin] | None) -> It
 
 
 def _notes(segment: Segment) -> Iterator[str]:
-    """They repeat what the attributes and contexts say, since many tools show only notes."""
+    """The notes repeat the attributes and contexts, since many tools show only notes."""
     yield segment.note
     if segment.context and segment.context != segment.key:
         yield f"Context: {segment.context}"

@@ -39,7 +39,7 @@ _DESCRIBING_PROPERTY = re.compile(
 )
 _VERTICAL = re.compile(rb"writing-mode\s{0,9}:\s{0,9}(?:vertical|tb)-rl")
 _WRITTEN_VERTICALLY = ("ja", "zh", "yue", "ko")
-_SUBDIVISION = re.compile("(--| / )")  # Of a subject, as in "Gardens--History".
+_SUBDIVISION = re.compile("(--| / )")  # It splits a subject, as in "Gardens--History".
 _SPACE = re.compile(r"[ \t\r\n]+")
 
 
@@ -113,7 +113,7 @@ class _Book:
     def _members(
         self, splice: Splice, root: Element, spine: Element, base: str
     ) -> Iterator[tuple[str, str]]:
-        """With their media types: the spine's, and then the other pages and the NCX."""
+        """Yields each file with its media type: first the spine's, then other pages and the NCX."""
         items = list(root.descendants("item"))
         by_id = {item.attributes.get("id"): item for item in items}
         listed = [by_id.get(ref.attributes.get("idref"), ref) for ref in spine.elements("itemref")]
@@ -146,7 +146,7 @@ class _Book:
                     _translate_text(splice, text)
 
     def _languages(self, splice: Splice, root: Element) -> None:
-        """Of a book in several languages, only the source's is replaced."""
+        """Sets the book's language. If it names several, only the source language is replaced."""
         source, target = self._reading.source, self._reading.target
         named = [e for e in root.descendants("language", "Language") if e.text().strip()]
         if not named or not target:
@@ -158,7 +158,7 @@ class _Book:
             self._replace(splice, element.inner_start, element.inner_end)
 
     def _metadata(self, splice: Splice, root: Element) -> None:
-        """What describes the book. Names, identifiers and the statement of rights stay."""
+        """Translates what describes the book. Names, identifiers and the rights statement stay."""
         self._relabel(splice, root)
         metadata = root.first("metadata") or root
         names = (*_DESCRIBING, *map(str.title, _DESCRIBING))
@@ -188,7 +188,7 @@ class _Book:
                 self._replace(splice, each.start, each.end, direction)
 
     def _page_direction(self, splice: Splice, root: Element, spine: Element) -> None:
-        """EPUB 2 has no way to say it."""
+        """Sets the direction in which the pages turn. EPUB 2 has no attribute for it."""
         if not (target := self._reading.target) or root.attributes.get("version", "") < "3":
             return
         was = spine.attributes.get("page-progression-direction") == "rtl"
@@ -215,7 +215,7 @@ class _Book:
             warn(root, "the style sheets still set the text vertically; mend their writing-mode")
 
     def _replace(self, splice: Splice, start: int, end: int, text: str | None = None) -> None:
-        """By default with the target language. A book with no new text stays as it is."""
+        """Writes `text`, or else the target language. A book with no new text stays as it is."""
         text = text or languages.conventional(self._reading.target or "")
         splice.edit(start, end, lambda: text if self._changed() else None)
 

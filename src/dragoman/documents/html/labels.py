@@ -21,7 +21,7 @@ class Attribute(NamedTuple):
     name: str
     value: str
     start: int
-    """Of the value."""
+    """Where the value begins."""
     end: int
     quote: str
     """The mark around the value, if it has one."""
@@ -29,7 +29,7 @@ class Attribute(NamedTuple):
 
 
 def attributes(splice: Splice, element: Element) -> Iterator[Attribute]:
-    """Those that have a value."""
+    """The element's attributes that have a value, with their offsets."""
     start = element.start + 1 + len(element.name)
     for found in tree.ATTRIBUTE.finditer(splice.text, start, element.inner_start):
         if (group := found.lastindex or 0) > 1:
@@ -55,13 +55,13 @@ class Labels:
         self._turns = self._rtl != is_right_to_left(reading.source)
 
     def other_language(self, element: Element) -> str | None:
-        """The one that the element names, unless it is the source's or may be."""
+        """The language that the element names, if it is known to differ from the source's."""
         label = next(filter(None, map(element.attributes.get, LANGUAGE)), None)
         code = declared_language(label) if self._source and element.name not in _PAGE else None
         return label if code and not same_language(code, self._source) else None
 
     def relabel(self, element: Element) -> None:
-        """Of an element that is translated."""
+        """Updates the language and the direction of an element that is translated."""
         names_language = element.attributes.get("http-equiv", "").lower() == "content-language"
         labels = (*LANGUAGE, "content") if names_language else LANGUAGE
         if not self._target or element.attributes.keys().isdisjoint((*labels, "dir")):
@@ -86,7 +86,7 @@ class Labels:
             self._replace(start - (self._splice.text[start - 1] == " "), end, "")
 
     def add_direction(self, root: Element, is_translated: Callable[[Element], bool]) -> None:
-        """To the page, or to each block of a fragment."""
+        """Adds dir="rtl", if the target needs it, to the page or to each block of a fragment."""
         page = root.first("html") or root.first("body")
         blocks = filter(is_translated, root.elements(*_BLOCKS.split()))
         for element in ([page] if page else blocks) if self._rtl else ():

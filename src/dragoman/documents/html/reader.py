@@ -22,7 +22,7 @@ INLINE = frozenset(
     "nobr picture q rb rp rt rtc ruby s samp small source span strike strong sub sup svg time tt u "
     "var wbr".split()
 )
-# These, and custom elements, are words in a sentence, and elsewhere stand alone.
+# These tags and custom elements are inline within a sentence, and blocks elsewhere.
 _CONTROLS = frozenset("button label output slot".split())
 _EMBEDDED = frozenset("audio canvas iframe meter object progress select textarea video".split())
 _PRONUNCIATION = frozenset("rp rt rtc".split())
@@ -57,14 +57,14 @@ def read(data: bytes, reading: Reading) -> Document:
 def translate_page(
     splice: Splice, root: Element, reading: Reading, changed: Callable[[], bool], book: bool = False
 ) -> None:
-    """With its language and direction, which stay unless `changed` says that some text did."""
+    """Translates a page. Its language and direction are updated only if `changed` says so."""
     labels = Labels(splice, reading, changed)
     labels.add_direction(root, lambda block: is_translated(block.name, block.attributes))
     _Reader(splice, labels, book).block(root, True, False)
 
 
 def translate(splice: Splice, element: Element) -> None:
-    """Some HTML inside a file of another format."""
+    """Translates HTML that stands inside a file of another format."""
     labels = Labels(splice, Reading(None, None), lambda: False)
     _Reader(splice, labels, book=False).block(element, True, False)
 
@@ -79,7 +79,7 @@ def is_translated(name: str, attributes: Mapping[str, str], inherited: bool = Tr
 
 
 def is_numeral(parts: Sequence[Part]) -> bool:
-    """The "I" that heads a first chapter is no pronoun."""
+    """Whether the text is only a Roman numeral. The "I" that heads a chapter is no pronoun."""
     return bool(_ROMAN_NUMERAL.fullmatch("".join(p for p in parts if isinstance(p, str))))
 
 
@@ -271,7 +271,7 @@ def _is_in_sentence(nodes: Sequence[Node], at: int) -> bool:
 
 
 def _stand_apart(run: Sequence[Node]) -> bool:
-    """Links or labels side by side, as in a menu, make no sentence."""
+    """Whether the run is links or labels side by side, as in a menu, and so is no sentence."""
     if has_words(_bare_text(run)):
         return False
     elements = [node for node in run if isinstance(node, Element)]

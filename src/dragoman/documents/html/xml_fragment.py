@@ -26,7 +26,7 @@ _LINE_END = re.compile("br|hr|lb|sbr|line-break", re.IGNORECASE)
 
 
 class Outline(NamedTuple):
-    """Which elements part one text from the next. Names may be given with or without a prefix."""
+    """Which elements separate one text from the next. Names may have a prefix or not."""
 
     detect: bool = True
     """Whether an element is a text of its own unless there is text beside it."""
@@ -82,7 +82,7 @@ class _Reader:
         return isinstance(node, Leaf) or _is_among(node, self._outline.non_splitting)
 
     def _sentences(self, nodes: Sequence[Node], is_one: bool = False) -> None:
-        """With `is_one`, the client says that its elements are parts of one sentence."""
+        """Translates a run of nodes. With `is_one`, the client says that they are one sentence."""
         filled = [i for i, n in enumerate(nodes) if isinstance(n, Element) or _is_text(n)]
         if not filled:
             return

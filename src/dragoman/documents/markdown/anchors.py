@@ -28,11 +28,11 @@ _FRAGMENT = re.compile(r"""(?:\]\(|\]: |href=["'])#([^\s()"'<>]++)""")
 class Heading(NamedTuple):
     source: str
     translation: Callable[[], str | None]
-    """Both are inline Markdown."""
+    """`source` and `translation` are both inline Markdown."""
     has_id: bool
-    """Then its text does not matter to links."""
+    """If it has an explicit id, its text does not matter to links."""
     is_anchored: bool
-    """By an earlier translation."""
+    """Whether an earlier translation has already added anchors to it."""
     line: int
     env: dict[str, Any]
 
@@ -81,7 +81,7 @@ class Anchors:
     def _slugs(self, site: Site, texts: list[list[Token]], ids: set[str]) -> list[str]:
         slugs = (_SLUG[site](tokens) for tokens in texts)
         wanted = ["" if h.has_id else slug for h, slug in zip(self.headings, slugs, strict=True)]
-        if site == "jupyter":  # It does not number headings that repeat.
+        if site == "jupyter":  # Jupyter does not number headings that repeat.
             return wanted
         return _numbered(wanted, "_", ids) if site == "mkdocs" else _numbered(wanted, "-", ())
 
@@ -113,7 +113,7 @@ def _shown(tokens: list[Token], shortcodes: bool = True) -> str:
 
 
 def _github_slug(tokens: list[Token]) -> str:
-    """Also that of Docusaurus, Hugo and Jekyll."""
+    """Docusaurus, Hugo and Jekyll make the same slug."""
     text = _shown(tokens).lower().replace(" ", "-")
     kept = ("L", "M", "Nd", "Nl", "Pc")
     return "".join(c for c in text if c == "-" or unicodedata.category(c).startswith(kept))

@@ -32,14 +32,14 @@ _REFERENCES = {character: f"&#{ord(character)};" for character in "{}|"} | {"\n"
 
 
 def is_kept(name: str, tag: str) -> bool:
-    """Whether the content of the element that `tag` begins is code, or asks to stay."""
+    """Whether the element that `tag` opens holds code, or is marked as not to be translated."""
     if name in _CODE_COMPONENTS:
         return True
     return not is_translated(name.lower(), html_tree.attributes(tag))
 
 
 def warn_of_prose(splice: Splice, at: int, text: str, where: str) -> None:
-    """For text that stays, but that a reader of the page may see."""
+    """Warns of a sentence that is left untranslated, but that a reader of the page may see."""
     if found := _SENTENCE.search(text):
         splice.warnings.append(f'line {splice.line(at)}: "{found[0]}..." stays, as it is {where}')
 
@@ -83,7 +83,7 @@ def _translate_value(splice: Splice, piece: re.Match[str], syntax: Syntax) -> No
 
 
 def unquoting(quote: str, source: str) -> Callable[[str], str]:
-    """For a value whose syntax has no escapes that all its readers agree on."""
+    """Gives a function that swaps special signs for look-alikes, where no escape is portable."""
     like = {"{": "(", "}": ")", "|": "/", "\\": "/"}
     table = {sign: other for sign, other in like.items() if sign not in source}
     table |= {quote: "”" if quote == '"' else "’", "\n": " "}

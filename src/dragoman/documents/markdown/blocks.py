@@ -25,7 +25,7 @@ from dragoman.documents.markdown import attributes, jsx
 from dragoman.documents.markdown.inline import ATTRIBUTE_LIST, MAX_NESTING, TEMPLATE_TAG
 from dragoman.documents.syntax import html_tree
 
-_MOST_CLOSERS = 200  # Each different one may cost a search of the whole page.
+_MOST_CLOSERS = 200  # Each different closing pattern may cost a search of the whole page.
 _INDENTED = re.compile(
     r"""(?:!!!|\?\?\?\+?) ?[\w-]++(?: ++[\w-]++)*+(?: ++"(?P<title>.*)")?"""
     r"""|(?:!!!|\?\?\?\+?) *+"(?P<title_alone>.*)"|===[!+]{0,2} ++"(?P<tab>.*)\""""
@@ -111,7 +111,7 @@ class _State(StateBlock):
         return self.bMarks[line] != self._starts[line]
 
     def find(self, closer: str, at: int) -> re.Match[str] | None:
-        """A search that does not read the same text again for each opener before one closer."""
+        """Searches for `closer`. The result is cached, so many openers need only one search."""
         if closer not in self._found and len(self._found) >= _MOST_CLOSERS:
             return None
         since, found = self._found.get(closer, (len(self.src) + 1, None))
@@ -130,7 +130,7 @@ class _State(StateBlock):
         ]
 
     def note_groups(self, line: int, found: re.Match[str]) -> None:
-        """Each named group of a match of the line's text is a token of that type."""
+        """Makes a token of each named group of a match in the line. The name gives its type."""
         for name, text in found.groupdict().items():
             if text and text.strip():
                 start, end = found.span(name)
@@ -182,7 +182,7 @@ def _indented(state: _State, line: int, end: int, silent: bool) -> bool:
 
 
 def _line(state: _State, line: int, end: int, silent: bool) -> bool:
-    """A line of syntax. What a ::: or /// block holds is ordinary Markdown, so it needs no more."""
+    """Reads one line of syntax. The content of a ::: or /// block is then ordinary Markdown."""
     text = state.line_text(line)
     if text[:1].isalnum():
         return False
@@ -218,7 +218,7 @@ def _region(state: _State, line: int, end: int, silent: bool) -> bool:
         return False
     if silent and opener["dollars"]:
         paragraph = state.src[max(0, start - 2000) : start].rpartition("\n\n")[2]
-        if paragraph.count("$$") % 2:  # This one ends a formula.
+        if paragraph.count("$$") % 2:  # This $$ closes a formula.
             return False
     closer = state.find(_closer(opener), start + opener.end())
     if not closer or (last := state.line_of(closer.start())) >= end:
@@ -236,7 +236,7 @@ def _region(state: _State, line: int, end: int, silent: bool) -> bool:
 
 
 def _directive(state: _State, line: int, end: int, silent: bool) -> bool:
-    """MyST's. Only its name tells whether one holds prose."""
+    """Reads a MyST directive. Only its name tells whether it holds prose."""
     if not (found := _DIRECTIVE.fullmatch(state.line_text(line))):
         return False
     if silent:
@@ -332,7 +332,7 @@ def _tags(state: _State, line: int, end: int, silent: bool) -> bool:
 
 
 def _mixed_paragraph(state: _State, line: int, end: int, silent: bool) -> bool:
-    """markdown-it lets no block end a paragraph from an indented line, but here one does."""
+    """Lets an indented block end a paragraph where tags and Markdown mix. markdown-it would not."""
     if not state.is_mixed(line):
         return False
     enders, last = state.md.block.ruler.getRules("paragraph"), line + 1

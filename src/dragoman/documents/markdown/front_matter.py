@@ -16,7 +16,7 @@ from dragoman.text.languages import conventional
 
 _FENCED = re.compile(
     r"\s*+(?P<fence>---|\+\+\+)[ \t]*+(?:\r\n?|\n)"
-    # Without a first field, the lines are rules and what is between them is text.
+    # If no field comes first, the fences are horizontal rules with ordinary text between them.
     r"""(?=(?:\s*+#[^\r\n]*+)*+\s*+(?:[\w"'$][\w "'.$-]{0,60}+[:=]|\{|\[++[\w.]++\]++\s))"""
     r"(?P<fields>.*?[\r\n])"
     r"(?:(?P=fence)|\.\.\.)[ \t]*+(?=[\r\n]|\Z)",
@@ -50,7 +50,7 @@ class _Field(NamedTuple):
 
 
 def translate(splice: Splice, reading: Reading) -> int:
-    """Gives where it ends, or 0 if there is none."""
+    """Makes the front matter's segments. Returns where it ends, or 0 if the page has none."""
     if found := _FENCED.match(splice.text):
         reader = _yaml if found["fence"] == "---" else _toml
         try:

@@ -44,7 +44,7 @@ EXTENSION = re.compile(
     r"|\[-?@\w[^\[\]]{0,200}+\](?![\[(])",
     re.DOTALL,
 )
-# Each has its prose in `inner`.
+# Each pattern captures its prose in the group `inner`.
 _PAIRS = [
     re.compile(pattern)
     for pattern in (
@@ -75,7 +75,7 @@ _BRACKETS_AND_WORDS = re.compile(r"(?: *+(?:[\[!^]|[^\W_]))++")
 
 
 def _recording(rule: _Rule, begins: str) -> _Rule:
-    """Notes on the rule's last token what it consumed. It is tried only at one of `begins`."""
+    """Wraps a rule to note its span on its last token. It is tried only at a sign in `begins`."""
 
     def recorded(state: StateInline, silent: bool) -> bool:
         if state.src[state.pos] not in begins:
@@ -148,7 +148,7 @@ def _push(state: StateInline, kind: str, end: int, silent: bool, **meta: Any) ->
 
 
 def _open_pair(state: StateInline, found: re.Match[str]) -> bool:
-    """Its content is parsed in the ordinary way, until `_pair` meets the closing mark."""
+    """Opens a pair. The content is parsed as usual, until `_pair` meets the closing mark."""
     vars(state).setdefault("closing_marks", {})[found.end("inner")] = found.end()
     return _push(state, "open", found.start("inner"), False, pair=found.end())
 

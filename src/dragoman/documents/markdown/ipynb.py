@@ -70,7 +70,7 @@ def _strings(splice: Splice, source: json_tree.Node) -> list[Scalar]:
 
 
 def _write_back(splice: Splice, source: json_tree.Node, cell: _Cell, is_ascii: bool) -> None:
-    """As one string, or as a list with a string for each line, laid out as it was."""
+    """Writes the cell's source as it was laid out: as one string, or as a list of lines."""
     items = cell.strings
     if len(items) > 1:
         separator = splice.text[items[0].end : items[1].start]

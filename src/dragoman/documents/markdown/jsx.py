@@ -16,7 +16,7 @@ _ATTRIBUTE = re.compile(
     r"""\s*+(?:(?P<end>/?\s*+>)|(?P<brace>\{)|[\w$:@#.-]++"""
     r"""(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|(?=\{)|[^\s<>"']++))?)"""
 )
-_MOST_UNCLOSED = 20  # Each is a search to the end of the text, and no valid page has even one.
+_MOST_UNCLOSED = 20  # An unclosed brace costs a search to the text's end. Valid pages have none.
 
 
 class Tag(NamedTuple):
@@ -28,7 +28,7 @@ class Tag(NamedTuple):
 
 
 class Scanner:
-    """It also reads HTML's tags, which Docusaurus allows in MDX."""
+    """Scans one text for JSX. It also reads HTML's tags, which Docusaurus allows in MDX."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -60,7 +60,7 @@ class Scanner:
 
     @cached_property
     def element_ends(self) -> dict[int, int]:
-        """By where their start tags begin."""
+        """Where each element ends, by where its start tag begins."""
         opened, ends = defaultdict[str, list[int]](list), {}
         for name in _NAME.finditer(self._text):
             if (tag := self.tag(name.start())) and not tag.is_empty:

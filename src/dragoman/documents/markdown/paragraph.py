@@ -41,7 +41,7 @@ class Paragraph:
     def __init__(
         self, splice: Splice, content: str, places: Sequence[int], env: dict[str, Any], tag: str
     ) -> None:
-        """`places` has the place in the file of each character of the content."""
+        """`places` has the offset in the file of each character of the content."""
         self._splice = splice
         self._content = content
         self._places = [*places, places[-1] + 1]
@@ -52,11 +52,11 @@ class Paragraph:
             self._writer = _Writer(splice.segment(places[0], parts), self.tokens, env, tag)
 
     def translation(self) -> str | None:
-        """As Markdown. None if it has not changed."""
+        """The translation as Markdown, or None if the text has not changed."""
         return self._writer.text() if self._writer else None
 
     def _raw(self, start: int, end: int) -> Raw:
-        # Markup ends in a sign. Leaving that out keeps out what is inserted after it.
+        # The last character is copied unedited, so that text inserted right after it stays out.
         first, last = self._places[start], self._places[end - 1]
         return lambda: self._splice.edited(first, last) + self._splice.text[last]
 
@@ -67,7 +67,7 @@ class Paragraph:
         return self._raw(start, end)
 
     def _glued(self) -> list[tuple[Part, object]]:
-        """An attribute list stays right behind the markup that it belongs to."""
+        """The parts, with each attribute list attached to the markup that it belongs to."""
         parts: list[tuple[Part, object]] = []
         for part, name in self._parts():
             before, its_name = parts[-1] if parts else ("", None)
@@ -83,7 +83,7 @@ class Paragraph:
         return parts
 
     def _parts(self) -> Iterator[tuple[Part, object]]:
-        """Each with the name by which a mark finds its partner."""
+        """Yields each part, with the name by which a mark finds its partner."""
         tokens = iter(enumerate(self.tokens))
         for index, token in tokens:
             if token.type in ("text", "text_special"):
@@ -130,7 +130,7 @@ class Paragraph:
         return len(found[0]) if found else 0
 
     def _line_break(self, index: int) -> Part:
-        """One that only wraps a sentence becomes a space."""
+        """A line break that only wraps a sentence becomes a space. Any other is kept."""
         token, nothing = self.tokens[index], Token("", "", 0)
         before = self.tokens[index - 1] if index else nothing
         after = self.tokens[index + 1] if index + 1 < len(self.tokens) else nothing
@@ -152,7 +152,7 @@ class Paragraph:
         return Mark("break", self._splice.text[self._places[start] : self._places[end]])
 
     def _link_end(self, token: Token) -> Raw:
-        """A link that its own text names would break, so it gets the old text as its label."""
+        """The end of a link. If its text is also its label, the old text becomes the label."""
         label, label_end, end = token.meta["label"], token.meta["label_end"], token.meta["span"][1]
         if self._content[label_end:end] in ("]", "][]"):
             return f"][{' '.join(self._content[label:label_end].split())}]"
@@ -180,7 +180,7 @@ class Paragraph:
         if closes or is_empty or not attributes.is_kept(name, token.content):
             if name in _BREAKING_TAGS:
                 return Mark("break", self._markup(token)), None
-            # Nothing closes the <name> of "git push <name>".
+            # A tag that is never closed stands for a word, as in "git push <name>".
             if is_empty or not (closes or name in html.INLINE or name in self._closed_tags):
                 return Mark("atom", self._markup(token)), None
             return Mark("close" if closes else "open", self._markup(token)), name
@@ -201,14 +201,14 @@ class Paragraph:
 
 
 def translate_link_title(splice: Splice, start: int, end: int) -> None:
-    """The tooltip that ends a link's target or definition."""
+    """Translates the tooltip at the end of a link's target or definition."""
     found = _LINK_TITLE.search(splice.text, max(start, end - 600), end)
     if found and is_prose(title := found["title"]):
         splice.translate(*found.span("title"), [title], attributes.unquoting(found["quote"], title))
 
 
 def _tag_name(token: Token) -> str:
-    """In JSX, `Link` is a component and `link` an element."""
+    """The tag's name. Its case is kept in JSX, where `Link` is a component and `link` is not."""
     tag = _TAG.match(token.content) if token.type in ("html_inline", "jsx") else None
     name = tag[2] if tag else ""
     return name.lower() if name.isupper() and token.type != "jsx" else name
@@ -294,7 +294,7 @@ def _without_extensions(text: str, table: dict[int, str]) -> str:
 
 
 def _as_no_block(text: str, ends_line: bool) -> str:
-    """For the text that begins a line. "1." begins no list if markup follows it at once."""
+    """Escapes a line's start that would begin a block. "1." right before markup needs none."""
     if found := _BEGINS_BLOCK.match(text if ends_line else f"{text}\ufffc"):
         at = found.end()
     elif blocks.is_syntax(text.strip()):

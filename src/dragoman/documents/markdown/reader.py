@@ -53,10 +53,10 @@ def read(data: bytes, reading: Reading, is_mdx: bool) -> Document:
 
 class Page:
     def __init__(self, splice: Splice, start: int, is_mdx: bool) -> None:
-        """Its Markdown begins at `start`."""
+        """The page's Markdown begins at `start`, after any front matter."""
         self.is_mdx = is_mdx
         self.writes_ids = False
-        """Whether a heading's anchor is written {#so}, and not as HTML."""
+        """Whether a heading's anchor is written as {#slug}, and not as HTML."""
         self.is_titled = True
         """Whether the page's title comes from somewhere else than its first heading."""
         self._splice = splice
@@ -71,7 +71,7 @@ class Page:
         return (self._text(token) for token in self._tokens if token.type == "esm")
 
     def has_shortcodes(self) -> bool:
-        """Hugo's, on lines of their own or in links. Any other may be an example in backticks."""
+        """Whether Hugo's shortcodes fill a line or stand in a link. Others may be examples."""
         tags = (self._text(token) for token in self._tokens if token.type == "arguments")
         in_link = any("]({{<" in token.content for token in self._tokens if token.type == "inline")
         return in_link or any(map(_HUGO_SHORTCODE.match, tags))
@@ -127,7 +127,7 @@ class Page:
                 f"as no {kept_until}> follows; add it"
             )
         for definition in self._env.get("references", {}).values():
-            if definition["title"] and definition["href"].strip("#"):  # Else it is a comment.
+            if definition["title"] and definition["href"].strip("#"):  # Others serve as comments.
                 start, end = (starts[line] for line in definition["map"])
                 translate_link_title(splice, start, end)
 
@@ -149,7 +149,7 @@ class Page:
     def _paragraph(
         self, content: str, places: Sequence[int], tag: str
     ) -> tuple[Paragraph | None, int, int]:
-        """Also gives where in the content its prose begins and ends."""
+        """Gives the paragraph, and where in the content its prose begins and ends."""
         leading = _LEADING.match(content)
         start, end = leading.end() if leading else 0, len(content)
         for _ in range(9):
@@ -169,7 +169,7 @@ class Page:
     def _heading(
         self, content: str, places: Sequence[int], anchors: Anchors, title_end: int | None
     ) -> None:
-        """`title_end` is the end of its block, if it is the heading that begins the page."""
+        """`title_end` is where the heading's block ends, if this heading begins the page."""
         if content.startswith("::: "):  # mkdocstrings
             return
         splice, index = self._splice, len(anchors.headings)
@@ -198,7 +198,7 @@ class Page:
             splice.edit(at, at, partial(anchors.tags, index))
 
     def _anchor_elements(self, root: Element, anchors: Anchors) -> None:
-        """GitHub gives HTML's headings slugs too."""
+        """Keeps the slugs of headings written in HTML, since GitHub gives them slugs too."""
         splice = self._splice
         for element in root.descendants(*_HEADINGS):
             start, end = element.inner_start, element.inner_end

@@ -28,7 +28,7 @@ _DIRECTIVE = re.compile(
     r"(?:\.(?:\d{1,3}|\*))?(?:hh|ll|[hlLzjtq])?[A-Za-z@]|%<\w{1,80}>"
 )
 _SIGN = re.compile(f"%%|{_DIRECTIVE.pattern}|%")
-# These leave no doubt that a message is a format. Drupal's %site and Qt's %n are not among them.
+# These show that a message is a printf format. Drupal's %site and Qt's %n are not among them.
 _SURE = re.compile(
     r"%%|%(?:[(<]|\d\d?\$|#@|@|\d*\.\d|0\d[dx])"
     r"|%[-+,]?\d{0,2}(?:ll|[lz])?(?:d(?![a-z]{3})|[sifuxv](?![a-z]{2}))"
@@ -44,7 +44,7 @@ _DEEPEST = 8
 def escape(
     segments: Sequence[Segment], context: Sequence[str] = (), printf: Printf = "possible"
 ) -> None:
-    """For a message whose syntax only its text shows.
+    """Escapes a message whose syntax can only be told from its text.
 
     `context` is the entry's text that its segments lack, such as a placeholder inside a tag.
     """
@@ -75,7 +75,7 @@ def _is_format(text: str, printf: Printf) -> bool:
 
 
 def _has_literal_percent(text: str, printf: Printf) -> bool:
-    """Such a text does not go through printf, which would fail on it."""
+    """Whether the text has a bare percent sign. Then it is no format, as printf would fail."""
     for sign in _SIGN.finditer(text):
         # Polyglot and vue-i18n have Ruby's %{name} too, but they show %% as two signs.
         if sign[0] == "%" or (sign[0][1] == "{" and printf not in ("ruby", "declared")):
@@ -123,9 +123,9 @@ class _Apostrophe(NamedTuple):
 def escape_icu_apostrophes(
     segments: Sequence[Segment], context: Sequence[str] = (), needs_braces: bool = False
 ) -> None:
-    """Makes them typographic. ICU's own escape would show as '' if the library is another.
+    """Makes apostrophes typographic. ICU's own escape would show as '' in another library.
 
-    With `needs_braces`, a tag alone does not make the message one that may be ICU's.
+    With `needs_braces`, only a message with a brace may be ICU's. A tag is not enough.
     """
     for segment in segments:
         whole = " ".join([segment.source.text, *context])
@@ -139,7 +139,7 @@ def escape_icu_apostrophes(
 def _without_icu_quotes(source: Marked, in_markup: bool, translation: Marked) -> Marked:
     if "'" not in translation.text:
         return translation
-    # Where the source has one in the same place, it is meant as a quote or does no harm.
+    # An apostrophe that the source has in the same position is meant as a quote, or is harmless.
     meant = {each[1:] for each in _apostrophes(source, in_markup)}
     changes: dict[int, str] = {}
     is_open = False
@@ -155,7 +155,7 @@ def _without_icu_quotes(source: Marked, in_markup: bool, translation: Marked) ->
 def escape_java_apostrophes(segments: Sequence[Segment], is_declared: bool) -> None:
     """To MessageFormat, any apostrophe begins a quotation.
 
-    They are doubled if the file declares that syntax. Otherwise they become typographic.
+    Apostrophes are doubled if the file declares that syntax, and otherwise become typographic.
     """
     for segment in segments:
         segment.escapes.append(partial(_without_java_quotes, segment.source.text, is_declared))
@@ -179,7 +179,7 @@ def _typographic(text: str, at: int) -> str:
 
 
 def _apostrophes(marked: Marked, in_markup: bool) -> Iterator[_Apostrophe]:
-    """Those that are not doubled, outside of placeholders, tags and code."""
+    """The apostrophes that are not doubled, outside of placeholders, tags and code."""
     text = marked.text
     edges = {at for tag in marked.tags for at in tag[:2]} if in_markup else set()
     for start, end, following, is_plural in _prose(text, 0, len(text), False, 0):

@@ -27,7 +27,7 @@ class Message(Segment):
         self._original = text
         self._is_reshaped = False
         self._syntax = syntax
-        # That is how a label spells a plain "&".
+        # A label with mnemonics spells a plain "&" as "&&".
         self._doubled = mnemonics and " && " in text and " & " not in text
         text = text.replace(" && ", " & ") if self._doubled else text
         text, self._mnemonic = without_mnemonic(text) if mnemonics else (text, None)
@@ -116,7 +116,7 @@ def add_message(
     mnemonics: bool = True,
     syntax: re.Pattern[str] | None = None,
 ) -> Message:
-    """Makes it one of the file's segments. `at` is its place in the file's text."""
+    """Adds a message to the file's segments. `at` is its offset in the file's text."""
     splice.segments.append(message := Message(text, f"line {splice.line(at)}", mnemonics, syntax))
     splice.locate(message, at)
     return message

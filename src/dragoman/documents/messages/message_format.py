@@ -16,14 +16,14 @@ _APOSTROPHE = re.compile(rf"''|{_QUOTED}|(')")
 _CHOICE = re.compile(r"\{\s*\d+\s*,\s*choice\s*,")
 _LIMIT = re.compile(r"\s*(-?[\d.]+|-?∞)\s*([#<≤])")
 _SIMPLE_ARGUMENT = r"\{\d+(?:,[^{}]{0,200})?\}"
-# What a doubled apostrophe hides behind while quotes are being read.
+# This stands in for a doubled apostrophe while quotes are being read.
 _HIDDEN = "\0"
 
 Writer = Callable[[], str]
 
 
 def has_lone_apostrophe(value: str) -> bool:
-    """Such a value, as in "Can't open {0}", was not written for MessageFormat."""
+    """A value with one, such as "Can't open {0}", was not written for MessageFormat."""
     return any(found[1] for found in _APOSTROPHE.finditer(value)) and not _CHOICE.search(value)
 
 

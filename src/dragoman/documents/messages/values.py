@@ -52,7 +52,7 @@ _DATE_FIELD = re.compile(r"y+|Y+|M+|L+|d+|D+|Do|E+|H+|h+|m+|s+|S+|tt|[aATzZ]|z+|
 _SURE_DATE = re.compile(r"yy|YY|MMM|EEE|LLL|ddd|[Hh]:mm|mm:ss|[MdD][-/.][MdD]")
 _LITERALS = {"true", "false", "null"}
 _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-# Under a key that ends so, one word in small letters is a name for the program.
+# Under a key that ends in one of these, a single lower-case word is a name for the program.
 _NAMING_KEYS = frozenset(
     "id uuid slug icon class classname css color colour url uri href src path route locale lang "
     "font encoding charset align alignment variant".split()
@@ -82,7 +82,7 @@ def _is_date_pattern(value: str) -> bool:
 
 
 def _is_setting(value: str, key: str) -> bool:
-    """Whether only the key shows that it is not for people. A label often repeats its key."""
+    """Whether the key shows that the value is a setting. One that repeats its key is a label."""
     words = [word.lower() for word in _KEY_WORD.findall(key[-100:])] or [""]
     endings = {words[-1], "".join(words[-2:])}
     if endings & _KEYBOARD_KEYS:

@@ -14,7 +14,7 @@ class Form(NamedTuple):
     source: str
     """The category of the source's text that it is translated from."""
     number: int | None
-    """One that takes this form, for `Segment.set_number`. None where no small one does."""
+    """A number that takes this form, for `Segment.set_number`, or None if no small one does."""
 
 
 def plural_forms(

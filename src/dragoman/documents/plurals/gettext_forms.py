@@ -71,7 +71,7 @@ class PluralForms:
         ]
 
     def categories(self, code: str | None) -> list[str]:
-        """CLDR's name for each form. One that stands for several is `other` if that is one."""
+        """CLDR's name for each form. A form that covers `other` and more is called `other`."""
         forms = plural_forms({"one": "%d", "other": "%d"}, "en", code)
         named = {self.form(f.number): f.category for f in forms if f.number is not None}
         # Latvian's form for 0 is narrower than CLDR's, which takes 10 and 100 too.
@@ -81,9 +81,9 @@ class PluralForms:
         return [named.get(i) or next(rare, "other") for i in range(self.count)]
 
     def counterparts(self, other: "PluralForms") -> list[int]:
-        """For each form, the one that its numbers take by another rule."""
+        """For each form, the index of the form that its numbers take under the `other` rule."""
         return [other.form(self._numbers.get(i, EXAMPLES[0])) for i in range(self.count)]
 
     def form(self, number: int) -> int:
-        """Of a number below 200."""
+        """The index of the form that a number below 200 takes."""
         return min(self._form_of[number], self.count - 1)

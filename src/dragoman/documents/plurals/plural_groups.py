@@ -30,7 +30,7 @@ class Slot(NamedTuple):
     """The index of the member that it is translated from."""
     number: int | None
     gap: str
-    """What follows it."""
+    """The text between this member and the next."""
 
 
 def is_plural(texts: Mapping[str, str], source: str | None) -> bool:
@@ -59,7 +59,7 @@ def target_forms(
     keeps_zero = "zero" in texts and "zero" not in ours and len(theirs.get("zero", ())) < 2
     counted = {c: text for c, text in texts.items() if c != "zero" or "zero" in ours}
     forms = [
-        # One that no small number takes is then translated just as the usual plural is.
+        # A form that no small number takes is translated just as the usual plural is.
         form._replace(number=EXAMPLES[0]) if form.number is None else form
         for form in plural_forms(counted, source, target, ordinal)
         if form.category in (*texts, "other")
@@ -73,7 +73,7 @@ def target_forms(
 def keyed_forms(
     texts: Mapping[str, str], source: str | None, target: str | None, ordinal: bool = False
 ) -> list[Form]:
-    """Where `other` alone may be a plain message, as in Hugo, or the label "Other"."""
+    """As `target_forms`, but a lone `other` may be a plain message (Hugo) or the label "Other"."""
     if list(texts) == ["other"] and not _COUNT.search(texts["other"]):
         return [Form("other", "other", None)]
     return target_forms(texts, source, target, ordinal)

@@ -19,10 +19,10 @@ class Item(NamedTuple):
     start: int
     end: int
     label: tuple[int, int]
-    """Where it names its category."""
+    """The span in which the item names its category."""
     value: tuple[int, int]
     translate: Callable[[], Writer]
-    """Makes new segments of its text at each call. The writer gives the value's stretch."""
+    """Each call makes new segments of the item's text. The writer gives the new value."""
 
 
 def apple_forms(texts: Mapping[str, str], source: str | None, target: str | None) -> list[Form]:

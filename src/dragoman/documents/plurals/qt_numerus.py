@@ -28,7 +28,7 @@ _ENDING = re.compile(r"(?<=[a-z])\((e?s)\)|(?<=[a-z])(?:y\(ies\)|\(y/ies\))")
 
 
 def forms(texts: Sequence[str], language: str | None) -> list[tuple[str, Form]]:
-    """In Qt's order, each with the text that it is translated from.
+    """The target's forms in Qt's order, each with the text that it is translated from.
 
     `texts` are the source's forms. Mostly there is one, such as "%n file(s)".
     """

@@ -36,7 +36,7 @@ Lines = Sequence[Line]
 
 @dataclass(frozen=True)
 class Blocks:
-    """Each method for a kind of block takes the index of its first line, and gives its end."""
+    """Each method for a kind of block takes its first line's index, and returns where it ends."""
 
     source: Source
     targets: Targets
@@ -148,7 +148,7 @@ class Blocks:
         return next(unquoted, len(lines)) if MARKERS["line"].match(sign) else end
 
     def _prose(self, lines: Lines, finish: writing.Finish = str) -> None:
-        """The first paragraph of the lines, which is no other kind of block. Then the rest."""
+        """Translates the first paragraph, whatever it looks like, and reads the rest as blocks."""
         if (start := _text_after(lines, 0)) < len(lines):
             end = _blank_after(lines, start)
             writing.paragraph(self.source, self.targets, lines[start:end], finish)
@@ -256,7 +256,7 @@ class Blocks:
             )
 
     def _references(self, lines: Lines) -> None:
-        """In text that is not translated."""
+        """Keeps the references working in text that is not translated."""
         for line in lines:
             if "_" in line.text or "`" in line.text:
                 Prose(self.source, self.targets, [line], translate=False)
@@ -335,7 +335,7 @@ def _text_after(lines: Lines, start: int) -> int:
 
 
 def _is_item(lines: Lines, at: int) -> bool:
-    """Whether a line such as "A. Smith said" is one of a list."""
+    """Whether a line such as "A. Smith said" is an item of a list."""
     if at + 1 == len(lines) or not lines[at + 1].text or lines[at + 1].indent > lines[at].indent:
         return True
     return bool(MARKERS["enumerator"].match(lines[at + 1].text))

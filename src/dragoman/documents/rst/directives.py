@@ -36,7 +36,7 @@ _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()
 _DOMAINS = {"py", "c", "cpp", "js", "rst", "std", "http"}
 
 PLAIN_OPTIONS = {"alt", "img-alt", "link-alt", "synopsis", "description", "keywords"}
-"""Their values are prose with no markup."""
+"""Options whose values are prose with no markup."""
 MARKED_OPTIONS = {"caption", "subtitle"}
 
 DATA_FIELDS = frozenset(
@@ -44,12 +44,12 @@ DATA_FIELDS = frozenset(
     type rtype vartype ytype kwtype meta orphan tocdepth nosearch no-search nocomments
     tags category slug modified template""".split()
 )
-"""By their first word. Neither their names nor their bodies are prose."""
+"""Fields whose names and bodies both stay. They are matched by their first word."""
 PROSE_FIELDS = frozenset(
     """abstract dedication status param parameter arg argument key keyword kwarg kwparam raises
     raise except exception throws var ivar cvar returns return yields yield""".split()
 )
-"""Their names are keywords."""
+"""Fields whose bodies are prose, but whose names are keywords and stay."""
 
 
 def kind(name: str) -> Kind | None:

@@ -14,7 +14,7 @@ _SOURCE_TERMS = ".. As references name it:"
 
 
 def split(term: Line) -> list[Line]:
-    """A term and its classifiers. A colon inside markup parts nothing."""
+    """Splits a line into a term and its classifiers. A colon inside markup does not count."""
     text, parts, at = term.text, [], 0
     for markup in find(text) if " : " in text else ():
         parts += [text[at : markup.start], "x" * len(markup.raw)]
@@ -25,7 +25,7 @@ def split(term: Line) -> list[Line]:
 
 
 def terms(source: Source, targets: Targets, lines: Sequence[Line], known: set[str]) -> None:
-    """Those of one entry. Any page may refer to a term, so it stays, below its translation.
+    """Translates one entry's terms. Any page may refer to a term, so the old one stays below.
 
     `known` has the names of all the glossary's terms, since Sphinx warns of one that is repeated.
     """

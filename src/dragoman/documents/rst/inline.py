@@ -45,7 +45,7 @@ class Markup(NamedTuple):
     kind: Kind
     raw: str
     text: str
-    """What is shown."""
+    """The text that a reader sees."""
     sign: str = ""
     """The stars of an emphasis, the underscores of a reference, or the name of a role."""
     target: str = ""
@@ -57,7 +57,7 @@ class Markup(NamedTuple):
 
     @property
     def refers_to(self) -> str | None:
-        """The name of a target in the same page."""
+        """The name of the target in the same page that this markup refers to, if any."""
         if self.kind not in ("reference", "substitution"):
             return None
         if self.target:
@@ -74,7 +74,7 @@ def unescaped(text: str) -> str:
 
 
 def alias(target: str) -> str | None:
-    """The name in `name_`. None for an address."""
+    """The name in a target such as `name_`, or None if the target is an address."""
     if not target.endswith("_") or target.endswith(r"\_") or _ADDRESS.match(target):
         return None
     return normalised(unescaped(target[:-1].strip("`")))

@@ -23,14 +23,14 @@ _SPACES = re.compile(r"[ \t\n\v\f\r\x1c-\x1e\x85\u2028\u2029\0]+")
 class _Piece(NamedTuple):
     markup: Markup
     text: str
-    """Its translation."""
+    """The translation of the markup's text."""
 
 
 class Prose:
     def __init__(
         self, source: Source, targets: Targets, lines: Sequence[Line], translate: bool = True
     ) -> None:
-        """Whether or not it is translated, its references follow their targets."""
+        """Even if the text is not translated, its references follow their renamed targets."""
         self._source, self._targets = source, targets
         self._joined = Joined(lines)
         self._markups = list(inline.find(self._joined.text))
@@ -48,7 +48,7 @@ class Prose:
         return bool(self.segment and self.segment.changed and self.segment.translation.text.strip())
 
     def name(self) -> str:
-        """As references call a title."""
+        """The name by which references call this text, if it is a title."""
         return _name(self._flat(self._parts))
 
     def new_name(self) -> str:
@@ -111,7 +111,7 @@ class Prose:
 
     @staticmethod
     def _flat(parts: Sequence[Part]) -> list[str | _Piece]:
-        """Markup cannot nest, so it goes around the first words of its range, up to any other."""
+        """Markup cannot nest, so a pair of marks goes around its first words, up to any other."""
         pieces: list[str | _Piece] = []
         waiting: Markup | None = None
 
@@ -149,7 +149,7 @@ class Prose:
         return [indices[start] for start in self._new_texts if start in indices]
 
     def _check_order(self) -> None:
-        """Some markup finds its partner by counting."""
+        """Warns if footnotes or links that are matched by their order have been reordered."""
         assert self.segment
         marks = [piece.markup for piece in self._pieces if isinstance(piece, _Piece)]
         counted = [[m for m in marks if m.raw == raw] for raw in ("[#]_", "[*]_")]

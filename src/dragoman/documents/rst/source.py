@@ -1,4 +1,4 @@
-"""A page or a table's cell, as lines that know their places."""
+"""A page or a table's cell, as lines that know their offsets in the text."""
 
 import bisect
 import itertools
@@ -14,11 +14,11 @@ _TO_SPACES = str.maketrans("\t\v\f", "   ")
 class Line(NamedTuple):
     at: int
     indent: int
-    """In columns. What follows a marker, such as a bullet, has that of the lines below it."""
+    """In columns. Text after a marker, such as a bullet, takes the indent of the lines below."""
     text: str
-    """It has no white space at its ends, and a space for each tab."""
+    """The text has no white space at its ends, and a space for each tab."""
     begins: int
-    """Where the whole line does."""
+    """The offset of the whole line, before its indentation."""
 
     @property
     def end(self) -> int:
@@ -47,7 +47,7 @@ def flush_until(lines: Sequence[Line], start: int) -> int:
 
 
 def marked_block(lines: Sequence[Line], start: int, marker: int) -> tuple[list[Line], int]:
-    """What follows a marker of that length, with the lines indented below it; and their end."""
+    """Gives the text after a marker of that length with its indented lines, and their end."""
     first = lines[start]
     end = indented_until(lines, start + 1, first.indent + 1)
     rest = lines[start + 1 : end]
@@ -78,7 +78,7 @@ class Source:
         self.is_cell = page is not None
         self._page = page or splice
         self._lines_above = lines_above
-        self._table_at: int | None = None  # Of a cell: its place in the page.
+        self._table_at: int | None = None  # For a cell, its offset in the page.
 
     def cell(self, text: str, at: int) -> "Source":
         cell = Source(Splice(text.encode(), "utf-8"), self._page, self._line(at) - 1)

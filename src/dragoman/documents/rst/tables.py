@@ -9,7 +9,7 @@ from docutils.parsers.rst import tableparser
 from docutils.statemachine import StringList
 from docutils.utils import column_width
 
-MAX_COLUMNS = 200  # The parser's time grows with the square of their number.
+MAX_COLUMNS = 200  # The parser's time grows with the square of the number of columns.
 
 
 class Cell(NamedTuple):
@@ -18,7 +18,7 @@ class Cell(NamedTuple):
     rows: int
     columns: int
     line: int
-    """The index of its first among the table's."""
+    """The index of the cell's first line among the table's lines."""
     lines: list[str]
 
 
@@ -33,7 +33,7 @@ class Table(NamedTuple):
         return self.lines[0].startswith("+")
 
     def redrawn(self, texts: Sequence[str]) -> list[str] | None:
-        """With a text for each cell. None if they would be read as other cells."""
+        """Draws the table with new texts. Gives None if it would be read back as other cells."""
         cells = [c._replace(lines=t.split("\n")) for c, t in zip(self.cells, texts, strict=True)]
         lines = (_grid if self.is_grid else _simple)(self, cells)
         again = parse(lines)
@@ -65,7 +65,7 @@ def parse(lines: Sequence[str]) -> Table | None:
     for row, found in enumerate([*head, *body]):
         column = 0
         for index, cell in enumerate(found):
-            if cell:  # A grid has None where another cell reaches; a simple table has nothing.
+            if cell:  # A grid has None under a spanning cell. A simple table has no item there.
                 more_rows, more_columns, line, text = cell
                 at = index if is_grid else column
                 cells.append(Cell(row, at, more_rows + 1, more_columns + 1, line, list(text)))

@@ -13,7 +13,7 @@ from docutils.nodes import make_id
 from dragoman.documents.rst.inline import Markup, alias, escaped_inside, normalised
 from dragoman.documents.rst.source import Source
 
-_LONGEST_CHAIN = 20  # Of targets that name other targets. They may form a circle.
+_LONGEST_CHAIN = 20  # Targets may name other targets, even in a circle.
 
 
 class Title(NamedTuple):
@@ -23,7 +23,7 @@ class Title(NamedTuple):
 
 
 class Link(NamedTuple):
-    """As in `name <target>`_, which defines its name for other references too."""
+    """A link such as `name <target>`_, which defines its name for other references too."""
 
     markup: Markup
     new_name: Callable[[], str]
@@ -36,7 +36,7 @@ class Use(NamedTuple):
 
 
 class Targets:
-    """It is filled while the page is read, and asked while it is written."""
+    """A page's link targets. They are collected during reading, and looked up during writing."""
 
     def __init__(self, path: str, section_labels: Collection[str] | None) -> None:
         self.explicit: set[str] = set()
@@ -47,9 +47,9 @@ class Targets:
         self.titles: dict[str, Title] = {}
         self.links: list[Link] = []
         self.anonymous: list[str] = []
-        """The targets, which the anonymous references take in turn."""
+        """The anonymous targets, which the anonymous references take in turn."""
         self.anonymous_orders: list[Callable[[], list[int]]] = []
-        """For each text with such references: their indices in it, as its translation has them."""
+        """For each text with anonymous references: their indices, in the translation's order."""
         self._path = path
         self._section_labels = section_labels
 
@@ -87,7 +87,7 @@ class Targets:
         return labels
 
     def anonymous_target(self, index: int) -> str:
-        """The one that now has to stand in that place."""
+        """The anonymous target that has to stand at this index after translation."""
         return self.anonymous[self._anonymous_order[index] if self.can_reorder else index]
 
     @cached_property

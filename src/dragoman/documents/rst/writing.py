@@ -15,7 +15,7 @@ MARKERS = {name: re.compile(pattern) for name, pattern in Body.patterns.items() 
 """What begins each kind of block, in the order in which docutils tries them."""
 ATTRIBUTION = re.compile(r"(?:---?(?!-)|—) *(?=\S)")
 _LEAST_WIDTH, _LEAST_CELL_WIDTH = 72, 20
-_SHORTEST_ADORNMENT = 4  # A shorter one may be read as text.
+_SHORTEST_ADORNMENT = 4  # A shorter underline may be read as text.
 
 Finish = Callable[[str], str]
 
@@ -27,9 +27,9 @@ def paragraph(
     finish: Finish = str,
     sets_margin: bool = False,
 ) -> Prose:
-    """It is wrapped if its source was. `finish` adds the escapes that its place needs.
+    """Translates a paragraph, wrapped if its source was. `finish` adds its context's escapes.
 
-    With `sets_margin`, the block after it counts as indented only because of its second line.
+    With `sets_margin` it keeps a second line, without which the next block would not be indented.
     """
     prose = Prose(source, targets, lines)
 
@@ -126,7 +126,7 @@ def title(source: Source, targets: Targets, line: Line, adornments: Sequence[Lin
 
 
 def plain(source: Source, lines: Sequence[Line]) -> None:
-    """A text in which nothing is markup, such as a picture's `alt`."""
+    """Translates a text in which nothing is markup, such as a picture's `alt`."""
     text = Joined(lines).text
     if has_words([text]):
         segment = source.segment(lines[0].at, [text])

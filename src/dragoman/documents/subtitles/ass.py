@@ -88,7 +88,7 @@ def _seconds(splice: Splice, at: int, time: str) -> float:
 
 
 def _in_time(found: list[Cue]) -> Iterator[Cue]:
-    """Events may stand in any order. Two that are shown at once are seldom one sentence."""
+    """Sorts the cues by time. Two that are shown at once are seldom one sentence."""
     leaves: dict[Hashable, float] = {}
     for cue in sorted(found, key=lambda cue: cue.appears):
         overlaps = cue.appears < leaves.get(cue.track, 0) - _SLACK

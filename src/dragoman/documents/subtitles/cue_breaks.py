@@ -9,7 +9,7 @@ TRAILING_DOTS = re.compile(r" ?(?:\.{2,3}|…)\Z")
 _ENDS = re.compile(r"[.!?…。！？؟।)\]♪♫][\"'”’»]*\Z")
 _ABBREVIATION = re.compile(r"\b(?:Mrs?|Ms|Dr|St|Prof|vs|e\.g|i\.e)\.\Z")
 _WORD = re.compile(r"[^\W\d_]+")
-# A short file shows too few of its words in small letters, so these are known beforehand.
+# A short file shows too few of its words in lower case, so the common ones are listed here.
 _OPENERS = """a an the this that these those my your his her its our their you he she it we they
     there here what who why how when where and but so if now then no not nobody nothing all every
     some is are was were do don did can could would should might let oh just in on at to for with"""
@@ -42,7 +42,7 @@ class Capitals:
         self._is_mostly_verse = fresh > 2 + sum(text[:1].islower() for text in texts)
 
     def begins_anew(self, before: str, text: str) -> bool:
-        """Its first word has a capital that it does not have inside a sentence."""
+        """Whether `text` begins a sentence, as its first word is in lower case elsewhere."""
         if not self._has_capital(text) or ends_sentence(before):
             return False
         if _ABBREVIATION.search(before[-6:]) or (self._dangles(before) and ends_sentence(text)):
@@ -51,7 +51,10 @@ class Capitals:
         return bool(first and first[0] != "I" and first[0].lower() in self._small)
 
     def is_verse(self, before: str, text: str, following: str, after_verse: bool) -> bool:
-        """Its first word may be a name, but the lines around it have capitals and no stops."""
+        """Whether `text` is verse, by the capitals and the lack of full stops around it.
+
+        Its own capital is not enough, since the first word may be a name.
+        """
         if not (self._has_capital(before) and self._has_capital(text) and before[-1].isalnum()):
             return False
         if after_verse:
@@ -66,5 +69,5 @@ class Capitals:
 
     @staticmethod
     def _has_capital(text: str) -> bool:
-        """Captions all in capitals tell nothing by them."""
+        """Whether the text begins with a capital. A caption all in capitals does not count."""
         return text.lstrip("\"'“‘¿¡")[:1].isupper() and not text.isupper()

@@ -33,23 +33,23 @@ _NEW_SPEAKER = re.compile(r"(?:[-–—]|>>|[♪♫#]+)\s*|(?=[(\[]|[A-Z]{2}[A-Z
 class Syntax(NamedTuple):
     escape: Callable[[str], str]
     line_break: str = ""
-    """Where a cue is one line of the file: what breaks it on the screen. Styles reach across it."""
+    """The line break's markup, if a cue is one line of the file. Styles reach across it."""
 
 
 class Cue(NamedTuple):
     start: int
     end: int
-    """Of its text in the file."""
+    """`start` and `end` are the offsets of its text in the file."""
     appears: float
     leaves: float
     lines: Sequence[list[Styled]]
-    """Their pieces are single characters and anchors."""
+    """Each piece of a line is a single character or an anchor."""
     voiced: Collection[int] = ()
     """The indices of the lines that a tag gives to a new speaker."""
     track: Hashable = None
     """A sentence goes on only in a cue of the same track."""
     joins: Literal["freely", "in small letters", "never"] = "freely"
-    """When it goes on with the sentence of the cue before it."""
+    """When this cue may continue the sentence of the cue before it."""
     keeps_lines: bool = False
     """Whether its translation has as many lines as it has, whatever their length."""
 
@@ -68,7 +68,7 @@ class _Turn:
     shares: list[tuple["_Sentence", int]] = field(default_factory=list)
     time_for: float = 0
     space_for: float = 0
-    """How many characters of a translation each of its own leaves time for, and space."""
+    """For each source character, how many translated ones fit into the cue's time and space."""
 
     def move_to_opening(self, characters: int) -> None:
         cut = [*_places(self.body), len(self.body)][characters]
@@ -91,7 +91,7 @@ class _Sentence:
     def _shares(self) -> list[list[Styled]]:
         pieces, shares = _Text(flattened(self.segment.parts())), list[list[Styled]]()
         for span in spread(pieces.text, [len(part) + 1 for part in self._originals]):
-            # With fewer words than cues, the last stays on the screen.
+            # If there are fewer words than cues, the last word stays on the screen.
             shares.append(pieces.slice(*span) or (shares[-1] if shares else []))
         return shares
 
@@ -129,7 +129,7 @@ def _text(pieces: Sequence[Styled]) -> str:
 
 
 def translate(splice: Splice, cues: Sequence[Cue], syntax: Syntax, reading: Reading) -> None:
-    """The cues of a track are in the order in which they are shown."""
+    """Makes the cues' segments. A track's cues must be in the order in which they are shown."""
     is_spaced = languages.spaces_sentences(reading.target)
     width = _WIDTH if is_spaced else _WIDTH_UNSPACED
     source_speed, speed = (
@@ -220,11 +220,14 @@ def _set_dots_aside(before: _Turn, turn: _Turn) -> None:
 
 
 def _share_out(splice: Splice, turns: Sequence[_Turn], language: str, scale: float) -> None:
-    """`scale` is how many characters of the target are read in the time for one of the source."""
+    """Makes a segment of each sentence, and notes which turns share its translation.
+
+    `scale` is how many characters of the target are read in the time for one of the source.
+    """
     whole = _Text([piece for turn in turns for piece in (*turn.body, Styled(" "))])
     bounds = [0, *itertools.accumulate(len(_text(turn.body)) + 1 for turn in turns)]
     first = 0
-    # A hard space, such as SubStation's \h, parts sentences as any other does.
+    # A hard space, such as SubStation's \h, separates sentences as any other space does.
     for start, end in sentences(re.sub(r"\s", " ", whole.text), language):
         while bounds[first + 1] <= start:
             first += 1
@@ -240,7 +243,7 @@ def _share_out(splice: Splice, turns: Sequence[_Turn], language: str, scale: flo
 
 
 def _limit(lengths: Sequence[tuple[_Turn, int]], own: float) -> int:
-    """Of a sentence that has these lengths in its turns. `own` is its whole length, scaled."""
+    """The length limit of a sentence with these lengths in its turns. `own` is their scaled sum."""
     time_for = sum(turn.time_for * length for turn, length in lengths)
     space_for = sum(turn.space_for * length for turn, length in lengths)
     ordinary = _ORDINARY_GROWTH * own + _ORDINARY_MARGIN

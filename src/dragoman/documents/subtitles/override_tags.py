@@ -21,12 +21,12 @@ class Parsed(NamedTuple):
     lines: list[list[Styled]]
     text: str
     is_sign: bool
-    """It has a place of its own on the screen."""
+    """Whether the event has its own position on the screen."""
     is_karaoke: bool
     is_wrapped: bool
-    """The player breaks its lines where they are too long."""
+    """Whether the player wraps lines that are too long."""
     has_loose_tags: bool
-    """Between its words is a tag that nothing undoes, and that must not move to another event."""
+    """Whether a tag between its words is never undone. It must not move to another event."""
 
 
 def parse(text: str, no_wrapping: bool) -> Parsed:

@@ -14,7 +14,7 @@ _SAME = {"PRT": "ADVP"}
 
 @dataclass(frozen=True)
 class BracketScores:
-    """In percent."""
+    """All scores are in percent."""
 
     f1: float
     precision: float

@@ -19,7 +19,7 @@ from dragoman.research.parsing.tree import Bracket, Tree
 from dragoman.search.constraints import Constraint
 from dragoman.text.tokenizer import Vocabulary
 
-_MARK = " "  # Begins each of our pieces, and no piece of text.
+_MARK = " "  # It begins every tree token, and no piece of ordinary text.
 _TOP, _OUTSIDE = "^", "^^"
 
 
@@ -35,7 +35,7 @@ def _places(stack: Sequence[str]) -> dict[str, int]:
 
 
 def linearise(tree: Tree) -> Iterator[str]:
-    """Its pieces."""
+    """The tree as vocabulary pieces, two for each word."""
     stack: list[str] = []
     for i, (tag, (opened, closed)) in enumerate(zip(tree.tags, tree.edges(), strict=True), 1):
         stack += opened
@@ -47,13 +47,13 @@ def linearise(tree: Tree) -> Iterator[str]:
 
 
 class Grammar:
-    """Those of a vocabulary's pieces that make trees."""
+    """The pieces of a vocabulary that make up trees."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.end_id = vocabulary.end_id
         self.openers: dict[int, tuple[str, ...]] = {}
         self.placeholders: dict[int, tuple[str, str]] = {}
-        """Each one's tag and place."""
+        """Each placeholder's tag and place, by its id."""
         self.by_place: dict[str, array[int]] = defaultdict(lambda: array("i"))
         for i, piece in enumerate(vocabulary.pieces):
             if piece.startswith(f"{_MARK}("):
@@ -68,7 +68,7 @@ class Grammar:
         return _WellFormed(self, 2 * words, ())
 
     def tree(self, words: Sequence[str], ids: Sequence[int]) -> Tree:
-        """From what search wrote under the constraint."""
+        """Builds the tree from the ids that the search wrote under the constraint."""
         brackets: list[Bracket] = []
         stack: list[int] = []
         tags = []

@@ -47,7 +47,7 @@ def parse_lines(
 def scored_trees(
     lines: Iterable[tuple[str, bool]], model: LoadedModel, options: SearchOptions
 ) -> Iterator[list[Parsed]]:
-    """Those of each line's sentences. Each line comes with whether it is tokenised."""
+    """The trees of each line's sentences. Each line comes with whether it is tokenised."""
     counted, read = itertools.tee(_sentences(*line, model) for line in lines)
     trees = parse_all(itertools.chain.from_iterable(read), model, options)
     return (list(itertools.islice(trees, len(line))) for line in counted)

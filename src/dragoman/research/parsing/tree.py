@@ -14,7 +14,7 @@ class Bracket(NamedTuple):
 
 @dataclass(frozen=True)
 class Tree:
-    """Flat, so that no depth of nesting is too much for it."""
+    """The tree is stored flat, so that deep nesting needs no recursion."""
 
     words: tuple[str, ...]
     tags: tuple[str, ...]
@@ -23,7 +23,7 @@ class Tree:
     """Each phrase, before those inside it. The outermost, unlabelled bracket is not among them."""
 
     def __str__(self) -> str:
-        """In the Penn Treebank's brackets, on one line."""
+        """The tree in the Penn Treebank's brackets, on one line."""
         parts = []
         for word, tag, (opened, closed) in zip(self.words, self.tags, self.edges(), strict=True):
             parts += [*(f"({label}" for label in opened), f"({tag} {escaped(word)})" + ")" * closed]
@@ -39,7 +39,7 @@ class Tree:
         return list(zip(opened, closed, strict=True))
 
     def drawn(self) -> str:
-        """With a line for each word, and branches from left to right."""
+        """The tree as a drawing, with a line for each word and branches from left to right."""
         lines, pending = [], list(reversed(self.brackets))
         above: list[tuple[Bracket, int]] = []  # The open phrases, each with its branch's column.
         for i, (word, tag) in enumerate(zip(self.words, self.tags, strict=True)):

@@ -19,5 +19,5 @@ _WORD = re.compile(
 
 
 def treebank_words(sentence: str) -> list[str]:
-    """Together they hold every character of it but white space."""
+    """Together the words hold every character of the sentence but its white space."""
     return _WORD.findall(sentence)

@@ -26,7 +26,7 @@ class Attention:
         self._model = model
         self._tokens = tokens
         pair = TokenPair(tokens.source.ids, tokens.inputs.ids[1:])
-        folder = model.folder.models[0]  # Of an ensemble, the first is shown.
+        folder = model.folder.models[0]  # An ensemble is shown by its first model.
         if model.config.architecture == "transformer":
             self._trace = trace(folder, pair)
         else:
@@ -37,7 +37,7 @@ class Attention:
         self._layer = layer
 
     def labels(self, kind: str = "encoder", words: bool = True) -> tuple[list[str], list[str]]:
-        """Of the queries and of the keys. In `cross`, a query is named by what it produces."""
+        """The labels of the queries and the keys. In `cross`, a query is named by its output."""
         queries, keys = (side.words if words else side.pieces for side in self._sides(kind))
         return list(queries), list(keys)
 
@@ -105,7 +105,7 @@ class Attention:
 
 
 def picture_format(path: Path) -> str | None:
-    """None for a page."""
+    """The picture's format by the path's suffix, or None for an HTML page."""
     if (suffix := path.suffix.lower()[1:]) not in ("html", "htm", "png", "svg"):
         raise InputError(f"cannot write {path}; name a file that ends in .html, .png or .svg")
     return None if suffix.startswith("htm") else suffix
@@ -114,7 +114,7 @@ def picture_format(path: Path) -> str | None:
 def displayed_attention(
     model: LoadedModel, text: str, translation: str, settings: Settings | None = None
 ) -> Attention:
-    """For a translation that a front door is displaying, which `settings` or the defaults gave.
+    """The attention for a translation on the server's page, made with `settings` or the defaults.
 
     It has the generated ids if the model writes this translation, as its best or as an
     alternative. Any other is labelled as given.

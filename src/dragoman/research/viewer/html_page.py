@@ -19,9 +19,9 @@ from dragoman.text.tokenizer import Vocabulary
 
 _INNER_VALUES = 4_000_000  # If all layers have more, only the chosen layer's go into the page.
 _BEST = 8
-# Decimals. Vectors and scores have those that are shown, and weights one more, for their sums.
+# Decimals to keep: as many as the page shows, and one more for weights, which are summed.
 _VECTOR_DIGITS, _SCORE_DIGITS, _WEIGHT_DIGITS = 3, 4, 5
-# They are joined into one module, since a page that is one file cannot import.
+# The scripts are joined into one module, since a page that is one file cannot import.
 _SCRIPTS = (
     *("tensors.js", "state.js", "elements.js", "cells.js"),
     *("lines.js", "ranking.js", "maps.js", "steps.js", "positions.js", "words.js", "main.js"),
@@ -85,7 +85,7 @@ def _best(scores: Floats, vocabulary: Vocabulary) -> list[list[tuple[str, float]
 
 
 def _neighbours(side: Side, table: Floats, vocabulary: Vocabulary) -> list[list[tuple[str, float]]]:
-    """By cosine. A word of several pieces stands at their mean."""
+    """Each word's nearest pieces by cosine. A word of several pieces uses their mean."""
     table /= np.maximum(np.linalg.norm(table, axis=1, keepdims=True), 1e-20)
     words = np.zeros((len(side.words), table.shape[1]), np.float32)
     np.add.at(words, side.word_of, table[side.ids])

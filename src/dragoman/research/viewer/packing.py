@@ -11,9 +11,9 @@ _LARGEST = 2**51  # JavaScript's numbers hold twice as much exactly.
 
 
 def packed(values: Floats, digits: int) -> dict[str, object]:
-    """Rounded to so many decimals whatever their size, so that sums of them are exact.
+    """Rounds every value to `digits` decimals whatever its size, so that sums are exact.
 
-    Each is a zigzag varint, as in Protocol Buffers. Most need two bytes, and a zero only one.
+    Each value is a zigzag varint, as in Protocol Buffers. Most need two bytes, and a zero one.
     """
     scaled = np.rint(values.astype(np.float64).ravel() * 10**digits)
     if not (np.abs(scaled) < _LARGEST).all():

@@ -10,7 +10,7 @@ from dragoman.boundary import Floats
 from dragoman.errors import InputError
 
 _INCHES_A_WORD = 0.17
-_PIXELS = 6000  # The most across.
+_PIXELS = 6000  # The greatest width of a picture.
 
 
 def draw(
@@ -41,7 +41,7 @@ def draw(
         if format == "png":
             warnings.filterwarnings("error", "Glyph .* missing")
         else:
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # Its reader has other fonts.
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # An SVG viewer has other fonts.
         try:
             with matplotlib.rc_context({"svg.fonttype": "none"}):
                 figure.savefig(path, format=format, dpi=min(200, _PIXELS / figure.get_figwidth()))

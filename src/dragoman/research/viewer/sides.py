@@ -27,7 +27,7 @@ class Side:
     pieces: list[str] = field(default_factory=list)
     words: list[str] = field(default_factory=list)
     word_of: list[int] = field(default_factory=list)
-    """For each piece."""
+    """For each piece, the index of its word."""
     special: list[bool] = field(default_factory=list)
     """For each word: whether it is the model's own, such as a task's prefix or the end token."""
 
@@ -59,7 +59,7 @@ def of_text(text: str, vocabulary: Vocabulary, prefix: str = "") -> Side:
 
 
 def of_ids(ids: Sequence[int], vocabulary: Vocabulary, prefix: str = "") -> Side:
-    """The very ids that the model read or wrote. Cutting their text again could give others."""
+    """The side for the ids that the model read or wrote. Tokenising again could give others."""
     text, offsets, start = vocabulary.decode(ids, _UNKNOWN), [], 0
     for count in range(1, len(ids) + 1):
         # The bytes of one character stand for nothing until the last has come.
@@ -110,8 +110,8 @@ def visible(label: str) -> str:
 
 
 def merged(weights: Floats, queries: Side, keys: Side) -> Floats:
-    """[..., pieces, pieces] -> [..., words, words]. A word gives the mean of what its pieces give,
-    and gets the sum of what they get."""
+    """[..., pieces, pieces] -> [..., words, words]. A query word takes the mean of its pieces'
+    weights, and a key word takes their sum."""
     rows, columns = (np.eye(len(s.words), dtype=np.float32)[s.word_of] for s in (queries, keys))
     words: Floats = (rows / rows.sum(0)).T @ weights @ columns
     return words

@@ -35,13 +35,13 @@ class Tokens:
     inputs: Side
     """What the decoder reads at each step. The first is the start token."""
     outputs: Side
-    """What it produces at each step. The last is the end token."""
+    """What the decoder produces at each step. The last is the end token."""
     is_generated: bool
     """False if the translation was given, and the model only made to follow it."""
     ended: bool = True
     """False if the length limit stopped the search, so that the last step produced nothing."""
     notes: tuple[str, ...] = ()
-    """Where the tokens differ from the two texts."""
+    """Notes on where the tokens differ from the two texts."""
 
 
 def given(model: Model, text: str, translation: str) -> Tokens:
@@ -66,7 +66,7 @@ def translated(model: LoadedModel, text: str, settings: Settings) -> Tokens:
 def displayed(
     model: LoadedModel, text: str, translation: str, settings: Settings | None = None
 ) -> Tokens:
-    """A translation that the caller has from earlier. The text is translated again to find its ids.
+    """The tokens of an earlier translation. The text is translated again to find their ids.
 
     It counts as given unless it is the best translation with these settings, or an alternative.
     """
