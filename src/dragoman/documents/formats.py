@@ -32,7 +32,7 @@ class Format:
     """A catalogue has one language's messages by key, and a bilingual file has each source beside
     its translation. Prose has paragraphs. A whole file can only be translated anew."""
     module: str
-    """Its reader, under `documents`. It is imported when it is first used."""
+    """The module that reads it, under `documents`. It is imported when it is first used."""
     suffixes: str
     _: KW_ONLY
     container: Literal["text", "xml", "zip", "binary"] = "text"
@@ -120,7 +120,7 @@ def of(path: PurePath) -> Format | None:
 
 
 def of_file(path: Path, given: str | None) -> Format:
-    """For a file that the user has named, perhaps with --format."""
+    """The format of a file that the user has named, perhaps with --format."""
     format = named(given) if given else of(path)
     if not path.exists():
         raise InputError(f"{path} does not exist; check the path")
@@ -136,14 +136,14 @@ def translated_name(file: Path) -> Path:
 
 
 def unknown_suffix(path: PurePath, fix: str) -> str:
-    """Why a file has no format. It reads on from the file's name."""
+    """Why a file has no format. The message is written to follow the file's name."""
     if newer := OLD_OFFICE.get(path.suffix.lower().removeprefix(".")):
         return f"is in Office's old binary format; save it as .{newer}"
     return f"has no suffix that we know; {fix} {NAMES}"
 
 
 def in_folder(reading: Reading, files: Iterable[Path]) -> Reading:
-    """How each of a folder's files is read. It holds what they have to know of each other."""
+    """The `Reading` for a folder's files, with what they have to know about each other."""
     reading = replace(reading, in_folder=True)
     if not (pages := [file for file in files if of(file) == named("rst") and file.is_file()]):
         return reading

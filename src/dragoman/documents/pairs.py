@@ -24,11 +24,11 @@ _TABLES: dict[str, Callable[[Path, Direction, str], Iterator[TextPair]]] = {
     **dict.fromkeys((".jsonl", ".ndjson"), tables.read_json_lines),
 }
 SUFFIXES = tuple(suffix for suffix in (*_TABLES, *_MODULES) if suffix != ".pot")
-"""Those by which a corpus or a memory is known to hold both languages."""
+"""The suffixes by which a corpus or a memory is known to hold both languages."""
 
 
 def suffix_of(path: Path) -> str:
-    """In small letters, and without a .gz after it."""
+    """The path's suffix in lower case, ignoring a final .gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
@@ -67,7 +67,7 @@ def runs_backwards(path: Path, unit: Unit, direction: Direction) -> bool:
 
 
 def read_by_key(source: Path, translation: Path, reading: Reading) -> Iterator[Unit]:
-    """Of two catalogues of one language each."""
+    """Pairs the entries of two catalogues, of one language each, by their keys."""
     with naming(translation):
         theirs = {e.key: e for e in _entries(translation, replace(reading, source=reading.target))}
     with naming(source):
@@ -109,7 +109,7 @@ def read_terms(path: Path, direction: Direction, encoding: str) -> Iterator[Text
     seen = set()
     with naming(path):
         for pair in tmx.read_terms(path, direction):
-            # A word may stand under several concepts, and the first has it.
+            # A term may stand under several concepts. The first one counts.
             if (term := " ".join(pair.source.split())) not in seen:
                 seen.add(term)
                 yield pair

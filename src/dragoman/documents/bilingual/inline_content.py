@@ -26,7 +26,7 @@ class Content:
         self.sentences: dict[str, bool] = {}
         """Where a tool has marked the sentences: whether each has any text, by its id."""
         self.natives: dict[str, list[str]] = source.natives if source else {}
-        """By tag, the codes of the original format that the unit has under it."""
+        """For each tag, the original format's codes that the unit has under that tag."""
         self._opened: dict[str, Code] = {}
         self._sentence_end = -1
         if element is not None:
@@ -73,7 +73,7 @@ class Content:
         elif code.get("mtype") == "seg":
             self._sentence(code)
         elif "delete" not in code.get("mtype", "") and code.get("tctype") != "del":
-            self._read(code)  # Of a tracked change, only what was added counts.
+            self._read(code)  # In a tracked change, only what was added counts.
 
     def _partner(self, link: str, id: str) -> str:
         """Some tools number a closing code on its own. It then closes the last that was opened."""
@@ -118,7 +118,7 @@ def _character(hexadecimal: str) -> str:
 def texts(
     source: etree._Element | None, target: etree._Element | None
 ) -> tuple[str, str, tuple[str, str] | None]:
-    """Both without their codes, and then both with tags if there are any codes."""
+    """Gives both texts without their codes, and then both with tags if there are any codes."""
     if source is not None and target is not None and not len(source) and not len(target):
         return source.text or "", target.text or "", None
     ours = Content(source)

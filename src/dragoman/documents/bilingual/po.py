@@ -52,7 +52,7 @@ def _declared(data: bytes) -> webencodings.Encoding | None:
 
 
 class _Header:
-    """The file's own, or the one of an earlier translation that takes its place."""
+    """A PO header: the file's own, or that of an earlier translation, which takes its place."""
 
     def __init__(self, unit: PoEntry | None, target: str | None, line: int) -> None:
         self._unit, self._target, self.line = unit, target, line
@@ -67,7 +67,7 @@ class _Header:
         return PluralForms(self._rule or header_for(self.language or "en", self.line), self.line)
 
     def completed(self, has_plurals: bool, newline: str) -> Line | None:
-        """Its msgstr with what a template leaves open, unless it lacks nothing."""
+        """The header's msgstr with a template's blanks filled in, or None if it has no blanks."""
         changes, rows = {}, list(self._rows)
         if has_plurals and not self._rule:
             changes["Plural-Forms"] = header_for(self.language or "en", self.line)
@@ -102,7 +102,7 @@ class _Catalogue:
 
     @cached_property
     def encoding(self) -> webencodings.Encoding:
-        """The one that the written header names. A template leaves it open, and gets UTF-8."""
+        """The encoding that the written header names. A template names none, and gets UTF-8."""
         header = self.header_entry.kept or self.header_entry.raw
         return _declared(header.encode()) or webencodings.UTF8
 
@@ -160,7 +160,7 @@ class _Catalogue:
         self._splice.edit(unit.lines[0].start, unit.lines[-1].end, write)
 
     def _messages(self, unit: PoEntry) -> dict[str, Message]:
-        """For each msgstr that is to be filled in, by its keyword."""
+        """Makes a message for each msgstr that is to be filled in, by the msgstr's keyword."""
         splice, values, at = self._splice, unit.values, unit.of("msgid")[0].start
         stays = {} if self._reading.overwrite else _filled(unit)
         if len(stays) == len(unit.translations):
@@ -231,7 +231,7 @@ class _Catalogue:
             forms = forms if self._kept_header else list(range(len(forms)))
             translations = [line(f"msgstr[{i}]", f"msgstr[{f}]") for i, f in enumerate(forms)]
         lines = [each for each in unit.lines if not each.text.startswith(_NOTE)]
-        if self._reading.syncing:  # With its previous source, it would be due for ever.
+        if self._reading.syncing:  # With a previous source, every sync would redo it.
             lines = [each for each in lines if each.kind != "#|"]
         at = next(i for i, each in enumerate(lines) if each.kind != "#")
         lines[at:at] = self._note(list(messages.values()))
@@ -239,14 +239,14 @@ class _Catalogue:
         return self._assembled(lines, translations, fuzzy)
 
     def _note(self, messages: Sequence[Message]) -> list[Line]:
-        """It is the last of the translator's comments, and replaces that of an earlier run."""
+        """Our comment on why to review. It follows the translator's, and replaces an older one."""
         reasons = "; ".join(dict.fromkeys(m.reason for m in messages if m.reason))
         # A character of the reason that the file's charset lacks is no cause to fail.
         letters = (c if webencodings.encode(c, self.encoding, "ignore") else "?" for c in reasons)
         return [Line("#", _NOTE + "".join(letters), self._splice.newline)] * bool(reasons)
 
     def _with_kept(self, unit: PoEntry, raw: str) -> str:
-        """The file's references, notes, flags and source, and the rest from an earlier file."""
+        """Keeps this file's references, notes, flags and source. The rest is from `raw`."""
         theirs, newline = self._parsed(raw), self._splice.newline
         translations, fuzzy = theirs.translations, "fuzzy" in theirs.flags
         own = [line.kind for line in unit.translations]
@@ -292,7 +292,7 @@ def _is_translated_anew(entry: Entry) -> bool:
 
 
 def _is_filled(entry: Entry) -> bool:
-    """Whether it gets a translation that the file does not have."""
+    """Whether the entry gets a translation that the file does not have."""
     return _is_translated_anew(entry) or entry.kept not in (None, "", entry.raw)
 
 
@@ -301,7 +301,7 @@ def _filled(unit: PoEntry) -> dict[str, Line]:
 
 
 def _translation(unit: PoEntry) -> str:
-    """All that a translator has put into it. A new template changes none of this."""
+    """All that a translator has put into the entry. A new template changes none of this."""
     if not _filled(unit):
         return ""
     fuzzy = [Line("#,", "#, fuzzy", "\n")] * ("fuzzy" in unit.flags)

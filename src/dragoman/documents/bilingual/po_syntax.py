@@ -50,7 +50,7 @@ class PoEntry:
 
     @cached_property
     def values(self) -> dict[str, str]:
-        """By keyword."""
+        """The decoded strings, by keyword."""
         fields = (line for line in self.lines if line.kind.startswith("msg"))
         return {line.kind: _value(line.text, self.charset) for line in fields}
 
@@ -74,7 +74,7 @@ class PoEntry:
 
 
 def lines(text: str) -> Iterator[Line]:
-    """What is not PO syntax has an empty kind."""
+    """Splits the text into `Line`s. What is not PO syntax has an empty kind."""
     for token in _TOKEN.finditer(text):
         kind = token["key"] or ""
         if comment := token["comment"]:
@@ -109,7 +109,7 @@ def _checked(splice: Splice, unit: PoEntry, keywords: list[str]) -> PoEntry:
 
 
 def _value(field: str, charset: str) -> str:
-    """An escape by number is a byte of the file's charset. One that is none stays a surrogate."""
+    """Decodes a field. A numeric escape is a byte in `charset`, or a surrogate if invalid."""
     text = "".join(_ESCAPE.sub(_character, string) for string in _STRING.findall(field))
     if _BYTE.search(text):
         try:
@@ -132,7 +132,7 @@ def is_legible(value: str) -> bool:
 
 
 def legible(value: str) -> str:
-    """With an escape for each byte that is no character."""
+    """The value, with an escape for each byte that is no character."""
     return _BYTE.sub(_escape, value)
 
 
@@ -143,7 +143,7 @@ def _escape(found: re.Match[str]) -> str:
 
 
 def field(keyword: str, value: str, newline: str, width: int = _WIDTH) -> Line:
-    """Wrapped as gettext does it."""
+    """A keyword with its value, wrapped as gettext does it."""
     escaped = [
         legible(_ESCAPED.sub(_escape, line)) for line in re.findall(r"[^\n]*\n|[^\n]+", value)
     ]
@@ -159,6 +159,6 @@ def joined(parts: Iterable[Line]) -> str:
 
 
 def header_fields(msgstr: str) -> dict[str, str]:
-    """By their names in small letters."""
+    """The header's fields, by their names in lower case."""
     pairs = (row.partition(":") for row in msgstr.split("\n") if row)
     return {key.strip().lower(): value.strip() for key, _, value in pairs}

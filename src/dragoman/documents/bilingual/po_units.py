@@ -56,7 +56,7 @@ def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
 
 
 def _forms(header: dict[str, str], language: str | None) -> dict[int, list[int]]:
-    """By the header's rule, or else by the language's usual one, or else by English's."""
+    """Each form's numbers, by the header's rule, the language's usual one, or else English's."""
     if (rule := header.get("plural-forms")) and "INTEGER" not in rule:
         return numbers_by_form(rule, 1)
     with suppress(Malformed):

@@ -19,7 +19,7 @@ from dragoman.documents.syntax import comment_notes, xml
 from dragoman.documents.syntax.tree import Element, Leaf, with_attributes
 from dragoman.text import languages
 
-_VARIANT = "\x9c"  # Between the length variants of one text.
+_VARIANT = "\x9c"  # Qt puts this between the length variants of one text.
 _NOTE = "dragoman: "
 _OUR_NOTE = re.compile(rf"(?:\A|\r?\n){_NOTE}[^\r\n]*")
 _MPEG_PACKET = 188
@@ -77,7 +77,7 @@ def _byte(element: Element) -> str:
 
 
 def _escape(text: str) -> str:
-    """As lupdate does, so that its next run changes nothing."""
+    """Escapes text as lupdate does, so that its next run changes nothing."""
     known = {'"': "&quot;", "'": "&apos;", "\xa0": "&#xa0;"}
     return "".join(
         known.get(piece, f'<byte value="x{ord(piece):x}"/>') if index % 2 else xml.escape(piece)
@@ -166,7 +166,7 @@ class _Catalogue:
     def _translation(
         self, message: Element, texts: list[str], numerus: bool, stay: dict[int, Element]
     ) -> Writer | None:
-        """What writes the <translation>. The forms in `stay` are translated already."""
+        """Gives the writer of the <translation>. The forms in `stay` are translated already."""
         splice, opening = self._splice, 'translation type="unfinished"'
         outer = xml.indentation(splice, (message.first("source") or message).start)
         step = outer.removeprefix(xml.indentation(splice, message.start))
@@ -206,7 +206,7 @@ class _Catalogue:
         return lambda: write().replace("\n", self._splice.newline)
 
     def _message(self, message: Element, translation: str, segments: list[Segment] | None) -> str:
-        """With this <translation>. If it is ours, its reasons replace those of an earlier run."""
+        """The message with this <translation>. A new one's review notes replace an older run's."""
         splice, text = self._splice, self._splice.text
         old, comment = message.first("translation"), message.first("translatorcomment")
         *_, last = message, *message.elements()

@@ -17,7 +17,7 @@ _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
-    """Without a target language, each of a unit's other languages gives one.
+    """Without a target language, each of a unit's other languages gives a pair.
 
     A unit that lacks one of the languages is not translated.
     """

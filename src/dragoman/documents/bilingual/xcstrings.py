@@ -15,7 +15,7 @@ from dragoman.text.plural_rules import CATEGORIES
 
 _XCODE_NAMES = {"zh": "zh-Hans", "zh-cn": "zh-Hans", "zh-tw": "zh-Hant", "no": "nb"}
 _REVIEW = '"needs_review"'
-_SAME_LOCALE = 5  # The least `closeness` of two spellings of one, such as zh-TW and zh-Hant.
+_SAME_LOCALE = 5  # The least `closeness` of two codes for one locale, as zh-TW and zh-Hant.
 
 _Draft = dict[str, "_Draft"] | list["_Draft"] | Callable[[], str] | str
 """JSON that is yet to be laid out. A string is JSON already, and a function gives a text."""
@@ -219,7 +219,7 @@ class _Catalogue:
 
 
 def _members(node: Object) -> Iterator[Member]:
-    """At any depth."""
+    """The object's members, at any depth."""
     for member in node.members:
         yield member
         if isinstance(member.value, Object):

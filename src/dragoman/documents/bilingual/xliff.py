@@ -64,14 +64,14 @@ def _originals(element: Element) -> Iterator[str]:
 
 
 class _Target(NamedTuple):
-    """One that is to be written."""
+    """A <target> that is to be written."""
 
     pair: Element
     """The <trans-unit> or <segment>."""
     source: Element
     content: Callable[[], str]
     segments: list[Segment]
-    """The last is the source's own, and any before it are inside its codes."""
+    """The last segment is the source's own, and any before it are inside its codes."""
 
 
 class _Reader:
@@ -228,7 +228,7 @@ class _Reader:
         entry: Entry,
         targets: Sequence[_Target],
     ) -> str:
-        """Always some text, since the edits inside a source are meant for its target."""
+        """Writes the unit. It never gives None, as the edits inside a source are for its target."""
         changes: list[Change] = []
         if entry.kept is None and targets:
             changes = [change for target in targets for change in self._filled(target)]
@@ -271,7 +271,7 @@ class _Reader:
         yield Change(start, end, f"{indent}{tag}{new.content()}</{name}>")
 
     def _annotated(self, unit: Element, targets: Sequence[_Target]) -> list[Change]:
-        """Why each segment needs review, in place of what an earlier run wrote for it."""
+        """Adds notes on why each segment needs review, in place of those of an earlier run."""
         numbers = {e.start: number for number, e in enumerate(unit.elements("segment"), 1)}
         added, replaced = [], set[str | None]()
         for target in targets:

@@ -20,7 +20,7 @@ class Content:
     def __init__(self, splice: Splice, sources: Iterable[Element], translate: bool) -> None:
         self._splice, self._translate = splice, translate
         self._markers: dict[object, bool] = {}
-        """Those that are open, the innermost last, each with whether it says to translate."""
+        """The open markers, the innermost last, each with whether it says to translate."""
         self._on: set[int] = set()
         """The starts of the nodes that are translated, or that hold some text which is."""
         for source in sources:
@@ -31,7 +31,7 @@ class Content:
         return self._translate or source.start in self._on
 
     def _mark(self, nodes: Sequence[Node]) -> bool:
-        """Tells whether any of their text is translated."""
+        """Notes which of the nodes are translated, and tells whether any of their text is."""
         found = False
         for node in nodes:
             element = node if isinstance(node, Element) else Element("", {}, 0, 0, 0, 0)
@@ -59,7 +59,7 @@ class Content:
         return balanced(self._named_parts(element, in_sentence))
 
     def _named_parts(self, element: Element, in_sentence: bool) -> Iterator[tuple[Part, object]]:
-        """Each with the name by which a code finds its partner."""
+        """Yields each part, with the name by which a code finds its partner."""
         splice = self._splice
         for on, group in itertools.groupby(element.children, lambda node: node.start in self._on):
             nodes = list(group)
@@ -96,7 +96,7 @@ class Content:
 
 
 def source_text(nodes: Iterable[Node]) -> str:
-    """With its codes by name and id, so that it is the same however a tool spells the XML."""
+    """The text with its codes by name and id, which is the same however a tool spells the XML."""
     texts = []
     for node in nodes:
         if isinstance(node, Leaf):

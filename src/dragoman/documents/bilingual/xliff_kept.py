@@ -1,6 +1,6 @@
 """Takes a translation out of an XLIFF unit, and puts it into the unit of a newer file.
 
-It travels as a small unit of its own, with the targets, their states and the translator's notes.
+The translation is held as a small unit, with the targets, their states and the translator's notes.
 """
 
 import re
@@ -14,11 +14,11 @@ from dragoman.documents.syntax import tree, xml
 from dragoman.documents.syntax.tree import Element
 
 Namespaces = Mapping[str, str]
-"""By the attribute that declares each, such as `xmlns:sdl`. The value has its quotation marks."""
+"""Namespaces by the attribute that declares each, such as `xmlns:sdl`. Values keep their quotes."""
 
 _PREFIX = re.compile(r"[<\s]([\w.-]{1,100}):")
 _STATES = ("approved", "state", "subState")
-_DOCTYPE = '<!DOCTYPE unit SYSTEM "none">'  # With one, an entity need not be declared.
+_DOCTYPE = '<!DOCTYPE unit SYSTEM "none">'  # It lets entities go undeclared.
 
 
 def namespaces(splice: Splice, element: Element, inherited: Namespaces) -> Namespaces:

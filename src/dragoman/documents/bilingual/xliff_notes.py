@@ -49,7 +49,7 @@ def our_note(splice: Splice, unit: Element, reason: str, number: int) -> str:
 def replace_notes(
     splice: Splice, unit: Element, goes: Callable[[Element], bool], added: Sequence[str]
 ) -> list[Change]:
-    """The added ones come after the others, since some tools show only a unit's first."""
+    """Added notes come after the others, since some tools show only a unit's first note."""
     staying = [note for note in notes(unit) if not goes(note)]
     if unit.name == "trans-unit":
         anchors = [*unit.elements("source", "seg-source", "target"), *staying]

@@ -16,7 +16,7 @@ from dragoman.text.plural_rules import CATEGORIES
 
 UNTRANSLATED = ("new", "needs-translation", "initial")
 """Tools fill a target that has one of these states with the source."""
-LONGEST_NAME = 500  # Of a file or a unit. Each of a file's keys repeats its name.
+LONGEST_NAME = 500  # The limit on a file's or unit's name. Every key repeats the file's name.
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 # Xcode ends a plural form's id with its category, and gettext's converters with its index.
 _FORM = re.compile(
@@ -25,7 +25,7 @@ _FORM = re.compile(
 
 
 def plural_category(id: str, case: str, restype: str | None, language: str | None) -> str:
-    """Of a unit that is a plural form. Otherwise it is empty."""
+    """The CLDR category of a unit that is a plural form. For any other unit it is empty."""
     form = _FORM.search(id[-LONGEST_NAME:])
     category = form[1] if form else case.rpartition(" ")[2]
     if form and form[2] and restype == "x-gettext-plurals":

@@ -64,7 +64,7 @@ def _kind(resource: Element) -> str | None:
 
 
 def _setting(splice: Splice, resource: Element) -> None:
-    """A copy in a language's folder would hide later changes, so only a language's own stays."""
+    """A setting is written only if the translation has its own. A copy would hide later changes."""
     name, kind = resource.attributes.get("name", ""), _kind(resource)
     key = name if kind == "string" else f"{kind}/{name}"
     with splice.entry(key, resource.inner_start, resource.inner_end) as entry:
@@ -131,7 +131,7 @@ def _plurals(splice: Splice, reading: Reading, plurals: Element, name: str) -> N
 
 
 def _string(splice: Splice, string: Element, name: str) -> Writer:
-    """Makes its segment, if it is prose. The writer gives what stands between its tags."""
+    """Makes the string's segment, if it is prose. The writer gives what stands between its tags."""
     inner = splice.text[string.inner_start : string.inner_end]
     if not _is_translatable(string) or _REFERENCE.fullmatch(string.text()):
         return lambda: inner

@@ -129,7 +129,7 @@ class _Reader:
     def _placeable(
         self, placeable: ast.Placeable, key: str, depth: int, count: int, form: Form | None
     ) -> tuple[str, _Writer]:
-        """What stands for it in the text to translate, and what writes it."""
+        """Gives the placeable's stand-in for the text to translate, and its writer."""
         start, end = _span(placeable)
         raw, inner = self._text[start:end], placeable.expression
         while isinstance(inner, ast.Placeable):
@@ -196,7 +196,7 @@ class _Reader:
     def _forms(
         self, select: ast.SelectExpression, members: list[plural_groups.Member], depth: int
     ) -> list[Form]:
-        """Empty if it selects by something other than a number's category."""
+        """The target's plural forms. There are none unless it selects by a number's category."""
         texts = {member.name: member.text for member in members if member.name in CATEGORIES}
         numbers = [v.key.value for v in select.variants if isinstance(v.key, ast.NumberLiteral)]
         selector = self._text[slice(*_span(select.selector))]
@@ -217,7 +217,7 @@ class _Reader:
 
 
 def _is_brand(name: str, value: str) -> bool:
-    """As in -brand-name = Aurora, or -firefox = Firefox."""
+    """Whether a term is a brand, as in -brand-name = Aurora, or -firefox = Firefox."""
     spelt_out = re.sub(r"\W", "", value).lower() in re.sub(r"\W", "", name).lower()
     return "brand" in name.lower() or (value[:1].isupper() and spelt_out)
 

@@ -19,7 +19,7 @@ from dragoman.text.languages import conventional
 from dragoman.text.plural_rules import CATEGORIES
 
 _MESSAGES = {"message", "defaultMessage"}
-# For translators, beside a message.
+# These keys stand beside a message, and are meant for translators.
 _NOTES = {"description", "placeholders", "context", "id", "meaning", "comment"}
 _FORM = re.compile(rf"(|.*[_.-])({'|'.join(CATEGORIES)})", re.DOTALL)
 
@@ -76,7 +76,7 @@ class _Reader:
             note = node.string("description") or node.string("comment") or node.string("context")
             for member in members:
                 if member.key in _MESSAGES:
-                    # Under the message's own name, which is the one that the program uses.
+                    # A lone message takes its parent's key, which is the one the program uses.
                     is_only = len(keys & _MESSAGES) == 1 and _text(member.value) is not None
                     self.value(
                         member.value, path if is_only else f"{path}.{member.key}", note or ""
@@ -123,7 +123,7 @@ class _Reader:
         return groups
 
     def _plural(self, siblings: Sequence[Member], indices: list[int], path: str) -> None:
-        """Its entry has the key of the form `other`, which every language has."""
+        """Reads a plural. Its entry has the key of the form `other`, which every language has."""
         splice, reading, own = self._splice, self._reading, [siblings[i] for i in indices]
         stem = own[0].key.rstrip(string.ascii_lowercase)
         members = [

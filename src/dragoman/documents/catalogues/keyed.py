@@ -14,7 +14,7 @@ from dragoman.text import languages
 from dragoman.text.plural_rules import CATEGORIES
 
 MAX_KEY = 2000
-"""A path repeats its parents' keys, so a long one would take memory for each value under it."""
+"""The limit on a key's path. It repeats its parents' keys, in memory for each value under it."""
 
 # i18next's $t(key) and vue-i18n's @:key stand for another message. Symfony, Laravel and vue-i18n
 # put | between plural forms, each of which may begin with the range of numbers that it is for.
@@ -45,7 +45,7 @@ def check_key(splice: Splice, at: int, key: str) -> str:
 
 
 def wants(reading: Reading, *names: str) -> bool:
-    """For a message with several names, as a plural form has: its own key and its group's."""
+    """Whether a message with several names is wanted. A plural form has its own and its group's."""
     if not (reading.keys or reading.skip_keys):
         return True
     chosen, skipping = replace(reading, skip_keys=()), replace(reading, keys=())
@@ -69,7 +69,7 @@ def is_forbidden(value: str, note: str) -> bool:
 
 
 def known_language(label: str) -> str | None:
-    """Of a code such as de or pt_BR. Three letters alone are too often a word, as "new" is."""
+    """The language of a code such as de or pt_BR. Three letters alone are often a word ("new")."""
     if not re.fullmatch(
         r"[a-z]{2}|[a-z]{2,3}(?:[-_](?:[A-Za-z]{2}|[A-Z][a-z]{3}|\d{3})){1,2}", label
     ):

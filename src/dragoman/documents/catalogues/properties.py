@@ -47,7 +47,7 @@ def read(data: bytes, reading: Reading) -> Document:
     always_doubles = any("''" in value for value in plain) and not any(
         map(message_format.has_lone_apostrophe, plain)
     )
-    # Before Java 9 a bundle is Latin-1, so only a file that is UTF-8 already gets more of it.
+    # Before Java 9 a bundle is Latin-1, so UTF-8 is written only if the file already has some.
     is_ascii = not splice.is_unicode or data.isascii()
     for each in properties:
         with splice.entry(each.key, each.start, each.end, each.note):

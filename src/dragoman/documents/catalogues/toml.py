@@ -18,7 +18,7 @@ from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_groups
 from dragoman.text.plural_rules import CATEGORIES
 
-_NOTES = {"id", "description", "hash", "leftdelim", "rightdelim"}  # go-i18n's, beside a message.
+_NOTES = {"id", "description", "hash", "leftdelim", "rightdelim"}  # go-i18n's metadata keys.
 _BASIC, _LITERAL = r'"(?:[^"\\]|\\.)*+"', r"'[^']*+'"
 _KEY_PART = re.compile(rf"[\w-]++|{_BASIC}|{_LITERAL}")
 _KEY = rf"(?:(?:{_KEY_PART.pattern})[ \t]*+\.?[ \t]*+)++"
@@ -141,7 +141,7 @@ def _plural(
 
 
 def _spelt(splice: Splice, value: _Value, message: Message) -> str:
-    """In the value's own kind of quotes, if it then reads back as the same text."""
+    """Writes the translation in the value's own kind of quotes, if it reads back the same."""
     raw = splice.text[value.start : value.end]
     if not message.changed:
         return raw

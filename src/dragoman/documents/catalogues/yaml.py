@@ -21,7 +21,7 @@ _SETTINGS = re.compile(
     r"date\.order(?:\.\d+)?|i18n\.(?:plural|transliterate)\..*"
     r"|number\.(?:.*\.)?(?:round_mode|format\.unit)"
 )
-_NOTES = {"id", "description", "hash", "leftdelim", "rightdelim"}  # go-i18n's, beside a message.
+_NOTES = {"id", "description", "hash", "leftdelim", "rightdelim"}  # go-i18n's metadata keys.
 _HTML_KEY = re.compile(r"(?:_|\b)html(?:\.[a-z0-9]+)?$")
 _BARE = re.compile(r"&(?!#?\w{1,30};)|<(?![A-Za-z/!%])")
 _ENDS_IN_BLOCK = re.compile(r"(?:^|\s)[|>][-+\d]{0,2}(?: +#.*)?[\r\n]")
@@ -252,7 +252,7 @@ class _Reader:
         return yaml_scalars.spelt(text, scalar, self._splice.text, self._splice.newline)
 
     def _fitted(self, place: Node, on_next_line: bool, kept: str) -> str:
-        """A value from a file that may be indented otherwise, as it has to be spelt here."""
+        """Indents a value that is kept from another file, so that it fits its position here."""
         margin = wanted = min(map(len, _MARGIN.findall(kept)), default=place.indent + 1)
         if place.children and not (place.style or on_next_line) and _FORM.match(kept):
             # After a list's dash, further keys line up with the first, and its text lies deeper.

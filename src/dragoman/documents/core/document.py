@@ -15,7 +15,7 @@ from dragoman.text.plural_rules import CATEGORIES
 XLIFF_INDENTATION = re.compile(r"(?<!\s)\s*?\n[ \t]+")
 
 MAX_BYTES = 1 << 26
-"""Of a file, and of each part of a zipped one that is translated."""
+"""The size limit of a file, and of each translated part of a zipped file."""
 MAX_DEPTH = 200
 
 _FORM = "|".join(CATEGORIES)
@@ -30,7 +30,7 @@ Part = str | Mark[Any]
 
 
 class Malformed(InputError):
-    """Its message reads on from the file's name."""
+    """A fault in a file. The message is written to follow the file's name."""
 
     def __init__(self, line: int | None, problem: str) -> None:
         super().__init__(f", line {line}: {problem}" if line else f": {problem}")
@@ -60,13 +60,13 @@ class Reading:
     name: str = ""
     """The file's path with forward slashes, as far as it is known. It is never opened."""
     in_folder: bool = False
-    """Nobody chose this file, so one that may be something else is an `OtherFormat`."""
+    """Whether the file was found in a folder. If so, a doubtful one raises `OtherFormat`."""
     text_only: bool = False
     """Whether a format with a fixed layout is written as Markdown."""
     labels: frozenset[str] | None = None
-    """In a folder: those that its reStructuredText pages link to, and expect a title to give."""
+    """In a folder: the labels that reStructuredText pages link to and expect a title to define."""
     checking: bool = False
-    """Whether all of a file's pairs are wanted as they stand, and not those of one direction."""
+    """Whether all of a file's pairs are wanted as they stand, not only those of one direction."""
     syncing: bool = False
     """Whether a catalogue's settings are entries too, since a translation may have its own."""
 
@@ -90,7 +90,7 @@ class Reading:
 
 
 def key_patterns(given: str | Sequence[str] | None) -> tuple[str, ...]:
-    """Each text may hold several with commas between them, or be a key with a comma."""
+    """Each text may be several patterns with commas between them, or one key with a comma."""
     texts = [given] if isinstance(given, str) else given or ()
     found = (pattern.strip() for text in texts for pattern in (text, *text.split(",")))
     return tuple(dict.fromkeys(filter(None, found)))
@@ -122,26 +122,26 @@ class Segment:
         self.key = ""
         """Its id, path or context, where the format has one."""
         self.context = ""
-        """What tells it from the same text elsewhere, for a translation memory."""
+        """What distinguishes it from the same text elsewhere, for a translation memory."""
         self.note = ""
         """What the file tells a translator about it."""
         self.limit: int | None = None
         """The most characters that its translation should have."""
         self.plural = ""
-        """Of a plural form: its CLDR category."""
+        """Its CLDR category, if it is a plural form."""
         self.reason = ""
         """Why it needs review, in one line. A format that has notes writes it into the file."""
         self.approved = False
         """Whether a person vouches for the translation, so that no file marks it for review."""
         self.warnings: list[str] = []
-        """The format's own, such as that the translation does not fit. Writing may add some."""
+        """The format's warnings, such as that the translation does not fit. Writing adds some."""
         self.source = self.translation = self._inline.marked
         self.writer: object = None
         """What writes it: the `Splice` that it stands in, or in an office file its paragraph."""
         self.kept: Sequence[Part] | None = None
-        """An earlier translation with its own markup, which is written for `translation`."""
+        """An earlier translation with its own markup, written in place of `translation`."""
         self.escapes: list[Callable[[Marked], Marked]] = []
-        """Each keeps some of the translation's signs from being read as a message's syntax."""
+        """Functions that keep the translation's signs from being read as a message's syntax."""
 
     @property
     def changed(self) -> bool:
@@ -153,11 +153,11 @@ class Segment:
         return self.source._replace(context=self.context, limit=self.limit)
 
     def set_number(self, number: int | None) -> None:
-        """For a plural form: a number that takes it."""
+        """Sets a number that takes this plural form, to show to the model."""
         self.source = self.translation = self.source._replace(number=number)
 
     def parts(self) -> Iterator[Part]:
-        """Of the translation."""
+        """The translation as text and marks."""
         if self.kept is not None and self.translation is not self.source:
             return iter(self.kept)
         translation = self.translation
@@ -174,11 +174,11 @@ class Entry:
     """What a catalogue holds under one key: a message, or all the forms of a plural."""
 
     key: str
-    """No two entries of a document have the same."""
+    """The key is unique within a document."""
     raw: str
     """The value as the file spells it. In a bilingual file it is the translation, or empty."""
     segments: list[Segment] = field(default_factory=list)
-    """It has none if it is no prose, or is not to be translated."""
+    """The list is empty if the value is no prose, or is not to be translated."""
     source: str | None = None
     """In a bilingual file, the source's text."""
     kept: str | None = None
@@ -194,7 +194,7 @@ class Entry:
     unmarked: str | None = None
     """`raw` without that mark, where a tool may have copied it from a similar entry."""
     stem: str | None = None
-    """Of a plural whose `raw` holds its forms' keys: what those keys begin with."""
+    """The common prefix of a plural's keys, if `raw` holds the keys of its forms."""
 
     @property
     def translations(self) -> tuple[str, ...]:
@@ -205,7 +205,7 @@ class Entry:
 
     @property
     def is_empty(self) -> bool:
-        """Translation platforms write an empty string for one that nobody has translated."""
+        """Whether it has no text. Translation platforms write "" for an untranslated entry."""
         if self.source is not None:
             return not self.raw
         return not self.segments and not _NO_TEXT.sub("", self.raw)
@@ -224,11 +224,11 @@ class Document(NamedTuple):
     write: Callable[[], bytes]
     """Gives the file with its segments' translations."""
     entries: Sequence[Entry] = ()
-    """Of a catalogue, in the file's order."""
+    """A catalogue's entries, in the file's order."""
     warnings: Sequence[str] = ()
-    """About no one segment, such as text that could not be read. Writing may add some."""
+    """Warnings about the whole file, such as unreadable text. Writing may add some."""
     header: Entry | None = None
-    """What the file says of itself, which a translation has its own version of."""
+    """The file's header. A translated file has its own version of it."""
 
 
 def written(raw: Raw) -> str:

@@ -14,9 +14,9 @@ _COMPLEX = "Beng Deva Gujr Guru Khmr Knda Laoo Mlym Mymr Orya Sinh Taml Telu Tha
 
 class Language(NamedTuple):
     code: str
-    """As files write it: pt-BR."""
+    """The code as files write it, such as pt-BR."""
     region: str
-    """The code's own, or the likeliest."""
+    """The region that the code names, or else the likeliest one."""
     script: Literal["western", "asian", "complex"]
     """Office programs keep a language and a font for each of these."""
     right_to_left: bool

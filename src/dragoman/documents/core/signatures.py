@@ -1,4 +1,4 @@
-"""Tells by a file's first bytes that its suffix lies."""
+"""Tells from a file's first bytes that it is not what its suffix says."""
 
 import re
 
@@ -8,7 +8,7 @@ OLD_OFFICE = {"doc": "docx", "ppt": "pptx", "xls": "xlsx"}
 """Each suffix of Office's binary files, with the one to save it as."""
 
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # Office's container before 2007.
-_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # The name of a stream in one.
+_ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # A stream's name in that container.
 _ZIP = b"PK\x03\x04"
 _NO_DOCUMENT = "give a document"
 _SIGNATURES = [

@@ -38,7 +38,7 @@ class Block:
     start: int
     end: int
     segments: list[Segment] = field(default_factory=list)
-    """Those that begin in it."""
+    """The segments that begin in this block."""
     follows: bool = False
     """Whether a segment of the block before it runs on into it."""
 
@@ -91,7 +91,7 @@ class Splice:
         return self.segments[-1]
 
     def locate(self, segment: Segment, *places: int) -> None:
-        """Notes a place in each of the edits that write the segment."""
+        """Records where the segment is written, by an offset inside each of its edits."""
         segment.writer, self._reaches[segment] = self, (min(places), max(places))
 
     def blocks(self) -> list[Block]:
@@ -130,7 +130,7 @@ class Splice:
 
     @contextmanager
     def new_entry(self, key: str, raw: str, source: str | None = None) -> Iterator[Entry]:
-        """The segments that are made meanwhile are its own. A repeated key gets a count."""
+        """Adds an entry that owns the segments made in the block. A repeated key gets a number."""
         self._keys[key] += 1
         count, first = self._keys[key], len(self.segments)
         self.entries.append(
@@ -195,11 +195,11 @@ class Splice:
         return "".join([*parts, self.text[at:end]])
 
     def encode(self, text: str, errors: str) -> bytes:
-        """As the file was. `errors` says how to write a character that its encoding lacks."""
+        """Encodes text as the file was. `errors` says how to write a character that it cannot."""
         return bytes(webencodings.encode(self._mark + text, self._encoding, errors))
 
     def with_references(self, text: str) -> str:
-        """With one of XML's for each character that the file's encoding lacks."""
+        """The text, with an XML reference for each character that the file's encoding lacks."""
         if self.is_unicode:
             return text
         return str(self._encoding.codec_info.decode(self.encode(text, "xmlcharrefreplace"))[0])

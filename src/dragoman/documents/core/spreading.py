@@ -11,11 +11,11 @@ from dragoman.text.sentences import Span, trimmed
 
 _WORD = re.compile(rf"(?:[{UNSPACED}]|[^ {UNSPACED}]+)(?:[，。、！？：；）」』]| [?!:;»](?!\w))*")
 _PAUSE = ",;:.!?…，。、！？；："
-_PAUSE_WORTH = 10  # A cut moves by up to so many characters to fall on punctuation.
+_PAUSE_WORTH = 10  # How many characters a cut may move to fall on punctuation.
 
 
 def words(text: str) -> list[Span]:
-    """What no line break may fall inside."""
+    """The spans that no line break may fall inside."""
     return [Span(*word.span()) for word in _WORD.finditer(blotted(text))]
 
 

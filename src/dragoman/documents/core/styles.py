@@ -36,7 +36,7 @@ def nested(pieces: Sequence[Styled]) -> list[Part]:
 
 
 def flattened(parts: Iterable[Part]) -> list[Styled]:
-    """The reverse, with one piece for each character."""
+    """The reverse of `nested`, with one piece for each character."""
     pieces: list[Styled] = []
     stack: tuple[Style, ...] = ()
     for part in parts:

@@ -12,7 +12,7 @@ class Code:
     kind: Literal["open", "close", "alone"]
     id: str
     tag: str = field(default="", compare=False)
-    """As translators' tools show it, such as <g1>. The same code has the same tag in both texts."""
+    """The code as translators' tools show it, such as <g1>. It is the same in both texts."""
 
 
 Token = str | Code
@@ -23,7 +23,7 @@ class GettextForm(NamedTuple):
 
     plural: str
     numbers: tuple[int, ...]
-    """Those below 200 that take it."""
+    """The numbers below 200 that take this form."""
     is_only: bool
     """Whether the language has no other form."""
     is_complete: bool
@@ -33,24 +33,24 @@ class GettextForm(NamedTuple):
 class Unit(NamedTuple):
     source: str
     target: str
-    """Both are without their inline codes. The target is empty if it is not translated."""
+    """Both texts are without their inline codes. The target is empty if there is none."""
     languages: tuple[str | None, str | None] = (None, None)
-    """As the file writes them."""
+    """The two languages, as the file writes them."""
     line: int = 0
     key: str = ""
     context: str = ""
-    """What tells it from another unit with the same source, such as a msgctxt."""
+    """What distinguishes it from another unit with the same source, such as a msgctxt."""
     is_draft: bool = False
     """Whether the file says that the target is not to be relied on, as `fuzzy` does."""
     tagged: tuple[str, str] | None = None
     """Both texts with a tag for each inline code, if there are any."""
     category: str = ""
-    """Of a plural form that the file names by CLDR's category."""
+    """Its CLDR category, if it is a plural form that the file names by one."""
     form: GettextForm | None = None
 
     @property
     def is_translated(self) -> bool:
-        """An empty form beside others counts, since users would get no text."""
+        """An empty plural form beside filled ones counts as translated, since users get no text."""
         return bool(self.form or (self.tagged or self)[1].strip())
 
 

@@ -19,7 +19,7 @@ _RULE = re.compile(r"""([-=~^*+"'])\1{2,}""")
 
 @dataclass(eq=False)
 class Paragraph:
-    """A block; or in an office file, a segment."""
+    """A block of a text file, or a segment of an office file."""
 
     block: Block
     splice: Splice | None
@@ -60,7 +60,7 @@ class Prose:
                 paragraph.digest = text_digest(whole, str(index))
 
     def _layout(self, paragraph: Paragraph) -> list[str]:
-        """What a kept translation would not follow, apart from the text."""
+        """The layout that a kept translation would not follow if the source changed it."""
         block = paragraph.block
         if self._name == "rst":
             return [str(block.start - self.text.rfind("\n", 0, block.start))]
@@ -82,7 +82,7 @@ class Prose:
         return passages
 
     def gaps(self) -> list[str]:
-        """One before each paragraph, and one at the end. They are empty in a packed format."""
+        """The text before each paragraph, and after the last. All are empty in a packed format."""
         ends = [0, *(paragraph.block.end for paragraph in self.paragraphs)]
         starts = [*(paragraph.block.start for paragraph in self.paragraphs), len(self.text)]
         return [self.text[end:start] for end, start in zip(ends, starts, strict=True)]
@@ -109,14 +109,14 @@ class Prose:
         return marks
 
     def encodable(self, text: str) -> str:
-        """With a reference for each character that the encoding lacks, if the format has them."""
+        """Writes a reference for each character that the encoding lacks, if the format has any."""
         has_references = self._name in ("html", "markdown", "mdx")
         return self.splice.with_references(text) if self.splice and has_references else text
 
     def rest(self) -> str:
-        """Of a packed format: a digest that changes with anything but the prose, or with that too.
+        """For a packed format, a digest of all but the prose. A zip file's covers the prose too.
 
-        Git merges notebooks by line, so theirs must outlast an edit of a paragraph.
+        Git merges notebooks by line, so a notebook's digest must outlast an edit of a paragraph.
         """
         if self._name != "ipynb":
             return text_digest(self.data)
@@ -131,7 +131,7 @@ class Prose:
 
 
 def prose_digest(raw: str, *layout: str) -> str:
-    """It is the same however the text is wrapped."""
+    """A paragraph's digest, which is the same however the text is wrapped."""
     return text_digest(" ".join(raw.split()), *layout)
 
 

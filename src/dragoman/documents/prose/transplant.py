@@ -13,19 +13,19 @@ if TYPE_CHECKING:
     from dragoman.documents.office.runs import Paragraph
 
 Fit = Literal["exact", "guessed", "impossible"]
-# What a program that saves a file numbers anew.
+# Attributes that an office program renumbers whenever it saves a file.
 _SERIAL = re.compile(r' (?:r:\w+|w:id|\w+:rsid\w*|xml:id|text:style-name)="[^"]*"')
 
 
 def runs_of(segment: Segment) -> "Paragraph | None":
-    """Its paragraph, if it is from an office file."""
+    """The segment's paragraph, if it is from an office file."""
     return None if isinstance(segment.writer, Splice) else cast("Paragraph | None", segment.writer)
 
 
 def transplant(theirs: Segment, ours: Segment, is_same_source: bool) -> Fit:
-    """Each mark becomes the source's own, since that may have changed or be numbered otherwise.
+    """Gives `ours` the text of `theirs`, with our own marks, as they may be changed or renumbered.
 
-    It is "guessed" if some mark has no equal there. Unless `is_same_source`, a mark that the
+    The fit is "guessed" if a mark has no equal in ours. Unless `is_same_source`, a mark that the
     translation lacks is taken to be new, and only a model can place that.
     """
     our_runs, their_runs = runs_of(ours), runs_of(theirs)
@@ -50,9 +50,9 @@ def transplant(theirs: Segment, ours: Segment, is_same_source: bool) -> Fit:
         elif isinstance(part, str) or not is_office or part.kind == "break":
             parts.append(part)
             ends += [other[their_closing[index]]] if _kind(part) == "open" else []
-        elif part.kind != "anchor":  # It points into its own file.
+        elif part.kind != "anchor":  # The mark points into its own file.
             return "impossible"
-    # Such as a footnote's mark or the end of a bookmark, which the file cannot do without.
+    # Missing anchors are added, since the file needs a footnote's mark or a bookmark's end.
     parts += [own[i] for i in lacking if _kind(own[i]) == "anchor"]
     if our_runs and their_runs and not our_runs.keep_formats(their_runs):
         return "impossible"
@@ -86,7 +86,7 @@ def _closing(parts: Sequence[Part]) -> dict[int, int]:
 
 
 def _partners(own: Sequence[Part], other: Sequence[Part]) -> tuple[dict[int, int], bool]:
-    """For the other's marks: our equal ones, and then the remaining ones of their kind in order."""
+    """Pairs the other's marks with our equal ones, and the rest by kind and in order."""
     partners: dict[int, int] = {}
     ours, theirs = _signatures(own), _signatures(other)
     is_exact = sorted(ours.values()) == sorted(theirs.values())
@@ -116,7 +116,7 @@ def _spelt(raw: Any) -> str:
     """A format's marks hold its markup as texts, or as tuples of them."""
     if isinstance(raw, Mark):
         return _spelt(raw.raw)
-    if hasattr(raw, "refers_to"):  # reStructuredText's, which holds its place too.
+    if hasattr(raw, "refers_to"):  # reStructuredText's markup holds its offsets too.
         shown = "" if raw.kind == "emphasis" else raw.text
         return f"{raw.kind} {raw.sign} {raw.target}{shown}"
     if isinstance(raw, tuple):

@@ -33,13 +33,13 @@ _KINDS = {
 
 
 class Archive:
-    """Its members are read by name, and those that were opened as documents are written anew.
+    """A zip file. Members are read by name, and those opened as documents are written anew.
 
     Segments come in the order in which their members were opened.
     """
 
     def __init__(self, data: bytes, *suffixes: str) -> None:
-        """The suffixes, such as "docx", say what it should be."""
+        """The suffixes, such as "docx", say which kinds of file are expected."""
         self._data, self._suffixes = data, suffixes
         self._members, self._comment = self._unzipped()
         self.unzipped_size = sum(len(content) for _, content in self._members.values())
@@ -94,14 +94,14 @@ class Archive:
         return next(exact, None) or self._spellings.get(_folded(path))
 
     def read(self, name: str) -> bytes:
-        """Of a member that is missing: nothing."""
+        """A member's bytes, which are empty if the member is missing."""
         content = self._members[name][1] if name in self._members else b""
         if len(content) > MAX_BYTES:
             raise Malformed(None, f"its {name} is larger than {MAX_BYTES >> 20} MiB; split it")
         return content
 
     def parse(self, name: str) -> tuple[Splice, Element]:
-        """An XML member, to look things up in. It is parsed only once."""
+        """Parses an XML member, to look things up in. Each is parsed only once."""
         if name not in self._trees:
             content = self.read(name)
             with _inside(name):
@@ -110,7 +110,7 @@ class Archive:
 
     @contextmanager
     def edit(self, name: str) -> Iterator[tuple[Splice, Element]]:
-        """An XML member, to translate. Its errors and its new segments' places get its name."""
+        """Opens an XML member to translate. Its errors and new segments get the member's name."""
         splice, root = self.parse(name)
         self._documents.setdefault(name, splice.document("xmlcharrefreplace"))
         known = len(splice.segments)
@@ -128,7 +128,7 @@ class Archive:
         return self._documents[name]
 
     def document(self, segments: list[Segment] | None = None) -> Document:
-        """Call it last. `segments` is for a format that keeps its own, in another order."""
+        """Call this last. `segments` is for a format that keeps its own list, in another order."""
         documents, warnings = self._documents, self.warnings
         collected = dict.fromkeys(documents, 0)
 

@@ -1,4 +1,4 @@
-"""What a catalogue's comments tell a translator: whose note each is, and its limit on length."""
+"""Finds the entry that each of a catalogue's comments belongs to, and any length limit in it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,11 +23,11 @@ class Comment(NamedTuple):
 def notes(splice: Splice, spans: Sequence[tuple[int, int]], comments: list[Comment]) -> list[str]:
     """For the unit at each span, the comments right above it or after it on its line.
 
-    One that an empty line sets apart is a heading or a licence, and nobody's note.
+    A comment that an empty line sets apart is a heading or a licence, and belongs to no unit.
     """
     found: list[list[str]] = [[] for _ in spans]
     following = len(spans)
-    # For the run of comments that reaches down to the following unit, its first line.
+    # The first line of the run of comments that reaches down to the following unit.
     top = 0
     for text, start, end in reversed(comments):
         while following and spans[following - 1][0] >= end:
@@ -43,7 +43,7 @@ def notes(splice: Splice, spans: Sequence[tuple[int, int]], comments: list[Comme
 
 
 def set_limits(segments: Iterable[Segment], note: str) -> None:
-    """From the usual ways to state one: [CHAR LIMIT=30], {MaxLength=30}, "max 30 characters"."""
+    """Sets the limit that a note states: [CHAR LIMIT=30], {MaxLength=30}, "max 30 characters"."""
     if found := _LIMIT.search(note):
         for segment in segments:
             segment.limit = int(found[1] or found[2] or found[3]) or None

@@ -60,7 +60,7 @@ def _closes_itself(tag: str) -> bool:
 
 
 def parse_page(splice: Splice, xml: bool) -> Element:
-    """Many a page that calls itself XHTML leaves out end tags, and so seems to nest without end."""
+    """Falls back on HTML's rules, since many XHTML pages omit end tags and seem to nest forever."""
     if xml:
         with suppress(Malformed):
             return parse(splice, 0, len(splice.text), xml=True)
@@ -68,7 +68,7 @@ def parse_page(splice: Splice, xml: bool) -> Element:
 
 
 def parse(splice: Splice, start: int, end: int, xml: bool = False) -> Element:
-    """A root around that part of the text. An element with no end tag ends with its content.
+    """Parses that part of the text under one root. An unclosed element ends with its content.
 
     With `xml`, it is XHTML, where a start tag ends no other element.
     """

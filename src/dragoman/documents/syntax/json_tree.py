@@ -32,7 +32,7 @@ class Member(NamedTuple):
     key: str
     value: "Node"
     start: int
-    """Of the key's opening quote."""
+    """The offset of the key's opening quote."""
     key_end: int
 
 
@@ -41,10 +41,10 @@ class Object:
     start: int
     end: int
     members: list[Member] = field(default_factory=list)
-    """In the file's order, and with any key that it repeats."""
+    """The members in the file's order, with any repeated keys."""
 
     def get(self, key: str) -> "Node | None":
-        """Of a repeated key the last value, as JSON's readers have it. It searches the members."""
+        """The key's value, by a linear search. If the key repeats, the last value counts."""
         return next((m.value for m in reversed(self.members) if m.key == key), None)
 
     def string(self, key: str) -> str | None:
@@ -97,7 +97,7 @@ def _scalar(text: str) -> str | float | bool | None:
 
 
 def check_text(splice: Splice, at: int, text: str) -> None:
-    """JSON's escapes can spell what is no character, and no model could read that."""
+    """Refuses half a surrogate pair, which JSON's escapes can spell and no model could read."""
     if _SURROGATE.search(text):
         raise splice.error(at, "half a surrogate pair; mend it")
 

@@ -41,7 +41,7 @@ class Spelling:
         """`quote` is the mark around an attribute's value."""
         self._references = {c: _USUAL[c] for c in f"&<>{quote}"}
         self._bare: set[str] = set()
-        """A sign that stood bare, with the name that followed it."""
+        """Each sign that the source left unescaped, with the name that followed it."""
         for text in markup:
             for found in _SPELT.finditer(text):
                 character = unescape(found[0])

@@ -23,7 +23,7 @@ class Leaf(NamedTuple):
 @dataclass
 class Element:
     name: str
-    """Without its namespace, as are the names of its attributes."""
+    """The name has no namespace, and neither have the names of the attributes."""
     attributes: Mapping[str, str]
     start: int
     inner_start: int
@@ -75,7 +75,7 @@ def around(splice: Splice, element: Element, inner: Sequence[Part]) -> list[Part
 
 
 def flowed(parts: Sequence[Part], gap: re.Pattern[str]) -> list[Part]:
-    """With a space for each gap, except at the ends of lines, which keep the file's layout."""
+    """Replaces each gap by a space, except at the ends of lines, which keep the file's layout."""
     breaks = (i for i, part in enumerate(parts) if isinstance(part, Mark) and part.kind == "break")
     ends = {-1, *breaks, len(parts)}
 

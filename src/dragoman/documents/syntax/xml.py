@@ -190,7 +190,7 @@ def cdata(text: str) -> str:
 
 
 def prefix(splice: Splice, element: Element) -> str:
-    """Its namespace's prefix with the colon, if it has one."""
+    """The element's namespace prefix with its colon, if it has one."""
     return (
         splice.text[element.start + 1 : element.inner_start].split()[0].rpartition(element.name)[0]
     )
@@ -206,7 +206,7 @@ def indentation(splice: Splice, at: int) -> str:
 
 
 def plain_text(splice: Splice, element: Element) -> str | None:
-    """Of an element that may hold only text. None, with a warning, if it holds more."""
+    """The text of an element that may hold only text. If it holds more, warns and gives None."""
     if any(isinstance(child, Element) or child.kind == "entity" for child in element.children):
         splice.warnings.append(
             f"line {splice.line(element.start)}: not translated, since <{element.name}> holds "

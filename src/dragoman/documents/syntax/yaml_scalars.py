@@ -33,9 +33,9 @@ _TOO_DEEP = f"nested more than {MAX_DEPTH} deep; flatten it"
 class Node:
     kind: Literal["scalar", "alias", "mapping", "sequence"]
     start: int
-    """After its anchor and tag."""
+    """Where the node begins, after its anchor and tag."""
     end: int
-    """Of a block scalar: the end of its last line with text."""
+    """A block scalar ends with its last line that has text."""
     indent: int = 0
     """The column of the block mapping or sequence that it is in."""
     in_flow: bool = False
@@ -43,7 +43,7 @@ class Node:
     text: str = ""
     """A scalar's value, without the line breaks that end a block scalar."""
     tail: str = ""
-    """Those line breaks."""
+    """The line breaks that end a block scalar."""
     style: str = ""
     """One of ' " | > for a scalar, and { or [ for a collection. Empty for plain and block ones."""
     anchor: str | None = None
@@ -52,7 +52,7 @@ class Node:
 
     @property
     def is_string(self) -> bool:
-        """Not a number, boolean, date or Ruby symbol, nor of an application's own type."""
+        """Whether it is a string, and no number, boolean, date, Ruby symbol or custom type."""
         if self.kind != "scalar" or self.tag not in (None, "!", "tag:yaml.org,2002:str"):
             return False
         return bool(self.style or self.tag) or not _TYPED.fullmatch(self.text)
@@ -91,7 +91,7 @@ def _roots(text: str, error: Callable[[int, str], Malformed]) -> list[Node]:
 
     stack = [Open(Node("sequence", 0, 0), 0, 0)]
     size = 0  # What a reader that expands the aliases would hold.
-    anchors: dict[str, tuple[int, int]] = {}  # The size and the depth of each.
+    anchors: dict[str, tuple[int, int]] = {}  # The size and the depth of each anchor.
     for event in yaml.parse(text, _LOADER):
         top, before, depth = stack[-1], size, 0
         if isinstance(event, yaml.CollectionEndEvent):
@@ -165,7 +165,7 @@ def quoted(text: str) -> str:
 
 
 def reread(raw: str, indent: int, in_flow: bool) -> Node | None:
-    """The value that `raw` is in such a place. None if it is not one value there."""
+    """Parses `raw` as a value in such a position. Gives None if it is not one value there."""
     frame = f"{{k: {raw}}}" if in_flow else f"{' ' * indent}k: {raw}\n"
     try:
         roots = parse(frame, lambda at, problem: Malformed(None, problem))

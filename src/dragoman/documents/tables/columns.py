@@ -34,9 +34,9 @@ class Language(NamedTuple):
 
     position: int
     code: str
-    """Or "source" or "target", where the column is named so."""
+    """A language code, or "source" or "target" where the column is named so."""
     field: str
-    """What else its name says, as `title` in title_en. Columns with the same belong together."""
+    """The rest of its name, as `title` in title_en. Columns with one field belong together."""
     before: str
     label: str
     after: str

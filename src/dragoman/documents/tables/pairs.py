@@ -12,7 +12,7 @@ from dragoman.text import languages
 from dragoman.text.direction import Direction, OtherLanguagesError, TextPair
 from dragoman.text.lines import MAX_LINE, read_lines
 
-_SAMPLE = 50  # A header is looked for in so many lines.
+_SAMPLE = 50  # How many lines are searched for a header.
 _QUOTED_BY_A_SPREADSHEET = re.compile(r'"((?:[^"]|"")*)"')
 _QUOTED_ROW = re.compile(r'"(?:[^"]|"")*"(?:\t"|\t*$)')
 # A first row that names other languages than those asked for is refused as a wrong header. Most of
@@ -21,7 +21,7 @@ _COMMON_LANGUAGES = frozenset(
     "af ar be bg bn ca cs cy da de el en eo es et eu fa fi fr ga gl he hi hr hu hy id is it ja ka "
     "ko la lt lv mk mt nb nl nn pl pt ro ru sk sl sq sr sv ta th tr uk ur vi zh".split()
 )
-# Their rarer codes and names, which are likelier to be a glossary's first term.
+# These rarer codes and names of those languages are likelier to be a glossary's first term.
 _LIKELIER_TERMS = frozenset(
     "alb arm baq chi cze dut fre geo ger gre ice in iw mac pb per rum scc scr slo wel zt "
     "bangla dari flemish moldavian montenegrin".split()
@@ -33,7 +33,7 @@ _Row = tuple[int, list[str]]
 def read_table(
     path: Path, direction: Direction, encoding: str, lone_sources: bool = False
 ) -> Iterator[TextPair]:
-    """With a header that names the two columns, or with exactly two columns and no header.
+    """Reads a table whose header names the two columns, or that has two columns and no header.
 
     With `lone_sources`, a row may end after its source.
     """
@@ -102,10 +102,10 @@ def _is_label(cell: str) -> bool:
 
 
 def _lone_label(cell: str, direction: Direction) -> str | None:
-    """The language that heads a single column. To head one, May would have to be spelt ms."""
+    """The language that heads a single column. "May" is a word there, so Malay must be "ms"."""
     spelt = languages.primary(cell.strip().lower().replace("_", "-"))
     is_asked_for = spelt in ("no", *map(languages.primary, direction))
-    has_script = "_" in cell  # As NLLB's tags have, and no word.
+    has_script = "_" in cell  # NLLB's tags have an underscore, and words do not.
     return languages.named(cell) if is_asked_for or has_script or _is_label(cell) else None
 
 
@@ -116,7 +116,7 @@ def _cells(line: str, separator: str) -> list[str]:
 def _find_header(
     sample: list[str], separators: str, direction: Direction
 ) -> tuple[int, str, tuple[int, int], int] | None:
-    """Its line number, the separator, the two columns, and how many columns there are."""
+    """Gives the header's line number, the separator, the two columns, and the column count."""
     for number, line in enumerate(sample, 1):
         for separator in separators:
             cells = _cells(line, separator)

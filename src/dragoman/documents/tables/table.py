@@ -19,7 +19,7 @@ from dragoman.documents.tables import columns
 from dragoman.documents.tables.columns import Language
 from dragoman.text import languages
 
-_HEADER_WITHIN = 20  # Rows with text.
+_HEADER_WITHIN = 20  # The header is among this many first rows with text.
 _MAX_COLUMNS = 16_384  # As in Excel.
 _FORMULA = re.compile(r"=[\w$(\"'+-]")
 _TEXT_COLUMNS = {"value", "text", "message", "string"}
@@ -65,7 +65,7 @@ class _Reader:
         return columns.language_columns([cell.text for cell in row], asked)
 
     def _sources(self, found: Sequence[Language]) -> list[Language]:
-        """One for each field."""
+        """The columns in the source language, one for each field."""
         source = self._reading.source
         if source is None:
             source = next((c.code for c in found if c.code != "target"), "")
@@ -126,7 +126,7 @@ class _Reader:
             self._plain(key, named)
 
     def _lowered(self) -> Reading:
-        """Columns are chosen in any letter case."""
+        """The reading with its patterns in lower case, since columns are chosen in any case."""
         keys, skipped = self._reading.keys, self._reading.skip_keys
         return replace(
             self._reading,
