@@ -7,17 +7,14 @@ from dragoman.api.translator import load
 from dragoman.cli import flags
 from dragoman.cli.command import Argument, Option
 
+_Output = Annotated[Path, Option("-o", "--output", help="A .html, .png or .svg file.")]
+
 
 def attention(
     text: Annotated[str, Argument(help="One sentence.")],
     *,
-    output: Annotated[Path, Option("-o", "--output", help="A .html, .png or .svg file.")] = Path(
-        "attention.html"
-    ),
-    model: flags.Models = None,
-    catalogue: flags.Catalogue = None,
-    source: flags.Source = None,
-    target: flags.Target = None,
+    output: _Output = Path("attention.html"),
+    choice: flags.ModelChoice,
     translation: Annotated[str | None, Option(help="Default: the model's own.")] = None,
     kind: Annotated[str | None, Option(help="encoder (the default), decoder or cross.")] = None,
     layer: Annotated[int, Option(help="Counted from 1.")] = 1,
@@ -30,9 +27,7 @@ def attention(
     from dragoman.research.viewer.attention import picture_format
 
     picture_format(output)
-    translator = load(
-        model or None, source=source, target=target, catalogue=catalogue, **vars(hardware)
-    )
+    translator = load(**vars(choice), **vars(hardware))
     seen = translator.attention(text, translation, layer=layer, beam=beam)
     output.absolute().parent.mkdir(parents=True, exist_ok=True)
     seen.save(output, kind=kind, head=head, force=force)

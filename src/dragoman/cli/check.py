@@ -51,7 +51,9 @@ def check(
             print(_plain(segment), flush=True)
     to_review = sum(segment.review for segment in segments)
     summary = needing_a_look(to_review, len(segments), "line" if translation else "segment")
-    log.warning("%s", summary + f"; {not_translated(untranslated)}" * bool(untranslated))
+    if untranslated:
+        summary += f"; {not_translated(untranslated)}"
+    log.warning("%s", summary)
     raise Exit(1 if strict and to_review else 0)
 
 

@@ -27,18 +27,15 @@ def compare(
     require_torch("comparing")
     from dragoman.training.comparison import contest, report
     from dragoman.training.hardware import claim
-    from dragoman.training.training_run import TrainingRun
 
     names = [name.strip() for given in arch or get_args(Architecture) for name in given.split(",")]
-    if not (budget := how.budget()):
+    if not how.budget():
         raise InputError("each needs the same budget; give --minutes, --epochs or --steps")
     if out.exists() and not (out.is_dir() and report.may_write(out)):
         raise InputError(f"{out} holds something other than a comparison; choose another --out")
     corpora, held = text.find("translate")
     tested = text.one(test, "translate") if test else None
-    training = TrainingRun(
-        train=corpora, dev=held, start="tiny", config=how.config, budget=budget, seed=how.seed
-    )
+    training = how.training_run(corpora, held, start="tiny")
     logging.getLogger("dragoman").setLevel(logging.INFO)
     with claim(how.device, how.precision, how.threads) as on:
         if on.processes > 1:

@@ -35,7 +35,6 @@ def distill(
     from dragoman.training.raw_text import RawText
     from dragoman.training.run_folder import RunFolder
     from dragoman.training.side_by_side import SideBySide, measure
-    from dragoman.training.training_run import TrainingRun
 
     texts = [RawText(file, corpora.encoding) for file in text]
     leg = only_leg(find_route([teacher], corpora.source, corpora.target))
@@ -48,16 +47,8 @@ def distill(
     tested = [pair for pair in corpora.one(test, task).pairs() if all(pair)] if test else []
     if test and not tested:
         raise InputError(f"{test} has no pairs; give a test set with sentences on both sides")
-    training = TrainingRun(
-        train=train,
-        dev=dev,
-        start=preset,
-        labelling=labelling,
-        task=task,
-        architecture=arch,
-        config=how.config,
-        budget=how.budget(),
-        seed=how.seed,
+    training = how.training_run(
+        train, dev, start=preset, labelling=labelling, task=task, architecture=arch
     )
     if not (finished := carry_out(training, out, how)):
         return

@@ -31,10 +31,7 @@ def evaluate(
         Path | None, Argument(help="Its translation. Without it, SOURCE is a treebank.")
     ] = None,
     *,
-    model: flags.Models = None,
-    catalogue: flags.Catalogue = None,
-    source: flags.Source = None,
-    target: flags.Target = None,
+    choice: flags.ModelChoice,
     hypotheses: Annotated[Path | None, Option(help="Score this output; load no model.")] = None,
     how: flags.Translating,
     hardware: flags.Hardware,
@@ -46,12 +43,12 @@ def evaluate(
 
     if how.check and hypotheses:
         raise InputError("--hypotheses loads no model; `dragoman check` judges that file")
-    if hypotheses and (model or catalogue):
-        other = "-m" if model else "--catalogue"
+    if hypotheses and (choice.model or choice.catalogue):
+        other = "-m" if choice.model else "--catalogue"
         raise InputError(f"--hypotheses and {other} name two systems; evaluate one at a time")
     translator = None
-    if not hypotheses and (model or reference):
-        translator, task = _load(model or [], source, target, catalogue, hardware)
+    if not hypotheses and (choice.model or reference):
+        translator, task = _load(choice, hardware)
     if reference is None or (translator and task == "parse"):
         parser = translator if translator and task == "parse" else None
         _evaluate_trees(
@@ -64,13 +61,11 @@ def evaluate(
     speed, risks = {}, {}
     if hypotheses:
         outputs, references = read_aligned(hypotheses, reference, encoding)
-        language = normalise(target) if target else None
+        language = normalise(choice.target) if choice.target else None
     else:
         assert translator
-        started, done = (
-            time.perf_counter(),
-            translator.stream(sources, encoding=encoding, **how.options()),
-        )
+        started = time.perf_counter()
+        done = translator.stream(sources, encoding=encoding, **how.options())
         translations = list(with_progress(done, "translating", len(sources)))
         seconds = time.perf_counter() - started
         outputs, language = [translation.text for translation in translations], translator.target
@@ -103,15 +98,10 @@ def evaluate(
         )
 
 
-def _load(
-    models: list[str],
-    source: str | None,
-    target: str | None,
-    catalogue: str | None,
-    hardware: flags.Hardware,
-) -> tuple[Translator, str]:
-    """With its model's task. A score would seem to be that of each model named, so all must run."""
-    route = find_route(models, source, target, catalogue)
+def _load(choice: flags.ModelChoice, hardware: flags.Hardware) -> tuple[Translator, str]:
+    """Also gives the task. An unused model is refused, since it would seem to have been scored."""
+    models = choice.model or []
+    route = find_route(models, choice.source, choice.target, choice.catalogue)
     used = {leg.folder.path for leg in route.legs}
     if unused := [name for name in models if resolve(name).path not in used]:
         raise InputError(
@@ -155,10 +145,7 @@ def score(
     source_file: SourceFile,
     target_file: Annotated[Path, Argument(metavar="TARGET", help="The translations to score.")],
     *,
-    model: flags.Models = None,
-    catalogue: flags.Catalogue = None,
-    source: flags.Source = None,
-    target: flags.Target = None,
+    choice: flags.ModelChoice,
     context: flags.Context = 0,
     hardware: flags.Hardware,
     encoding: flags.Encoding = "utf-8",
@@ -166,7 +153,7 @@ def score(
 ) -> None:
     """Give the log-probability of each pair of lines."""
     sources, targets = read_aligned(source_file, target_file, encoding)
-    translator, _ = _load(model or [], source, target, catalogue, hardware)
+    translator, _ = _load(choice, hardware)
     for log_prob in translator.score(sources, targets, context=context):
         if json:
             print_json({"score": log_prob})

@@ -1,5 +1,6 @@
 """dragoman extract, dragoman merge"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,16 +14,10 @@ def extract(
     *,
     output: Annotated[Path, Option("-o", "--output", help="The XLIFF. {lang} is the target.")],
     no_drafts: Annotated[
-        bool, Option("--no-drafts", help="Leave the targets empty, and so need no model.")
+        bool, Option(help="Leave the targets empty, and so need no model.")
     ] = False,
-    format: flags.Format = None,
-    overwrite: flags.Overwrite = False,
-    keys: flags.Keys = None,
-    skip_keys: flags.SkipKeys = None,
-    model: flags.Models = None,
-    catalogue: flags.Catalogue = None,
-    source: flags.Source = None,
-    target: flags.Targets = None,
+    reading: flags.Document,
+    choice: flags.ModelChoiceForTargets,
     how: flags.Translating,
     report: flags.ReportFile = None,
     hardware: flags.Hardware,
@@ -32,24 +27,19 @@ def extract(
     """Write a document as XLIFF for a translator, with our drafts."""
     from dragoman.api import exchange
 
-    if source and source.lower() == "auto":
+    if choice.source and choice.source.lower() == "auto":
         from dragoman.workflows import detecting
 
-        source = detecting.detected(detecting.first_words(document, format, encoding), model or [])
+        sample = detecting.first_words(document, reading.format, encoding)
+        choice = replace(choice, source=detecting.detected(sample, choice.model or []))
     done = exchange.extract(
         document,
         output,
-        model=model,
-        source=source,
-        target=target,
         drafts=not no_drafts,
-        catalogue=catalogue,
-        format=format,
         encoding=encoding,
-        overwrite=overwrite,
-        keys=keys,
-        skip_keys=skip_keys,
         report=report,
+        **vars(reading),
+        **vars(choice),
         **vars(hardware),
         **how.options(),
     )

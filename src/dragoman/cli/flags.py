@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, Unpack, cast
 
 from dragoman.backends.compute import Compute
 from dragoman.cli.command import Option
@@ -38,22 +38,37 @@ ReportFile = Annotated[
     Path | None,
     Option("--report", help="Write a review report, riskiest first: .html, .csv or .jsonl."),
 ]
-Format = Annotated[str | None, Option(help="The document's. Default: by its suffix.")]
-Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace translations that the document has.")
-]
 Keys = Annotated[
     list[str] | None, Option(help="Translate only these keys or columns. * is any text.")
 ]
 SkipKeys = Annotated[list[str] | None, Option(help="Leave these as they are.")]
-Targets = Annotated[
-    str | None, Option("--to", help="The target language, such as de, or several: de,fr.")
-]
 Force = Annotated[
-    bool,
-    Option("--force", help="Replace an output that Dragoman did not write, or that was changed."),
+    bool, Option(help="Replace an output that Dragoman did not write, or that was changed.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
+
+
+@dataclass(frozen=True)
+class Document:
+    format: Annotated[str | None, Option(help="The document's. Default: by its suffix.")] = None
+    overwrite: Annotated[bool, Option(help="Replace translations that the document has.")] = False
+    keys: Keys = None
+    skip_keys: SkipKeys = None
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    model: Models = None
+    catalogue: Catalogue = None
+    source: Source = None
+    target: Target = None
+
+
+@dataclass(frozen=True)
+class ModelChoiceForTargets(ModelChoice):
+    target: Annotated[
+        str | None, Option("--to", help="The target language, such as de, or several: de,fr.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -70,28 +85,26 @@ class Hardware:
 @dataclass(frozen=True)
 class Searching:
     beam: Beam = None
-    exact: Annotated[bool, Option("--exact", help="Take no shortcut in search.")] = False
+    exact: Annotated[bool, Option(help="Take no shortcut in search.")] = False
 
-    def changes(self) -> SearchChanges:
-        return SearchChanges(beam=self.beam, exact=self.exact)
+    def changes(self, **others: Unpack[SearchChanges]) -> SearchChanges:
+        return SearchChanges(beam=self.beam, exact=self.exact) | others
 
 
 @dataclass(frozen=True)
 class Translating(Searching):
     length_penalty: LengthPenalty = None
-    no_split: Annotated[bool, Option("--no-split", help="Treat each line as one sentence.")] = False
-    no_guard: Annotated[bool, Option("--no-guard", help="Give the model's raw output.")] = False
+    no_split: Annotated[bool, Option(help="Treat each line as one sentence.")] = False
+    no_guard: Annotated[bool, Option(help="Give the model's raw output.")] = False
     check: Annotated[
-        bool, Option("--check", help="Add a second opinion, which gives each segment a risk.")
+        bool, Option(help="Add a second opinion, which gives each segment a risk.")
     ] = False
     glossary: Annotated[Path | None, Option(help="Terms to use or keep: CSV, TSV or TBX.")] = None
     memory: Annotated[
         list[Path] | None,
         Option(help="Earlier translations: a TMX, PO or XLIFF file, or a folder. May be repeated."),
     ] = None
-    no_adapt: Annotated[bool, Option("--no-adapt", help="Use only the memory's exact matches.")] = (
-        False
-    )
+    no_adapt: Annotated[bool, Option(help="Use only the memory's exact matches.")] = False
     formality: Annotated[str | None, Option(help="The form of address: formal or informal.")] = None
     context: Context = 0
     batch_size: Annotated[

@@ -15,8 +15,7 @@ log = logging.getLogger("dragoman")
 
 Texts = Annotated[list[str] | None, Argument(help="Default: all of stdin, as one text.")]
 Input = Annotated[Path | None, Option("-i", "--input", help="A text file.")]
-MinLength = Annotated[int | None, Option(help="In tokens.")]
-MaxLength = Annotated[int | None, Option(help="In tokens.")]
+Length = Annotated[int | None, Option(help="In tokens.")]
 
 
 def summarize(
@@ -26,8 +25,8 @@ def summarize(
     model: flags.Model = "facebook/bart-large-cnn",
     how: flags.Searching,
     length_penalty: flags.LengthPenalty = None,
-    min_length: MinLength = None,
-    max_length: MaxLength = None,
+    min_length: Length = None,
+    max_length: Length = None,
     hardware: flags.Hardware,
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
@@ -35,16 +34,11 @@ def summarize(
     """Summarise a text. A long one gets a paragraph for each part."""
     texts = _texts(text, input, encoding)
     loaded = load(model, **vars(hardware))
+    search = how.changes(
+        length_penalty=length_penalty, min_length=min_length, max_length=max_length
+    )
     for each in texts:
-        summary = loaded.summarize(
-            each,
-            beam=how.beam,
-            length_penalty=length_penalty,
-            min_length=min_length,
-            max_length=max_length,
-            exact=how.exact,
-        )
-        _show(summary, json)
+        _show(loaded.summarize(each, **search), json)
 
 
 def generate(
@@ -52,13 +46,13 @@ def generate(
     *,
     input: Input = None,
     model: flags.Model = "google/flan-t5-small",
-    sample: Annotated[bool, Option("--sample", help="Draw each token by its chance.")] = False,
+    sample: Annotated[bool, Option(help="Draw each token by its chance.")] = False,
     temperature: Annotated[float | None, Option(help="Below 1 is tamer. Implies --sample.")] = None,
     top_p: Annotated[float | None, Option(help="Draw from this share. Implies --sample.")] = None,
     seed: Annotated[int | None, Option(help="Makes sampling repeatable.")] = None,
     how: flags.Searching,
-    min_length: MinLength = None,
-    max_length: MaxLength = None,
+    min_length: Length = None,
+    max_length: Length = None,
     hardware: flags.Hardware,
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
@@ -66,17 +60,10 @@ def generate(
     """Write free text from a prompt."""
     prompts = _texts(text, input, encoding)
     loaded = load(model, **vars(hardware))
+    search = how.changes(min_length=min_length, max_length=max_length)
     for prompt in prompts:
         answer = loaded.generate(
-            prompt,
-            sample=sample,
-            temperature=temperature,
-            top_p=top_p,
-            seed=seed,
-            beam=how.beam,
-            min_length=min_length,
-            max_length=max_length,
-            exact=how.exact,
+            prompt, sample=sample, temperature=temperature, top_p=top_p, seed=seed, **search
         )
         _show(answer, json)
 

@@ -32,7 +32,7 @@ def build() -> Group:
 def list_models(
     json: flags.Json = False,
     available: Annotated[
-        bool, Option("--available", help="Show the catalogue's model for each pair instead.")
+        bool, Option(help="Show the catalogue's model for each pair instead.")
     ] = False,
 ) -> None:
     """Show the installed models."""

@@ -20,7 +20,7 @@ def parse(
     tokenised: Annotated[
         bool, Option("--tokenised", "--tokenized", help="Each line is one sentence's words.")
     ] = False,
-    draw: Annotated[bool, Option("--draw", help="Draw each tree.")] = False,
+    draw: Annotated[bool, Option(help="Draw each tree.")] = False,
     how: flags.Searching,
     hardware: flags.Hardware,
     encoding: flags.Encoding = "utf-8",

@@ -12,5 +12,5 @@ def print_json(record: object) -> None:
 
 
 def stdin_chunks() -> Iterator[bytes]:
-    # Not sys.stdin: a thread that waits on it holds a lock that Python needs in order to exit.
+    # A thread that waited on sys.stdin would hold a lock that Python needs in order to exit.
     return iter(lambda: os.read(0, CHUNK), b"")

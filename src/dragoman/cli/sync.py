@@ -12,6 +12,7 @@ from dragoman.cli import flags
 from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json
 from dragoman.projects.outcome import Synced
+from dragoman.workflows.summary import counted
 
 _MOST_SHOWN = 20
 log = logging.getLogger("dragoman")
@@ -48,10 +49,8 @@ def sync(
         bool, Option("--accept", help="Take what is listed for review as read and right.")
     ] = False,
     format: Annotated[str | None, Option(help="The source's. Default: by its suffix.")] = None,
-    keys: Annotated[
-        list[str] | None, Option(help="Translate only these keys or columns. * is any text.")
-    ] = None,
-    skip_keys: Annotated[list[str] | None, Option(help="Leave these as they are.")] = None,
+    keys: flags.Keys = None,
+    skip_keys: flags.SkipKeys = None,
     model: flags.Models = None,
     catalogue: flags.Catalogue = None,
     how: _Translating,
@@ -102,15 +101,11 @@ def _show(outcome: Synced, dry_run: bool) -> None:
     for failure in outcome.failures:
         log.error("error: %s", failure)
     total = len(outcome.files)
-    parts = [
-        f"{len(due):,} of {total:,} file{'s' * (total != 1)} {'due' if dry_run else 'updated'}"
-    ]
+    parts = [f"{len(due):,} of {counted(total, 'file')} {'due' if dry_run else 'updated'}"]
     if count := outcome.translated:
-        parts += [
-            f"{count:,} segment{'s' * (count != 1)} {'to translate' if dry_run else 'translated'}"
-        ]
+        parts += [f"{counted(count, 'segment')} {'to translate' if dry_run else 'translated'}"]
     if review:
-        more = " (--report lists them all)" * (len(review) > _MOST_SHOWN)
+        more = " (--report lists them all)" if len(review) > _MOST_SHOWN else ""
         parts += [f"{len(review):,} to review{more}"]
     if outcome.failures:
         parts += [f"{len(outcome.failures):,} failed"]

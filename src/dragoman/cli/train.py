@@ -40,20 +40,10 @@ def train(
 ) -> None:
     """Train a new model on parallel text, or on a treebank."""
     require_torch("training")
-    from dragoman.training.training_run import TrainingRun
-
     kind = _task(task or "translate")
-    corpora = text.find(kind)
-    training = TrainingRun(
-        train=corpora[0],
-        dev=corpora[1],
-        start=preset,
-        labelling=back.labelling(text, kind),
-        task=kind,
-        architecture=arch,
-        config=how.config,
-        budget=how.budget(),
-        seed=how.seed,
+    corpora, labelling = text.find(kind), back.labelling(text, kind)
+    training = how.training_run(
+        *corpora, start=preset, labelling=labelling, task=kind, architecture=arch
     )
     _run(training, out, how, json)
 
@@ -66,8 +56,7 @@ def finetune(
     task: Task = None,
     back: BackTranslation,
     expected_reward: Annotated[
-        bool,
-        Option("--expected-reward", help="Learn from the model's own samples, scored by GLEU."),
+        bool, Option(help="Learn from the model's own samples, scored by GLEU.")
     ] = False,
     how: Training,
     json: flags.Json = False,
@@ -75,23 +64,15 @@ def finetune(
     """Adapt a model to parallel text, and measure it before and after."""
     require_torch("fine-tuning")
     from dragoman.training.presets import REWARD_CHANGES
-    from dragoman.training.training_run import TrainingRun
 
     folder = resolve(model)
     kind = _task(task or ("parse" if folder.config.task == "parse" else "translate"))
-    step = only_leg(find_route([folder.path], text.source, text.target))
-    text = replace(text, source=step.source, target=step.target)
-    corpora = text.find(kind)
-    training = TrainingRun(
-        train=corpora[0],
-        dev=corpora[1],
-        start=folder,
-        labelling=back.labelling(text, kind),
-        changes=REWARD_CHANGES if expected_reward else {},
-        task=kind,
-        config=how.config,
-        budget=how.budget(),
-        seed=how.seed,
+    leg = only_leg(find_route([folder.path], text.source, text.target))
+    text = replace(text, source=leg.source, target=leg.target)
+    corpora, labelling = text.find(kind), back.labelling(text, kind)
+    changes = REWARD_CHANGES if expected_reward else {}
+    training = how.training_run(
+        *corpora, start=folder, labelling=labelling, task=kind, changes=changes
     )
     _run(training, out, how, json)
 

@@ -1,9 +1,8 @@
 """The flags that train, finetune, distill and compare share."""
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from dragoman.cli import flags
 from dragoman.cli.command import Option
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from dragoman.text.direction import Direction
     from dragoman.training.labelling import Labelling
     from dragoman.training.recipe import Budget
+    from dragoman.training.training_run import TrainingRun
 
 _CORPUS = "A TSV, CSV, JSON Lines, TMX, PO or XLIFF file, or the stem of STEM.en and STEM.de."
 _Files = tuple[Path, Path]
@@ -25,9 +25,7 @@ _FilePair = Annotated[_Files | None, Option(metavar="SRC TGT", help="Line-aligne
 class Corpora:
     source: flags.Source = None
     target: flags.Target = None
-    train: Annotated[list[Path] | None, Option("--train", help=f"{_CORPUS} May be repeated.")] = (
-        None
-    )
+    train: Annotated[list[Path] | None, Option(help=f"{_CORPUS} May be repeated.")] = None
     dev: Annotated[
         Path | None, Option(help="A corpus to validate on. Default: one is held out.")
     ] = None
@@ -36,15 +34,12 @@ class Corpora:
     encoding: flags.Encoding = "utf-8"
 
     def find(self, task: str, needed: bool = True) -> tuple[list["Corpus"], "Corpus | None"]:
-        """Those to train on, of which none may be `needed`, and the dev set."""
+        """Gives the training corpora and the dev set. Unless `needed`, there may be no corpus."""
         if task == "parse" and (self.train_pair or self.dev_pair):
             raise InputError("a treebank is one file; give it with --train or --dev")
         self.direction(task)
         if needed and not self.train and not self.train_pair:
             raise InputError("there is nothing to train on; give --train or --train-pair")
-        for flag in ("--train-pair", "--dev-pair", "--dev"):
-            if sys.argv.count(flag) > 1:  # The parser would keep the last, and say nothing.
-                raise InputError(f"{flag} is given twice; join the files, or repeat --train")
         if self.dev and self.dev_pair:
             raise InputError("there can be one dev set; give --dev or --dev-pair")
         held = self.dev or self.dev_pair
@@ -123,15 +118,21 @@ class Training:
     ] = None
     threads: flags.Threads = None
 
+    def training_run(
+        self, train: list["Corpus"], dev: "Corpus | None", **rest: Any
+    ) -> "TrainingRun":
+        from dragoman.training.training_run import TrainingRun
+
+        return TrainingRun(
+            train=train, dev=dev, config=self.config, budget=self.budget(), seed=self.seed, **rest
+        )
+
     def budget(self) -> "Budget | None":
         from dragoman.training.recipe import Budget
 
-        given = [
-            None if self.minutes is None else Budget("minutes", self.minutes),
-            None if self.epochs is None else Budget("epochs", self.epochs),
-            None if self.steps is None else Budget("steps", self.steps),
-        ]
-        budgets = [budget for budget in given if budget]
+        given: dict[Literal["minutes", "epochs", "steps"], float | None]
+        given = {"minutes": self.minutes, "epochs": self.epochs, "steps": self.steps}
+        budgets = [Budget(unit, amount) for unit, amount in given.items() if amount is not None]
         if len(budgets) > 1:
             raise InputError("there can be one budget; give one of --minutes, --epochs and --steps")
         return budgets[0] if budgets else None

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -39,15 +39,9 @@ def translate(
     output: Annotated[
         Path | None, Option("-o", "--output", help="Where it is written. {lang} is the target.")
     ] = None,
-    format: flags.Format = None,
-    overwrite: flags.Overwrite = False,
+    document: flags.Document,
     force: flags.Force = False,
-    keys: flags.Keys = None,
-    skip_keys: flags.SkipKeys = None,
-    model: flags.Models = None,
-    catalogue: flags.Catalogue = None,
-    source: flags.Source = None,
-    target: flags.Targets = None,
+    choice: flags.ModelChoiceForTargets,
     how: flags.Translating,
     alternatives: Annotated[int, Option(help="Also give up to so many other translations.")] = 0,
     report: flags.ReportFile = None,
@@ -65,48 +59,35 @@ def translate(
     json: flags.Json = False,
 ) -> None:
     """Translate the arguments, a document, or stdin with one line out for each line in."""
-    if (
-        (input is None) != (output is None)
-        or (input and text)
-        or (not input and (format or overwrite or keys or skip_keys))
-    ):
+    has_flags = any(vars(document).values())
+    if (input is None) != (output is None) or (input and text) or (has_flags and not input):
         raise InputError("a document needs both -i and -o, and no TEXT; give just those")
-    output_paths(output, target_codes(target))  # Refuses several targets with one path, early.
+    output_paths(output, target_codes(choice.target))  # Refuses one path for several targets early.
     if report:
         check_suffix(report)
     lines = decode_lines(stdin_chunks(), "stdin", encoding)
-    if source and source.lower() == "auto":
+    if choice.source and choice.source.lower() == "auto":
         from dragoman.workflows import detecting
 
-        if input or text:
-            sample = (
-                detecting.first_words(input, format, encoding) if input else " ".join(text or [])
-            )
+        if input:
+            sample = detecting.first_words(input, document.format, encoding)
+        elif text:
+            sample = " ".join(text)
         else:
             sample, lines = detecting.first_lines(lines, typed=os.isatty(0))
-        source = detecting.detected(sample, model or [])
+        choice = replace(choice, source=detecting.detected(sample, choice.model or []))
     if ray:
         from dragoman.cluster.translating import Cluster
 
         cluster = Cluster(ray, hardware.compute())
-        translator = Translator(find_routes(model, source, target, catalogue), cluster, not source)
+        translator = Translator(find_routes(**vars(choice)), cluster, not choice.source)
     else:
-        translator = load(
-            model, source=source, target=target, catalogue=catalogue, **vars(hardware)
-        )
+        translator = load(**vars(choice), **vars(hardware))
     options = TextOptions(**how.options(), alternatives=alternatives, encoding=encoding)
 
     if input and output:
         summary = translator.translate_file(
-            input,
-            output,
-            format=format,
-            overwrite=overwrite,
-            force=force,
-            keys=keys,
-            skip_keys=skip_keys,
-            report=report,
-            **options,
+            input, output, force=force, report=report, **vars(document), **options
         )
         show_report(summary, json)
     done: Iterable[Translation]
@@ -146,7 +127,7 @@ def _show(
     alternatives: bool,
     skipped: tuple[str, ...] | None,
 ) -> str | None:
-    """Gives the summary, if anything needs a look. `skipped` is None with no second opinion."""
+    """Returns a summary if anything needs a look. `skipped` is None without --check."""
     number = to_review = 0
     for number, translation in enumerate(done, 1):
         to_review += translation.review
@@ -192,7 +173,7 @@ def _plain(translation: Translation) -> str:
 
 
 def _count_stdin_lines() -> int | None:
-    """For the progress bar, where stdin is a file."""
+    """Counts stdin's lines for the progress bar, if stdin is a file."""
     if not sys.stderr.isatty() or not stat.S_ISREG(os.fstat(0).st_mode):
         return None
     start = os.lseek(0, 0, os.SEEK_CUR)

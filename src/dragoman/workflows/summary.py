@@ -22,36 +22,40 @@ class Report:
     """How many files were copied, since they are no documents or hold nothing to translate."""
     segments: int = 0
     warnings: list[str] = field(default_factory=list)
-    """Each names its file and place."""
+    """Each warning names its file and place."""
     failures: list[str] = field(default_factory=list)
     """One for each file of a folder that was not written."""
     review: int = 0
     """How many segments a person should read."""
     doubts: list[str] = field(default_factory=list)
-    """The place and the reason of each of those that has a high risk, and no warning."""
+    """The place and the reason for each segment that has a high risk but no warning."""
     copies: list[Copy] = field(default_factory=list)
 
     def __str__(self) -> str:
-        parts = [f"{_count(self.segments, 'segment')} in {_count(self.files, 'file')}"]
-        parts += [f"{_count(self.copied, 'other file')} copied{self._kinds}"] * bool(self.copied)
-        parts += [_count(len(self.warnings), "warning")]
-        parts += [needing_a_look(self.review, self.segments, "segment")] * bool(self.review)
-        parts += [f"{_count(len(self.failures), 'file')} failed"] * bool(self.failures)
+        parts = [f"{counted(self.segments, 'segment')} in {counted(self.files, 'file')}"]
+        if self.copied:
+            parts.append(f"{counted(self.copied, 'other file')} copied{self._kinds}")
+        parts.append(counted(len(self.warnings), "warning"))
+        if self.review:
+            parts.append(needing_a_look(self.review, self.segments, "segment"))
+        if self.failures:
+            parts.append(f"{counted(len(self.failures), 'file')} failed")
         return ", ".join(parts)
 
     @property
     def _kinds(self) -> str:
-        """Of the copied files: a lone one by its name, and others by their suffix."""
+        """Lists the copied files by their suffix, or by name where only one has that suffix."""
         paths = [PurePath(copy.file) for copy in self.copies]
         kinds = Counter(path.suffix.lower() or path.name for path in paths)
         names = {path.suffix.lower() or path.name: path.name for path in paths}
         listed = [names[k] if n == 1 else f"{n:,} {k}" for k, n in kinds.most_common(_MOST_KINDS)]
-        listed += ["others"] * (len(kinds) > _MOST_KINDS)
-        return f" ({', '.join(listed)})" * bool(listed)
+        if len(kinds) > _MOST_KINDS:
+            listed.append("others")
+        return f" ({', '.join(listed)})" if listed else ""
 
 
 def add_report(total: Report, other: Report, label: str) -> None:
-    """`label` goes before each of the other's messages."""
+    """Adds `other` to `total`, with `label` before each of its messages."""
     total.files += other.files
     total.copied += other.copied
     total.copies += other.copies
@@ -63,8 +67,8 @@ def add_report(total: Report, other: Report, label: str) -> None:
 
 
 def needing_a_look(number: int, total: int, noun: str) -> str:
-    return f"{number:,} of {_count(total, noun)} need{'s' * (number == 1)} a look"
+    return f"{number:,} of {counted(total, noun)} {'needs' if number == 1 else 'need'} a look"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
