@@ -18,7 +18,7 @@ class ModelError(DragomanError):
 
 
 class NotOnHubError(ModelError):
-    """The hub answers, and has no such model for us."""
+    """The hub can be reached, but has no such model that we may download."""
 
 
 class NetworkError(DragomanError):
@@ -36,7 +36,7 @@ def malformed_xml(error: SyntaxError) -> str:
 
 
 def check_choices(record: Any) -> None:
-    """For a dataclass: each field whose type is a Literal must hold one of its values."""
+    """Checks that each Literal field of a dataclass holds one of its allowed values."""
     for field in fields(record):
         value, choices = getattr(record, field.name), get_args(field.type)
         if get_origin(field.type) is Literal and value not in choices:

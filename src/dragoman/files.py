@@ -21,13 +21,13 @@ def json_line(record: object) -> str:
 
 
 def text_digest(*texts: str | bytes) -> str:
-    """Short, for a state file that people see in their diffs."""
+    """The digest is short, since it goes into a state file that people see in their diffs."""
     data = (t if isinstance(t, bytes) else t.encode(errors="surrogatepass") for t in texts)
     return hashlib.sha256(b"\0".join(data)).hexdigest()[:12]
 
 
 def digest(*paths: Path) -> str:
-    """Of their content, so that files may move and still be known."""
+    """Digests the files' content, so that a file is still recognised after it has moved."""
     digests = []
     for path in paths:
         with path.open("rb") as file:

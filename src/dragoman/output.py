@@ -31,7 +31,7 @@ class Output:
     fix: str = USE_SYNC
     """What a refusal tells the user to do."""
     from_translator: bool = False
-    """Whether it gets a translator's work. Only another delivery may then replace it."""
+    """Whether `merge` writes a translator's work to it. Only `merge` may then replace it."""
 
     def check(self) -> None:
         """Refuses a file that may hold a person's work. Call it before the work, to fail early."""
@@ -54,7 +54,7 @@ class Output:
 
     @contextmanager
     def staged(self, sources: Iterable[Path] = (), executable: bool = False) -> Iterator[Path]:
-        """As `files.staged`. It checks again, since a person may have saved the file meanwhile."""
+        """Like `files.staged`. It checks again, since a person may have saved the file since."""
         with staged(Path(os.path.realpath(self.path)), sources, executable) as temporary:
             yield temporary
             self.check()

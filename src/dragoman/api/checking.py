@@ -113,7 +113,7 @@ def _check_texts(sources: Sequence[str], texts: Sequence[str], how: Checking) ->
 
 
 def check_files(paths: Sequence[Path], how: Checking) -> tuple[list[Checked], int]:
-    """Also gives how many units are not translated."""
+    """Returns the checked segments, and the number of units that are not translated."""
     report = None if how.report is None else ReviewReport(Path(how.report), paths)
     # All is read first, so that a file which is refused leaves no partial output.
     if len(paths) == 2:
@@ -174,7 +174,7 @@ def _by_encoder(
 
 @lru_cache(1)
 def _executor(compute: Compute) -> Executor:
-    """It is kept, so that a caller with one pair at a time loads the encoder once."""
+    """The executor is cached, so that checking one pair at a time loads the encoder only once."""
     return Executor(compute)
 
 

@@ -69,7 +69,7 @@ def extract(
     threads: int | None = None,
     **options: Unpack[Options],
 ) -> Report:
-    """Writes a document as XLIFF 1.2, with our drafts. Without those it needs no model."""
+    """Writes a document as XLIFF 1.2, with machine drafts. Without drafts it needs no model."""
     path, codes = Path(document), target_codes(target)
     output_paths(Path(xliff), codes)  # Refuses several targets with one path, before any work.
     _check_is_file(path)
@@ -77,8 +77,8 @@ def extract(
     how = FileOptions(format, encoding, overwrite, keys, skip_keys)
     if drafts:
         routes = find_routes(model, source, target, catalogue)
-    elif unused := [name for name in _FOR_DRAFTS if options.get(name)] + ["report"] * bool(report):
-        raise InputError(f"--{unused[0]} is for drafts; leave it out, or --no-drafts")
+    elif (unused := next(filter(options.get, _FOR_DRAFTS), None)) or report:
+        raise InputError(f"--{unused or 'report'} is for drafts; leave it out, or --no-drafts")
     else:
         routes = {code: Route(*_pair(source, code), ()) for code in codes}
     outputs = output_paths(Path(xliff), list(routes))
@@ -113,16 +113,14 @@ def write_xliff(
     reuse: bool = True,
     source_is_assumed: bool = False,
 ) -> list[Checked]:
-    """For one target. It adds to the report, and gives the drafts as a reviewer sees them."""
+    """Writes one target's XLIFF and adds to `report`. Gives the drafts as a reviewer sees them."""
     with naming(path):
         opened = open_file(path, format, how, source_is_assumed)
     [document], texts = opened.documents, [unit.source for unit in opened.units[0]]
     _prepare(output)
-    drafts = (
-        translate_segments(texts, showing_progress(translate, path.name), reuse)
-        if translate
-        else []
-    )
+    drafts = []
+    if translate:
+        drafts = translate_segments(texts, showing_progress(translate, path.name), reuse)
     skeleton = Skeleton(
         version("dragoman"),
         digest(opened.files.contents[0]),
@@ -140,7 +138,8 @@ def write_xliff(
 
     segments = []
     report.warnings += [f"{path}, {warning}" for warning in document.warnings]
-    report.warnings += [f"{path}: {nothing(format, how)}"] * (not document.segments)
+    if not document.segments:
+        report.warnings.append(f"{path}: {nothing(format, how)}")
     for index, segment in enumerate(document.segments):
         seen = drafts[index].checked if drafts else Checked(segment.source.text, "")
         seen = seen.warned(segment.warnings)
@@ -194,9 +193,8 @@ def merge(document: File, xliff: File, output: File, *, force: bool = False) -> 
         where = f"{xliff}, {_unit_name(index, segment, path)}"
         warnings = [*outcome.warnings, *written.by_segment.get(index, ())]
         report.warnings += [f"{where}: {warning}" for warning in warnings]
-        report.doubts += [f"{where}: {outcome.reason}"] * bool(
-            outcome.reason and not outcome.warnings
-        )
+        if outcome.reason and not outcome.warnings:
+            report.doubts.append(f"{where}: {outcome.reason}")
         report.review += bool(warnings or outcome.reason)
     report.warnings += [f"{xliff}, unit {id[:40]!r}: {path} has no such segment" for id in strays]
     return report
@@ -204,10 +202,8 @@ def merge(document: File, xliff: File, output: File, *, force: bool = False) -> 
 
 def _as_extracted(path: Path, data: bytes, skeleton: Skeleton) -> OpenedHere:
     with naming(path):
-        files = Files(
-            formats.named(skeleton.format).read, [data], skeleton.reading(path.as_posix())
-        )
-        opened = OpenedHere(files)
+        read = formats.named(skeleton.format).read
+        opened = OpenedHere(Files(read, [data], skeleton.reading(path.as_posix())))
     if segments_digest(opened.documents[0].segments) != skeleton.segments:
         raise InputError(
             f"{path} has other segments than when it was extracted; merge it under its name of "
@@ -233,7 +229,7 @@ def _written(opened: OpenedHere, outcomes: Sequence[merging.Outcome], path: Path
     try:
         return opened.write([texts], [reasons])[0]
     except Unwritable as error:
-        # Saving the document as UTF-8 would make it another than the one that was extracted.
+        # We cannot advise saving the document as UTF-8: it would no longer match its XLIFF.
         having = (i for i, text in enumerate(texts) if error.character in text.text)
         raise Malformed(
             None,
@@ -247,7 +243,7 @@ def _unit_name(index: int, segment: Segment, path: Path) -> str:
 
 
 def _pair(source: str | None, target: str | None) -> tuple[str | None, str | None]:
-    """Where no model names the languages."""
+    """Gives the pair of languages for a run without drafts, where no model names them."""
     if not target:
         raise InputError("an XLIFF names its target language; give --to")
     pair = languages.normalise(source or PIVOT), languages.normalise(target)

@@ -115,7 +115,7 @@ def _chosen(given: object, configured: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _check_options(project: Project, options: Mapping[str, Any], writes_in_check: bool) -> None:
-    """A mistake shows on the day when it is made, and not on the first with something due."""
+    """Checks the options at once, so that a mistake shows even when nothing is due."""
     if unknown := options.keys() - (Options.__optional_keys__ - {"alternatives"}):
         raise InputError(f"sync has no option {min(unknown)!r}; see docs/sync.md")
     if writes_in_check:
@@ -127,7 +127,7 @@ def _check_options(project: Project, options: Mapping[str, Any], writes_in_check
 
 
 def _reviews(pattern: File | None, project: Project) -> dict[str, ReviewReport]:
-    """By normalised code. They are the same, unless the pattern has {lang}."""
+    """Gives the reports by normalised code. Languages share one, unless the pattern has {lang}."""
     if pattern is None:
         return {}
     taken = [project.lock, *(files.source for files in project.files)]

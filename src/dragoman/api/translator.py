@@ -19,7 +19,7 @@ from dragoman.pipeline.scoring import score_all
 from dragoman.pipeline.settings import check_text
 from dragoman.progress import with_progress
 from dragoman.runtime.executor import Caller, Executor
-from dragoman.runtime.plan import File, Options, Plan, Planner, SearchChanges, search_options
+from dragoman.runtime.plan import File, Options, Planner, SearchChanges, search_options
 from dragoman.search.sampling import Sampling
 from dragoman.text.feed import Feed
 from dragoman.workflows.output_paths import output_paths
@@ -39,7 +39,7 @@ _FREE_TEXT = SearchOptions(beam=1, max_length=256)
 
 class TextOptions(Options, total=False):
     encoding: str
-    """Of a glossary or a memory that declares none."""
+    """The encoding of a glossary or a memory that declares none."""
 
 
 class Translator:
@@ -51,7 +51,7 @@ class Translator:
     def __init__(
         self, routes: dict[str | None, Route], executor: Executor, source_is_assumed: bool
     ) -> None:
-        """`routes` are by their target, as the caller wrote it."""
+        """`routes` are keyed by their target language, as the caller wrote it."""
         self._routes, self._executor, self._source_is_assumed = routes, executor, source_is_assumed
         self._planner = Planner()
 
@@ -62,7 +62,7 @@ class Translator:
 
     @property
     def target(self) -> str | None:
-        """The target language, if it is known. Several have commas between them."""
+        """The target language, if it is known. Several are joined by commas."""
         return ",".join(route.target or "" for route in self._routes.values()) or None
 
     @overload
@@ -90,7 +90,7 @@ class Translator:
     def stream(
         self, lines: Iterable[str], *, report: File | None = None, **options: Unpack[TextOptions]
     ) -> Iterator[Translation]:
-        """Translates lines lazily, in order and in flat memory. Line feeds at their ends go."""
+        """Translates lines lazily, in order and in flat memory. A final line feed is dropped."""
         if isinstance(lines, str):
             raise InputError("stream takes lines, not one str; use translate for that")
         texts = (line.removesuffix("\n") if isinstance(line, str) else line for line in lines)
@@ -173,7 +173,7 @@ class Translator:
         layer: int = 1,
         **options: Unpack[Options],
     ) -> "Attention":
-        """What the heads attend to on the way from a sentence to its translation, or to this one.
+        """Shows what the heads attend to while `text` is translated, or forced to `translation`.
 
         `layer`, counted from 1, is the one that is shown first.
         """
@@ -192,7 +192,9 @@ class Translator:
             found = tokens.summarised(model, text, search)
         else:
             options["split"] = options["guard"] = False
-            found = tokens.translated(model, text, *self._plan(options).settings)
+            found = tokens.translated(
+                model, text, *self._planner.plan(self._route, options).settings
+            )
         return Attention(model, found, layer)
 
     def summarize(self, text: str, **options: Unpack[SearchChanges]) -> Translation:
@@ -213,7 +215,7 @@ class Translator:
         seed: int | None = None,
         **options: Unpack[SearchChanges],
     ) -> Translation:
-        """Free text. It is greedy unless a beam, or one of the settings of sampling, is given."""
+        """Writes free text, greedily unless a beam or one of the sampling settings is given."""
         settings = {"temperature": temperature, "top_p": top_p}
         given = {name: value for name, value in settings.items() if value is not None}
         seed = secrets.randbits(63) if seed is None else seed
@@ -266,9 +268,6 @@ class Translator:
         return tokens.parsed(
             model, " ".join(words), request, lambda ids: str(grammar.tree(words, ids))
         )
-
-    def _plan(self, options: Options) -> Plan:
-        return self._planner.plan(self._route, options)
 
 
 def load(

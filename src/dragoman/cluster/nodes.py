@@ -24,13 +24,13 @@ from dragoman.runtime.plan import Plan
 from dragoman.text.marked import Marked
 
 LOCAL = "local"
-_WAVE = 4096  # So many shards are in Ray's memory at once.
+_WAVE = 4096  # The most shards that are in Ray's memory at once.
 log = logging.getLogger("dragoman")
 
 
 @dataclass(frozen=True)
 class Setup:
-    """From which a worker finds its route."""
+    """What a worker needs in order to find its route and load its models."""
 
     models: tuple[str, ...]
     source: str | None
@@ -40,7 +40,7 @@ class Setup:
 
 @contextmanager
 def private_environment() -> Iterator[None]:
-    """For the processes of a local cluster, which is to stay on this machine.
+    """Sets the environment that keeps a local cluster's processes on this machine.
 
     Ray would listen on every interface. Even with its usage statistics off, it asks the clouds'
     metadata addresses where it is running; a proxy that refuses everything stops that.
@@ -66,7 +66,7 @@ def check_ray() -> None:
 
 
 def run(shards: Shards, setup: Setup, plan: Plan, address: str) -> None:
-    """Translates those that are not finished. Ray repeats a shard whose worker dies."""
+    """Translates the unfinished shards. Ray repeats a shard whose worker dies."""
     names, total = shards.unfinished(), len(set(shards.names))
     if len(names) < total:
         log.warning("%d of %d shards are finished already", total - len(names), total)
@@ -75,19 +75,17 @@ def run(shards: Shards, setup: Setup, plan: Plan, address: str) -> None:
     with private_environment() if address == LOCAL else nullcontext():
         import ray
 
+        local: dict[str, Any] = {"include_dashboard": False, "num_cpus": usable_cores()}
+        settings = local if address == LOCAL else {}
         try:
-            local: dict[str, Any] = (
-                {"include_dashboard": False, "num_cpus": usable_cores()} if address == LOCAL else {}
-            )
-            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **local)
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **settings)
         except (ConnectionError, ValueError, RuntimeError) as error:
             raise DragomanError(
                 f"cannot reach Ray at {address} ({first_line(error)}); check the address"
             ) from None
         try:
-            for row in with_progress(
-                _rows(names, shards, setup, plan), "translating", len(names), "shards"
-            ):
+            rows = _rows(names, shards, setup, plan)
+            for row in with_progress(rows, "translating", len(names), "shards"):
                 shards.finish(row["name"], row["data"])
         except ray.exceptions.RayError as error:
             cause = first_line(getattr(error, "cause", error))
@@ -107,7 +105,7 @@ def _rows(names: list[str], shards: Shards, setup: Setup, plan: Plan) -> Iterato
         "num_cpus": setup.compute.threads,
         "num_gpus": int(setup.compute.device == "cuda"),
     }
-    shared = ray.put(plan)  # With its memory, it is too large to go with each task.
+    shared = ray.put(plan)  # With its memory, the plan is too large to go with each task.
     for at in range(0, len(names), _WAVE):
         rows = [{"name": name, "data": shards.source(name)} for name in names[at : at + _WAVE]]
         dataset = ray.data.from_items(rows, override_num_blocks=len(rows))

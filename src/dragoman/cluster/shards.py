@@ -17,7 +17,7 @@ from dragoman.pipeline.records import Finished
 from dragoman.pipeline.settings import check_text
 from dragoman.text.marked import Marked
 
-_CHARACTERS = 30_000  # Seconds of work, beside which a task's overhead is small.
+_CHARACTERS = 30_000  # In a shard. That is seconds of work, so a task's overhead is small.
 
 
 class Shards:
@@ -37,7 +37,7 @@ class Shards:
                 self.close()
 
     def close(self) -> None:
-        """Ends the shard in hand."""
+        """Writes the current shard, and begins a new one."""
         if self._texts:
             data = msgspec.json.encode(self._texts)
             self.names.append(name := hashlib.sha256(self._recipe + data).hexdigest()[:32])
@@ -58,7 +58,7 @@ class Shards:
             yield from msgspec.json.decode(self.source(name), type=list[str | Marked])
 
     def results(self) -> Iterator[Finished]:
-        """In the order of the texts."""
+        """Yields the translations in the order of the texts."""
         for name in self.names:
             data = (self._folder / f"{name}.out").read_bytes()
             yield from msgspec.json.decode(data, type=list[Finished])

@@ -1,4 +1,4 @@
-"""Lines, files and folders on a cluster, with the very results of a plain run."""
+"""Translates lines, files and folders on a cluster, with the same results as a plain run."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ _RESULTS_VERSION = 4  # Raise it with any change to `Finished`, so that no older
 
 
 class Cluster(Executor):
-    """Has the work of an executor done by one on each worker."""
+    """An executor that hands its work to an executor on each of Ray's workers."""
 
     def __init__(self, address: str, compute: Compute) -> None:
         nodes.check_ray()
@@ -42,7 +42,7 @@ class Cluster(Executor):
     def translate_files(
         self, files: FileTranslator, plan: Plan, source: Path, target: Path
     ) -> Report:
-        """Reads them twice: to find all their segments, and to write them."""
+        """Reads the files twice: first to find all their segments, and then to write them."""
         target = target.absolute()
         shards = self._shards(target.with_name(f".{target.name}.shards"), plan)
         files.survey(source, target, shards.add)

@@ -1,4 +1,4 @@
-"""A caller that may leave passes an event, and sets it when it does."""
+"""Cancelling: a caller passes an event with its work, and sets it when it stops waiting."""
 
 import threading
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dragoman.errors import DragomanError
 
 POLL_SECONDS = 0.1
-"""Whatever waits for a caller looks so often whether it has left."""
+"""Code that waits on a caller's behalf checks this often whether the work was cancelled."""
 
 
 class CancelledError(DragomanError):
@@ -20,11 +20,11 @@ def check_cancelled(cancelled: threading.Event | None) -> None:
 
 
 @contextmanager
-def holding(places: threading.Semaphore, cancelled: threading.Event | None) -> Iterator[None]:
-    """One of the places, once it is free."""
-    while not places.acquire(timeout=POLL_SECONDS):
+def holding(semaphore: threading.Semaphore, cancelled: threading.Event | None) -> Iterator[None]:
+    """Acquires the semaphore for the block. The wait for it can be cancelled."""
+    while not semaphore.acquire(timeout=POLL_SECONDS):
         check_cancelled(cancelled)
     try:
         yield
     finally:
-        places.release()
+        semaphore.release()

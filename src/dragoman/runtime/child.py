@@ -18,7 +18,7 @@ from dragoman.runtime.cancelling import POLL_SECONDS
 
 
 class ChildGoneError(Exception):
-    """It has ended, or was killed."""
+    """The child process has ended, or was killed."""
 
 
 class Child:
@@ -55,13 +55,13 @@ class Child:
         return self._process.poll() is None
 
     def kill(self) -> None:
-        """From any thread."""
+        """Any thread may call this."""
         self._process.kill()
         self._process.wait()
 
     @contextmanager
     def killed_when(self, condition: Callable[[], bool]) -> Iterator[None]:
-        """That ends a wait in `ask`."""
+        """Kills the child if `condition` comes true during the block, which interrupts `ask`."""
         done = threading.Event()
 
         def watch() -> None:
@@ -77,7 +77,7 @@ class Child:
             watcher.join()
 
     def close(self) -> None:
-        """From the thread that talks to it."""
+        """Only the thread that talks to the child may call this."""
         self.kill()
         for pipe in filter(None, (self._process.stdin, self._process.stdout)):
             with suppress(OSError):
@@ -85,7 +85,7 @@ class Child:
 
 
 def give_way() -> None:
-    """For a task that should leave the cores to the parent's short translations."""
+    """Lowers this process's priority, to leave the cores to the parent's short translations."""
     if hasattr(os, "nice"):
         os.nice(10)
 
@@ -95,7 +95,7 @@ def _main() -> None:
     os.dup2(2, 1)  # A library that prints must not garble the answers.
 
     def listen() -> None:
-        """On a thread, so that a busy task also ends as soon as the pipe closes."""
+        """Runs on a thread, so that a busy task also ends as soon as the pipe closes."""
         try:
             while True:
                 messages.put(pickle.load(sys.stdin.buffer))

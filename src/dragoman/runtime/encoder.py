@@ -8,7 +8,7 @@ from dragoman.models.importers.resolve import resolve
 
 
 def encoder_leg(source: str | None, target: str | None) -> Leg:
-    """It is downloaded when it is first asked for."""
+    """The encoder is downloaded when it is first asked for."""
     try:
         return Leg(resolve(ENCODER), LanguagePair(), source, target)
     except (NetworkError, NotOnHubError) as error:

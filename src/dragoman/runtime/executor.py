@@ -25,26 +25,24 @@ from dragoman.runtime.steps import Flow, LocalStep, steps_of
 from dragoman.text.feed import Feed
 from dragoman.text.marked import Marked
 
-_BATCH_SIZE, _URGENT_BATCH_SIZE = (
-    32,
-    48,
-)  # In each replica's batch, unless the caller names a total.
-_SMALLEST_BATCH = 16  # A total is not shared out more thinly.
-_READ_AHEAD = 32  # Sentences for each place, finished or not. It keeps memory flat.
+# Sentences in each replica's batch, unless the caller names a total.
+_BATCH_SIZE, _URGENT_BATCH_SIZE = 32, 48
+_SMALLEST_BATCH = 16  # A caller's total is never split into batches smaller than this.
+_READ_AHEAD = 32  # Batches' worth of sentences held, finished or not. It keeps memory flat.
 _SENTENCE = 160  # Characters, for guessing at a text's sentences.
-# Below so many bytes of weights, Python has too much of the time for two replicas to share a GIL.
+# With fewer bytes of weights, Python takes too much of the time for two replicas to share a GIL.
 _SMALL_MODEL = 32 << 20
-# A process starts in the time that one core takes for so many sentences times bytes of weights.
+# Starting a process takes as long as this much work on one core, in sentences × bytes of weights.
 _WORTH_A_PROCESS = 5e9
-_PYTHON_AS_BYTES = 4 << 20
+_PYTHON_AS_BYTES = 4 << 20  # Python's cost for a sentence, as if it were more weights.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Caller:
-    """How a caller's texts come, and how they are to be treated."""
+    """Says how a caller's texts arrive, how urgent they are, and whether they are cancelled."""
 
     feed: Feed | None = None
-    """Where the texts come from, if they may be slow to come. It is awaited only when idle."""
+    """The source of texts that may be slow to arrive. We wait for it only when there is no work."""
     urgency: int = 0
     cancelled: threading.Event | None = None
 
@@ -53,7 +51,7 @@ class Caller:
 
 
 class Executor:
-    """Safe across threads and after fork. Its replicas come and go with the work."""
+    """An executor is safe across threads and after fork. It starts and ends replicas as needed."""
 
     def __init__(
         self, compute: Compute, budget: int | None = None, shared: Shared | None = None
@@ -77,12 +75,12 @@ class Executor:
         return self._replicas.scheduler.in_flight
 
     def load(self, leg: Leg) -> LoadedModel:
-        """For work that is not translation. Without a budget, the model stays loaded."""
+        """Loads a model for work other than translation. Without a budget, it stays loaded."""
         with self.models.using([leg]) as [model]:
             return model
 
     def load_all(self, routes: Iterable[Route]) -> None:
-        """So that a damaged model shows before any work is done."""
+        """Loads the models now, so that a damaged one is reported before any work is done."""
         for route in routes:
             for leg in route.legs:
                 self.load(leg)
@@ -90,7 +88,7 @@ class Executor:
     def translate(
         self, texts: Iterable[str | Marked], plan: Plan, caller: Caller | None = None
     ) -> Iterator[Finished]:
-        """Lazily. An error is raised once the texts before it are out. Closing drops the work."""
+        """Yields results lazily. An error comes after the earlier results. Closing cancels."""
         caller = caller or Caller()
         if not plan.route.legs:
             yield from map(_unchanged, texts)
@@ -166,12 +164,10 @@ class Executor:
             replicas = min(replicas, in_process := MOST_THREADS)
         if batch_size:
             replicas = max(1, min(replicas, batch_size // _SMALLEST_BATCH))
-        batch_size = (
-            batch_size // replicas if batch_size else _URGENT_BATCH_SIZE if urgency else _BATCH_SIZE
-        )
-        return BatchKey(
-            str(model.folder.path), urgency, batch_size, replicas, min(in_process, replicas)
-        )
+            size = batch_size // replicas
+        else:
+            size = _URGENT_BATCH_SIZE if urgency else _BATCH_SIZE
+        return BatchKey(str(model.folder.path), urgency, size, replicas, min(in_process, replicas))
 
 
 class _Run:
@@ -180,7 +176,7 @@ class _Run:
     def __init__(
         self, replicas: Replicas, work: Work, size: int, cancelled: threading.Event | None
     ) -> None:
-        """`size` is that of the model's weights."""
+        """`size` is the size of the model's weights, in bytes."""
         self._replicas, self._scheduler = replicas, replicas.scheduler
         self._stream = self._scheduler.open(work)
         self._cancelled = cancelled
@@ -188,10 +184,10 @@ class _Run:
         total = batch_key.batch_size * batch_key.replicas
         self._window = _READ_AHEAD * total if total > 1 else 1
         self._worth_processes = min(_WORTH_A_PROCESS / (size + _PYTHON_AS_BYTES), self._window - 1)
-        self._weights: deque[int] = deque()  # Of the tasks whose results are not yet taken.
+        self._weights: deque[int] = deque()  # One for each task whose result is not yet taken.
 
     def ready_or(self, ready: Callable[[], bool]) -> Callable[[], bool]:
-        """Whether a result will come without waiting for input."""
+        """Gives a function that tells whether a result will come without waiting for input."""
         return lambda: bool(self._weights) or ready()
 
     def results(self, texts: Iterator[Text], ready: Callable[[], bool]) -> Iterator[Finished]:

@@ -1,4 +1,4 @@
-"""The models that are in memory. Within a budget, the least recently used goes once it is idle."""
+"""The models in memory. To keep to a budget, the least recently used idle one is unloaded."""
 
 import threading
 from collections import Counter
@@ -11,7 +11,7 @@ from dragoman.pipeline.model import LoadedModel
 from dragoman.runtime.cancelling import POLL_SECONDS, check_cancelled
 
 Shared = Mapping[str, bytes | None]
-"""By folder: the weights that another process has loaded, and this one maps."""
+"""For each model's folder, the weights that another process has loaded and this one maps."""
 
 
 class Models:
@@ -23,12 +23,12 @@ class Models:
         self._compute = compute
         self._budget = budget
         self.loaded: dict[str, LoadedModel] = {}
-        """By folder, the least recently used first."""
+        """The models by their folder, with the least recently used first."""
         self._sizes: dict[str, int] = {}
         self.reset()
 
     def reset(self) -> None:
-        """For a forked child, in which no other thread is using or loading anything."""
+        """Also called in a forked child, where no other thread is using or loading anything."""
         self._changed = threading.Condition()
         self._users: Counter[str] = Counter()
         self._loading: set[str] = set()
@@ -82,9 +82,8 @@ class Models:
                 return model.for_leg(leg)
             self._loading.add(key)
         try:
-            model = LoadedModel(
-                leg, self._compute, self._shared.get(key)
-            )  # Others go on meanwhile.
+            # This runs outside the lock, so that other models can be used meanwhile.
+            model = LoadedModel(leg, self._compute, self._shared.get(key))
             return model
         finally:
             with self._changed:

@@ -18,7 +18,7 @@ from dragoman.runtime.loaded_models import Shared
 from dragoman.runtime.plan import Plan
 from dragoman.text.marked import Marked
 
-# Characters: of a long text, and of as many as take longer than a process does to start.
+# In characters: when a text counts as long, and how much long text is worth starting a process.
 _LONG, _WORTH_A_PROCESS = 1 << 12, 1 << 14
 _AT_ONCE = 8
 
@@ -32,11 +32,11 @@ class LongTexts:
 
     @property
     def in_flight(self) -> int:
-        """About how many sentences."""
+        """An estimate of the sentences that are still to be translated."""
         return sum(list(self._left.values()))
 
     def takes(self, texts: Sequence[str | Marked], plan: Plan) -> bool:
-        """PyTorch's weights cannot be shared, and a copy may not fit its device."""
+        """Never with PyTorch: its weights cannot be shared, and a copy may not fit its device."""
         folders, compute = [leg.folder for leg in plan.route.legs], self._executor.compute
         sizes = (len(characters(text)) for text in texts)
         is_long = sum(size for size in sizes if size > _LONG) > _WORTH_A_PROCESS
@@ -45,7 +45,7 @@ class LongTexts:
     def translate(
         self, texts: Sequence[str | Marked], plan: Plan, cancelled: threading.Event
     ) -> Iterator[Finished]:
-        """With the results that the executor would give."""
+        """Gives the same results as the executor would."""
         shared = {}
         for leg in filter(None, [*plan.route.legs, plan.encoder]):
             with self._executor.models.using([leg], cancelled) as [model]:

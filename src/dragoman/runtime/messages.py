@@ -18,9 +18,9 @@ class BatchKey(NamedTuple):
     batch_size: int
     """The most sentences in each replica's batch."""
     replicas: int
-    """The most that may run it."""
+    """The most replicas that may run this work."""
     in_process: int
-    """How many of those are threads of the caller's process."""
+    """How many of those replicas are threads of the caller's process."""
 
 
 class Work(NamedTuple):
@@ -30,11 +30,11 @@ class Work(NamedTuple):
     step: LocalStep
     shared_weights: bytes | None
     model: LoadedModel | None
-    """None on its way to another process, which opens the model for itself."""
+    """It is None when sent to another process, which opens the model for itself."""
     memory: str = ""
-    """On its way to another process: a name for the settings' memory, which is sent only once."""
+    """Names the settings' memory for another process, so that the memory is sent only once."""
     glossary: str = ""
-    """The same for their glossary."""
+    """Names the settings' glossary in the same way."""
 
 
 class Task(NamedTuple):
@@ -42,7 +42,7 @@ class Task(NamedTuple):
     number: int
     text: Text
     weight: int
-    """A guess at its sentences."""
+    """An estimate of the number of sentences in the text."""
 
 
 class Result(NamedTuple):
@@ -52,18 +52,18 @@ class Result(NamedTuple):
 
 
 class Status(NamedTuple):
-    """From a replica."""
+    """What a replica reports to the scheduler."""
 
     results: list[Result]
     loads: dict[BatchKey, int]
-    """The sentences that it has in flight or waiting."""
+    """How many sentences the replica has in flight or waiting."""
 
 
 class Assignment(NamedTuple):
-    """To a replica."""
+    """What the scheduler gives a replica."""
 
     opened: dict[int, Work]
-    """The streams that it has not heard of."""
+    """The streams that are new to this replica."""
     tasks: list[Task]
     closed: list[int]
     """The streams that have ended, or were cancelled."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from dragoman.pipeline.prepare.recall import recall
-from dragoman.pipeline.records import Finished, Translation, summed_up
+from dragoman.pipeline.records import Finished, Translation, characters, summed_up
 from dragoman.runtime.plan import Plan
 from dragoman.text.languages import primary
 from dragoman.text.literal_tags import TAG
@@ -20,7 +20,7 @@ _PART = 4096  # Characters.
 
 def cut(text: str | Marked, plan: Plan) -> Sequence[str | Marked]:
     """The parts add up to the text. Tags may span sentences, so a text with any stays whole."""
-    plain = text if isinstance(text, str) else text.text
+    plain = characters(text)
     if len(plain) < 2 * _PART:
         return (text,)
     settings = plan.settings[0]

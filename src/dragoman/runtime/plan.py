@@ -1,4 +1,4 @@
-"""Turns a route and a caller's options into the settings of each step."""
+"""Turns a route and a caller's options into the settings of each leg."""
 
 import logging
 import os
@@ -61,10 +61,10 @@ class Plan(NamedTuple):
 
     route: Route
     settings: tuple[Settings, ...]
-    """For each of the route's steps."""
+    """There is one for each of the route's legs."""
     batch_size: int | None = None
     encoder: Leg | None = None
-    """For the second opinion, if that is asked for."""
+    """The model for the second opinion, if that is asked for."""
 
     @property
     def has_context(self) -> bool:
@@ -73,14 +73,14 @@ class Plan(NamedTuple):
 
 
 class Planner:
-    """It keeps the glossaries and memories that it has read, until their files change."""
+    """A planner keeps the glossaries and memories that it has read, until their files change."""
 
     def __init__(self) -> None:
         self._kept: LRUCache[object, Any] = LRUCache(_MOST_KEPT)
         self._lock = threading.Lock()
 
     def plans(self, routes: Sequence[Route], options: Options, encoding: str) -> list[Plan]:
-        """For one source and several targets, which share the options."""
+        """Makes the plans for one source language and several targets, which share the options."""
         if routes and routes[0].source:
             check_shared(options, routes[0].source, [r.target or "" for r in routes], encoding)
         return [self.plan(route, options, encoding) for route in routes]
@@ -127,7 +127,7 @@ class Planner:
                 )
             )
         if memory and settings[0].adapt:
-            memory.index()  # Here, so that no replica's process has to.
+            memory.index()  # Indexing here spares each replica's process from doing it.
         return Plan(route, tuple(settings), batch_size, self._encoder(route) if check else None)
 
     def _encoder(self, route: Route) -> Leg:
@@ -147,7 +147,7 @@ class Planner:
         source = primary(route.source or "en")
         if isinstance(given, Mapping):
             kept = self._once(("terms", id(given), source), lambda: Glossary(given, source))
-            if kept.entries != given:  # The caller has changed it, or the id is another's now.
+            if kept.entries != given:  # The caller changed it, or its id was reused.
                 with self._lock:
                     self._kept["terms", id(given), source] = kept = Glossary(given, source)
             return kept if given else None
@@ -162,7 +162,7 @@ class Planner:
         )
 
     def _memory(self, given: object, route: Route, encoding: str) -> Memory | None:
-        """Of several, the later ones win."""
+        """Of several memories, the later ones win."""
         makers: dict[object, Callable[[], Memory]] = {}
         for each in memory_parts(given):
             key, make = self._memory_maker(each, route, encoding)
@@ -175,7 +175,7 @@ class Planner:
     def _memory_maker(
         self, given: Path | Memory, route: Route, encoding: str
     ) -> tuple[object, Callable[[], Memory]]:
-        """With a key that changes when the memory does."""
+        """Gives a key that changes when the memory does, and a function that reads the memory."""
         if isinstance(given, Memory):
             return given, lambda: given
         from dragoman.memory import folders, reading
@@ -233,7 +233,7 @@ def memory_parts(given: object) -> list[Path | Memory]:
 def search_options(
     config: ModelConfig, usual: SearchOptions, options: Mapping[str, Any]
 ) -> SearchOptions:
-    """`usual` with a caller's changes, and with the shortcuts unless it asks for `exact`."""
+    """Applies a caller's changes to `usual`. The shortcuts are on unless it asks for `exact`."""
     given = _given(options, SearchChanges.__optional_keys__)
     exact = given.pop("exact", False)
     gap = None if exact else usual.gap or config.tuned.gap
@@ -255,7 +255,7 @@ def _direction(route: Route) -> Direction:
 
 
 def _state(files: Sequence[Path]) -> tuple[object, ...]:
-    """A missing file is for its reader to report."""
+    """Gives a value that changes when the files do. A missing file is left to its reader."""
     states = []
     for file in files:
         with suppress(OSError):

@@ -15,10 +15,10 @@ from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.records import Finished
 from dragoman.runtime.messages import Assignment, BatchKey, Result, Status, Task
 
-# Other work gives way to urgent work for so many seconds, and then still gets so much of the time.
+# Other work waits this many seconds for urgent work, and after that gets this share of the time.
 _PATIENCE, _SHARE = 0.5, 0.2
-_LEAST_STARTED = 6  # Sentences at one step. Encoding many would keep an urgent request waiting.
-_STARTING_SECONDS = 0.03  # So would reading the markup of many long texts at one step.
+_LEAST_STARTED = 6  # Sentences begun at a step. Encoding many would delay an urgent request.
+_STARTING_SECONDS = 0.03  # Limits starting too, since reading long texts' markup is slow.
 
 
 @dataclass
@@ -30,18 +30,16 @@ class _Stream:
 
 
 class _Runner:
-    """Feeds one lane's tasks to its batch."""
+    """Feeds the tasks of one batch key to its batch."""
 
-    def __init__(self, batch_key: BatchKey, batch: Batch, results: list[Result]) -> None:
+    def __init__(self, key: BatchKey, batch: Batch, results: list[Result]) -> None:
         self.batch = batch
         self.waiting: deque[tuple[_Stream, Task]] = deque()
         self._results = results
         self._most_started = (
-            batch_key.batch_size
-            if batch_key.urgency
-            else max(_LEAST_STARTED, batch_key.batch_size // 5)
+            key.batch_size if key.urgency else max(_LEAST_STARTED, key.batch_size // 5)
         )
-        self._jobs: Iterator[Job[None]] | None = None  # Of the first that waits.
+        self._jobs: Iterator[Job[None]] | None = None  # The jobs of the first waiting task.
 
     @property
     def load(self) -> int:
@@ -85,8 +83,8 @@ class _Runner:
 
 class Replica:
     def __init__(self, interval: float = 0, has_news: Callable[[], bool] = lambda: True) -> None:
-        """With full batches, it reports only once in `interval` seconds. Nor does it report while
-        it has no results, and the scheduler has no news for it."""
+        """A replica with full batches reports only once in `interval` seconds. It does not report
+        at all while it has no results and the scheduler has no news for it."""
         self._has_news = has_news
         self._interval = interval
         self._workspace: Workspace = new_workspace()
@@ -110,16 +108,14 @@ class Replica:
     def _status(self) -> Status:
         results = self._results[:]
         self._results.clear()
-        return Status(
-            results, {batch_key: runner.load for batch_key, runner in self._runners.items()}
-        )
+        return Status(results, {key: runner.load for key, runner in self._runners.items()})
 
     def _is_full(self) -> bool:
         busy = self._busy()
-        return bool(busy) and all(runner.load >= batch_key.batch_size for batch_key, runner in busy)
+        return bool(busy) and all(runner.load >= key.batch_size for key, runner in busy)
 
     def _busy(self) -> list[tuple[BatchKey, _Runner]]:
-        return [(batch_key, runner) for batch_key, runner in self._runners.items() if runner.load]
+        return [(key, runner) for key, runner in self._runners.items() if runner.load]
 
     def _accept(self, assignment: Assignment) -> None:
         self._workspace.set_threads(assignment.threads)
@@ -134,25 +130,21 @@ class Replica:
             )
         if assignment.opened:
             # Until now the last call's batch was kept, since a caller often comes again.
-            batch_keys = {stream.batch_key for stream in self._streams.values()}
-            self._runners = {
-                batch_key: each
-                for batch_key, each in self._runners.items()
-                if batch_key in batch_keys
-            }
+            keys = {stream.batch_key for stream in self._streams.values()}
+            self._runners = {key: each for key, each in self._runners.items() if key in keys}
         for task in assignment.tasks:
             stream = self._streams[task.stream]
-            runner = self._runners.get(batch_key := stream.batch_key)
+            runner = self._runners.get(key := stream.batch_key)
             # A model that was unloaded and loaded again is another backend.
             if not runner or (not runner.load and runner.batch.backend is not stream.model.backend):
-                batch = Batch(stream.model, batch_key.batch_size, self._workspace)
-                self._runners[batch_key] = _Runner(batch_key, batch, self._results)
-            self._runners[batch_key].waiting.append((stream, task))
+                batch = Batch(stream.model, key.batch_size, self._workspace)
+                self._runners[key] = _Runner(key, batch, self._results)
+            self._runners[key].waiting.append((stream, task))
 
     def _step(self, busy: list[tuple[BatchKey, _Runner]]) -> None:
-        most = max(1, *(batch_key.urgency for batch_key, _ in busy))
-        urgent = [runner for batch_key, runner in busy if batch_key.urgency == most]
-        others = [runner for batch_key, runner in busy if batch_key.urgency < most]
+        most = max(1, *(key.urgency for key, _ in busy))
+        urgent = [runner for key, runner in busy if key.urgency == most]
+        others = [runner for key, runner in busy if key.urgency < most]
         for runner in urgent:
             runner.step()
         now = time.monotonic()

@@ -20,11 +20,10 @@ from dragoman.runtime.scheduler import ReplicaHandle, Scheduler
 from dragoman.runtime.sent_memories import SentMemories
 
 MOST_THREADS = 2
-"""Of replicas in one process. They share the GIL, which each holds for a tenth of its time."""
-_PAUSE = 60.0  # Seconds after a process has died, in which none is started.
-_INTERVAL = (
-    0.25  # Seconds. Each report of a process costs the parent time that no replica can take.
-)
+"""The most replicas in one process. They share the GIL, which each holds a tenth of the time."""
+_PAUSE = 60.0  # After a process has died, no other is started for this many seconds.
+# Seconds between a process's reports. Each costs the parent time that no replica can take over.
+_INTERVAL = 0.25
 _MOST_MODELS = 4  # In each process.
 log = logging.getLogger("dragoman")
 
@@ -39,7 +38,7 @@ class Replicas:
         self._process = os.getpid()
 
     def start_processes(self, count: int) -> None:
-        """Until there are so many."""
+        """Starts processes until there are `count` of them."""
         while len(self._children) < count and time.monotonic() >= self._paused_until:
             try:
                 child = Child(_replica_in_child)
@@ -109,7 +108,7 @@ class Replicas:
 
     def stop(self) -> None:
         """Python must not shut down while a thread is in the engine, nor leave a process behind."""
-        if self._process != os.getpid():  # A forked child has none of them.
+        if self._process != os.getpid():  # A forked child has none of its parent's replicas.
             return
         self._paused_until = math.inf
         self.scheduler.stop()
@@ -120,7 +119,7 @@ class Replicas:
 
 
 def _replica_in_child() -> Generator[Status, Assignment, None]:
-    """It maps the weights that its parent has loaded."""
+    """Runs a replica in a child process, which maps the weights that its parent has loaded."""
     replica, memories, status = Replica(_INTERVAL), SentMemories(), Status([], {})
     models: LRUCache[object, LoadedModel] = LRUCache(_MOST_MODELS)
     while True:

@@ -14,8 +14,8 @@ from dragoman.pipeline.records import Finished
 from dragoman.runtime.cancelling import POLL_SECONDS
 from dragoman.runtime.messages import Assignment, BatchKey, Result, Status, Task, Work
 
-_IDLE_SECONDS = 30.0  # After so long with no work, a replica ends.
-# One more replica joins in for each so many sentences. Fewer run faster in one batch on several
+_IDLE_SECONDS = 30.0  # A replica ends after this long with no work.
+# One more replica joins in per this many sentences. Fewer run faster in one batch on several
 # threads, which reads the weights once.
 _SENTENCES_EACH = 12
 _LOCK_SECONDS = 0.1
@@ -42,13 +42,13 @@ class ReplicaHandle:
     called: threading.Condition
     is_running: bool = False
     batches: int = 1
-    """How many batches' worth it takes. A process takes two, so that it has to ask less often."""
+    """How many batches of work it takes at once. A process takes two, to ask less often."""
     tasks: dict[tuple[int, int], Task] = field(default_factory=dict)
     streams: set[int] = field(default_factory=set)
     closed: list[int] = field(default_factory=list)
     load: int = 0
     has_news: bool = True
-    """Whether an exchange could bring it anything. Most steps of a lone sentence need none."""
+    """Whether an exchange could bring the replica anything. For a lone sentence it rarely can."""
 
 
 @dataclass
@@ -59,7 +59,7 @@ class _Queue:
 
 class Scheduler:
     def __init__(self, cores: int, in_process: int, start: Callable[[ReplicaHandle], None]) -> None:
-        """`in_process` seats are for threads, which `start` starts when there is work."""
+        """`in_process` replicas are threads. `start` is called to start one when there is work."""
         self._cores = cores
         self._start = start
         self._lock = threading.Lock()
@@ -73,11 +73,11 @@ class Scheduler:
 
     @property
     def in_flight(self) -> int:
-        """Sentences."""
+        """How many sentences the replicas hold."""
         return sum(handle.load for handle in self._threads + self._processes)
 
     def backlog(self, batch_key: BatchKey) -> int:
-        """About how many sentences it has in hand."""
+        """An estimate of the unfinished sentences that have this batch key."""
         return self._queues[batch_key].unfinished
 
     def open(self, work: Work) -> Stream:
@@ -95,7 +95,7 @@ class Scheduler:
             self._call(stream.work.batch_key)
 
     def wait(self, stream: Stream, number: int, has_input: Callable[[], bool]) -> None:
-        """For that task's result, for more input, or for a moment."""
+        """Waits until task `number` has a result, more input comes, or a short time has passed."""
         with self._lock:
             if number not in stream.results and not has_input():
                 stream.awaited = number
@@ -106,7 +106,7 @@ class Scheduler:
             stream.arrived.notify()
 
     def close(self, stream: Stream) -> None:
-        """Drops whatever is left of its work."""
+        """Drops whatever is left of the stream's work."""
         # The garbage collector may close a caller's generator on a thread that holds the lock.
         # The next exchange then drops the work.
         self._closing.append(stream)
@@ -144,14 +144,14 @@ class Scheduler:
                 handle.called.notify()
 
     def join(self) -> ReplicaHandle:
-        """For a process that is ready to work."""
+        """Adds a replica's process that is ready to work."""
         with self._lock:
             handle = ReplicaHandle(threading.Condition(self._lock), is_running=True, batches=2)
             self._processes.append(handle)
             return handle
 
     def leave(self, handle: ReplicaHandle, error: Exception | None = None) -> None:
-        """For a replica that has failed. Others repeat its tasks, or `error` is their result."""
+        """Removes a failed replica. Its tasks get `error` as their result, or go to others."""
         with self._lock:
             for task in reversed(list(handle.tasks.values())):
                 if error:
@@ -197,7 +197,7 @@ class Scheduler:
                 self._call(batch_key)
 
     def _deliver(self, handle: ReplicaHandle, result: Result) -> None:
-        # A task that the seat no longer has was cancelled, or has failed already.
+        # A task that the handle no longer has was cancelled, or has failed already.
         if task := handle.tasks.pop((result.stream, result.number), None):
             stream = self._streams[task.stream]
             stream.results[task.number] = result.outcome
@@ -210,7 +210,7 @@ class Scheduler:
         self._queues[stream.work.batch_key].unfinished += weight
 
     def _handles(self, batch_key: BatchKey) -> list[ReplicaHandle]:
-        """Those that the lane has enough work for."""
+        """The replicas for which this batch key has enough work."""
         count = min(max(1, self.backlog(batch_key) // _SENTENCES_EACH), batch_key.replicas)
         return (self._threads[: batch_key.in_process] + self._processes)[:count]
 
@@ -223,7 +223,7 @@ class Scheduler:
                 handle.called.notify()
 
     def _take(self, handle: ReplicaHandle, loads: dict[BatchKey, int]) -> list[Task]:
-        """An even share of each lane's work, from each of its streams in turn."""
+        """Takes an even share of each batch key's work, from each of its streams in turn."""
         tasks = []
         for batch_key, queue in self._queues.items():
             ready = deque(stream for stream in queue.streams if stream.waiting)

@@ -17,11 +17,11 @@ class SentMemories:
         self._known = {kind: LRUCache[str, Any](_MOST) for kind in ("memory", "glossary")}
 
     def packed(self, work: Work) -> Work:
-        """With a name for the memory and the glossary, and without those that were sent before."""
+        """Names the work's memory and glossary, and leaves out those that were sent before."""
         if not (settings := work.step.settings):
             return work
         if settings.memory:
-            # One that was sent without its index would be indexed by each process.
+            # A memory that was sent without its index would be indexed by each process.
             work = work._replace(memory=f"{settings.memory.digest} {settings.adapt}")
         if settings.glossary:
             work = work._replace(glossary=str(id(settings.glossary)))
@@ -29,7 +29,7 @@ class SentMemories:
             if name := getattr(work, kind):
                 if known.get(name):
                     settings = replace(settings, **{kind: None})  # type: ignore[arg-type]
-                else:  # Holding a glossary keeps its id from becoming another's.
+                else:  # Holding on to a glossary keeps its id from being reused.
                     known[name] = settings.glossary if kind == "glossary" else True
         return work._replace(step=replace(work.step, settings=settings))
 

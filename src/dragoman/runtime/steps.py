@@ -32,7 +32,7 @@ class Step(Protocol):
         """The models that must be in memory while it runs."""
 
     def run(self, flow: Flow, on_replicas: OnReplicas) -> Flow:
-        """Lazily. A step that needs no model of this machine has no use for `on_replicas`."""
+        """Translates lazily. A step that needs no local model can ignore `on_replicas`."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from dragoman.text.lines import read_lines
 
 
 def read_keys(entries: list[str], file: Path | None, rate_limit: int) -> dict[str, int]:
-    """Each entry or line is a key, and after a space perhaps its own limit."""
+    """Each entry or line holds a key, optionally followed by a space and its own rate limit."""
     lines = list(read_lines(file)) if file else []
     keys = {}
     for number, entry in enumerate([*lines, *entries], 1):
@@ -37,7 +37,7 @@ def read_keys(entries: list[str], file: Path | None, rate_limit: int) -> dict[st
 
 
 def header_key(authorization: str) -> str:
-    """What follows the scheme, such as DeepL-Auth-Key. The framework has read it as Latin-1."""
+    """Gives the key after the scheme, such as DeepL-Auth-Key. Starlette read it as Latin-1."""
     return authorization.encode("latin-1").decode(errors="replace").strip().rpartition(" ")[2]
 
 
@@ -48,12 +48,12 @@ class Access:
         self._rate_limit = rate_limit
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
         self.characters: Counter[str] = Counter()
-        """Translated since the start, by owner."""
+        """The characters translated since the server started, by owner."""
 
     def admit(self, keys: Iterable[str], address: str, counts: bool = True) -> str:
         """Gives a name for the owner of the first valid key.
 
-        On a server with no keys all are one, and limits go by address.
+        On a server with no keys all clients share one owner, and limits go by address.
         """
         digests = (_digest(key.strip()) for key in keys)
         owner = next((digest for digest in digests if digest in self._limits), "")

@@ -34,7 +34,7 @@ router = APIRouter(tags=["Operation"])
 log = logging.getLogger("dragoman")
 # Seconds after a signal: for the requests in flight, and until the process ends whatever it does.
 _GRACE, _LAST_MOMENT = 20.0, 27.0
-# A translation gives up the GIL at each step, and waits so long to get it back from a busy thread.
+# A translation gives up the GIL at each step, and waits this long to get it from a busy thread.
 _SWITCH_SECONDS = 0.0005
 
 
@@ -83,7 +83,7 @@ class _Server(uvicorn.Server):
 
 
 def serve(service: Service, settings: ServerSettings, host: str, port: int) -> None:
-    """Until SIGTERM or Ctrl-C, after which the requests in flight get some time to finish."""
+    """Serves until SIGTERM or Ctrl-C, after which the requests in flight get time to finish."""
     has_colons = ":" in host
     try:
         family = socket.AF_INET6 if has_colons else socket.AF_INET
@@ -92,11 +92,11 @@ def serve(service: Service, settings: ServerSettings, host: str, port: int) -> N
         raise InputError(
             f"cannot listen on {host}, port {port} ({error}); choose another"
         ) from None
-    # With keys, a name gains a site nothing. On a network, the server cannot know all its names.
+    # With keys, DNS rebinding gains a site nothing. On a network, we cannot know all our names.
     is_private = not settings.keys and sites.is_loopback(listener.getsockname()[0])
     hosts = settings.allowed_hosts | sites.read_hosts([host]) if is_private else None
     app = build(service, settings, hosts)
-    # Its messages may quote a request, and an access log would hold texts from query strings.
+    # This library's messages may quote a request, as an access log would quote query strings.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     config = uvicorn.Config(
         app,
@@ -112,5 +112,5 @@ def serve(service: Service, settings: ServerSettings, host: str, port: int) -> N
     # uvicorn raises the signal again at its end. Exiting, unlike dying, ends our processes too.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.setswitchinterval(_SWITCH_SECONDS)
-    gc.freeze()  # All threads wait for a collection, which need not visit modules and memories.
+    gc.freeze()  # A collection stops all threads, so keep it from visiting modules and memories.
     _Server(config).run([listener])

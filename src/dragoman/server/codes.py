@@ -15,7 +15,7 @@ def targets(router: Router) -> list[str]:
 
 
 def variants(router: Router, code: str) -> list[str]:
-    """Those of a language that are in a script which some model names."""
+    """Gives the variants of a language that are written in a script which some model names."""
     if not (known := _VARIANTS.get(language(code))):
         return []
     named = _named(router)

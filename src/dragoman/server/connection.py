@@ -8,11 +8,11 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol, RequestResp
 
 _LEAST_RATE = 500  # Bytes a second. A client that sends fewer falls behind, like one that stalls.
 _LONGEST_HEAD = 1 << 18
-_LOOKS = 10  # In each timeout.
+_LOOKS = 10  # How often a connection is checked in the course of one timeout.
 
 
 def timed_protocol(timeout: float) -> type[asyncio.Protocol]:
-    """Waits so many seconds for a client that owes bytes, or does not take those it is sent."""
+    """The protocol waits `timeout` seconds for a client that stops sending or receiving."""
     return type("Timed", (_Timed,), {"timeout": timeout})
 
 
@@ -22,7 +22,7 @@ class _Timed(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._begun = self._received = self._answered = 0  # Requests.
-        self._head: int | None = 0  # Its bytes so far, until it is whole.
+        self._head: int | None = 0  # The bytes of headers so far, or None once they are whole.
         self._unsent = 0
         self._unanswered: deque[RequestResponseCycle] = deque()
         self._left = self.timeout
@@ -30,7 +30,7 @@ class _Timed(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
-        for cycle in self._unanswered:  # Of pipelined requests, uvicorn tells only the last.
+        for cycle in self._unanswered:  # uvicorn tells only the last pipelined request.
             cycle.disconnected = True
             cycle.message_event.set()
         super().connection_lost(exc)
@@ -66,7 +66,7 @@ class _Timed(HttpToolsProtocol):
         super().on_response_complete()
 
     def _look(self) -> None:
-        """It counts looks and not the clock, so a server that was itself paused drops nobody."""
+        """Counts its own calls and not the clock, so a server that was paused drops nobody."""
         step, unsent = self.timeout / _LOOKS, self.transport.get_write_buffer_size()
         is_our_turn = not unsent and self._received > self._answered
         self._left = self.timeout if is_our_turn or unsent < self._unsent else self._left - step

@@ -44,7 +44,7 @@ class Direction(Params):
         def merged() -> dict[str, str]:
             return {term: translation for part in parts for term, translation in part.items()}
 
-        # The very same terms need not be indexed again.
+        # A lone glossary is passed on as the same object, so that it is not indexed again.
         size = sum(map(len, parts))
         terms = parts[0] if len(parts) == 1 else await call.server.service.read(merged, size)
         return Order(source, target, glossary=terms, formality=wished_form(self.formality, target))
@@ -132,7 +132,7 @@ async def upload_document(call: Call, params: NewDocument) -> object:
         raise InputError("a document keeps its format; leave output_format out")
     order = replace(await params.order(call), encoding=params.encoding or "utf-8")
     upload = call.server.uploads.start(name, data, order, call.owner)
-    upload.task.add_done_callback(lambda _: call.bill(_characters(upload)))
+    upload.task.add_done_callback(lambda _: call.bill(upload.characters))
     return {"document_id": upload.id, "document_key": upload.key}
 
 
@@ -143,7 +143,7 @@ async def document_status(call: Call, params: DocumentKey) -> object:
     if upload.error:
         status = {"status": "error", "error_message": upload.error}
     elif upload.result:
-        status = {"status": "done", "billed_characters": _characters(upload)}
+        status = {"status": "done", "billed_characters": upload.characters}
         status |= remarks(upload.result[1])
     return {"document_id": upload.id, **status}
 
@@ -158,7 +158,3 @@ async def document_result(call: Call, params: DocumentKey) -> object:
         raise Refusal(503, "the document is not translated yet; ask for its status", retry_after=1)
     call.server.uploads.remove(upload)
     return upload.response()
-
-
-def _characters(upload: Upload) -> int:
-    return len(upload.result[1].translation.text) if upload.result else 0

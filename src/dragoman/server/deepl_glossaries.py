@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from dragoman.errors import InputError
 from dragoman.server.endpoints import Call, Params, json_response, route
-from dragoman.server.glossaries import Dictionary, Stored
+from dragoman.server.glossaries import Dictionary, Stored, merged
 
 router = APIRouter(tags=["DeepL glossaries"])
 _Name = Annotated[str, Meta(min_length=1, max_length=1024)]
@@ -58,8 +58,8 @@ def create_bilingual(call: Call, params: Bilingual) -> object:
 
 @route(router, "POST", "/v3/glossaries")
 def create_multilingual(call: Call, params: Multilingual) -> object:
-    added = [each.read() for each in params.dictionaries]
-    stored = _merged(Stored(owner=call.owner, name=params.name, dictionaries=[]), added)
+    dictionaries = merged(each.read() for each in params.dictionaries)
+    stored = Stored(owner=call.owner, name=params.name, dictionaries=dictionaries)
     return json_response(_info(call.server.glossaries.save(stored)), 201)
 
 
@@ -99,7 +99,8 @@ def change_glossary(call: Call, params: Changes) -> object:
     """New entries are added to the old."""
     added = [each.read() for each in params.dictionaries or []]
     with call.server.glossaries.changing:
-        stored = _merged(_find(call), added)
+        stored = _find(call)
+        stored = replace(stored, dictionaries=merged([*stored.dictionaries, *added]))
         return _info(call.server.glossaries.save(replace(stored, name=params.name or stored.name)))
 
 
@@ -131,17 +132,8 @@ def _others(stored: Stored, one: Dictionary) -> list[Dictionary]:
     return [d for d in stored.dictionaries if (d.source, d.target) != (one.source, one.target)]
 
 
-def _merged(stored: Stored, added: list[Dictionary]) -> Stored:
-    entries: dict[tuple[str, str], dict[str, str]] = {}
-    for each in (*stored.dictionaries, *added):
-        entries.setdefault((each.source, each.target), {}).update(each.entries)
-    return replace(
-        stored, dictionaries=[Dictionary(*pair, terms) for pair, terms in entries.items()]
-    )
-
-
 def _info(stored: Stored) -> dict[str, object]:
-    """With the fields of both versions."""
+    """Describes a glossary with the fields of both versions of the API."""
     counted = list(map(_counted, stored.dictionaries))
     own = {"glossary_id": stored.id, "name": stored.name, "creation_time": stored.created}
     return {**own, **counted[0], "ready": True, "dictionaries": counted}

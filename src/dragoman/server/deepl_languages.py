@@ -39,7 +39,8 @@ async def list_languages(call: Call, params: Side) -> object:
             "supports_formality": address_of(code).has_forms,
         }
         for code in codes.targets(served)
-        for variant in [code] * (code not in _ONLY_VARIANTS) + codes.variants(served, code)
+        for variant in [code, *codes.variants(served, code)]
+        if variant not in _ONLY_VARIANTS
     ]
 
 

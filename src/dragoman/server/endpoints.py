@@ -44,7 +44,7 @@ class Server:
     uploads: Uploads
     glossaries: Glossaries
     viewing: asyncio.Lock
-    """The viewer works in float32 and outside the batch, so for one client at a time."""
+    """The viewer works in float32 and outside the batch, so it serves one client at a time."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,7 @@ def route(
         async def answer(call: Call, params: P) -> Response:
             if inspect.iscoroutinefunction(handler):
                 return _response(await handler(call, params))
-            with call.server.service.place():
-                return await call.server.service.run(lambda _: _response(handler(call, params)))
+            return await call.server.service.run_queued(lambda _: _response(handler(call, params)))
 
         async def endpoint(request: Request) -> Response:
             server: Server = request.app.state.server
@@ -139,7 +138,7 @@ def json_response(value: object, status: int = 200) -> Response:
 async def _read(
     request: Request, lists: set[str], service: Service
 ) -> tuple[dict[str, Any], tuple[str, bytes] | None]:
-    """The parameters, and the file. `lists` are the names that a form may repeat."""
+    """Gives the parameters and the uploaded file. `lists` are the names that a form may repeat."""
     content_type, uploaded = request.headers.get("content-type", "").lower(), None
     values: dict[str, Any] = {}
     try:
@@ -173,7 +172,7 @@ def _fields(data: bytes) -> list[tuple[str, str]]:
 
 
 def _keys(request: Request, values: dict[str, Any]) -> list[str]:
-    """The header may be a proxy's, with the key among the parameters."""
+    """Gives all candidates, since the header may be a proxy's while the key is a parameter."""
     given = [values.get(name) for name in ("api_key", "auth_key")]
     header = header_key(request.headers.get("authorization", ""))
     return [header, *(key for key in given if isinstance(key, str))]
@@ -196,16 +195,14 @@ async def _while_connected(request: Request, answering: Awaitable[Response]) -> 
 
 
 def _described(kind: type, method: str, path: str, upload: bool) -> dict[str, Any]:
-    """The parameters, for OpenAPI."""
+    """Describes a route's parameters for OpenAPI."""
     _, components = msgspec.json.schema_components([kind], ref_template="{name}")
 
     def inlined(node: Any) -> Any:
+        if isinstance(node, dict) and "$ref" in node:
+            return inlined(components[node["$ref"]])
         if isinstance(node, dict):
-            return (
-                inlined(components[node["$ref"]])
-                if "$ref" in node
-                else {k: inlined(v) for k, v in node.items()}
-            )
+            return {key: inlined(value) for key, value in node.items()}
         return list(map(inlined, node)) if isinstance(node, list) else node
 
     schema = inlined(components[kind.__name__])

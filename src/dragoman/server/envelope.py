@@ -25,7 +25,7 @@ log = logging.getLogger("dragoman")
 
 
 def error_response(scope: Scope, error: Exception) -> Response:
-    """In the shape of the protocol that the path belongs to."""
+    """Gives the error in the shape of the protocol that the path belongs to."""
     headers: dict[str, str] = {}
     if isinstance(error, Refusal):
         status, message = error.status, str(error)

@@ -4,6 +4,7 @@ import csv
 import io
 import threading
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -53,6 +54,14 @@ class Dictionary:
         return cls(source, target, entries)
 
 
+def merged(dictionaries: Iterable[Dictionary]) -> list[Dictionary]:
+    """Gives one dictionary for each pair of languages. Later entries win."""
+    entries: dict[tuple[str, str], dict[str, str]] = {}
+    for each in dictionaries:
+        entries.setdefault((each.source, each.target), {}).update(each.entries)
+    return [Dictionary(*pair, terms) for pair, terms in entries.items()]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Stored:
     format_version: int = GLOSSARY_VERSION
@@ -72,18 +81,18 @@ class Stored:
 
     def normalised(self) -> "Stored":
         """A file may spell a code in a way that `normalise` no longer does, such as ger for de."""
-        entries: dict[tuple[str, str], dict[str, str]] = {}
-        for each in self.dictionaries:
-            pair = primary(normalise(each.source)), primary(normalise(each.target))
-            entries.setdefault(pair, {}).update(each.entries)
-        return replace(self, dictionaries=[Dictionary(*pair, e) for pair, e in entries.items()])
+        respelt = (
+            Dictionary(primary(normalise(d.source)), primary(normalise(d.target)), d.entries)
+            for d in self.dictionaries
+        )
+        return replace(self, dictionaries=merged(respelt))
 
 
 class Glossaries:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.changing = threading.RLock()
-        """Held from finding a glossary to saving it, so that no change is lost."""
+        """This lock is held from finding a glossary to saving it, so that no change is lost."""
         self._held: dict[str, Stored] = {}
         for file in sorted(folder.glob("*.json")):
             try:

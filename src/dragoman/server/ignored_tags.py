@@ -15,7 +15,7 @@ class Ignored:
         self._kept: list[str] = []
 
     def hidden(self, text: str) -> str:
-        """With an empty tag in place of each element of these names."""
+        """Puts an empty tag in place of each element that has one of the ignored names."""
         parts, at, depth, start, name = [], 0, 0, 0, ""
         for tag in TAG.finditer(text) if self._names else ():
             closing, found, empty = tag.groups()

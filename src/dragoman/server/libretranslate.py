@@ -26,7 +26,7 @@ from dragoman.workflows.review.checked import readable
 router = APIRouter(tags=["LibreTranslate"])
 _VARIANTS = ("pt-BR", "zh-Hans", "zh-Hant")  # Those that LibreTranslate lists.
 _REMARKS = {"review": False, "pivot": None, "warnings": (), "risk": None, "doubts": ()}
-"""Each with what stands for it in a list, for a text of which there is nothing to say."""
+"""Each field has the value that stands in a list for a text with nothing to remark."""
 _MOST_DOUBTS = 1000
 
 
@@ -78,8 +78,7 @@ async def translate(call: Call, params: Translate) -> object:
 
 @route(router, "POST", "/detect", for_pages=True)
 async def detect(call: Call, params: Text) -> object:
-    with call.server.service.place():
-        return list(map(_detected, await call.server.service.detect([params.q])))
+    return list(map(_detected, await call.server.service.detect([params.q])))
 
 
 @route(router, "GET POST", "/languages", "open")
@@ -110,8 +109,8 @@ async def translate_file(call: Call, params: Direction) -> object:
             uploads.remove(upload)
     if not upload.result:
         raise InputError(upload.error)
-    call.bill(len(upload.result[1].translation.text))
-    if call.is_foreign:  # Nothing is held for another site, so its link holds the file itself.
+    call.bill(upload.characters)
+    if call.is_foreign:  # We store nothing for another site, so the link holds the file itself.
         url = "data:application/octet-stream;base64," + base64.b64encode(upload.result[0]).decode()
     else:
         url = str(call.request.url_for("download_file", id=upload.id))
@@ -123,10 +122,7 @@ async def download_file(call: Call, params: Params) -> object:
     # A person may follow a link from another site, which shows that site nothing.
     if call.is_foreign and call.request.headers.get("sec-fetch-mode") != "navigate":
         raise foreign_refusal()
-    upload = call.server.uploads.find(call.request.path_params["id"])
-    if not upload.result:
-        raise InputError(upload.error or "the file is not translated yet; try again shortly")
-    return upload.response()
+    return call.server.uploads.find(call.request.path_params["id"]).response()
 
 
 @route(router, "GET", "/frontend/settings", "open")

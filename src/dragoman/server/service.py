@@ -39,19 +39,19 @@ from dragoman.workflows.isolation import OpenedInChild, Readers
 from dragoman.workflows.review.checked import Checked
 
 T = TypeVar("T")
-# A request goes before longer ones if it has at most so many characters and sentences.
+# Each pair of limits, on characters and sentences, that a request meets raises its priority.
 _URGENT = ((2000, 48), (500, 12))
 _SENTENCE_END = re.compile(r"[.!?…]\s|[\n\t。！？]")
-_SMALL = 1 << 14  # Bytes or characters. Reading so many takes no time worth waiting for.
+_SMALL = 1 << 14  # Bytes or characters. Reading this much takes no noticeable time.
 _CONTEXT_CHARACTERS = 1000  # Only the end of a context fits a model's window.
 _CONTEXT_SENTENCES = 3
-_PAGES_AT_ONCE = 8  # Requests whose markup is being read, each in a process.
+_PAGES_AT_ONCE = 8  # The most requests whose markup is read at once, each in a process.
 
 
 @dataclass(frozen=True)
 class Order:
     source: str | None
-    """None is to be detected."""
+    """None means that the language is to be detected."""
     target: str
     alternatives: int = 0
     split: bool = True
@@ -63,17 +63,17 @@ class Order:
     context: str = ""
     """Text in the source language that comes before each of the texts, and is not translated."""
     encoding: str = "utf-8"
-    """Of a file that declares none."""
+    """The encoding of a file that declares none."""
     progress: Callable[[float], None] = field(default=lambda share: None)
     detected: Callable[[Detected], None] = field(default=lambda found: None)
-    """It is told a file's language, even if no model serves that."""
+    """This is called with a file's language, even if no model serves that language."""
 
 
 class Markup(NamedTuple):
     """How a request's texts are read, if they are not plain."""
 
     name: str
-    """As the protocol calls it."""
+    """The markup's name in the protocol."""
     read: Read
 
     @classmethod
@@ -82,7 +82,7 @@ class Markup(NamedTuple):
 
 
 class Sent(NamedTuple):
-    """A file."""
+    """A file that a client has uploaded."""
 
     name: str
     format: Format
@@ -91,22 +91,22 @@ class Sent(NamedTuple):
 
 class Answer(NamedTuple):
     translation: Translation
-    """Of markup or a file, its `sentences` are only those that need review."""
+    """For markup or a file, its `sentences` are only those that need review."""
     detected: Detected
     pivot: str | None
     segments: Sequence[Checked] = ()
-    """Of markup or a file, in order. There are none if it has nothing to translate."""
+    """The segments of markup or a file, in order. It is empty if there is nothing to translate."""
 
 
 class _Document(NamedTuple):
     data: bytes
     summary: Translation
-    """With no text."""
+    """The document's warnings, risk and doubtful sentences, with an empty text."""
     segments: Sequence[Checked]
 
 
 class Service:
-    """Its models are fixed at the start, so no request can name a model or a path."""
+    """The service's models are fixed at the start, so no request can name a model or a path."""
 
     def __init__(
         self,
@@ -147,7 +147,7 @@ class Service:
 
     @contextmanager
     def place(self) -> Iterator[None]:
-        """In the queue."""
+        """Holds a place in the queue of requests, or refuses the request if the queue is full."""
         if self._queued >= self._max_queue:
             raise overloaded("requests")
         self._queued += 1
@@ -157,15 +157,19 @@ class Service:
             self._queued -= 1
 
     async def run(self, work: Callable[[threading.Event], T]) -> T:
-        """On a thread. The event is set once nobody waits for the result."""
+        """Runs `work` on a thread. Its event is set once nobody waits for the result."""
         cancelled = threading.Event()
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, work, cancelled)
         finally:
             cancelled.set()
 
+    async def run_queued(self, work: Callable[[threading.Event], T]) -> T:
+        with self.place():
+            return await self.run(work)
+
     async def read(self, work: Callable[[], T], size: int) -> T:
-        """Work in proportion to a request's size. Unless that is small, it is done on a thread."""
+        """Does work that grows with a request's size, on a thread unless `size` is small."""
         return work() if size <= _SMALL else await asyncio.to_thread(work)
 
     def route(self, source: str, target: str) -> Route:
@@ -184,9 +188,9 @@ class Service:
             ) from None
 
     async def detect(self, texts: Sequence[str]) -> list[Detected]:
-        """For no translation, so the targets are as likely as the sources."""
+        """Nothing is being translated, so target languages are as likely as source languages."""
         served = [*self.router.sources, *self.router.languages]
-        return await self.run(lambda _: detect_each(texts, served))
+        return await self.run_queued(lambda _: detect_each(texts, served))
 
     async def translate(
         self, texts: Sequence[str], order: Order, markup: Markup | None = None
@@ -195,18 +199,16 @@ class Service:
             raise InputError(f"there are over {MAX_TEXTS:,} texts; send them in several requests")
         for text in (*texts, order.context):
             check_text(text)
-        with self.place():
-            return await self.run(partial(self._texts, texts, order, markup))
+        return await self.run_queued(partial(self._texts, texts, order, markup))
 
     async def translate_segments(
         self, texts: Sequence[Marked], route: Route, order: Order
     ) -> list[Translation]:
-        with self.place():
-            done = await self.run(lambda left: list(self._along(route, order, left, texts)))
+        done = await self.run_queued(lambda left: list(self._along(route, order, left, texts)))
         return [each.translation for each in done]
 
     async def translate_file(self, sent: Sent, order: Order) -> tuple[bytes, Answer]:
-        """The answer has the warnings, and in place of a text all that was read."""
+        """The answer has the warnings. Its text is all the source text that was read."""
         return await self.run(partial(self._file, sent, order))
 
     def _sources(self, texts: Sequence[str], order: Order) -> list[Detected]:
@@ -262,11 +264,9 @@ class Service:
         reading = Reading(route.source, route.target, order.encoding, name=name)
         opened = open(Files(format.read, [data], reading))
         [(data, summary, segments)] = self._documents(opened, route, order, cancelled, name)
-        summary = replace(
-            summary,
-            text="".join(unit.source.text for unit in opened.units[0]),
-            warnings=(*summary.warnings, *[NOTHING] * (not segments)),
-        )
+        text = "".join(unit.source.text for unit in opened.units[0])
+        warnings = summary.warnings if segments else (*summary.warnings, NOTHING)
+        summary = replace(summary, text=text, warnings=warnings)
         return data, Answer(summary, found, route.pivot, segments)
 
     def _documents(
@@ -336,11 +336,11 @@ class Service:
             yield finished
 
     def _after(self, context: str, plan: Plan, caller: Caller) -> Plan:
-        """Each step translates the context's last sentences, and is then shown them as earlier."""
+        """Each leg translates the context's last sentences, and then gets them as earlier ones."""
         text, settings = context[-_CONTEXT_CHARACTERS:], []
         for leg, own in zip(plan.route.legs, plan.settings, strict=True):
             plain = replace(own, alternatives=0, split=True, into_pivot=False)
-            if plan.route.pivot:  # These are of the whole route.
+            if plan.route.pivot:  # The glossary and memory are for the route, not for a leg.
                 plain = replace(plain, glossary=None, memory=None)
             alone = Plan(Route(leg.source, leg.target, (leg,)), (plain,))
             [done] = self.executor.translate([text], alone, caller)
@@ -355,5 +355,5 @@ def _urgency(texts: Sequence[str | Marked], size: int, alternatives: int) -> int
     if size > _URGENT[0][0]:
         return 0
     ends = sum(len(_SENTENCE_END.findall(characters(text))) for text in texts)
-    cost = size * (1 + alternatives // 2)  # Each is one more hypothesis, and none is pruned.
+    cost = size * (1 + alternatives // 2)  # Each alternative is one more unpruned hypothesis.
     return sum(cost <= most and len(texts) + ends <= sentences for most, sentences in _URGENT)

@@ -12,14 +12,14 @@ MAX_RUNNING_UPLOADS = 16
 @dataclass(frozen=True, kw_only=True)
 class ServerSettings:
     keys: dict[str, int]
-    """Each with its requests a minute, or 0 for no limit. With none, anyone may ask."""
+    """Each key's requests a minute, or 0 for no limit. If there are no keys, anyone may ask."""
     rate_limit: int
     origins: list[str]
-    """Whose pages may ask any route."""
+    """The origins whose pages may ask any route."""
     open_to_pages: bool
     """Whether any page may ask LibreTranslate's routes."""
     allowed_hosts: frozenset[str]
-    """The names under which a proxy serves it."""
+    """The host names under which a proxy serves this server."""
     prefix: str
     max_queue: int
     max_upload: int

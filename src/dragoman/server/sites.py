@@ -18,7 +18,7 @@ _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+?)\.?)(?::\d{0,5})?"
 
 
 def host_name(authority: str) -> str:
-    """In small letters and without its port. It is empty if `authority` is malformed."""
+    """Gives the host in lower case and without its port, or "" if `authority` is malformed."""
     found = _AUTHORITY.fullmatch(authority.lower())
     return (found[1] or found[2]) if found else ""
 

@@ -24,7 +24,7 @@ from dragoman.text.glossary import Glossary
 from dragoman.text.languages import closeness, language
 
 T = TypeVar("T")
-_READ_AT_START = 40  # Pairs. A model with thousands has the others read at their first use.
+_READ_AT_START = 40  # Language pairs. The files for any others are read at their first use.
 log = logging.getLogger("dragoman")
 
 
@@ -34,7 +34,7 @@ class Resources(NamedTuple):
 
 
 class Team:
-    """Of several files, the later ones win."""
+    """Where several files disagree, the later ones win."""
 
     def __init__(
         self, router: Router, glossaries: Sequence[Path] = (), memories: Sequence[Path] = ()

@@ -20,7 +20,7 @@ from dragoman.server.service import Answer, Order, Sent, Service
 from dragoman.server.settings import MAX_RUNNING_UPLOADS
 from dragoman.text.lines import find_encoding
 
-_ROOM = 8  # For so many uploads of the largest size.
+_ROOM = 8  # There is room for this many uploads of the largest size.
 _MOST = 1000
 log = logging.getLogger("dragoman")
 
@@ -38,20 +38,30 @@ class Upload:
     task: asyncio.Task[None] = field(init=False)
     result: tuple[bytes, Answer] | None = None
     error: str | None = None
-    """It names the file."""
+    """The message of a failure, which names the file."""
 
     @property
     def is_empty(self) -> bool:
         """Whether it is done, and had nothing to translate."""
         return bool(self.result and not self.result[1].segments)
 
+    @property
+    def characters(self) -> int:
+        """How many the client is billed for."""
+        return len(self.result[1].translation.text) if self.result else 0
+
+    def finished(self) -> tuple[bytes, Answer]:
+        if not self.result:
+            raise InputError(self.error or "the file is not translated yet; try again shortly")
+        return self.result
+
     def response(self) -> Response:
-        """Never of a type that a browser would run."""
-        assert self.result
+        """Gives the translated file as a download, never with a type that a browser would run."""
+        data, _ = self.finished()
         plain = re.sub(r"[^A-Za-z0-9._-]", "_", self.name)
         names = f"filename=\"{plain}\"; filename*=UTF-8''{quote(self.name, safe='')}"
         headers = {"Content-Disposition": f"attachment; {names}"}
-        return Response(self.result[0], media_type="application/octet-stream", headers=headers)
+        return Response(data, media_type="application/octet-stream", headers=headers)
 
 
 class Uploads:
@@ -88,7 +98,7 @@ class Uploads:
         try:
             upload.result = await self._service.translate_file(sent, order)
             # A zipped file may hold far more text than its size shows.
-            upload.size = max(len(upload.result[0]), len(upload.result[1].translation.text))
+            upload.size = max(len(upload.result[0]), upload.characters)
         except InputError as error:
             joint = "" if isinstance(error, Malformed) else ": "
             upload.error = sent.name + for_client(f"{joint}{error}")
@@ -98,7 +108,7 @@ class Uploads:
         asyncio.get_running_loop().call_later(self._keep_seconds, self._held.pop, upload.id, None)
 
     def find(self, id: str, owner: str | None = None, key: str = "") -> Upload:
-        """A document that has an owner is found only by that one, with the document's own key."""
+        """A document that has an owner is found only by that owner, with the document's key."""
         upload = self._held.get(id)
         if (
             not upload

@@ -24,14 +24,14 @@ log = logging.getLogger("dragoman")
 def detected(sample: str, models: Sequence[str]) -> str:
     folders = list(map(resolve, models)) or [folder for _, folder in installed()]
     # Without -m the catalogue has a model from English to any language.
-    sources = Router(folders).sources + [PIVOT] * (not models)
+    sources = Router(folders).sources if models else [*Router(folders).sources, PIVOT]
     language = detect(sample, sources).language
     log.warning("the source seems to be %s (%s)", languages.name(language), language)
     return language
 
 
 def first_lines(lines: Iterable[str], typed: bool) -> tuple[str, Iterator[str]]:
-    """A sample, and all the lines. Someone who types is not kept waiting for more than one."""
+    """Gives a sample, and all the lines. For someone who types, the sample is the first line."""
     rest, read = iter(lines), []
     for line in rest:
         read.append(line)
@@ -41,10 +41,10 @@ def first_lines(lines: Iterable[str], typed: bool) -> tuple[str, Iterator[str]]:
 
 
 def first_words(path: Path, format: str | None, encoding: str) -> str:
-    """Of a document, or of a folder's first few."""
+    """Gives the first words of a document, or of the first few documents in a folder."""
     samples = []
     for file in list_folder(path, set(), lambda error: None).files if path.is_dir() else [path]:
-        with suppress(InputError, OSError):  # Translating it reports a bad file, in its place.
+        with suppress(InputError, OSError):  # A bad file is reported later, when it is translated.
             if file.is_file():
                 read = formats.of_file(file, format if file == path else None).read
                 samples.append(language_sample(read, formats.file_bytes(file), encoding)[:800])

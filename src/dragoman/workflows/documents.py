@@ -18,7 +18,7 @@ Translate = Callable[[Sequence[Marked]], Iterable[Finished]]
 """Gives each segment's translation, in order."""
 Read = Callable[[bytes, Reading], Document]
 Notes = Sequence[Mapping[int, str]]
-"""For each document, the reasons for review by their segments' index."""
+"""For each document, the reasons for review, keyed by the segment's index."""
 
 
 class Files(NamedTuple):
@@ -40,13 +40,13 @@ class SegmentText(NamedTuple):
 class Written(NamedTuple):
     data: bytes
     warnings: Sequence[str]
-    """The format's own, about no one segment."""
+    """The format's own warnings, which concern no single segment."""
     by_segment: Mapping[int, Sequence[str]]
 
 
 class Opened(Protocol):
     units: list[list[SegmentText]]
-    """Of each document."""
+    """The segments of each document."""
 
     def write(
         self, translations: Sequence[Sequence[Marked]], notes: Notes = ()
@@ -64,7 +64,7 @@ class Draft(NamedTuple):
 class Translated(NamedTuple):
     data: bytes
     warnings: list[str]
-    """Each begins with its place."""
+    """Each warning begins with its place."""
 
 
 class Unwritable(Malformed):
@@ -115,7 +115,7 @@ def _written(document: Document) -> Written:
 
 
 def translate_segments(texts: Sequence[Marked], translate: Translate, reuse: bool) -> list[Draft]:
-    """For `translate`, `extract`, `sync` and the server. `reuse` sends a repeated text once."""
+    """All that translates segments comes through here. `reuse` sends a repeated text only once."""
     due = list(dict.fromkeys(texts)) if reuse else texts
     drafts = [_draft(*pair) for pair in zip(due, translate(due), strict=True)]
     return list(map(dict(zip(due, drafts, strict=True)).__getitem__, texts)) if reuse else drafts

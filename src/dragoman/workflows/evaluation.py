@@ -42,7 +42,7 @@ def quality(hypotheses: Sequence[str], references: Sequence[str], language: str 
 def timed(
     sources: Sequence[str], plan: Plan, executor: Executor
 ) -> tuple[list[Translation], float]:
-    """The translations, and their seconds once the models are loaded."""
+    """Gives the translations, and the seconds that they took after the models were loaded."""
     executor.load_all([plan.route])
     started = time.perf_counter()
     stream = (done.translation for done in executor.translate(sources, plan))

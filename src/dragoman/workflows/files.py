@@ -67,7 +67,7 @@ def translate_files(
     executor: Executor,
     reviews: Sequence[ReviewReport] = (),
 ) -> Report:
-    """A document or a folder, into each target's language and path.
+    """Translates a document or a folder into each target's language and path.
 
     `reviews` has a report for each target, or none. Targets may share one.
     """
@@ -98,7 +98,7 @@ class FileTranslator:
     reuse: bool = True
     """Whether a segment that a document repeats is translated once."""
     outputs: Sequence[Path] = ()
-    """Of all targets. Where they are inside the source's folder, they are no part of it."""
+    """The outputs of all targets. Any that lie inside the source's folder are not translated."""
     review: ReviewReport | None = None
 
     def translate(self, source: Path, target: Path, translate: Translate) -> Report:
@@ -216,14 +216,14 @@ def count_doubts(report: Report, segments: Sequence[Checked]) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """A folder that cannot be written to shows before the work is done."""
+    """Fails before the work is done if the file's folder cannot be written to."""
     path.parent.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=path.resolve().parent).close()
 
 
 def nothing(format: Format, reading: Reading) -> str:
     """What to say of a file with no segments."""
-    hints = ["check --keys and --skip-keys"] * bool(reading.keys or reading.skip_keys)
+    hints = ["check --keys and --skip-keys"] if reading.keys or reading.skip_keys else []
     if format.kind == "bilingual" and not reading.overwrite:
         hints += ["--overwrite replaces the translations that it has"]
     return "; ".join([NOTHING, *hints])

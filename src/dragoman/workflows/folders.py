@@ -24,7 +24,7 @@ def _fail(error: OSError) -> None:
 class Folder(NamedTuple):
     members: list[Member]
     reading: Reading
-    """With what its files have to know of each other."""
+    """The reading also holds what the folder's files have to know of each other."""
     warnings: list[str]
 
     @classmethod

@@ -25,7 +25,7 @@ _MOST_PARTS = 250_000
 
 
 class Readers:
-    """A pool of such processes. It grows with its callers, until `most` are at work."""
+    """A pool of reader processes. It grows with its callers, until `most` are at work."""
 
     def __init__(self, most: int, seconds: float = _SECONDS) -> None:
         self._free = threading.Semaphore(most)
@@ -86,7 +86,7 @@ def _work_in_child() -> Generator[object, Any, None]:
 
 
 class OpenedInChild:
-    """It is read again for writing, so that no process is held while it is translated."""
+    """Documents are read again for writing, so that no process is held during translation."""
 
     def __init__(self, readers: Readers, cancelled: threading.Event | None, files: Files) -> None:
         self._readers = readers

@@ -9,7 +9,7 @@ LANGUAGE = "{lang}"
 
 
 def output_paths(pattern: Path | None, targets: Sequence[str | None]) -> list[Path]:
-    """One for each target, whose code takes the place of {lang}; none without a pattern."""
+    """Gives a path for each target, with its code in place of {lang}, or none without a pattern."""
     if len(targets) > 1 and LANGUAGE not in str(pattern):
         raise InputError(
             f"several targets need a document, and {LANGUAGE} in the output's path, "

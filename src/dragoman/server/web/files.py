@@ -10,7 +10,6 @@ from fastapi import APIRouter
 
 from dragoman.errors import InputError, first_line
 from dragoman.server.endpoints import Call, Params, route
-from dragoman.server.service import Answer
 from dragoman.server.uploads import Upload
 from dragoman.server.web.text import Choices, described, usable_target
 from dragoman.workflows.review.report import report_page
@@ -32,11 +31,6 @@ class Ticket(Params, kw_only=True):
     def find(self, call: Call) -> Upload:
         return call.server.uploads.find(self.id, call.owner, self.key)
 
-    def answer(self, call: Call) -> Answer:
-        if not (upload := self.find(call)).result:
-            raise InputError(upload.error or "the file is not translated yet; try again shortly")
-        return upload.result[1]
-
 
 class Status(Ticket, kw_only=True):
     target: str
@@ -51,9 +45,7 @@ async def upload_file(call: Call, params: NewFile) -> object:
     order = choices.order(choices.named_source(), choices.target)
     order = replace(order, encoding=params.encoding)
     upload = call.server.uploads.start(*call.file(), order, call.owner)
-    upload.task.add_done_callback(
-        lambda _: call.bill(len(upload.result[1].translation.text) if upload.result else 0)
-    )
+    upload.task.add_done_callback(lambda _: call.bill(upload.characters))
     return {"id": upload.id, "key": upload.key}
 
 
@@ -86,19 +78,17 @@ async def file_status(call: Call, params: Status) -> object:
 
 @route(router, "POST", "/page/file/result", "key")
 async def file_result(call: Call, params: Ticket) -> object:
-    params.answer(call)
     return params.find(call).response()
 
 
 @route(router, "POST", "/page/file/report", "key")
 async def file_report(call: Call, params: Ticket) -> object:
     """The review report, as a page in a string. No browser opens that under this origin."""
-    answer, service = params.answer(call), call.server.service
-    # Those about the file as a whole are in no segment's row.
+    _, answer = params.find(call).finished()
+    # Warnings about the file as a whole are in no segment's row, so they become notices.
     own = {warning for segment in answer.segments for warning in segment.warnings}
     notices = [w for w in answer.translation.warnings if w.partition(": ")[2] not in own]
-    with service.place():
-        return await service.run(lambda _: report_page(answer.segments, notices))
+    return await call.server.service.run_queued(lambda _: report_page(answer.segments, notices))
 
 
 @route(router, "POST", "/page/file/remove", "key")

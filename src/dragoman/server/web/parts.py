@@ -18,7 +18,7 @@ from dragoman.workflows.review.checked import reason
 _WORD = re.compile(rf"[^\W_{UNSPACED}]+(?:['’-][^\W_{UNSPACED}]+)*|[{UNSPACED}]")
 _FILLER = "\ufffc"
 _LONGEST_LINKED = 200  # Tokens.
-_LINKED = 0.25  # The share of a word's attention from which it is linked.
+_LINKED = 0.25  # Two words are linked if one gets at least this share of the other's attention.
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Part:
         return [self.text[start:end] for start, end in self.text_words]
 
     def json(self) -> dict[str, object]:
-        """Texts go as pieces, every second one a word, since JavaScript counts characters apart."""
+        """Texts go as pieces, every second one a word, since JavaScript's offsets differ."""
         return {
             "source": _pieces(self.source, self.source_words),
             "text": _pieces(self.text, self.text_words),
@@ -51,7 +51,7 @@ class Part:
 
 
 def words(text: str) -> list[Span]:
-    """Those of the prose. Placeholders, addresses and tags have no other wording."""
+    """Finds the words of the prose. Placeholders, addresses and tags cannot be reworded."""
     # An accent or a vowel sign belongs to its word, though it is no letter.
     letters = ["a" if unicodedata.category(c)[0] == "M" else c for c in _without_tags(text)]
     for start, end, _ in protected_spans(text):
@@ -60,7 +60,7 @@ def words(text: str) -> list[Span]:
 
 
 def whole(source: str, translation: Translation) -> Part:
-    """As one part, whatever its sentences."""
+    """Makes one part of a text and its translation, however many sentences they have."""
     part = Part(source, translation.text, words(source), words(translation.text))
     part.reason = reason(translation)
     spans = [s for each in translation.sentences if each.text == part.text for s in each.text_spans]
@@ -88,7 +88,7 @@ def parts(source: str, translation: Translation) -> list[Part]:
 
 
 def link(model: LoadedModel, some: Sequence[Part]) -> None:
-    """Fills in their links, from the model's attention."""
+    """Fills in the parts' links, from the model's attention."""
     longest = min(_LONGEST_LINKED, model.config.spec.longest or _LONGEST_LINKED)
     chosen = [
         part
@@ -112,7 +112,7 @@ def _without_tags(text: str) -> str:
 
 
 def _places(text: str, sentences: Sequence[str]) -> Iterator[Span]:
-    """Of each in turn, up to the first that is not found.
+    """Finds each sentence in the text in turn, and stops at the first that is not found.
 
     A sentence's record lacks the pairs of tags and the marks of emphasis that it has in the text.
     """
@@ -127,7 +127,7 @@ def _places(text: str, sentences: Sequence[str]) -> Iterator[Span]:
             return
         if 0 <= (exact := text.find(sentence, at, end + len(sentence))) < end:
             start, end = exact, exact + len(sentence)
-        else:  # It takes in the markup at its edges, so that no pair is cut in two.
+        else:  # The span takes in the markup at its edges, so that no pair is cut in two.
             while start > at and not (outline[start - 1].isspace() or outline[start - 1].isalnum()):
                 start -= 1
             while end < len(text) and not (outline[end].isspace() or outline[end].isalnum()):

@@ -30,7 +30,7 @@ _LONGEST = 100_000  # Characters.
 _LONGEST_LINKED = 5000
 _LONGEST_SENTENCE = 2000
 _TRIED, _OFFERED = 10, 6  # Alternatives.
-# How far a wording may be below the best try, in score times words.
+# How far an alternative may score below the best one, as the difference times its words.
 _WORST_LOSS = 5.0
 
 Terms = Annotated[list[tuple[str, str]], Meta(max_length=MOST_TERMS)]
@@ -42,9 +42,9 @@ class Choices(Params):
     target: str
     source: str = "auto"
     formality: Formality | Literal[""] = ""
-    """It is dropped for a language that has no such forms."""
+    """The formality is dropped for a language that has no such forms."""
     glossaries: dict[str, Terms] = field(default_factory=dict)
-    """By target language, since the server may choose another target."""
+    """The terms are keyed by target language, since the server may choose another target."""
 
     def named_source(self) -> str | None:
         return None if self.source == "auto" else languages.normalise(self.source)
@@ -78,11 +78,11 @@ class TranslatedSentence(Choices, kw_only=True):
 
 class Word(TranslatedSentence, kw_only=True):
     word: Annotated[int, Meta(ge=0)]
-    """Its index in the translation."""
+    """The word's index in the translation."""
 
 
 def usable_target(served: Router, source: str, wanted: str) -> str | None:
-    """For a source that was detected: the wanted target, or else the one that stands in for it."""
+    """Gives the wanted target if it is served for a detected source, or else a substitute."""
     targets = served.targets(source)
     if languages.language(code := languages.normalise(wanted)) in targets:
         return wanted
@@ -107,8 +107,7 @@ async def translate(call: Call, params: Text) -> object:
     if source := params.named_source():
         found = Detected(source, 1.0)
     else:
-        with service.place():
-            found = await service.run(lambda _: detect(params.q, service.router.sources))
+        found = await service.run_queued(lambda _: detect(params.q, service.router.sources))
         target = usable_target(service.router, found.language, params.target)
     if not target:
         return {"source": described(found), "target": None, "pivot": None, "parts": []}
@@ -167,14 +166,14 @@ async def attention(call: Call, params: TranslatedSentence) -> object:
 
 
 def _link(service: Service, way: Route, parts: list[Part], cancelled: threading.Event) -> None:
-    """Through English, no one model has seen both texts."""
+    """Links the words, except in a pivot, where no one model has seen both texts."""
     if len(way.legs) == 1:
         with service.executor.models.using(list(way.legs), cancelled) as [model]:
             page_parts.link(model, parts)
 
 
 def _offered(shown: Part, word: int, tries: list[Translation], target: str) -> list[Part]:
-    """One for each other word, the sound and likely ones first."""
+    """Picks one translation for each different word, with the sound and likely ones first."""
     made = [t for t in tries if all(sentence.origin != "source" for sentence in t.sentences)]
     # A model of several languages may go on in another, once it is pushed off its way.
     expected = {languages.language(target), detect(shown.text, [target]).language}

@@ -1,1 +1,1 @@
-"""Segments for a person to review: reading those of others, and the report on them."""
+"""Segments for a person to review: reading others' translations, and reporting on them."""

@@ -49,14 +49,14 @@ class Checked:
         return ", ".join(filter(None, [self.file, self.place])) + f" ({self.key})" * bool(self.key)
 
     def warned(self, warnings: Sequence[str]) -> "Checked":
-        """With these warnings too."""
+        """Gives a copy that has these warnings too."""
         if not warnings:
             return self
         reason = "; ".join(filter(None, [self.reason, *warnings]))
         return replace(self, warnings=(*self.warnings, *warnings), review=True, reason=reason)
 
     def record(self) -> dict[str, object]:
-        """For JSON."""
+        """Gives the fields as they are written to JSON."""
         line = re.fullmatch(r"line (\d+)", self.place)
         return {
             "file": self.file or None,
@@ -78,7 +78,7 @@ class Checked:
 
 
 def checked(source: str, text: str, translation: Translation) -> Checked:
-    """With no place yet. The characters that stand for a document's markup are made readable."""
+    """The result has no place yet. Characters that stand for markup are made readable."""
     sentences = translation.sentences
     source_spans = _located(source, [(each.source, each.source_spans) for each in sentences])
     text_spans = _located(text, [(each.text, each.text_spans) for each in sentences])

@@ -79,7 +79,7 @@ def _side(name: str, text: str, spans: Sequence[Span], language: str | None) -> 
 
 
 def _reason(reason: str) -> str:
-    """It is English, and the words that it quotes must not reorder it."""
+    """The reason is in English, and right-to-left words that it quotes must not reorder it."""
     return _RIGHT_TO_LEFT_RUN.sub(r"<bdi>\g<0></bdi>", _text(reason))
 
 

@@ -18,7 +18,7 @@ def reviews_for(
     outputs: Sequence[Path] = (),
     force: bool = False,
 ) -> list[ReviewReport]:
-    """One for each target, or none without a pattern. They are the same, unless it has {lang}."""
+    """Gives a report for each target, if there is a pattern. Without {lang}, they share one."""
     if pattern is None:
         return []
     glossary = options.get("glossary")
@@ -37,7 +37,7 @@ def reviews_for(
 
 
 def _memory_files(memory: Path, reports: Sequence[Path]) -> Iterator[Path]:
-    """Those that it has, and the reports that the next run would take for a part of it."""
+    """Yields the memory's files, and the reports that the next run would take for a part of it."""
     from dragoman.documents.pairs import SUFFIXES, suffix_of
     from dragoman.memory.folders import files_of
 

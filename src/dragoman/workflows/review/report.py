@@ -16,7 +16,7 @@ from dragoman.output import Output
 from dragoman.pipeline.records import Translation
 from dragoman.workflows.review.checked import Checked, checked
 
-_STREAMS = (0, 1, 2)  # The shell may have sent one of them to the same file.
+_STREAMS = (0, 1, 2)  # The shell may have redirected a standard stream to the report's file.
 _SUFFIXES = (".html", ".htm", ".csv", ".jsonl")
 
 
@@ -26,7 +26,7 @@ def check_suffix(path: Path) -> None:
 
 
 def report_page(segments: Sequence[Checked], notices: Sequence[str]) -> str:
-    """As HTML, for a caller that writes no file. The segments name their languages."""
+    """Gives the report as HTML, for a caller that writes no file. Segments name their languages."""
     from dragoman.workflows.review.html_page import page
 
     pairs = ((each.source_language, each.target_language) for each in segments)
@@ -74,7 +74,7 @@ class ReviewReport:
         )
 
     def write(self) -> None:
-        """Whole or not at all."""
+        """Writes the report whole or not at all."""
         segments, suffix = sorted(self._segments, key=_rank), self._path.suffix.lower()
         if suffix == ".jsonl":
             chunks: Iterable[str] = (f"{json_line(each.record())}\n" for each in segments)

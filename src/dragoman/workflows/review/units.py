@@ -12,7 +12,7 @@ from dragoman.errors import InputError
 from dragoman.text.lines import aligned_lines
 from dragoman.text.protected import protected_spans
 
-_FEW = 2  # Numbers. French has one form for 0 and 1.
+_FEW = 2  # The most numbers that an exact plural form covers. French has one for 0 and 1.
 
 
 class ToCheck(NamedTuple):
@@ -26,7 +26,7 @@ class ToCheck(NamedTuple):
 
 
 def read_two(source: Path, translation: Path, reading: Reading) -> Iterator[ToCheck | None]:
-    """Two catalogues, or two files of lines. None stands for a unit that is not translated."""
+    """Reads two catalogues, or two files of lines. None stands for an untranslated unit."""
     for path in (source, translation):
         if pairs.is_bilingual(path):
             raise InputError(f"{path} holds both languages; give it alone, with no second file")
@@ -64,7 +64,7 @@ def _to_check(unit: Unit, reading: Reading) -> ToCheck | None:
     (source, text), compared = unit.tagged or unit[:2], None
     if form := unit.form:
         # A form for one number may name it in words ("Eine Datei" for "%d file"), or the other way
-        # round. One that 21 takes too may not.
+        # round. A form that also covers numbers such as 21 may not.
         count, is_exact = _count(form.plural), 0 < len(form.numbers) <= _FEW
         lacks_count = count not in source and (count in text or not is_exact)
         if 1 not in form.numbers or form.is_only or lacks_count:
