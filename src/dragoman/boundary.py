@@ -58,7 +58,7 @@ class EnsembleSource(list[int]):
 
 
 def as_read_by(peer: int, sources: Sequence[Sequence[int]]) -> list[Sequence[int]]:
-    """Plain ids are the same for all the models of an ensemble."""
+    """The sources as that peer of an ensemble reads them. Plain ids are the same for all."""
     return [each.others[peer] if isinstance(each, EnsembleSource) else each for each in sources]
 
 
@@ -66,12 +66,12 @@ class Decoding(Protocol):
     """Sentences being decoded, with their cache. For one thread at a time."""
 
     def join(self, peer: Any, start_id: int) -> None:
-        """Makes this an ensemble with a new decoding of the same kind, before any sentence is
-        added. It then predicts from the mean of their logits, with no shortlist. `encode` and
-        `align` stay the first model's."""
+        """Forms an ensemble with `peer`, a new decoding of the same kind, before any sentence is
+        added. Steps then predict from the mean of their logits, with no shortlist. `encode` and
+        `align` still use the first model alone."""
 
     def add(self, sources: Sequence[Sequence[int]]) -> list[int]:
-        """Encodes sentences into free slots, and returns those."""
+        """Encodes sentences into free slots, and returns the slots."""
 
     def drop(self, slots: Sequence[int]) -> None:
         """Frees slots."""

@@ -22,8 +22,8 @@ class SearchOptions:
     coverage_penalty: float = 0.0
     """GNMT's beta: how much a hypothesis loses for source tokens that it did not attend to."""
     early_stopping: bool | Literal["never"] = True
-    """Search ends once `beam` hypotheses have ended (True); once, besides, no running one would
-    beat them at its present length (False); or at any length ("never")."""
+    """With True, search ends once `beam` hypotheses have ended. With False, it goes on while a
+    running one would beat them at its present length, and with "never" at any length."""
     min_length: int = 0
     max_length: int | None = None
     """If None, `length_ratio` times the source's length plus `length_margin`."""

@@ -51,7 +51,7 @@ class TransformerSpec:
     d_ff: int = 2048
     heads: int = 8
     d_k: int = 64
-    """Also d_v. heads * d_k need not equal d_model."""
+    """The width of a head's keys and values. heads * d_k need not equal d_model."""
 
     norm: Literal["layer", "rms"] = "layer"
     norm_position: Literal["post", "pre"] = "post"
@@ -63,9 +63,9 @@ class TransformerSpec:
     output_bias: bool = False
 
     positions: Positions = "interleaved"
-    """Sinusoids with sines and cosines alternating; with all sines first; so, with d_model / 2 - 1
-    below the exponent, as in Marian; or that from position 2, as in M2M100. Or BART's table, or
-    T5's bias."""
+    """Four are sinusoids: `interleaved` alternates sines and cosines, `halves` has all sines first,
+    `marian` also divides the exponent by d_model / 2 - 1, and `shifted` (M2M100) is `marian` from
+    position 2. `learned` is BART's table, and `relative` is T5's bias."""
     max_positions: int = 1024
     """The rows of a learned table."""
     embedding_norm: bool = False
@@ -74,11 +74,11 @@ class TransformerSpec:
     max_distance: int = 128
 
     scale_embeddings: bool = True
-    """By sqrt(d_model)."""
+    """Whether embeddings are multiplied by sqrt(d_model)."""
     scale_attention: bool = True
-    """By 1 / sqrt(d_k)."""
+    """Whether attention scores are divided by sqrt(d_k)."""
     scale_output: bool = False
-    """By 1 / sqrt(d_model), before the output projection."""
+    """Whether the decoder's output is divided by sqrt(d_model) before the output projection."""
 
     decoder_history: Literal["attention", "ssru"] = "attention"
     """How a decoder layer sees earlier tokens: by self-attention, or by Kim et al.'s simpler simple
@@ -86,7 +86,7 @@ class TransformerSpec:
     start_embedding: bool = True
     """If False, the decoder's first input is its position alone, whatever the start token."""
     experts: int = 8
-    """In each sparse layer of the `moe` architecture. No other model reads it."""
+    """The number of experts in each sparse layer of `moe`. No other architecture reads it."""
 
     def __post_init__(self) -> None:
         check_choices(self)
@@ -121,7 +121,7 @@ class TransformerSpec:
 
     @property
     def longest(self) -> int | None:
-        """The most tokens on each side, if the model has no position beyond them."""
+        """The most tokens on each side that the model has positions for, or None for no limit."""
         return self.max_positions if self.positions == "learned" else None
 
     @classmethod

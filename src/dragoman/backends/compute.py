@@ -49,8 +49,8 @@ class Compute:
     def open(
         self, folder: ModelFolder, suppressed: Sequence[int], shared_weights: bytes | None = None
     ) -> Backend:
-        """`suppressed` are the ids that are never generated. `shared_weights` are those of this
-        model's backend in another process."""
+        """`suppressed` are the ids that are never generated. `shared_weights` names weights that
+        another process has loaded for this model, so that they are mapped and not copied."""
         folder.check_weights()
         for model in folder.models:
             if (architecture := model.config.architecture) != "transformer":

@@ -16,7 +16,7 @@ _retired: deque[object] = deque()
 
 @contextmanager
 def device_lock(device_type: str) -> Iterator[None]:
-    """For all work on a device. It must not be nested, and only CUDA needs it."""
+    """Hold this for all work on a device. It must not be nested, and it locks only for CUDA."""
     if device_type != "cuda":
         yield
         return

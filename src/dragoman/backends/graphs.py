@@ -70,7 +70,7 @@ class StaticCache:
         return self._log_probs[:count]
 
     def _compute(self, rows: int, source: int, target: int) -> tuple[Tensor, Tensor]:
-        """The rows' keys and values, and their log-probabilities. It never waits for the device.
+        """Returns the rows' keys and values and log-probabilities, with no wait for the device.
 
         Whatever lies past a row's source or position is stale, and masked.
         """

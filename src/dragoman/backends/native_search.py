@@ -15,12 +15,12 @@ from dragoman.search.guide import Guide
 from dragoman.search.prediction import predict
 
 Key = TypeVar("Key")
-_SECONDS = 0.004  # The engine runs on for so long before its caller may bring or drop sentences.
+_SECONDS = 0.004  # How long the engine runs before its caller may add or drop sentences.
 _STOPPING = {True: "early", False: "unbeaten_now", "never": "unbeaten_ever"}
 
 
 class NativeSearch(Generic[Key]):
-    """It does not sample."""
+    """Beam search alone. Requests that sample go to the plain twin."""
 
     def __init__(self, decoding: NativeDecoding, start_id: int, end_id: int) -> None:
         self._decoding = decoding

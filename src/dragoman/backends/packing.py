@@ -25,9 +25,9 @@ _LAYOUT = 3  # Raise it with any change to what is packed, or to where the engin
 class Packed(NamedTuple):
     model: _engine.Model
     shortlists: bool
-    """Whether it has a sketch that passed its trial."""
-    seal: bytes | None
-    """Names the weights. None if they could not be saved, and are in this process alone."""
+    """Whether the model has a sketch whose recall is good enough for shortlists."""
+    fingerprint: bytes | None
+    """Identifies the cache file. It is None if the weights could not be saved for sharing."""
 
 
 def load_packed(folder: ModelFolder, trial: Callable[[_engine.Model], bool]) -> Packed:
@@ -40,33 +40,33 @@ def load_packed(folder: ModelFolder, trial: Callable[[_engine.Model], bool]) -> 
     with suppress(OSError), (folder.path / PACKED).open("rb") as file:
         if file.readinto(memory) == len(memory):
             passed = file.read(1) == b"\1"
-            if (seal := file.read()) == _seal(folder, memory, passed):
-                return Packed(model, passed, seal)
+            if (fingerprint := file.read()) == _fingerprint(folder, memory, passed):
+                return Packed(model, passed, fingerprint)
     model.pack(_Arranged(folder).tensor)
     passed = bool(sketch_rank(folder.config.spec)) and trial(model)
-    seal = _seal(folder, memory, passed)
+    fingerprint = _fingerprint(folder, memory, passed)
     try:
         with staged(folder.path / PACKED) as temporary, temporary.open("wb") as written:
-            written.writelines([memory, bytes([passed]), seal])
+            written.writelines([memory, bytes([passed]), fingerprint])
     except OSError:  # A read-only folder costs the packing at each load.
         return Packed(model, passed, None)
-    return Packed(model, passed, seal)
+    return Packed(model, passed, fingerprint)
 
 
-def map_packed(folder: ModelFolder, seal: bytes) -> Packed:
-    """The weights that another process has loaded. All that map them share one copy in memory."""
+def map_packed(folder: ModelFolder, fingerprint: bytes) -> Packed:
+    """Maps the weights that another process has packed, so that all share one copy in memory."""
     with (folder.path / PACKED).open("rb") as file:
         saved = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     with suppress(AttributeError, OSError):  # Only Linux knows it, and not for every file system.
         saved.madvise(mmap.MADV_HUGEPAGE)
     model = _engine.Model(_shape(folder), np.frombuffer(saved, np.uint8))
     size = model.memory().size
-    if saved[size + 1 :] != seal:
+    if saved[size + 1 :] != fingerprint:
         raise ModelError(f"{folder.path} has changed since it was loaded; load it again")
-    return Packed(model, saved[size] == 1, seal)
+    return Packed(model, saved[size] == 1, fingerprint)
 
 
-def _seal(folder: ModelFolder, memory: memoryview, passed: bool) -> bytes:
+def _fingerprint(folder: ModelFolder, memory: memoryview, passed: bool) -> bytes:
     weights = (folder.path / WEIGHTS).stat()
     made_from = (_LAYOUT, folder.config.spec, weights.st_size, weights.st_mtime_ns)
     return repr((made_from, passed, zlib.crc32(memory))).encode()
@@ -181,7 +181,7 @@ class _Arranged:
 
     @property
     def _last_norm(self) -> str:
-        """The one that feeds the output projection."""
+        """The name of the norm that feeds the output projection."""
         if self._spec.norm_position == "pre":
             return "decoder.norm"
         return f"decoder.layers.{self._spec.decoder_layers - 1}.feed_forward_residual.norm"

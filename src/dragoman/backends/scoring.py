@@ -8,7 +8,7 @@ from dragoman.boundary import Decoding, Floats, Rows, TokenPair
 
 
 def score_by_steps(decoding: Decoding, pairs: Sequence[TokenPair], start_id: int) -> list[Floats]:
-    """Decodes step by step, so a pair scores exactly as it does in search. `decoding` is new."""
+    """Decodes step by step, so a pair scores exactly as in search. `decoding` must be new."""
     # Longest first: the rows that go on are then always the first ones.
     order = sorted(range(len(pairs)), key=lambda i: -len(pairs[i].target))
     lengths = np.array([len(pairs[i].target) for i in order])

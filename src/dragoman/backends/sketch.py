@@ -14,7 +14,7 @@ from dragoman.spec import TransformerSpec
 # Below these, the output projection is cheap, or too narrow to be sketched.
 _LEAST_VOCABULARY, _LEAST_WIDTH = 16_000, 384
 _ROWS_AT_ONCE = 4096
-_OPTIMISM = 2.0  # A rough logit is raised by so many deviations of its own error.
+_OPTIMISM = 2.0  # A rough logit is raised by this many deviations of its own error.
 _TRIAL_SENTENCES, _TRIAL_TOKENS, _TRIAL_BEST = 24, 12, 4
 LEAST_RECALL = 0.97
 """A model whose sketch does worse than this in `recall` is given no shortlists."""
@@ -38,7 +38,7 @@ def sketch_tensors(
     shift: Floats | None,  # [d_model]: that norm's bias
     rank: int,
 ) -> dict[str, Floats]:
-    """The best sketch for inputs that, before the norm's gain and bias, point anywhere alike.
+    """The best sketch if the inputs, before the norm's gain and bias, are isotropic.
 
     It is worked out in float64, so that the order of a library's sums moves no int8 weight.
     """
@@ -80,7 +80,7 @@ def recall(decoding: Decoding, config: ModelConfig) -> float:
     )
     pieces = ((spec.source_vocab_size or spec.vocab_size) ** shares).astype(int) - 1
     sources = [[*ids, config.tokenizer.source_end_id] for ids in pieces.tolist()]
-    # Each sentence has two rows: first one in full, which leads, and then a shortlisted one.
+    # Each sentence has two rows: a full one, which chooses the next token, and a shortlisted one.
     slots = np.array(decoding.add(sources), np.int32).repeat(2)
     shortlisted = np.arange(2 * count) % 2 == 1
     parents = np.full(2 * count, -1, np.int32)

@@ -27,7 +27,7 @@ from dragoman.nn.forerunners.gnmt import Gnmt
 from dragoman.spec import Architecture, TransformerSpec
 
 Network = Transformer | Forerunner
-"""Each has `start`, `decode` and `project`."""
+"""Both kinds of network have `start`, `decode` and `project`."""
 
 
 def build(architecture: Architecture, spec: TransformerSpec, dropout: float = 0.0) -> Network:
@@ -92,7 +92,7 @@ class GrowingCache:
     def __init__(self, model: Network) -> None:
         self._model = model
         # The last step's rows, and after them one for each sentence that was added since.
-        self._cache: Any = None  # Of the kind that the model starts.
+        self._cache: Any = None  # Whatever the model's `start` returns.
         self._first_rows: dict[int, int] = {}
 
     def add(self, slots: list[int], source: Tensor, mask: Tensor) -> None:  # each [slots, source]
@@ -175,7 +175,7 @@ class TorchDecoding:
             return [_cross_attention(model, start_id, pair, layer, self._device) for pair in pairs]
 
     def log_probs(self, rows: Rows) -> Tensor:  # -> [rows, vocabulary]
-        """Takes a step, on the device."""
+        """Takes a step, and leaves its result on the device."""
         mean = self._cache.step(rows)
         for count, (peer, start_id) in enumerate(self._peers, 2):
             tokens = np.where(rows.parents < 0, np.int32(start_id), rows.tokens)

@@ -25,14 +25,14 @@ class Block:
 
     weights: Floats  # [heads, queries, keys]
     inner: dict[str, Floats] = field(default_factory=dict)
-    """Each [queries or keys, any]: q, k, v, joined, output, input, norm and activation. Also
-    scores, which is q · k in the shape of the weights."""
+    """The values q, k, v, joined, output, input, norm and activation, each [queries or keys, any].
+    It also holds scores, which is q · k in the shape of the weights."""
 
 
 @dataclass
 class Trace:
     blocks: dict[Kind, list[Block]]
-    """Of the kinds that the model has."""
+    """Each layer's block, for the kinds of attention that the model has."""
     log_probs: Floats  # [1 + target, vocabulary]
     positions: dict[str, Floats] = field(default_factory=dict)
     """By stack: [length, d_model], or a bias by distance, [heads, 2 * length - 1]."""
@@ -162,7 +162,7 @@ class _Tracer:
         return Block(weights, inner | {"joined": joined, "output": output})
 
     def _recur(self, name: str, x: Floats) -> Floats:
-        """The SSRU: [length, d_model], and back."""
+        """The SSRU: [length, d_model] -> [length, d_model]."""
         forget = (1 + np.tanh(self._linear(f"{name}.w_f", x) / 2)) / 2
         cells: Floats = (1 - forget) * self._linear(f"{name}.w", x)
         for t in range(1, len(cells)):
@@ -195,7 +195,7 @@ class _Tracer:
 
 
 def _rounded(x: Floats) -> Floats:
-    """To int8, with a scale for each row."""
+    """Rounds to the precision of int8, with a scale for each row."""
     step = np.abs(x).max(-1, keepdims=True) / 127 + 1e-30
     rounded: Floats = np.rint(x / step) * step
     return rounded

@@ -1,1 +1,1 @@
-"""The model folder, and the store of installed models."""
+"""The model folder: its files, its configuration, and what its model can do."""

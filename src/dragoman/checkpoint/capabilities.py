@@ -1,4 +1,4 @@
-"""What a model can do. The pipeline prepares and repairs a translation in the ways that it can."""
+"""What a model can do. This decides how the pipeline prepares and repairs a translation."""
 
 from typing import NamedTuple
 

@@ -10,7 +10,7 @@ from dragoman.options import SearchOptions
 from dragoman.spec import Architecture, TransformerSpec
 
 FORMAT_VERSION = 2
-"""The newest. Only an ensemble needs it, so any other model is written as version 1."""
+"""The newest version. Only an ensemble needs it, so any other model is written as version 1."""
 MAX_MEMBERS = 64
 
 
@@ -78,18 +78,18 @@ class ModelConfig:
     sources: tuple[str, ...] = ()
     """The languages that a route with no source stands for. If there are none, it fits any."""
     languages: dict[str, str] = field(default_factory=dict)
-    """In place of routes, where any language goes to any other: each one's piece, by its code."""
+    """Each language's tag, by code. It replaces `routes` where any language goes to any other."""
     window: int = 512
     """The longest source, in tokens, that the model is given in one piece."""
     search: SearchOptions = field(default_factory=SearchOptions)
     tuning: Tuning | None = None
-    """If None, that of the model's family."""
+    """If None, the tuning of the model's family applies."""
     summary: Summary | None = None
     """How it summarises, if it can."""
     origin: Origin = Origin()
     licence: str | None = None
     members: int = 0
-    """If it is an ensemble, its number of models. The spec and the tokenizer are the first's."""
+    """The number of models in an ensemble, or 0. The spec and tokenizer are the first model's."""
 
     @property
     def tuned(self) -> Tuning:

@@ -29,9 +29,9 @@ TARGET_SPM = "target.spm"
 BYTE_LEVEL = "tokenizer.json"
 SHORTLIST = "shortlist.safetensors"
 MODEL_FILES = (WEIGHTS, SHORTLIST, PIECES, SOURCE_SPM, TARGET_SPM, BYTE_LEVEL, CONFIG)
-"""A model has the two .spm files, or tokenizer.json, or with whole words neither."""
+"""A model has the two .spm files or tokenizer.json, or neither if its tokens are whole words."""
 MEMBERS = "members"
-"""In place of weights, an ensemble has its models there, in folders that are numbered from 1."""
+"""An ensemble has no weights of its own. This folder holds its models, numbered from 1."""
 
 T = TypeVar("T")
 
@@ -54,12 +54,12 @@ class ModelFolder:
 
     @property
     def name(self) -> str:
-        """For messages."""
+        """The model's name in messages."""
         return self.config.origin.name or str(self.path)
 
     @staticmethod
     def holds_model(path: Path) -> bool:
-        """Whether the folder is ours, be it whole or not, and not a Hugging Face one."""
+        """Whether the folder is in our format, even if incomplete, and not in Hugging Face's."""
         return (path / WEIGHTS).exists() or (path / PIECES).exists()
 
     @classmethod
@@ -69,7 +69,7 @@ class ModelFolder:
 
     @cached_property
     def models(self) -> list["ModelFolder"]:
-        """Those that have the weights: an ensemble's members, or else this one."""
+        """The folders that hold the weights: an ensemble's members, or else this folder."""
         numbers = range(1, self.config.members + 1)
         members = [ModelFolder.open(self.path / MEMBERS / str(number)) for number in numbers]
         for member in members:
@@ -98,7 +98,7 @@ class ModelFolder:
         (self.path / CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)) + b"\n")
 
     def never_ids(self, tokenizer: Tokenizer) -> list[int]:
-        """Those that are never generated."""
+        """The ids that are never generated."""
         unnamed = tokenizer.target.without_piece(self.config.spec.vocab_size)
         return [*self.config.tokenizer.never_ids, *unnamed]
 
@@ -182,7 +182,7 @@ class ModelFolder:
             return tensor
 
     def fitted(self, name: str, fallback: str = "") -> dict[str, Any]:
-        """Values that were fitted to it, or else to its family, or else to that of `fallback`."""
+        """The values fitted to this model, or else to its family, or to the family `fallback`."""
         families = filter(None, (self.config.origin.family, fallback))
         for folder in (self.path, *(_FITTED / family for family in families)):
             if (path := folder / f"{name}.toml").is_file():

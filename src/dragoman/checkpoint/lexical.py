@@ -14,7 +14,7 @@ from dragoman.boundary import Ids
 @dataclass(frozen=True)
 class LexicalShortlist:
     first: int
-    """So many of the first ids always count."""
+    """The ids below this number are candidates for every source."""
     offsets: Ids
     """[source vocabulary + 1]: piece s has the ids from offsets[s] to offsets[s + 1]."""
     ids: Ids

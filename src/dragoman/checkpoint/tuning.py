@@ -18,25 +18,25 @@ class Tuning:
     least_ratio: float = 0.4
     """An output with fewer tokens than this for each of the source's has left something out."""
     least_ratio_of_sentences: float = 0.7
-    """The same, where the source seems to be several sentences and the output one."""
+    """Replaces `least_ratio` where the source seems to be several sentences and the output one."""
     most_ratio: float = 4.0
-    """An output with more has run away."""
+    """An output with more tokens than this for each of the source's has run away."""
     doubtful_below: float = -0.8
-    """The mean log-probability of its tokens below which an output may be invented."""
+    """An output may be invented if the mean log-probability of its tokens is below this."""
     unsure_below: float = -1.5
-    """The same, below which it gets a warning even if it has no fault."""
+    """An output whose mean is below this gets a warning, even if it has no fault."""
     invented_below: float = 1.5
-    """It is invented if its source raises that mean by less than this."""
+    """An output counts as invented if its source raises that mean by less than this."""
     mended_above: float = 2.5
-    """The same for a retry after an invention. Of many, one would pass the lower bar by luck."""
+    """The bar for a retry after an invention. It is higher, or one of many would pass by luck."""
     name_stand_ins: tuple[str, ...] = ()
-    """Shown in place of names that the model cannot spell. With none, it is shown codes."""
+    """The model sees these in place of names that it cannot spell, or codes if there are none."""
     code_stand_ins: tuple[str, str] = ("X", "Z")
-    """Shown with a number in place of other spans: on the first try, and on later ones."""
+    """With a number, these replace other spans: one on the first try, the other on later tries."""
     phrase_bonus: float = 3.0
     """Added to the log-probability of each token of a phrase that search is forced to write."""
     alignment_layer: int | None = None
-    """The decoder layer, from 0, whose attention aligns words. If None, the usual for the step."""
+    """The decoder layer, from 0, that aligns words. If None, `alignment_step` decides which."""
     alignment_step: Literal["input", "output"] = "output"
     """Whether attention finds a word's source as the decoder writes it, or as it reads it back."""
 

@@ -18,7 +18,7 @@ def home() -> Path:
 
 
 def data_home() -> Path:
-    """For what could not be made again, and so does not belong in a cache."""
+    """The folder for data that could not be made again, and so does not belong in a cache."""
     return home() if os.environ.get("DRAGOMAN_HOME") else platformdirs.user_data_path("dragoman")
 
 

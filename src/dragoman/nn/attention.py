@@ -13,7 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from dragoman.spec import TransformerSpec
 
-# Not cuDNN's, which PyTorch prefers. It is compiled for each new shape, and most batches have one.
+# PyTorch prefers cuDNN's kernel, but that compiles anew for each shape, and most batches differ.
 _CUDA_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
@@ -78,7 +78,7 @@ class MultiHeadAttention(nn.Module):
         q = self._split(self.w_q(x))
         k, v = seen or self.keys_values(x)
         mask = None if mask is None else mask.to(q.dtype)
-        if q.is_cpu and q.dtype == torch.bfloat16:  # There the fused form learns five times slower.
+        if q.is_cpu and q.dtype == torch.bfloat16:  # The fused form trains five times slower here.
             heads = scaled_dot_product_attention(q, k, v, mask, self.scale).output
         else:
             with sdpa_kernel(_CUDA_KERNELS) if q.is_cuda else nullcontext():

@@ -21,7 +21,7 @@ class SSRU(nn.Module):
     def forward(
         self,
         x: Tensor,  # [batch, new, d_model]
-        cell: Tensor,  # [batch, d_model]: c before the first of them
+        cell: Tensor,  # [batch, d_model]: c before the first new token
     ) -> tuple[Tensor, Tensor]:  # [batch, new, d_model], and the last c
         # No product depends on the cell, so only the cheap part goes token by token. The cell sums
         # over the whole sentence, and so stays in float32.

@@ -10,10 +10,10 @@ from dragoman.corpora.tokenised import Tokenised
 
 
 class Batches:
-    """Batches of about `tokens` on each side, each in buckets of pairs of like length.
+    """Batches of about `tokens` on each side, each made of several length buckets.
 
-    Like lengths need little padding, and several buckets keep an update from seeing one length
-    alone, as the paper's eight GPUs did. Each epoch deals the pairs anew.
+    A bucket needs little padding, and several buckets keep an update from seeing one length
+    alone, as the paper's eight GPUs did. Each epoch shuffles the pairs anew.
     """
 
     def __init__(self, corpus: Tokenised, tokens: int, buckets: int, seed: int) -> None:
@@ -35,7 +35,7 @@ class Batches:
         return -(-(len(self._bounds) - 1) // self._buckets)
 
     def buckets(self, step: int) -> list[NDArray[np.int64]]:
-        """Indices into the corpus: one strand from the shortest pairs, and so on to the longest."""
+        """The step's length buckets, from the shortest to the longest, as corpus indices."""
         epoch, place = divmod(step, len(self))
         if epoch != self._epoch:
             rng = np.random.default_rng([self._seed, epoch])
@@ -48,7 +48,7 @@ class Batches:
 
 
 def passes(pairs: Sequence[TokenPair], tokens: int) -> Iterator[Sequence[TokenPair]]:
-    """Splits a strand into equal parts that fit into memory, padding included."""
+    """Splits a length bucket into equal parts that fit into memory, padding included."""
     longest = sum(max(len(pair[side]) for pair in pairs) for side in (0, 1))
     count = min(len(pairs), -(-len(pairs) * longest // (2 * tokens)))
     return (pairs[len(pairs) * i // count : len(pairs) * (i + 1) // count] for i in range(count))

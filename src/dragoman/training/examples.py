@@ -1,4 +1,4 @@
-"""What a model is taught of a pair."""
+"""Turns a pair of texts into the ids that a model is trained on."""
 
 from collections.abc import Iterable, Iterator
 

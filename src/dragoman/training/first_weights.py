@@ -8,7 +8,7 @@ from dragoman.boundary import Floats
 from dragoman.checkpoint.config import ModelConfig
 from dragoman.spec import TransformerSpec
 
-# For each head, how many tokens ahead it starts out looking. A parser's word has two.
+# For each head, how many tokens ahead it starts out looking. A parser's word is two tokens.
 _AHEAD = {
     "encoder.layers.0.self_attention": (-1, 1, -2, 2),
     "encoder.layers.1.self_attention": (-2, 2, -4, 4),
@@ -22,7 +22,7 @@ _SHARPNESS = 2.5
 def first_weights(config: ModelConfig, seed: int) -> dict[str, Floats]:
     torch.manual_seed(seed)
     weights = build(config.architecture, config.spec).state_dict()
-    # The paper's model keeps the paper's start. A student has its norms, but not its long warm-up.
+    # The paper's model keeps the paper's weights. A student is post-norm too, but warms up briefly.
     is_papers = config.spec.norm_position == "post" and config.spec.decoder_history == "attention"
     if config.architecture == "transformer" and not is_papers:
         # Each sublayer then starts as the identity, which allows a high rate from the first step.
@@ -35,7 +35,7 @@ def first_weights(config: ModelConfig, seed: int) -> dict[str, Floats]:
 
 
 def _aim_heads(weights: dict[str, Tensor], spec: TransformerSpec) -> None:
-    """A parser's nth token out belongs to its nth token in, which takes long to find out.
+    """A parser's nth token out belongs to its nth token in, which is slow to learn.
 
     PE(pos + k) is a rotation of PE(pos) (section 3.5 of the paper). So a head whose keys are the
     fastest sinusoids, and whose queries are their rotation, looks k tokens ahead.

@@ -58,14 +58,14 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
         torch.cuda.set_device(chosen)
     if precision not in (None, "float32", "bfloat16"):
         raise InputError(f"cannot train in {precision}; choose float32 or bfloat16")
-    narrow = precision == "bfloat16" if precision else has_bfloat16(chosen)
+    use_bfloat16 = precision == "bfloat16" if precision else has_bfloat16(chosen)
     if threads is None:
         threads = max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
     check_count("threads", threads, 1, 1024)
     # A confident softmax is full of subnormal numbers, which some processors are slow on.
     torch.set_flush_denormal(True)
     # Under autocast, PyTorch hands LSTMs to oneDNN even where that cannot run them in bfloat16.
-    torch.backends.mkldnn.enabled = not narrow or has_bfloat16(chosen)  # type: ignore[assignment]
+    torch.backends.mkldnn.enabled = not use_bfloat16 or has_bfloat16(chosen)  # type: ignore[assignment]
     torch.set_num_threads(threads)
     _keep_freed_memory()
     _cache_few_kernels()
@@ -75,7 +75,7 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
         )
     try:
         rank = distributed.get_rank() if processes > 1 else 0
-        dtype = torch.bfloat16 if narrow else torch.float32
+        dtype = torch.bfloat16 if use_bfloat16 else torch.float32
         yield Hardware(chosen, dtype, threads, rank, processes)
     finally:
         torch.set_flush_denormal(False)

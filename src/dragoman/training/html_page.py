@@ -1,4 +1,4 @@
-"""The parts that reports are made of. Each takes plain text, and gives HTML."""
+"""The parts that reports are made of. Each takes plain text, and returns HTML."""
 
 from collections.abc import Collection, Iterable
 from html import escape

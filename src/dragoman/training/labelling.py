@@ -26,7 +26,7 @@ log = logging.getLogger("dragoman")
 class Labelling:
     model: Leg
     texts: Sequence[RawText]
-    """In the language that the model reads."""
+    """The raw texts, in the model's source language."""
     backwards: bool = False
     """Whether the texts become the pairs' targets, and the model's output their sources."""
 
@@ -44,7 +44,7 @@ class Labelling:
 
     @property
     def direction(self) -> Direction:
-        """Of the pairs."""
+        """The direction of the resulting pairs."""
         source, target = self.model.source or "", self.model.target or ""
         return Direction(target, source) if self.backwards else Direction(source, target)
 
@@ -81,7 +81,7 @@ class Labelling:
     def _translations(
         self, lines: Iterable[tuple[str, bool]], executor: Executor
     ) -> Iterator[list[Label]]:
-        """With all safeguards, so that a fault is first retried, and marked if it stays."""
+        """Translates with all safeguards, so that a fault is retried, and marked if it stays."""
         plan = Planner().plan(Route(self.model.source, self.model.target, (self.model,)), {})
         for done in executor.translate((line for line, _ in lines), plan):
             yield [

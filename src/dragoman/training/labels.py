@@ -16,20 +16,20 @@ from dragoman.training.record import LABELS_VERSION, LabelCounts, Origin
 from dragoman.training.run_folder import LABELS, ORIGIN, RunFolder, reading
 
 PART_LINES = 1000
-"""Of the raw text. It is part of the format, since resuming counts the parts."""
+"""The lines of raw text in each part. The format fixes this, since resuming counts the parts."""
 _LONGEST_GROUP = 200  # Characters.
 _GROUP = 10
 
 
 class Label(NamedTuple):
-    """Of one sentence."""
+    """One sentence of raw text, with the model's output for it."""
 
     text: str
     output: str
     score: float
     """The model's confidence: a log-probability for each token."""
     fault: str = ""
-    """Why it is not learnt from."""
+    """Why the sentence is left out of training, or empty if it has no fault."""
 
 
 class Labels:
@@ -70,7 +70,7 @@ class Labels:
             yield from part
 
     def kept(self, confident_share: float) -> Iterator[Label]:
-        """Of those with no fault, the share that the model is surest of.
+        """The most confident share of the labels that have no fault.
 
         Each is ranked among sentences of like length, or only the short ones would be left.
         """

@@ -33,14 +33,14 @@ class Learner:
             self._objective: torch.nn.Module = RewardObjective(model, recipe, ids.end_id)
         else:
             self._objective = Objective(model, recipe.label_smoothing, recipe.consistency)
-        # Each pair goes through the model so many times in one pass.
+        # Each pair goes through the model this many times in one pass.
         copies = 2 if recipe.consistency else 1 + recipe.reward_samples
         self._pass_tokens = max(1, recipe.pass_tokens // copies)
         if on.processes > 1:
             self._objective = DistributedDataParallel(self._objective)
         self._parameters = dict(model.named_parameters())
         self._optimisers = self._make_optimisers()
-        self._sum: dict[str, Tensor] = {}  # Of the weights that are to be averaged.
+        self._sum: dict[str, Tensor] = {}  # The sum of the checkpoints that are to be averaged.
 
     def _make_optimisers(self) -> list[torch.optim.Optimizer]:
         recipe, named = self._recipe, self._parameters.items()

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from dragoman.backends.torch import Network
 from dragoman.nn.forerunners.base import Forerunner
 
-_LOGITS_AT_ONCE = 1 << 17  # On a CPU, where so many stay in its cache between passes.
+_LOGITS_AT_ONCE = 1 << 17  # On a CPU, this many stay in the cache between passes.
 
 
 class Objective(nn.Module):
@@ -32,12 +32,12 @@ class Objective(nn.Module):
         target_mask: Tensor,  # [batch, 1 + target]
     ) -> Tensor:
         model, real, copies = self.model, target_mask[:, 1:], 2 if self.consistency else 1
-        # Finding them waits for a GPU, which has nothing to do yet.
-        rows, places = real.repeat(copies, 1).nonzero(as_tuple=True)
+        # Finding the real tokens waits for the GPU, so it is done while that is still idle.
+        rows, positions = real.repeat(copies, 1).nonzero(as_tuple=True)
         labels = target[:, 1:][real]
         cache: Any = model.start(source.repeat(copies, 1), source_mask.repeat(copies, 1))
         states = model.decode(target[:, :-1].repeat(copies, 1), cache)
-        states = states.flatten(0, 1).index_select(0, rows * real.shape[1] + places)
+        states = states.flatten(0, 1).index_select(0, rows * real.shape[1] + positions)
         logits = model.project(states).unflatten(0, (copies, -1))
         loss = smoothed_cross_entropy(logits, labels, self.smoothing, self.consistency)
         if isinstance(model, Forerunner):

@@ -38,7 +38,7 @@ class Noise:
 def drop_words(
     source: Sequence[int], share: float, unknown_id: int, rng: np.random.Generator
 ) -> list[int]:
-    """Hides that share of the source but its end, so that the model learns to read the context."""
+    """Hides a share of the source's tokens, never its end, so the model learns to use context."""
     *words, end = source
     hidden = rng.random(len(words)) < share
     return [*np.where(hidden, unknown_id, words).astype(int).tolist(), end]
@@ -47,7 +47,7 @@ def drop_words(
 def drop_pieces(
     ids: Sequence[int], share: float, parts: Halves, rng: np.random.Generator
 ) -> Iterator[int]:
-    """Spells that share of the pieces with their halves, and so on down.
+    """Replaces a share of the pieces by their halves, which may be split again in turn.
 
     Like BPE dropout (Provilkov et al. 2020), it teaches the small pieces that rare words are made
     of. This form needs only the ids, and its draws follow from the seed.
@@ -60,7 +60,7 @@ def drop_pieces(
 
 
 def halves(vocabulary: Vocabulary) -> Halves:
-    """For each piece that two others spell, the two whose rarer one is commonest."""
+    """Splits each piece into two others if it can, so that the rarer half is the most common."""
     ids, found = vocabulary.ids, {}
 
     def rank(parts: tuple[str, str]) -> int:

@@ -21,7 +21,7 @@ class Plot(NamedTuple):
 
 
 def figures(plots: Sequence[Plot]) -> str:
-    """For a page: a picture for each, so that a phone can put one under another.
+    """HTML with a picture for each plot, so that a phone can put one under another.
 
     They are small, so their text stays readable there, and they take the page's colours.
     """
@@ -34,7 +34,7 @@ def figures(plots: Sequence[Plot]) -> str:
 
 
 def sheet(plots: Sequence[Plot]) -> str:
-    """For a file of its own: two in a row."""
+    """One SVG file of all the plots, with two in each row."""
     return _svg(plots, 5, 3.5, transparent=False)
 
 

@@ -44,7 +44,7 @@ def prepare(
     original: ModelFolder | None,
     labelling: Labelling | None = None,
 ) -> None:
-    """The labels are in the run's folder already."""
+    """If there is a `labelling`, its labels must be in the run's folder already."""
     synthetic: Iterable[TextPair] = ()
     made = None
     if labelling:
@@ -93,7 +93,7 @@ def prepare(
 
 
 def _copies(corpus: Cleaned, human_share: float) -> int:
-    """Of each human pair in an epoch, so that a few are not drowned by many synthetic ones."""
+    """How often each human pair occurs in an epoch, so that synthetic ones do not drown them."""
     wanted = (len(corpus) - corpus.human) * human_share / (1 - human_share)
     return min(max(1, round(wanted / max(1, corpus.human))), _MOST_COPIES)
 

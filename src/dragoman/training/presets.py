@@ -138,7 +138,7 @@ FORERUNNER_PRESETS = {
 }
 FINETUNE_BUDGET = Budget("epochs", 3)
 REWARD_CHANGES = {"reward_samples": 8, "dropout": 0.0, "label_smoothing": 0.0}
-"""To the recipe of fine-tuning, for `--expected-reward`."""
+"""What `--expected-reward` changes in the recipe of fine-tuning."""
 
 
 def presets_for(architecture: str, task: str) -> dict[str, Preset]:
@@ -165,8 +165,8 @@ def find_preset(name: str, architecture: str, task: str) -> Preset:
 
 
 def student_recipe(preset: Preset, budget: Budget) -> Recipe:
-    """`tiny` has almost no noise, since it is made for a few passes. A student that gets more is
-    worth R-Drop and smaller batches: it is trained once, and run often."""
+    """`tiny` has almost no noise, since it is made for a few passes. A student with more passes
+    is worth R-Drop and smaller batches: it is trained once, and run often."""
     if preset is not PRESETS["tiny"] or budget.unit != "epochs" or budget.amount < 6:
         return preset.recipe
     return replace(

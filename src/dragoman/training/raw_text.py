@@ -36,7 +36,7 @@ class RawText:
         return suffix_of(self.file) in _TREEBANKS
 
     def lines(self) -> Iterator[str]:
-        """None is blank, and each run of white space is one space."""
+        """Yields the lines that are not blank, with each run of white space as one space."""
         if self.is_tokenised:
             lines = (tree.words for tree in read_trees(self.file, self.encoding))
         else:

@@ -32,7 +32,7 @@ class Budget:
 
 @dataclass(frozen=True, kw_only=True)
 class Shape:
-    """A new model. A Transformer has only what the engine runs and `models export` writes."""
+    """A new model's shape. A Transformer has only what the engine runs and exports can write."""
 
     vocab_size: int = 37_000
     encoder_layers: int = 6
@@ -55,7 +55,7 @@ class Shape:
     def spec(
         self, architecture: Architecture, vocab_size: int, source_size: int | None
     ) -> TransformerSpec:
-        """The sizes are what the vocabularies came to; `source_size` is None if there is one."""
+        """Takes the learnt vocabularies' sizes. `source_size` is None if the sides share one."""
         values = asdict(self)
         values.update(vocab_size=vocab_size, source_vocab_size=source_size)
         values.update(d_k=self.d_model // self.heads)
@@ -98,7 +98,7 @@ class Recipe:
     confident_share: float = 1.0
     human_share: float = 0.3
     batch_tokens: int = 25_000
-    strands: int = 8
+    strands: int = 8  # The number of length buckets in a batch. Stored runs have this key.
     pass_tokens: int = 3125
     max_length: int = 256
     averaged: int = 5
@@ -138,7 +138,7 @@ class Recipe:
             check_count(name, getattr(self, name), 1, 10**9)
         if not 0 < self.confident_share <= 1:
             raise InputError(f"confident_share is {self.confident_share}; choose from above 0 to 1")
-        if self.reward_samples:  # One alone has nothing to be better or worse than.
+        if self.reward_samples:  # A single sample would have no others to be compared with.
             check_count("reward_samples", self.reward_samples, 2, 256)
             if self.consistency:
                 raise InputError("consistency does not go with reward_samples; set one to 0")
@@ -146,8 +146,8 @@ class Recipe:
         check_count("max_length", self.max_length, 8, 4096)
 
     def rate(self, step: int, spent: float) -> float:
-        """For a step, counted from 1, that starts with the share `spent` of the budget gone."""
-        # A budget too short for the warm-up gives it a tenth.
+        """The learning rate of a step, counted from 1, once the budget's share `spent` is gone."""
+        # The warm-up takes a tenth of the budget at most.
         warm = min(1.0, max(step / self.warmup_steps, 10 * spent))
         if self.schedule == "inverse_sqrt":
             return self.learning_rate * min(warm, math.sqrt(self.warmup_steps / step))

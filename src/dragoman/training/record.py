@@ -51,9 +51,9 @@ class Plan:
     dev: str | None
     encoding: str
     model: str | None
-    """What is fine-tuned."""
+    """The model that is fine-tuned, if any."""
     shape: Shape | None
-    """What is trained from scratch."""
+    """The shape of a model that is trained from scratch."""
     recipe: Recipe
     budget: Budget
     seed: int
@@ -103,9 +103,9 @@ class Validation:
     step: int
     seconds: float
     tokens: int
-    """Of the targets that were trained on so far."""
+    """The number of target tokens that were trained on so far."""
     loss: float
-    """For each token, with no label smoothing."""
+    """The mean loss of a token, with no label smoothing."""
     scores: dict[str, float]
     """BLEU and chrF, or F1 and tagging. The first is the one that counts."""
     samples: list[str]
@@ -133,13 +133,13 @@ class Progress:
     tokens: int = 0
     skipped: int = 0
     validating: float = 0.0
-    """Those of the seconds that went to validation."""
+    """How many of `seconds` went to validation."""
     losses: list[tuple[int, float]] = field(default_factory=list)
     """Some steps, with their training loss."""
     validations: list[Validation] = field(default_factory=list)
     best: Validation | None = None
     before: Validation | None = None
-    """The model that is fine-tuned, as it was."""
+    """The validation of the original model, before fine-tuning."""
     in_average: int = 0
     averaged: Validation | None = None
     finished: bool = False

@@ -70,8 +70,8 @@ class RewardObjective(nn.Module):
 
     @torch.no_grad()
     def _draw(self, cache: Any, rows: Tensor, first: Tensor, longest: int) -> tuple[Tensor, Tensor]:
-        """From the start tokens [rows, 1]: the ids [rows, 1 + length], and which of the drawn ones
-        are no padding, [rows, length]."""
+        """From the start tokens [rows, 1]: the ids [rows, 1 + length], and a mask that is False on
+        the padding among the drawn ones, [rows, length]."""
         model, cache = self.likelihood.model, cache.select(rows)
         drawn = first.new_zeros(len(rows), 1 + longest)
         real = torch.zeros_like(drawn[:, 1:], dtype=torch.bool)

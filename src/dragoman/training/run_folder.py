@@ -30,7 +30,7 @@ DEV = "dev.json"
 START = "start"
 ORIGINAL = "original"
 LABELS = "labels"
-"""Beside run/, since it is written before that."""
+"""This folder lies beside run/, since labels are written before run/ exists."""
 ORIGIN = "origin.json"
 _LOCK = ".lock"
 
@@ -108,7 +108,7 @@ class RunFolder:
 
 @contextmanager
 def reading(file: Path) -> Iterator[Path]:
-    """For a file of a run."""
+    """Reports any failure to read a run's file as damage to that file."""
     try:
         yield file
     except (OSError, ValueError, KeyError, TypeError, safetensors.SafetensorError) as error:
@@ -131,7 +131,7 @@ def copy_model(source: Path, target: Path, files: list[str] | None = None) -> No
 
 
 def _holds_nothing(folder: Path) -> bool:
-    """But what a run writes before it is prepared."""
+    """Whether the folder is empty, apart from what a run writes before it is prepared."""
     early = (".run.*.partial", f".{LABELS}.*.partial", _LOCK)
     return all(
         any(map(path.match, early)) or (path.name == LABELS and (path / ORIGIN).exists())

@@ -7,7 +7,7 @@ from dragoman.training.run_folder import ORIGINAL, RunFolder
 
 
 def add_shortlist(run: RunFolder) -> None:
-    """For the run's result, which is in its output folder by now.
+    """Learns a shortlist for the run's result, which must be in the output folder by now.
 
     A fine-tuned model adds what its corpus teaches to the original's shortlist. If that has none,
     it gets none: a small corpus lacks most words.

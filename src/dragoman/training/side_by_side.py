@@ -16,7 +16,7 @@ from dragoman.text.direction import Direction, TextPair
 from dragoman.training.record import Progress, Setup
 from dragoman.workflows.evaluation import quality, timed
 
-_FAR_BELOW = 0.9  # Of the teacher's score.
+_FAR_BELOW = 0.9  # A share of the teacher's score.
 _FAR_FROM_TEACHER = {"BLEU": 55.0, "F1": 80.0}  # Where the teacher's own output is the reference.
 _MUCH_TEXT = 1_000_000  # Pairs.
 _MANY_STEPS = 3000
@@ -28,7 +28,7 @@ class Measured:
     """BLEU and chrF, or F1. The first is the one that counts."""
     lines_per_second: float
     megabytes: float
-    """Of its weights on disk."""
+    """The size of the weights on disk."""
 
     @property
     def main(self) -> tuple[str, float]:
@@ -89,7 +89,7 @@ def _advice(setup: Setup, progress: Progress) -> str:
 def measure(
     folder: ModelFolder, pairs: Sequence[TextPair], direction: Direction, compute: Compute
 ) -> Measured:
-    """As `dragoman evaluate` does."""
+    """Scores and times a model in the way that `dragoman evaluate` does."""
     executor, route = Executor(compute), Router([folder]).route(*direction)
     sources, references = zip(*pairs, strict=True)
     if folder.config.task == "parse":

@@ -32,8 +32,8 @@ from dragoman.training.validation import validate
 BEST, AVERAGED, _LATEST = "best", "averaged", "latest"
 _MAX_SKIPPED_IN_A_ROW = 10
 _CURVE_POINTS = 400
-_VALIDATION_SHARE = 0.05  # Of the time so far.
-_VALIDATION_COST = 4  # Until it is measured: of a dev pair, in pairs that are trained on.
+_VALIDATION_SHARE = 0.05  # The most of the time so far that validation may take.
+_VALIDATION_COST = 4  # A guess until it is timed: a dev pair costs this many training pairs.
 log = logging.getLogger("dragoman")
 
 
@@ -87,7 +87,7 @@ class Trainer:
                 monitor.step(self.spent(), progress.step / len(self._batches), loss, rate)
                 if on.leads:
                     paused = time.monotonic()
-                    self._keep(before, monitor, bool(stopped))
+                    self._checkpoint(before, monitor, bool(stopped))
                     if not self._plan.recipe.timed_validation:
                         started += time.monotonic() - paused
                 if stopped:
@@ -129,10 +129,10 @@ class Trainer:
         )
 
     def _crossed(self, before: float, parts: int) -> bool:
-        """Whether the last step passed the end of one of so many equal parts of the budget."""
+        """Whether the last step passed the end of one of `parts` equal parts of the budget."""
         return math.floor(self.spent() * parts + 1e-9) > math.floor(before * parts + 1e-9)
 
-    def _keep(self, before: float, monitor: Monitor, stopping: bool) -> None:
+    def _checkpoint(self, before: float, monitor: Monitor, stopping: bool) -> None:
         """Averages, validates and saves, as far as each is due."""
         progress, recipe = self.progress, self._plan.recipe
         points = np.linspace(1, 1 - recipe.averaged_share, recipe.averaged)
@@ -209,7 +209,7 @@ class Trainer:
 
 @contextmanager
 def _stops() -> Iterator[threading.Event]:
-    """Set by Ctrl-C or SIGTERM, so that the step can end and be saved. A second one is not held."""
+    """Set by Ctrl-C or SIGTERM, so that the step can end and be saved. A second one aborts."""
     stop = threading.Event()
 
     def handle(*_: object) -> None:

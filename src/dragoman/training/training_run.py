@@ -36,18 +36,18 @@ class TrainingRun:
     start: str | ModelFolder
     """A preset's name, or the model to fine-tune."""
     labelling: Labelling | None = None
-    """Makes more pairs, or with no `train` all of them."""
+    """Makes synthetic pairs, which are the whole corpus if `train` is empty."""
     task: Task = "translate"
     architecture: str = "transformer"
-    """Of a new model."""
+    """The architecture of a new model. Fine-tuning ignores it."""
     config: Path | None = None
     changes: Mapping[str, object] = field(default_factory=dict)
-    """To the recipe, before those of `config`."""
+    """Changes to the recipe. Those in `config` override them."""
     budget: Budget | None = None
     seed: int = 1
 
     def plan(self, stored: Plan | None = None) -> Plan:
-        """What the command leaves open is as the `stored` run has it, or else the default."""
+        """Settings that the command leaves open come from the `stored` run, or the defaults."""
         check_count("seed", self.seed, 0, 2**63 - 1)
         model = shape = name = None
         if isinstance(self.start, ModelFolder):
@@ -96,7 +96,7 @@ class TrainingRun:
 
     def _shape(self, usual: Shape, changes: dict[str, Any], stored: Plan | None) -> Shape:
         if stored and stored.shape:
-            # Version 1 does not name its preset. One whose shape it has is taken to be it.
+            # Version 1 does not name its preset. A preset with the same shape is taken for it.
             known = presets.presets_for(self.architecture, self.task).values()
             if stored.preset or stored.shape not in [preset.shape for preset in known]:
                 usual = stored.shape
@@ -110,7 +110,7 @@ class TrainingRun:
         with run.locked() if on.leads else nullcontext():
             if on.leads and not run.is_prepared:
                 self._prepare(run, plan, on)
-            on.total(0)  # The others wait for that.
+            on.total(0)  # The other processes wait here until the run is prepared.
             setup = run.setup()
             plan.check_unchanged(setup.plan, run.out)
             for counts in filter(None, (setup.labels, setup.counts)):
@@ -139,7 +139,7 @@ class TrainingRun:
         if self.labelling:
             for corpus in corpora:
                 deque(corpus.pairs(), 0)  # A damaged one is refused now, not hours later.
-            # As in validation, the engine does it: on small models it outruns a GPU.
+            # As in validation, the engine labels: on small models it outruns a GPU.
             self.labelling.carry_out(Labels(run), Compute(threads=on.threads))
         original = self.start if isinstance(self.start, ModelFolder) else None
         prepare(run, plan, self.train, self.dev, original, self.labelling)

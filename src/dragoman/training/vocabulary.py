@@ -27,7 +27,7 @@ LEARNED_IDS = TokenizerConfig(
     source_unknown_id=UNKNOWN_ID,
     never_ids=(PAD_ID, UNKNOWN_ID),
 )
-# Marian's, which Firefox's engine insists on. Such a decoder never reads its start id.
+# Firefox's engine insists on Marian's ids. Such a decoder never reads its start id.
 STUDENT_IDS = TokenizerConfig(
     start_id=0, end_id=0, unknown_id=1, source_end_id=0, source_unknown_id=1, never_ids=(1,)
 )
@@ -104,7 +104,7 @@ def grow(
 ) -> tuple[ModelConfig, Tokenizer, list[str]]:
     """Gives each character, word or piece of a tree that the model lacks an id after all others.
 
-    Extends `tensors` in place, and also returns the characters among them.
+    Extends `tensors` in place. Returns the new config and tokenizer, and the added characters.
     """
     missing: list[list[str]] = [[], []]
     if config.task == "parse":
@@ -147,7 +147,7 @@ def grow(
 
 
 def _missing(vocabulary: Vocabulary, texts: Iterable[str]) -> list[str]:
-    """With capitals for the corpus's small letters, which any new sentence may begin with."""
+    """The texts' characters that have no piece. Their capitals count too, to begin sentences."""
     seen: Counter[str] = Counter()
     for text in texts:
         seen.update(set(text))

@@ -93,8 +93,8 @@ def _new_shortlist(folder: ModelFolder, samples: Samples) -> LexicalShortlist:
 
 
 def multipliers(folder: ModelFolder, pairs: Iterable[TokenPair]) -> dict[str, float]:
-    """By module. As in Marian, 127 stands for the mean, plus 1.1 deviations, of the largest input
-    that its matrix gets. Taking that of each sentence, and not of a batch, rounds more finely."""
+    """Each module's input multiplier. As in Marian, 127 stands for the mean, plus 1.1 deviations,
+    of its largest input. Taking the largest per sentence, and not per batch, rounds more finely."""
     chosen = (TokenPair(s, t[:-1]) for s, t in itertools.islice(pairs, _CALIBRATED_ON))
     seen = list(largest_inputs(folder, chosen))
     largest = np.array([list(each.values()) for each in seen])  # [pairs, modules]
@@ -142,8 +142,8 @@ def _padded(size: int) -> int:
 
 def _spm(vocabulary: Vocabulary, size: int) -> bytes:
     """Marian has no table of pieces, so SentencePiece's own ids have to be ours."""
-    cutter = SentencePieceProcessor(model_proto=vocabulary.model)
-    if len(cutter) == size and cutter.id_to_piece(list(range(size))) == vocabulary.pieces:
+    processor = SentencePieceProcessor(model_proto=vocabulary.model)
+    if len(processor) == size and processor.id_to_piece(list(range(size))) == vocabulary.pieces:
         return vocabulary.model
     return vocabulary.with_pieces([], size).aligned_model()
 
@@ -163,7 +163,7 @@ def _items(
             items[name + layout.MULTIPLIER] = Item.of_floats(multiplier)
             if "Wemb" in name:
                 # Under a shortlist the output's matrix has no name. Marian stores this one's
-                # multiplier in int8, as it does all that has Wemb in its name.
+                # multiplier in int8, as it does every item with Wemb in its name.
                 items["none" + layout.MULTIPLIER] = Item.of_floats(multiplier)
                 items[name + layout.MULTIPLIER] = Item.quantised(multiplier, (1, 1))
     settings = yaml.safe_dump(_settings(spec)).encode() + b"\0"

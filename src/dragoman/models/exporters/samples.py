@@ -36,7 +36,7 @@ class Samples:
         self.count = len(self._corpus or self._sources)
 
     def pairs(self) -> Iterator[TokenPair]:
-        """In a fixed random order."""
+        """Yields the pairs in a fixed random order."""
         if self._corpus:
             # A fine-tuning that did not help leaves the original, which lacks the ids it added.
             source_size, size = (len(side.pieces) for side in self._tokenizer)
@@ -50,7 +50,7 @@ class Samples:
         return self._translated([i] for i in range(len(self._tokenizer.source.pieces)))
 
     def made_up(self) -> Iterator[TokenPair]:
-        """Without end: random pieces, the low ids more often."""
+        """Yields endless sentences of random pieces, in which low ids are commoner."""
         rng, size = np.random.default_rng(0), len(self._tokenizer.source.pieces)
         draws = (size ** rng.uniform(0.4, 1, rng.integers(4, 24)) for _ in itertools.count())
         return self._translated(ids.astype(int).tolist() for ids in draws)
@@ -62,7 +62,7 @@ class Samples:
             yield from map(TokenPair, batch, self._greedy(decoding, batch))
 
     def _greedy(self, decoding: Decoding, sources: Sequence[Sequence[int]]) -> list[list[int]]:
-        """With no shortlist, and to at most twice the source's length and a little."""
+        """Decodes with no shortlist, to a little over twice the source's length at most."""
         ids, slots = self._folder.config.tokenizer, np.array(decoding.add(sources), np.int32)
         targets: list[list[int]] = [[] for _ in sources]
         limits = np.array([2 * len(source) + 2 for source in sources])

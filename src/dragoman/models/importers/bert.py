@@ -10,7 +10,7 @@ from dragoman.text.tokenizer import Tokenizer, Vocabulary
 _MODEL = "sentencepiece.bpe.model"
 FILES = (_MODEL,)
 LAYERS = 12
-"""No more are imported, since the second opinion reads none above these."""
+"""Only this many layers are imported, since the second opinion reads none above them."""
 
 _SPECIAL = ["<s>", "<pad>", "</s>", "<unk>"]
 _BEGIN_ID, _PAD_ID, _END_ID, _UNKNOWN_ID = range(4)

@@ -30,7 +30,7 @@ def family(source: Source) -> ModuleType:
 
 
 def convert(source: Source, out: Path, revision: str | None, licence: str | None) -> None:
-    _write(source, out, revision, licence)  # Its tensors are let go before the check.
+    _write(source, out, revision, licence)  # A call of its own frees the tensors before the check.
     verify(out)
 
 

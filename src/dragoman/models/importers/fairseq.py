@@ -29,7 +29,7 @@ TENSOR_NAMES = {
 
 
 def sizes(source: Source, activation: str, scale_embedding: bool) -> dict[str, Any]:
-    """Values of the spec. The arguments are the family's defaults."""
+    """The spec's values that config.json gives. The last two arguments are family defaults."""
     setting = source.setting
     d_model = setting("d_model", int)
     heads, d_ff = setting("encoder_attention_heads", int), setting("encoder_ffn_dim", int)
@@ -74,7 +74,7 @@ def generation_settings(source: Source) -> dict[str, Any]:
 
 
 def search(source: Source) -> SearchOptions:
-    """For translation, where lengths follow the source and the beam is ours."""
+    """The search options for translating. The model's own beam and lengths are not taken over."""
     settings = generation_settings(source)
     names = {
         "length_penalty": "length_penalty",

@@ -62,7 +62,7 @@ def import_from_hub(name: str, out: Path) -> None:
         raise ModelError(f"{name} has no config.json; choose a {FAMILIES} model")
     source = Source(download("config.json").parent, name)
     importer = family(source)
-    if importer is bert:  # Most BERTs are of no use here, which is known without the weights.
+    if importer is bert:  # Most BERTs are of no use here. Refuse before fetching the weights.
         bert.check_files(source, available)
     wanted = [file for file in importer.FILES if file in available]
     log.info("importing %s, which happens once", name)

@@ -58,7 +58,7 @@ def read(source: Source) -> Imported:
 
 
 def _vocabulary(source: Source, size: int) -> tuple[Vocabulary, list[str]]:
-    """With the languages' tags, which come after all the pieces."""
+    """Returns the vocabulary and the languages' tags, whose ids follow those of all the pieces."""
     with source.reading(_MODEL) as file:
         own = Vocabulary(file.read_bytes(), None, _END_ID, _UNKNOWN_ID)
     with source.reading("vocab.json"):
@@ -76,7 +76,7 @@ def _vocabulary(source: Source, size: int) -> tuple[Vocabulary, list[str]]:
 
 
 def _tags(source: Source, first_id: int) -> dict[str, int]:
-    """Newer folders give each one's id, and older ones only list them in order."""
+    """Each language tag's id. Newer folders state it, and older ones list the tags in order."""
     settings = source.json("special_tokens_map.json", optional=True)
     # NLLB's tokenizer_config.json has a null in place of the list.
     declared = source.json("tokenizer_config.json", optional=True)

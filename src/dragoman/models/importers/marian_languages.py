@@ -43,7 +43,7 @@ def directions(
 
 
 def _sources(source: Source, declared: str) -> tuple[str, ...]:
-    """Empty for a group whose members are not known, which is then taken to fit any."""
+    """The source languages. A group with unknown members gives none, and then fits any source."""
     if code := _one_language(declared):
         return (code,)
     if "+" in declared:
@@ -57,7 +57,7 @@ def _sources(source: Source, declared: str) -> tuple[str, ...]:
 
 
 def _one_language(declared: str) -> str | None:
-    """None for a group, such as mul, gem or ROMANCE. CLDR has names for languages alone."""
+    """The code, or None for a group such as mul, gem or ROMANCE. CLDR names only languages."""
     if not re.fullmatch(_CODE, declared) or declared == "mul":
         return None
     code = languages.normalise(declared)

@@ -1,4 +1,4 @@
-"""From what the user calls a model to its folder, importing it if need be.
+"""Finds a model's folder by the name that the user gave, and imports the model if need be.
 
 The importers are loaded only then, which keeps start-up short.
 """

@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 FAMILIES = "Marian, T5, BART or M2M100"
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
-"""In order of preference. Each may instead be in shards, which NAME.index.json lists."""
+"""The weight files in order of preference. Each may be in shards, which NAME.index.json lists."""
 
 _ACTIVATIONS: dict[str, Activation] = {
     "relu": "relu",
@@ -93,7 +93,7 @@ class Source:
         return _ACTIVATIONS[name]
 
     def summary(self, settings: Mapping[str, Any]) -> Summary:
-        """From settings with transformers' names, whose max_length counts the start token."""
+        """Converts transformers' generation settings, whose max_length counts the start token."""
         given = {key: value for key, value in settings.items() if value is not None}
         with self.reading("config.json"):
             search = {
@@ -116,12 +116,12 @@ class Source:
         return found[1] if found else None
 
     def nest_under(self, prefix: str, *starts: str) -> None:
-        """For a checkpoint of the bare model, whose names lack the prefix."""
+        """Adds `prefix` to names with these starts, since a bare model's checkpoint lacks it."""
         unused = self._unused.items()
         self._unused = {prefix + k if k.startswith(starts) else k: v for k, v in unused}
 
     def discard(self, pattern: str) -> None:
-        """Accounts for the tensors, whose names begin so, that nothing of ours reads."""
+        """Drops the tensors whose names begin with `pattern`, which nothing of ours reads."""
         self._unused = {k: v for k, v in self._unused.items() if not re.match(pattern, k)}
 
     def read_weights(self) -> None:
@@ -184,7 +184,7 @@ def special_ids(tokenizer: Tokenizer, start_id: int, never_ids: tuple[int, ...])
 
 
 def outside_name(name: str, names: Mapping[str, str]) -> str:
-    """`names` has patterns that rewrite, in turn, one of our tensors' names."""
+    """Another tool's name for one of our tensors. The patterns in `names` are applied in turn."""
     for pattern, replacement in names.items():
         name = re.sub(pattern, replacement, name)
     return name

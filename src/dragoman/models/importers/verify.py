@@ -20,7 +20,7 @@ from dragoman.text.tokenizer import Tokenizer
 _PROBES = Path(__file__).with_name("probes.toml")
 _COMPARED_IDS = 256
 _COMPARED_TOKENS, _DRAWN_TOKENS = 8, 12
-# Of each measure. docs/models.md has what sound models reach.
+# The relative error that each measure may have. docs/models.md has what sound models reach.
 _TOLERANCES = {"encoder's states": 0.05, "attention": 0.03, "logits": 0.06}
 _ROUNDING_MARGIN = 3.0
 _NOISE_BELOW = -3.0  # The mean log-probability of the likeliest tokens.
@@ -32,13 +32,13 @@ _Values = dict[str, list[Floats]]
 
 class _Output(NamedTuple):
     tokens: list[int]
-    """Without the end token."""
+    """The generated ids, without the end token."""
     log_probs: list[float]
     ended: bool
 
 
 def verify(path: Path) -> None:
-    """For every importer, once it has written the model's folder and before that is installed.
+    """Every importer calls this after writing the model's folder, and before it is installed.
 
     It raises if the engine computes the model wrongly, and warns if the output is noise. The
     weights that it packs stay in the folder, which spares the first load that work.
@@ -52,8 +52,8 @@ def verify(path: Path) -> None:
     decodes = config.spec.decoder_layers > 0
     outputs = [_greedy(backend, config, source, forced) for source in sources if decodes]
 
-    # The twin reads all the weights for each pair, so the sentences make one. Drawn tokens follow,
-    # since an output that repeats one token would hide a fault in the decoder's attention.
+    # The twin reads all the weights for each pair, so the sentences are joined. Random tokens
+    # follow, since an output that repeats one token would hide a fault in the decoder's attention.
     rng = np.random.default_rng(0)
     ids = rng.permutation(config.spec.vocab_size)[:_COMPARED_IDS].astype(np.int32)
     written = [token for output in outputs for token in output.tokens[:_COMPARED_TOKENS]]
@@ -171,13 +171,13 @@ def _twin_values(twin: Trace, ids: Ids) -> _Values:
 
 
 def _centred(log_probs: Floats) -> Floats:
-    """Without what the softmax adds to a whole row, which would swamp the differences."""
+    """Removes the constant that the softmax adds to a row, which would swamp the differences."""
     centred: Floats = log_probs - log_probs.mean(1, keepdims=True)
     return centred
 
 
 def _errors(found: _Values, expected: _Values) -> dict[str, float]:
-    """Of each measure's worst layer: a row's mean difference, as a share of the row's size."""
+    """Each measure's error in its worst layer: a row's difference over its size, on average."""
 
     def error(table: Floats, plain: Floats) -> float:
         return float(np.mean(np.abs(table - plain).sum(1) / (np.abs(plain).sum(1) + 1e-4)))

@@ -31,7 +31,7 @@ log = logging.getLogger("dragoman")
 def find_route(
     models: Sequence[Name], source: str | None, target: str | None, catalogue: str | None = None
 ) -> Route:
-    """The codes are as the user wrote them."""
+    """`source` and `target` are language codes as the user wrote them, not yet normalised."""
     check_choice(models, catalogue)
     source, target = (None if code is None else normalise(code) for code in (source, target))
     if models:
@@ -52,7 +52,7 @@ def find_routes(
     target: str | Sequence[str] | None,
     catalogue: str | None,
 ) -> dict[str | None, Route]:
-    """For the arguments of `load`. The routes are by their targets, as the caller wrote them."""
+    """Takes the arguments of `load`. Each route's key is its target, as the caller wrote it."""
     models = [model] if isinstance(model, str | os.PathLike) else list(model or ())
     routes = {code: find_route(models, source, code, catalogue) for code in target_codes(target)}
     return {code or route.target: route for code, route in routes.items()}
@@ -65,7 +65,7 @@ def check_choice(models: Sequence[Name], catalogue: str | None) -> None:
 
 
 def target_codes(target: str | Sequence[str] | None) -> list[str | None]:
-    """Each language once, as it was first written. A text may have commas between them."""
+    """Each target language once, as first written. A string may list several, with commas."""
     if target is None:
         return [None]
     written = [code.strip() for code in (target.split(",") if isinstance(target, str) else target)]
@@ -76,14 +76,14 @@ def target_codes(target: str | Sequence[str] | None) -> list[str | None]:
 
 
 def only_leg(route: Route) -> Leg:
-    """For what only a single model can do."""
+    """The route's one leg, for work that cannot go through two models."""
     if len(route.legs) != 1:
         raise InputError("this needs a model that translates directly; choose other languages")
     return route.legs[0]
 
 
 def installed() -> list[tuple[str, ModelFolder]]:
-    """The models that name their languages. A damaged one is for `models list` to report."""
+    """The installed models that name their languages. Damaged ones are left to `models list`."""
     found = []
     for name in store.installed():
         with suppress(ModelError):
@@ -92,8 +92,8 @@ def installed() -> list[tuple[str, ModelFolder]]:
 
 
 def served_models(models: Sequence[Name], catalogue: str | None) -> list[ModelFolder]:
-    """Those that are named; or the installed ones, of that catalogue if one is named; or else the
-    catalogue's from English to German."""
+    """The server loads the named models, or else the installed ones, limited to `catalogue` if
+    that is given. If there are none, it loads the catalogue's model from English to German."""
     check_choice(models, catalogue)
     if models:
         return list(map(resolve, models))
@@ -109,7 +109,7 @@ def served_models(models: Sequence[Name], catalogue: str | None) -> list[ModelFo
 
 
 def _without_weak_pairs(name: str, folder: ModelFolder) -> ModelFolder | None:
-    """A group model may have been installed for another of its pairs. None if it has no other."""
+    """Drops a group model's weak pairs and keeps the rest. Returns None if no pair is left."""
     config = folder.config
     pairs = named_pairs(config)
     if not (weak := [pair for pair in pairs if name in weak_models(*pair)]):

@@ -16,17 +16,17 @@ from dragoman.text.languages import name as language_name
 
 _SAMPLE = 4000  # Characters.
 _MARKUP = re.compile(r"<[^<>]{0,500}>|https?://\S+")
-# A few words fit many languages. The ones that can be a source start with so much more weight, and
-# English with a little more still, since so many of its words are spelt as in another language.
+# A few words fit many languages. These weights favour the languages that can be a source, and
+# English a little more still, since many of its words are spelt as in another language.
 _PRIOR, _PRIOR_OF_ENGLISH = 12.0, 20.0
 _FEW_WORDS = 200  # Characters.
 _SURE = 0.6
-# A text of fewer letters takes its list's language, unless another is so many times likelier.
+# A text under _SHORT letters takes its list's language, unless one is _RULED_OUT times likelier.
 _SHORT, _RULED_OUT = 24, 100.0
-# A file's language is judged in up to so many blocks of so many characters, since one line says too
-# little. A block of fewer than `_TELLING` characters is not judged.
+# A file's language is judged in up to `_BLOCKS` blocks of `_BLOCK` characters, since one line says
+# too little. A block of fewer than `_TELLING` characters is not judged.
 _BLOCKS, _BLOCK, _TELLING = 20, 1000, 60
-_FUNCTION_WORDS = 0.14  # A language's own text has at least this share, and its neighbours' less.
+_FUNCTION_WORDS = 0.14  # Their least share in a language's own text. Related languages have less.
 _PHRASE = re.compile(rf"\S +\S++ +\S|[{UNSPACED}]{{6}}")
 
 
@@ -76,7 +76,7 @@ def _has_function_words(text: str, code: str) -> bool:
 
 
 def check_assumed_source(name: object, texts: Iterable[str], code: str) -> None:
-    """For a file whose language the user has not named. Labels and names say too little of it."""
+    """Refuses a file whose assumed language seems wrong. Labels and names are too short to use."""
     phrases = [text for text in texts if _PHRASE.search(text)]
     if other := other_language(phrases, code):
         raise InputError(
@@ -86,7 +86,7 @@ def check_assumed_source(name: object, texts: Iterable[str], code: str) -> None:
 
 
 def detect_each(texts: Sequence[str], sources: Sequence[str]) -> list[Detected]:
-    """One by one, except that a text too short to tell takes the language of the whole list."""
+    """Detects each text's language. A text too short to tell takes that of the whole list."""
     if len(texts) < 2:
         return [detect(text, sources) for text in texts]
     share = max(200, _SAMPLE // len(texts))

@@ -65,7 +65,7 @@ def write_ensemble(folders: Sequence[ModelFolder], path: Path) -> None:
 
 
 def _difference(one: ModelFolder, other: ModelFolder) -> str | None:
-    """What keeps two models apart, with the fix."""
+    """Why two models cannot be in one ensemble, with the fix, or None if they can."""
     a, b = one.config, other.config
     if (a.architecture == "ffnn") != (b.architecture == "ffnn"):
         return "cannot be joined, since ffnn goes word by word; leave that one out"

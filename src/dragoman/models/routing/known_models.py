@@ -18,7 +18,7 @@ _OPUS = "Helsinki-NLP/"
 class Entry:
     name: str
     sources: str
-    """Codes with spaces between them, as the targets are."""
+    """Language codes with spaces between them. `targets` has the same form."""
     targets: str
     licence: str
     parameters: int | None = None
@@ -41,19 +41,19 @@ def check_catalogue(catalogue: str | None) -> None:
 
 
 def entries(source: str, target: str) -> list[Entry]:
-    """Those of the hub that are known to serve a pair, best first, whatever their licence."""
+    """The hub's models that are known to serve a pair, best first, whatever their licence."""
     pair = (language(source), language(target))
     return [entry for entry in _file().models if pair in entry.pairs]
 
 
 def best_entries() -> dict[tuple[str, str], Entry]:
-    """For each pair that the hub is known to serve. It is non-commercial only if all are."""
+    """The best known model for each pair. It is non-commercial only if the pair has no other."""
     pairs = sorted({pair for entry in _file().models for pair in entry.pairs})
     return {pair: min(entries(*pair), key=lambda e: is_non_commercial(e.licence)) for pair in pairs}
 
 
 def candidates(source: str, target: str) -> list[str]:
-    """The hub's names to try, best first. None is known to be non-commercial or weak."""
+    """The hub's names to try, best first. Known non-commercial and weak ones are left out."""
     names = [
         entry.name for entry in entries(source, target) if not is_non_commercial(entry.licence)
     ]
@@ -71,7 +71,7 @@ def weak_models(source: str, target: str) -> dict[str, float]:
 
 
 def rank(name: str) -> int:
-    """A model's place in the list, where the better of two is first. Others come after all."""
+    """A model's place in the list, which has better models first. Unlisted models come last."""
     names = [entry.name for entry in _file().models]
     return names.index(name) if name in names else len(names)
 

@@ -1,4 +1,4 @@
-"""Turns two languages, and the models at hand, into one step or two."""
+"""Turns two languages, and the models at hand, into a route of one leg or two."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from dragoman.errors import InputError
 from dragoman.text.languages import closeness, language, same, script, states_script
 
 PIVOT = "en"
-_USUAL_TARGET = "de"  # Where none is named, and a model has several.
+_USUAL_TARGET = "de"  # Used if no target is named, and a model has several.
 _MOST_LISTED = 12
 _ANY_SCRIPT, _SAME_SCRIPT = 2, 3  # The least `closeness` of a plain code, and of the right script.
 # Each is widely written in two scripts, and its plain code is taken for the usual one.
@@ -22,7 +22,7 @@ class Route(NamedTuple):
     source: str | None
     target: str | None
     legs: tuple[Leg, ...]
-    """Two through English, and none for a text that is in the target language already."""
+    """One for a direct model, two through English, and none if the text needs no translating."""
 
     @property
     def pivot(self) -> str | None:
@@ -98,7 +98,7 @@ class Router:
 
     @cached_property
     def _targets(self) -> dict[str, set[str]]:
-        """Of each source, directly."""
+        """For each source language, the targets that a single model reaches."""
         targets: dict[str, set[str]] = {}
         for folder in self.folders:
             for source, target in named_pairs(folder.config):
@@ -135,7 +135,7 @@ def named_pairs(config: ModelConfig) -> list[tuple[str, str]]:
 
 
 def shown_pairs(config: ModelConfig) -> list[str]:
-    """Or the languages alone, where any goes to any other."""
+    """A model's directions as text, or just its languages if any goes to any other."""
     if every := _any_to_any(config):
         return every
     return [
@@ -146,7 +146,7 @@ def shown_pairs(config: ModelConfig) -> list[str]:
 
 
 def offers(config: ModelConfig) -> list[str]:
-    """For messages."""
+    """Like `shown_pairs`, but short enough for a message."""
     if every := _any_to_any(config):
         return [f"between {len(every)} languages (see `dragoman models list --json`)"]
     return shown_pairs(config)
@@ -214,6 +214,6 @@ def _implies_script(code: str) -> bool:
 
 
 def _scripts_differ(offered: str | None, asked: str | None) -> bool:
-    """Only if both are known."""
+    """False if either script is unknown."""
     one, other = script(offered or ""), script(asked or "")
     return bool(one and other) and one != other

@@ -1,6 +1,6 @@
 """The bottom layer of the decoders of Deep-Att, GNMT and the mixture of experts.
 
-It alone asks where to look. So it goes token by token, and the layers above it take a whole
+Only this layer attends to the source. So it goes token by token, and the layers above take a whole
 sentence at once.
 """
 
@@ -20,7 +20,7 @@ class Read(NamedTuple):
 
 
 class AttendingLstm(nn.Module):
-    """Its last output chooses a context, which it reads along with the next token."""
+    """An LSTM that attends with its previous output, and reads that context with each token."""
 
     def __init__(self, inputs: int, source_width: int, width: int) -> None:
         super().__init__()
@@ -34,11 +34,11 @@ class AttendingLstm(nn.Module):
         return self.u(values)
 
     def scores(self, h: Tensor, keys: Tensor) -> Tensor:  # [batch, width], keys -> [batch, source]
-        """By a feed-forward net with one hidden layer."""
+        """Scores each source position with a feed-forward net of one hidden layer."""
         return (self.w(h)[:, None] + keys).tanh() @ self.v
 
     def forward(self, y: Tensor, state: State) -> Read:  # [batch, new, inputs]
-        """The state begins with the values and their keys, and with this layer's memory."""
+        """`state.source` begins with the values and keys, and `state.carried` with our memory."""
         (values, keys, *_), (h, c) = state.source, state.carried[0].unbind(1)
         outputs, contexts, alignments = [], [], []
         for y_t in y.unbind(1):
@@ -55,7 +55,7 @@ def blank_memories(like: Tensor, spec: TransformerSpec) -> list[Tensor]:
     return [like.new_zeros(len(like), 2, spec.d_ff)] * spec.decoder_layers
 
 
-def go_on(lstm: nn.LSTM, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+def resume_lstm(lstm: nn.LSTM, x: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
     """One layer: [batch, new, any], [batch, 2, width] -> [batch, new, width], and the memory."""
     h, c = (part[None].contiguous() for part in memory.unbind(1))
     outputs, last = recur(lstm, x, (h, c))

@@ -31,9 +31,9 @@ class State:
     carried: list[Tensor]  # each [batch, ...]
     lengths: Tensor  # [batch]: target tokens so far
     alignments: list[Tensor] = field(default_factory=list)
-    """By layer, of the last tokens that were decoded: [batch, new, source]."""
+    """Each layer's attention for the tokens that were decoded last: [batch, new, source]."""
     routings: dict[str, Routing] = field(default_factory=dict)
-    """By stack, of the last tokens that it read."""
+    """Each stack's routing of the tokens that it read last."""
 
     @classmethod
     def first(cls, source: list[Tensor], mask: Tensor, carried: list[Tensor]) -> "State":
@@ -65,7 +65,7 @@ class State:
 
 
 class Forerunner(nn.Module):
-    """Of a spec it reads the sizes alone: d_model is the embeddings' width, and d_ff the hidden."""
+    """Uses only a spec's sizes: d_model is the embeddings' width, and d_ff the hidden width."""
 
     def __init__(self, spec: TransformerSpec, dropout: float, output_width: int) -> None:
         super().__init__()
@@ -119,7 +119,7 @@ def recur(rnn: nn.RNNBase, x: Any, first: tuple[Tensor, Tensor] | None = None) -
     """Calls `rnn` on a tensor or a packed sequence, and never in float16.
 
     PyTorch's autocast wrapper for cuDNN's RNNs always casts to float16. Its small gradients
-    underflow, since training in bfloat16 does not scale the loss. So they run as their weights are.
+    underflow, since training in bfloat16 does not scale the loss. So we keep the weights' type.
     """
     weight = next(rnn.parameters())
     if weight.device.type not in FLOAT16_DEVICES:

@@ -68,7 +68,7 @@ class ByteNet(Forerunner):
         at = positions.clamp(max=columns.shape[1] - 1)[..., None].expand(-1, -1, columns.shape[2])
         x = torch.cat([self.embed(self.target_embedding, target), columns.gather(1, at)], -1)
         for i, block in enumerate(_blocks(self.decoder)):
-            # Only earlier positions go before, so that none sees a later one (3.4).
+            # Only earlier positions are prepended, so that none sees a later one (3.4).
             seen = torch.cat([state.carried[i], block.narrow(x)], 1)
             state.carried[i], x = seen[:, -block.reach :], x + self.dropout(block(seen))
         return self.decoder_out(x)

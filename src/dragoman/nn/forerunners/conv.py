@@ -72,7 +72,7 @@ class ConvSeq2Seq(Forerunner):
         root_m = state.source_mask.sum(1).to(x.dtype).sqrt()[:, None, None]
         state.lengths, state.alignments = positions[:, -1] + 1, []
         for i, convolution in enumerate(self.decoder):
-            # Only earlier positions go before, so that none sees a later one.
+            # Only earlier positions are prepended, so that none sees a later one.
             seen = torch.cat([state.carried[i], self.dropout(x)], 1)
             state.carried[i], h = seen[:, 1 - KERNEL :], convolution(seen)
             d = (self.queries[i](h) + g) * _HALF  # Each layer has its own attention (3.3).

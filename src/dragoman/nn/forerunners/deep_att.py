@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
-from dragoman.nn.forerunners.attending import AttendingLstm, blank_memories, go_on
+from dragoman.nn.forerunners.attending import AttendingLstm, blank_memories, resume_lstm
 from dragoman.nn.forerunners.base import Forerunner, State, backwards, lstms, recur, stacked_lstm
 from dragoman.spec import TransformerSpec
 
@@ -52,7 +52,7 @@ class DeepAtt(Forerunner):
                 h = backwards(recur(lstm, backwards(x, mask))[0], mask)
             else:
                 h = recur(lstm, x)[0]
-            x = self._handed_on(lstm.get_parameter("weight_ih_l0"), x, h, lstm is layers[-1])
+            x = self._fast_forward(lstm.get_parameter("weight_ih_l0"), x, h, lstm is layers[-1])
         return x
 
     def decode(self, target: Tensor, state: State) -> Tensor:  # [batch, new] -> [..., d_ff]
@@ -60,14 +60,14 @@ class DeepAtt(Forerunner):
         h, contexts, memory = self.bottom(y, state)
         x, w_f, carried = torch.cat([y, contexts], -1), self.bottom.cell.weight_ih, [memory]
         for lstm, memory in zip(lstms(self.decoder), state.carried[1:], strict=True):
-            x, w_f = self._handed_on(w_f, x, h), lstm.get_parameter("weight_ih_l0")
-            h, after = go_on(lstm, x, memory)
+            x, w_f = self._fast_forward(w_f, x, h), lstm.get_parameter("weight_ih_l0")
+            h, after = resume_lstm(lstm, x, memory)
             carried.append(after)
         state.carried = carried
         return h
 
-    def _handed_on(self, w_f: Tensor, x: Tensor, h: Tensor, whole: bool = False) -> Tensor:
-        """[Half(f), Dr(h)] of a layer that made h of x (3.1). PyTorch's LSTM keeps its f to
-        itself, so it is worked out again."""
+    def _fast_forward(self, w_f: Tensor, x: Tensor, h: Tensor, whole: bool = False) -> Tensor:
+        """[Half(f), Dr(h)] for a layer with input x and output h (3.1). PyTorch's LSTM does not
+        return its f, so that is computed again."""
         f = linear(x, w_f if whole else w_f[: len(w_f) // 2])
         return torch.cat([_GAIN * f, self.dropout(h)], -1)

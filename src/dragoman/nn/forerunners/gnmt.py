@@ -9,7 +9,7 @@ only the decoder's bottom layer attends, so that the layers can work side by sid
 import torch
 from torch import Tensor, nn
 
-from dragoman.nn.forerunners.attending import AttendingLstm, blank_memories, go_on
+from dragoman.nn.forerunners.attending import AttendingLstm, blank_memories, resume_lstm
 from dragoman.nn.forerunners.base import Forerunner, State, backwards, lstms, recur, stacked_lstm
 from dragoman.spec import TransformerSpec
 
@@ -48,7 +48,8 @@ class Gnmt(Forerunner):
         x, contexts, memory = self.bottom(self.embed(self.target_embedding, target), state)
         x, carried = self.after_layer("decoder", 1, x, state), [memory]
         for i, lstm in enumerate(lstms(self.decoder), 1):
-            h, memory = go_on(lstm, torch.cat([self.dropout(x), contexts], -1), state.carried[i])
+            inputs = torch.cat([self.dropout(x), contexts], -1)
+            h, memory = resume_lstm(lstm, inputs, state.carried[i])
             x = self.after_layer("decoder", i + 1, x + h, state)
             carried.append(memory)
         values, keys, attended = state.source

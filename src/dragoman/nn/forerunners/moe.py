@@ -28,7 +28,7 @@ class SparseMixture(nn.Module):
             nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
             for _ in range(experts)
         )
-        # From zero, the noise alone chooses, and all experts start with the same load (A).
+        # With zero weights the noise alone chooses, so all experts start with the same load (A).
         self.w_g = nn.Parameter(torch.zeros(width, experts))
         self.w_noise = nn.Parameter(torch.zeros(width, experts))
 
@@ -69,8 +69,8 @@ class MixtureOfExperts(Gnmt):
     def __init__(self, spec: TransformerSpec, dropout: float = 0.0) -> None:
         super().__init__(spec, dropout)
         layers = {"encoder": spec.encoder_layers, "decoder": spec.decoder_layers}
-        self._places = {stack: max(1, count - 1) for stack, count in layers.items()}
-        both_ways = 2 if self._places["encoder"] == 1 else 1
+        self._mixture_after = {stack: max(1, count - 1) for stack, count in layers.items()}
+        both_ways = 2 if self._mixture_after["encoder"] == 1 else 1
         self.mixtures = nn.ModuleDict(
             {
                 "encoder": SparseMixture(both_ways * spec.d_ff, spec.experts),
@@ -80,14 +80,14 @@ class MixtureOfExperts(Gnmt):
         nn.init.normal_(self.bottom.v)  # Its two factors are small, and would leave scores flat.
 
     def after_layer(self, stack: str, number: int, x: Tensor, state: State) -> Tensor:
-        if number != self._places[stack]:
+        if number != self._mixture_after[stack]:
             return x
         y, state.routings[stack] = self.mixtures[stack](x)
         return x + self.dropout(y)
 
     def auxiliary_loss(self, state: State, target_mask: Tensor) -> Tensor:  # [batch, new] -> []
-        """Left alone, the gates would favour a few experts, which then learn faster still. So it
-        costs if the experts differ in their summed gates (4), or in their loads (A)."""
+        """Left alone, the gates would favour a few experts, which then learn faster still. This
+        loss grows when the experts differ in their summed gates (4), or in their loads (A)."""
         masks = {"encoder": state.source_mask, "decoder": target_mask}
         totals = [x[masks[s]].sum(0) for s, routing in state.routings.items() for x in routing]
         return _BALANCE * torch.stack([x.var(correction=0) / x.mean() ** 2 for x in totals]).sum()

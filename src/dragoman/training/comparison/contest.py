@@ -43,9 +43,9 @@ class Entry:
     """Seconds, FLOPs and dev BLEU at each validation."""
     step_seconds: dict[int, float]
     sentences_per_second: dict[str, float]
-    """By backend."""
+    """The speed of translating, by backend."""
     p_values: dict[str, float]
-    """By the other architecture."""
+    """The significance of the difference in BLEU from each other architecture."""
 
 
 def compare(
@@ -55,7 +55,7 @@ def compare(
     out: Path,
     on: Hardware,
 ) -> list[Entry]:
-    """Each gets a run of its own in `out`, which resumes like any other."""
+    """Gives each architecture a run of its own in `out`, which resumes like any other."""
     # Validation is quicker on the engine, which must not buy a Transformer more training.
     training = replace(training, changes={"timed_validation": False, "validations": 8})
     trainings = {name: replace(training, architecture=name) for name in architectures}
@@ -111,7 +111,7 @@ def _measure(
 
 
 def _by_length(pairs: Sequence[TextPair], outputs: list[str], language: str) -> dict[str, float]:
-    """In groups of about one size by the source's words, with the longest twentieth apart."""
+    """BLEU by source length, in groups of about one size. The longest 5% are a group apart."""
     lengths = np.array([len(pair.source.split()) for pair in pairs])
     shares = [*np.linspace(0, 1, _GROUPS + 1)[1:], 0.95]
     ends = np.unique(np.quantile(lengths, shares, method="lower")).tolist()

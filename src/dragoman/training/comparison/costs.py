@@ -35,7 +35,7 @@ class Costs:
         self.parameters = sum(p.numel() for p in network.parameters() if p.requires_grad)
 
     def flops_per_token(self) -> float:
-        """In the matrix products of the run's first steps, the optimiser's too."""
+        """Counts the matrix products of the run's first steps, including the optimiser's."""
         corpus, recipe = Tokenised(self._run.path), self._plan.recipe
         batches = Batches(corpus, recipe.batch_tokens, recipe.strands, self._plan.seed)
         steps = [corpus.pairs(np.concatenate(batches.buckets(i))) for i in range(_COUNTED_STEPS)]
@@ -50,7 +50,7 @@ class Costs:
         return float(counter.get_total_flops() / tokens)
 
     def step_seconds(self) -> dict[int, float]:
-        """For equally many tokens, in sentences of each length."""
+        """The time of a step for each sentence length, always with the same number of tokens."""
         sizes = (self._spec.source_vocab_size or self._spec.vocab_size, self._spec.vocab_size)
         rng, seconds = np.random.default_rng(0), {}
         for length in LENGTHS:

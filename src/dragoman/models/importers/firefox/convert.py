@@ -161,12 +161,12 @@ def _vocabulary(file: File, size: int, model: File) -> Vocabulary:
         if not file.data:
             raise ValueError("it is empty")
         try:
-            cutter = SentencePieceProcessor(model_proto=file.data)
+            processor = SentencePieceProcessor(model_proto=file.data)
         except RuntimeError:
             raise ValueError("it is not a SentencePiece model") from None
-        if cutter.eos_id() < 0:
+        if processor.eos_id() < 0:
             raise ValueError("it has no </s>")
-        vocabulary = Vocabulary(file.data, None, cutter.eos_id(), cutter.unk_id())
+        vocabulary = Vocabulary(file.data, None, processor.eos_id(), processor.unk_id())
     if len(vocabulary.pieces) != size:
         raise ModelError(
             f"{file.name} has {len(vocabulary.pieces):,} pieces, and {model.name} has weights for "

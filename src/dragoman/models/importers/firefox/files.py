@@ -11,7 +11,7 @@ from typing import IO
 from dragoman.checkpoint.config import LanguagePair
 from dragoman.errors import ModelError, first_line
 
-# In bytes, each over ten times the largest that Mozilla has.
+# Limits in bytes. Each is over ten times the largest such file that Mozilla has.
 LARGEST_MODEL, LARGEST_SHORTLIST, LARGEST_VOCABULARY = 1 << 30, 1 << 27, 1 << 25
 
 
@@ -41,7 +41,7 @@ class Files:
 
 
 def read_at_most(stream: IO[bytes] | gzip.GzipFile, limit: int) -> bytes:
-    """In chunks, since one large read would allocate the limit."""
+    """Reads in chunks, since one large read would allocate `limit` bytes at once."""
     whole = io.BytesIO()
     while chunk := stream.read(1 << 20):
         if whole.tell() + len(chunk) > limit:

@@ -37,7 +37,7 @@ class Metadata(msgspec.Struct, rename="camel"):
 
 
 def holds_model(path: Path) -> bool:
-    """Whether the folder is Firefox's, be it whole or not."""
+    """Whether the folder is in Firefox's format, even if it is incomplete."""
     patterns = (_MODEL, _SHORTLIST, _VOCABULARY, *_SPLIT)
     return not (path / "config.json").exists() and any(_matches(path, p) for p in patterns)
 
@@ -60,7 +60,7 @@ def import_folder(path: Path, out: Path) -> None:
 
 
 def _matches(path: Path, pattern: str) -> list[Path]:
-    """A file that lies there both ways counts once."""
+    """The files that match. One that is there both gzipped and plain counts once."""
     packed = (file for file in path.glob(f"{pattern}.gz") if not file.with_suffix("").exists())
     return sorted(file for file in [*path.glob(pattern), *packed] if file.is_file())
 
@@ -78,7 +78,7 @@ def _read(path: Path, pattern: str, limit: int) -> File:
 
 
 def _pair(path: Path, model_name: str) -> LanguagePair:
-    """A vocabulary's name says nothing, since one serves both directions."""
+    """Reads the metadata, or the model's file name. A vocabulary's name may be either way round."""
     if (path / METADATA).is_file():
         file = _read(path, METADATA, 1 << 20)
         with reading(file.name):

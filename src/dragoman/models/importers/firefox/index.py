@@ -72,7 +72,7 @@ class _Entry(Metadata, kw_only=True, rename="camel"):
 class _Index(msgspec.Struct, rename="camel"):
     base_url: str
     models: dict[str, msgspec.Raw]
-    """Read one at a time, so that an odd entry stops no other model."""
+    """Each direction is decoded only when asked for, so an odd entry stops no other model."""
 
 
 def import_from_index(name: str, wanted: str, out: Path) -> None:

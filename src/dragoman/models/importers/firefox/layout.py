@@ -50,7 +50,7 @@ def marian_name(ours: str, spec: TransformerSpec) -> str:
 
 
 def header_shape(name: str, shape: tuple[int, ...]) -> tuple[int, ...]:
-    """What the container says of Marian's tensor `name`, whose shape with us is `shape`."""
+    """The shape that Marian's header states for its tensor `name`, which we store as `shape`."""
     if len(shape) == 1:
         return (1, *shape)
     return shape if "Wemb" in name else shape[::-1]

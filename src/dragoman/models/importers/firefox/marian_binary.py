@@ -24,7 +24,7 @@ class Item(NamedTuple):
     type: int
     shape: tuple[int, ...]
     data: bytes | memoryview
-    """Without padding. The integers of INT8 and INT16 are followed by a float32 to divide by."""
+    """The bytes without padding. In INT8 and INT16, a float32 to divide by follows the integers."""
 
     @classmethod
     def of_floats(cls, values: Floats) -> "Item":
@@ -32,8 +32,8 @@ class Item(NamedTuple):
 
     @classmethod
     def quantised(cls, values: Floats, shape: tuple[int, ...]) -> "Item":
-        """In int8, with one scale for all. `shape` is what the header says."""
-        # The scale keeps 16 bits, so that the very same one comes of the values that are read back.
+        """Quantises to int8, with one scale for all values. `shape` is what the header says."""
+        # The scale keeps 16 bits, so that quantising the values again gives the very same scale.
         mantissa, exponent = math.frexp(127 / max(float(np.abs(values).max()), 1e-20))
         multiplier = np.float32(math.ldexp(round(mantissa * 2**16), exponent - 16))
         integers = np.rint(values * multiplier).astype(np.int8)
@@ -44,7 +44,7 @@ class Item(NamedTuple):
         return self.type in (INT8, INT16)
 
     def floats(self) -> Floats:
-        """Flat, in the order of the file."""
+        """The values as a flat array, in the order of the file."""
         if self.type == BYTES:
             raise ValueError("holds text, not numbers")
         stored = np.frombuffer(self.data, _DTYPES[self.type], math.prod(self.shape))

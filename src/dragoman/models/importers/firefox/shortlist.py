@@ -1,7 +1,7 @@
 """Marian's binary lexical shortlist, lex.*.bin.
 
-Little-endian: a magic number; a checksum of the rest; how many first ids always count; how many a
-piece was given; the counts of offsets and of ids; the offsets; and the ids.
+Little-endian: a magic number; a checksum of the rest; how many first ids always count; the most ids
+that one piece has; the counts of offsets and of ids; the offsets; and the ids.
 A fault is a ValueError.
 """
 
