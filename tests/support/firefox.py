@@ -29,8 +29,11 @@ def marian_spm(size=64):
     return model.getvalue()
 
 
-def random_weights(size=64, source_size=None, d=64, d_ff=128, depths=(2, 2)):
-    """By Marian's names and in its shapes: a matrix is [in, out]."""
+def random_weights(size=64, source_size=None, d=64, d_ff=128, depths=(2, 2), source_gain=1):
+    """By Marian's names and in its shapes: a matrix is [in, out].
+
+    `source_gain` scales up cross-attention, so that different sources give different outputs.
+    """
     rng, weights = np.random.default_rng(0), {}
 
     def add(name, rows, columns, scale, mean=0):
@@ -55,6 +58,7 @@ def random_weights(size=64, source_size=None, d=64, d_ff=128, depths=(2, 2)):
             sublayer(f"{layer}_ffn", "ffn", W1=(d, d_ff), W2=(d_ff, d))
             if stack == "decoder":
                 sublayer(f"{layer}_rnn", "ffn", W=(d, d), Wf=(d, d))
+                weights[f"{attention}_Wo"] *= source_gain
     # Or the model would only repeat the token that it reads.
     weights[f"decoder_l{depths[1]}_ffn_ffn_ln_scale"] *= rng.choice([-1, 1], d).astype("f")
     return weights

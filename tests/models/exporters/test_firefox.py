@@ -179,7 +179,8 @@ def test_another_shape_or_format_is_refused(student, tmp_path):
 def bergamot(folder, texts, *options):
     if not (python := os.environ.get("BERGAMOT_PYTHON")):
         pytest.skip("needs BERGAMOT_PYTHON; docs/firefox.md says how to install it")
-    command = [python, ROOT / "benchmarks" / "peer_bergamot.py", folder, "1", "1024", "2", *options]
+    worker = ROOT / "benchmarks" / "firefox" / "peer_bergamot.py"
+    command = [python, worker, folder, "1", "1024", "2", *options]
     request = json.dumps({"lines": texts, "singly": True})
     return json.loads(subprocess.check_output(command, input=request, text=True))["outputs"]
 
@@ -198,23 +199,23 @@ def test_bergamot_translates_as_we_do_with_a_student(student, texts, tmp_path, o
 
 @pytest.mark.slow
 def test_bergamot_runs_split_and_grown_vocabularies(tuned, tmp_path):
-    split = resolve(save_firefox(tmp_path / "in", random_weights(source_size=72)))
+    split = resolve(save_firefox(tmp_path / "in", random_weights(source_size=72, source_gain=4)))
     texts = [text for text in sentences(100) if len(text) > 20]
     for name, model in (("split", split), ("grown", tuned[1])):
         theirs = bergamot(export(model, tmp_path / name), texts)
-        assert len({text[:12] for text in theirs}) > 3, name
+        assert len({text[:12] for text in theirs}) > 5, name
         assert same_starts(theirs, translations(model.path, texts), 12) >= 0.8, name
 
 
 @pytest.mark.slow
 def test_random_weights_round_the_real_files_translate_as_in_bergamot(tmp_path):
     real = shared("data/model-files/firefox-en-es")
-    texts = shared("data/wmt-news/newstest2013.en-es.en").read_text().splitlines()[:60]
-    weights = random_weights(32_000, d=256, d_ff=1536, depths=(6, 2))
+    texts = shared("data/wmt-news/newstest2013.en-es.en").read_text().splitlines()[:120]
+    weights = random_weights(32_000, d=256, d_ff=1536, depths=(6, 2), source_gain=2)
     (folder := tmp_path / "real").mkdir()
     (folder / MODEL).write_bytes(container(weights, settings_of(weights)))
     for name in (LEXICAL, "vocab.esen.spm"):
         (folder / name).write_bytes((real / name).read_bytes())
     theirs = bergamot(folder, texts)
-    assert len({text[:20] for text in theirs}) > 15
+    assert len({text[:20] for text in theirs}) > 30
     assert same_starts(theirs, translations(folder, texts), 20) >= 0.75
