@@ -38,6 +38,8 @@ _FREE_TEXT = SearchOptions(beam=1, max_length=256)
 
 
 class TextOptions(Options, total=False):
+    force: bool
+    """Whether the report may replace a file that Dragoman did not write."""
     encoding: str
     """The encoding of a glossary or a memory that declares none."""
 
@@ -105,8 +107,8 @@ class Translator:
         report: File | None,
         options: TextOptions,
     ) -> Iterator[Translation]:
-        encoding = options.pop("encoding", "utf-8")
-        reviews = reviews_for(report, [self._route.target], options)
+        encoding, force = options.pop("encoding", "utf-8"), options.pop("force", False)
+        reviews = reviews_for(report, [self._route.target], options, force=force)
         plan = self._planner.plan(self._route, options, encoding)
 
         def translate(texts: Iterable[str]) -> Iterator[Translation]:
@@ -287,7 +289,7 @@ def load(
     "firefox" for the models of Mozilla's index.
     """
     executor = Executor(Compute(backend, precision, device, threads))
-    if model is not None and not model:
+    if isinstance(model, list | tuple) and not model:
         raise InputError("the list of models is empty; name one, or pass None for the catalogue's")
     routes = find_routes(model, source, target, catalogue)
     executor.load_all(routes.values())

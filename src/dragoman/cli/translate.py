@@ -83,11 +83,13 @@ def translate(
         translator = Translator(find_routes(**vars(choice)), cluster, not choice.source)
     else:
         translator = load(**vars(choice), **vars(hardware))
-    options = TextOptions(**how.options(), alternatives=alternatives, encoding=encoding)
+    options = TextOptions(
+        **how.options(), alternatives=alternatives, encoding=encoding, force=force
+    )
 
     if input and output:
         summary = translator.translate_file(
-            input, output, force=force, report=report, **vars(document), **options
+            input, output, report=report, **vars(document), **options
         )
         show_report(summary, json)
     done: Iterable[Translation]

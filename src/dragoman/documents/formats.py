@@ -7,6 +7,7 @@ add a line to `_ALL`. docs/architecture.md has an example.
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path, PurePath
 from typing import Literal
@@ -32,7 +33,7 @@ class Format:
     """A catalogue has one language's messages by key, and a bilingual file has each source beside
     its translation. Prose has paragraphs. A whole file can only be translated anew."""
     module: str
-    """The module that reads it, under `documents`. It is imported when it is first used."""
+    """Its reader, under `documents`, imported on first use. A function may follow a colon."""
     suffixes: str
     _: KW_ONLY
     container: Literal["text", "xml", "zip", "binary"] = "text"
@@ -49,7 +50,9 @@ class Format:
 
     def read(self, data: bytes, reading: Reading) -> Document:
         check_signature(self.container, data)
-        document: Document = import_module(f"{__package__}.{self.module}").read(data, reading)
+        module, _, function = self.module.partition(":")
+        read = getattr(import_module(f"{__package__}.{module}"), function or "read")
+        document: Document = read(data, reading)
         for segment in document.segments:
             if isinstance(segment, Message):
                 segment.set_languages(reading.source, reading.target)
@@ -60,10 +63,11 @@ class Format:
         return self.kind == "whole" and of(output) in (named("markdown"), named("text"))
 
 
+_table = partial(Format, shares_suffix=True, is_table=True, holds_languages=True)
 _ALL = [
     Format("text", "prose", "plain_text", "txt text"),
-    Format("markdown", "prose", "markdown.markdown", "md markdown"),
-    Format("mdx", "prose", "markdown.mdx", "mdx"),
+    Format("markdown", "prose", "markdown.reader", "md markdown"),
+    Format("mdx", "prose", "markdown.reader:read_mdx", "mdx"),
     Format("rst", "prose", "rst.reader", "rst"),
     Format("ipynb", "prose", "markdown.ipynb", "ipynb"),
     Format("html", "prose", "html.reader", "html htm xhtml"),
@@ -91,18 +95,8 @@ _ALL = [
     Format("qt", "bilingual", "bilingual.qt", "ts", container="xml", shares_suffix=True),
     Format("toml", "catalogue", "catalogues.toml", "toml", shares_suffix=True),
     Format("fluent", "catalogue", "catalogues.fluent", "ftl"),
-    *(
-        Format(
-            n,
-            "catalogue",
-            f"tables.{n}",
-            n,
-            shares_suffix=True,
-            is_table=True,
-            holds_languages=True,
-        )
-        for n in ("csv", "tsv")
-    ),
+    _table("csv", "catalogue", "tables.table", "csv"),
+    _table("tsv", "catalogue", "tables.table:read_tsv", "tsv"),
 ]
 _BY_ALIAS = {alias: each for each in _ALL for alias in (each.name, *each.suffixes.split())}
 SUFFIXES = [f".{suffix}" for each in _ALL for suffix in each.suffixes.split()]

@@ -65,8 +65,8 @@ class Inline(Generic[T]):
     def __init__(self, parts: Sequence[str | Mark[T]]) -> None:
         taken = {c for part in parts if isinstance(part, str) for c in part if c >= ATOMS[0]}
         free = {"atom": _characters(ATOMS, taken), "break": _characters(BREAKS, taken)}
-        self._characters: dict[str, Mark[T]] = {}
-        self._marks: list[list[Mark[T]]] = []  # For each tag: its two marks, or its anchor.
+        self.atoms: dict[str, Mark[T]] = {}
+        self.tags: list[list[Mark[T]]] = []  # For each tag: its two marks, or its anchor.
         tags: list[Tag] = []
         texts, stack, at = [], [-1], 0
         for part in parts:
@@ -74,14 +74,14 @@ class Inline(Generic[T]):
                 texts.append(part if isinstance(part, str) else next(free[part.kind]))
                 at += len(texts[-1])
                 if not isinstance(part, str):
-                    self._characters[texts[-1]] = part
+                    self.atoms[texts[-1]] = part
             elif part.kind == "close":
                 index = stack.pop()
                 tags[index] = tags[index]._replace(end=at)
-                self._marks[index].append(part)
+                self.tags[index].append(part)
             else:
                 tags.append(Tag(at, at, stack[-1]))
-                self._marks.append([part])
+                self.tags.append([part])
                 if part.kind == "open":
                     stack.append(len(tags) - 1)
                 if len(stack) > MAX_DEPTH:
@@ -99,18 +99,18 @@ class Inline(Generic[T]):
         def within(parent: int, start: int, end: int) -> Iterator[str | Mark[T]]:
             for index in children.get(parent, ()):
                 yield from self._plain(text[start : tags[index].start])
-                yield self._marks[index][0]
+                yield self.tags[index][0]
                 yield from within(index, tags[index].start, tags[index].end)
-                yield from self._marks[index][1:]
+                yield from self.tags[index][1:]
                 start = tags[index].end
             yield from self._plain(text[start:end])
 
         return within(-1, 0, len(text))
 
     def _plain(self, text: str) -> Iterator[str | Mark[T]]:
-        for is_mark, group in itertools.groupby(text, self._characters.__contains__):
+        for is_mark, group in itertools.groupby(text, self.atoms.__contains__):
             run = "".join(group)
-            yield from map(self._characters.__getitem__, run) if is_mark else [run]
+            yield from map(self.atoms.__getitem__, run) if is_mark else [run]
 
 
 def _characters(limits: str, taken: set[str]) -> Iterator[str]:

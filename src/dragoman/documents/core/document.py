@@ -115,7 +115,7 @@ class Segment:
 
     def __init__(self, parts: Sequence[Part], place: str) -> None:
         try:
-            self._inline = Inline(parts)
+            self.inline = Inline(parts)
         except InputError as error:
             raise Malformed(None, f"{place}: {error}") from None
         self.place = place
@@ -135,7 +135,7 @@ class Segment:
         """Whether a person vouches for the translation, so that no file marks it for review."""
         self.warnings: list[str] = []
         """The format's warnings, such as that the translation does not fit. Writing adds some."""
-        self.source = self.translation = self._inline.marked
+        self.source = self.translation = self.inline.marked
         self.writer: object = None
         """What writes it: the `Splice` that it stands in, or in an office file its paragraph."""
         self.kept: Sequence[Part] | None = None
@@ -163,7 +163,7 @@ class Segment:
         translation = self.translation
         for escape in self.escapes if self.changed else ():
             translation = escape(translation)
-        return self._inline.parts(translation)
+        return self.inline.parts(translation)
 
     def write(self, escape: Callable[[str], str]) -> str:
         return "".join(escape(p) if isinstance(p, str) else written(p.raw) for p in self.parts())

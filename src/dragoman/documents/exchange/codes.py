@@ -39,21 +39,7 @@ class Codes:
 
     def __init__(self, segment: Segment, language: str | None) -> None:
         self.segment, self.language = segment, language
-        self._tags: list[list[Mark[Any]]] = []
-        self._atoms: dict[str, Mark[Any]] = {}
-        at, opened = 0, list[list[Mark[Any]]]()
-        for part in segment.parts():
-            if isinstance(part, str):
-                at += len(part)
-            elif part.kind in ("atom", "break"):
-                self._atoms[segment.source.text[at]] = part
-                at += 1
-            elif part.kind == "close":
-                opened.pop().append(part)
-            else:
-                self._tags.append([part])
-                if part.kind == "open":
-                    opened.append(self._tags[-1])
+        self._tags, self._atoms = segment.inline.tags, segment.inline.atoms
         self.meanings: dict[str, Meaning] = {}
         self._ids: dict[int, str] = {}
         """The id of each tag's code, by the tag's index."""

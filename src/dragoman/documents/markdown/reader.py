@@ -33,7 +33,7 @@ _TRAILING = re.compile(
 _OWN_ID = re.compile(r"""[{\[ :*]#[^\s{}]|[{ ]id=["']?[^<>]*\}""")
 
 
-def read(data: bytes, reading: Reading, is_mdx: bool) -> Document:
+def read(data: bytes, reading: Reading, is_mdx: bool = False) -> Document:
     splice = Splice(data, reading.encoding)
     start = front_matter.translate(splice, reading)
     front = splice.text[:start]
@@ -49,6 +49,10 @@ def read(data: bytes, reading: Reading, is_mdx: bool) -> Document:
     sites: list[Site] = ["github"] if page.is_mdx or page.writes_ids else ["github", "mkdocs"]
     page.translate(Anchors(sites, splice.text, splice.warnings))
     return splice.document("xmlcharrefreplace")
+
+
+read_mdx = partial(read, is_mdx=True)
+"""MDX is Markdown with imports, JSX and expressions, and without indented code."""
 
 
 class Page:

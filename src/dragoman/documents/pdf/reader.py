@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from dragoman.documents.core.document import Document, OtherFormat, Reading
 
-_LIBRARIES = ("pikepdf", "pdfminer", "uharfbuzz")
+_LIBRARIES = ("pikepdf", "pdfminer", "uharfbuzz", "bidi")
 
 
 def read(data: bytes, reading: Reading) -> Document:

@@ -26,7 +26,8 @@ _TEXT_COLUMNS = {"value", "text", "message", "string"}
 _NO_SHEET = "a table with no column for the source language; to translate it, give it alone"
 
 
-def read(data: bytes, reading: Reading, separators: str) -> Document:
+def read(data: bytes, reading: Reading, separators: str = ",;\t|") -> Document:
+    """Spreadsheets save CSV with other separators where the comma is the decimal sign."""
     try:
         splice = Splice(data, reading.encoding)
         table = delimited.parse(splice, separators)
@@ -42,6 +43,9 @@ def read(data: bytes, reading: Reading, separators: str) -> Document:
     reader = _Reader(splice, reading, table, rows)
     reader.read()
     return keyed.fitting(splice.document(), reader.fits)
+
+
+read_tsv = partial(read, separators="\t;,|")
 
 
 def _text(row: Row, index: int | None) -> str:

@@ -1,8 +1,0 @@
-"""Comma-separated tables, also as spreadsheets save them where the comma is the decimal sign."""
-
-from dragoman.documents.core.document import Document, Reading
-from dragoman.documents.tables import table
-
-
-def read(data: bytes, reading: Reading) -> Document:
-    return table.read(data, reading, ",;\t|")
