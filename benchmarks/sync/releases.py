@@ -19,6 +19,7 @@ from sacrebleu.metrics import CHRF
 
 import dragoman
 from dragoman.documents import formats
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.documents.core.document import Entry, Reading
 
 HELD_OUT = 0.2
@@ -26,7 +27,7 @@ HELD_OUT = 0.2
 
 def read(path: Path, language: str) -> dict[str, Entry]:
     document = formats.of(path).read(path.read_bytes(), Reading(language, language))
-    return {entry.key: entry for entry in document.entries if not entry.is_empty}
+    return {entry.key: entry for entry in entries_of(document) if not entry.is_empty}
 
 
 def text(entry: Entry) -> str:
@@ -36,7 +37,7 @@ def text(entry: Entry) -> str:
 def hold_out(path: Path, language: str, seed: int) -> set[str]:
     """Empties some translations in the file, and gives their keys."""
     document = formats.of(path).read(path.read_bytes(), Reading(language, language))
-    single = [entry for entry in document.entries if len(entry.segments) == 1]
+    single = [entry for entry in entries_of(document) if len(entry.segments) == 1]
     chosen = random.Random(seed).sample(single, round(HELD_OUT * len(single)))
     for entry in chosen:
         entry.kept = '""' * entry.raw.startswith('"')

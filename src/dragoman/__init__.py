@@ -8,10 +8,12 @@ from dragoman.errors import DragomanError, InputError, ModelError, NetworkError
 if TYPE_CHECKING:
     from dragoman.api.checking import Checked, check
     from dragoman.api.exchange import extract, merge
+    from dragoman.api.projects import Approved, Status, approve, status
     from dragoman.api.sync import Synced, sync
     from dragoman.api.translator import Report, Sentence, Translation, Translator, load
 
 __all__ = [
+    "Approved",
     "Checked",
     "DragomanError",
     "InputError",
@@ -19,13 +21,16 @@ __all__ = [
     "NetworkError",
     "Report",
     "Sentence",
+    "Status",
     "Synced",
     "Translation",
     "Translator",
+    "approve",
     "check",
     "extract",
     "load",
     "merge",
+    "status",
     "sync",
 ]
 
@@ -33,6 +38,7 @@ __all__ = [
 _MODULES = {
     **dict.fromkeys(["Checked", "check"], "checking"),
     **dict.fromkeys(["extract", "merge"], "exchange"),
+    **dict.fromkeys(["Approved", "Status", "approve", "status"], "projects"),
     **dict.fromkeys(["Synced", "sync"], "sync"),
 }
 

@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from dragoman.errors import InputError
+
 # JSON allows these raw, but many readers of lines would break at them.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
@@ -24,6 +26,11 @@ def text_digest(*texts: str | bytes) -> str:
     """The digest is short, since it goes into a state file that people see in their diffs."""
     data = (t if isinstance(t, bytes) else t.encode(errors="surrogatepass") for t in texts)
     return hashlib.sha256(b"\0".join(data)).hexdigest()[:12]
+
+
+def short_digest(*texts: str) -> str:
+    """It is empty for no text, so that the state file can leave it out."""
+    return text_digest(*(" ".join(text.split()) for text in texts))[:8] if any(texts) else ""
 
 
 def digest(*paths: Path) -> str:
@@ -60,6 +67,12 @@ def staged(path: Path, sources: Iterable[Path] = (), executable: bool = False) -
         temporary.replace(path)
     finally:
         remove(temporary)
+
+
+def check_replaceable(path: Path) -> None:
+    """The system lets us replace a read-only file, but whoever protected it meant it to stay."""
+    if path.is_file() and not path.stat().st_mode & 0o222:
+        raise InputError(f"{path} is read-only; make it writable")
 
 
 def is_executable(path: Path) -> bool:

@@ -64,6 +64,17 @@ class Output:
         with suppress(OSError):
             self._entry.write_text(new)
 
+    def note_untranslated(self, digests: Iterable[str]) -> None:
+        """Of the source's texts that stand in it for want of a translation."""
+        with suppress(OSError):
+            self._entry.with_suffix(".untranslated").write_text("\n".join(digests))
+
+    def untranslated(self) -> set[str]:
+        try:
+            return set(self._entry.with_suffix(".untranslated").read_text(errors="replace").split())
+        except OSError:
+            return set()
+
     @property
     def _entry(self) -> Path:
         name = hashlib.sha256(os.fsencode(os.path.realpath(self.path))).hexdigest()[:32]

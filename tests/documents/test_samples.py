@@ -14,6 +14,7 @@ from support.oracles import check_opens, converted
 import dragoman
 from dragoman.backends import _engine
 from dragoman.documents import formats
+from dragoman.documents.core.catalogue import entries_of
 
 KINDS = """ass docx epub ftl html ipynb md mdx odt pdf po pptx properties resx rst srt strings
 stringsdict ts vtt xcstrings xliff xlsx yml""".split()
@@ -101,7 +102,7 @@ def skeleton(path, data):
         return re.findall(r"^Dialogue:(?:[^,]*,){9}", text, re.MULTILINE)
     # The keys of a catalogue. The other formats' own tests compare their trees.
     language = next((code for code in ("de", "fr") if re.search(f"^{code}:", text, re.M)), None)
-    return [entry.key for entry in read(format, data, source=language, target=None).entries]
+    return [entry.key for entry in entries_of(read(format, data, source=language, target=None))]
 
 
 def test_an_identity_changes_nothing_but_targets_and_marks():

@@ -1,48 +1,11 @@
 import json
 
 import pytest
+from support.catalogues import FORMATS
 from support.projects import Folder, write
 
 from dragoman.projects.guidance import guidance
 
-
-def lines(head, line, tail="", between=""):
-    return lambda pairs: head + between.join(line.format(k=k, v=v) for k, v in pairs) + tail
-
-
-def xcstrings(pairs):
-    def unit(text):
-        return {"localizations": {"en": {"stringUnit": {"state": "translated", "value": text}}}}
-
-    return json.dumps({"sourceLanguage": "en", "strings": {k: unit(v) for k, v in pairs}}, indent=2)
-
-
-FORMATS = {
-    "json": lines("{\n", '  "{k}": "{v}"', "\n}\n", ",\n"),
-    "xml": lines("<resources>\n", '  <string name="{k}">{v}</string>\n', "</resources>\n"),
-    "strings": lines("", '"{k}" = "{v}";\n'),
-    "stringsdict": lines(
-        "<plist><dict>\n", "<key>{k}</key><string>{v}</string>\n", "</dict></plist>"
-    ),
-    "yml": lines("en:\n", "  {k}: {v}\n"),
-    "properties": lines("", "{k}={v}\n"),
-    "resx": lines("<root>\n", '<data name="{k}"><value>{v}</value></data>\n', "</root>\n"),
-    "ftl": lines("", "{k} = {v}\n"),
-    "csv": lines("key,en\n", "{k},{v}\n"),
-    "tsv": lines("key\tvalue\n", "{k}\t{v}\n"),
-    "pot": lines("", 'msgctxt "{k}"\nmsgid "{v}"\nmsgstr ""\n\n'),
-    "xlf": lines(
-        '<xliff version="1.2"><file source-language="en" original="app"><body>\n',
-        '<trans-unit id="{k}"><source>{v}</source></trans-unit>\n',
-        "</body></file></xliff>\n",
-    ),
-    "ts": lines(
-        '<?xml version="1.0"?>\n<TS version="2.1"><context><name>App</name>\n',
-        '<message id="{k}"><source>{v}</source><translation type="unfinished"/></message>\n',
-        "</context></TS>\n",
-    ),
-    "xcstrings": xcstrings,
-}
 FIRST = [("open", "Open the file"), ("save", "Save all changes"), ("quit", "Leave now")]
 
 
@@ -76,7 +39,7 @@ def test_a_catalogue_s_life(tmp_path, suffix):
     assert review.text == "SAVE ALL YOUR CHANGES"
     assert "Alles sichern" in review.reason
     assert ("Save all changes", "Alles sichern") in [pair[:2] for pair in folder.pairs]
-    assert "sichern" not in folder.lock.read_text()
+    assert "Alles sichern" in folder.lock.read_text()
 
     translated = folder.text
     folder.lock.unlink()
@@ -87,10 +50,12 @@ def test_a_catalogue_s_life(tmp_path, suffix):
 def test_adopts_what_is_there_and_fills_the_gaps(tmp_path):
     folder = Folder(tmp_path, "en.json", FORMATS["json"](FIRST))
     write(folder.target, '{"quit": "Tsch\\u00fcss", "save": "", "old": "Alt"}')
-    outcome = folder.sync()
+    folder.sync()
     assert folder.asked == ["Open the file", "Save all changes"]
-    assert '"quit": "Tsch\\u00fcss"' in folder.text
-    assert "'old'" in outcome.warnings[0]
+    assert folder.text == (
+        '{"quit": "Tsch\\u00fcss", "open": "OPEN THE FILE", "save": "SAVE ALL CHANGES", '
+        '"old": "Alt"}'
+    )
 
 
 def test_a_copy_of_the_source_is_no_translation(tmp_path):
@@ -193,14 +158,6 @@ def test_the_header_the_encoding_and_the_line_ends_survive(tmp_path, suffix, hea
     assert folder.target.read_bytes() == theirs.replace("NOW", "LATER").encode("utf-16")
 
 
-def test_a_comment_that_is_dropped_is_named(tmp_path):
-    folder = app(tmp_path, "properties")
-    folder.correct("save=", "# Never say speichern\nsave=")
-    assert not folder.sync().due
-    folder.edit("Leave now", "Leave later")
-    assert "Never say speichern" in folder.sync().warnings[0]
-
-
 PO = """msgid ""
 msgstr "Language: de\\nContent-Type: text/plain; charset=UTF-8\\n"
 
@@ -216,14 +173,27 @@ msgstr "Vielleicht zu"
 
 
 @pytest.mark.parametrize("out", ["de.po", "out/{lang}.po"])
-def test_an_entry_that_is_fuzzy_for_its_source_is_due(tmp_path, out):
+def test_a_first_sync_leaves_fuzzy_entries_and_lists_those_for_another_source(tmp_path, out):
     folder = Folder(tmp_path, "de.po", PO, out)
     [review] = folder.sync().review
+    assert (folder.asked, folder.text) == ([], PO)
+    assert (review.key, review.state) == ("Open a folder", "stale")
+
+
+def test_an_entry_that_msgmerge_made_fuzzy_is_due_and_its_translation_is_kept(tmp_path):
+    folder = Folder(tmp_path, "de.po", 'msgid "Open a file"\nmsgstr "Datei öffnen"\n', "de.po")
+    folder.sync()
+    write(folder.source, PO)
+    [review] = folder.sync().review
     assert folder.asked == ["Open a folder"]
-    assert [pair[:2] for pair in folder.pairs] == [("Open a file", "Datei öffnen")]
+    assert ("Open a file", "Datei öffnen") in [pair[:2] for pair in folder.pairs]
     assert "Vielleicht zu" in folder.text
     assert "#|" not in folder.text
-    assert review.key == "Open a folder"
+    assert "Datei öffnen" in review.reason
+    write(folder.source, 'msgid "Open a file"\nmsgstr ""\n')
+    folder.sync()
+    assert folder.text.endswith('msgid "Open a file"\nmsgstr "Datei öffnen"\n')
+    assert "fuzzy" not in folder.text
 
 
 def test_msgmerge_s_guess_is_due_without_its_previous_source(tmp_path):

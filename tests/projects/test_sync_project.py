@@ -181,7 +181,7 @@ def test_a_conflict_is_named_and_both_sides_lines_resolve_it(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("version 2\n", "upgrade"), ("[tool]\n", "no state file"), ("version 1\n[1]\n", "line 2")],
+    [("version 3\n", "upgrade"), ("[tool]\n", "no state file"), ("version 1\n[1]\n", "line 2")],
 )
 def test_a_bad_state_is_refused(tmp_path, text, words):
     folder = Folder(tmp_path, "en.json", json.dumps(APP))

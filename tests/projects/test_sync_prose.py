@@ -180,9 +180,11 @@ def test_a_person_s_note_and_code_survive(tmp_path):
     folder.sync()
     assert folder.text == before.replace("RUN IT.", "RUN IT TWICE.\n\nIT IS DONE.")
     folder.edit("make ", "make all ")
-    folder.refused("line 5", "changes of its own")
-    folder.correct("make  # baut es", "make all  # builds it")
-    folder.sync()
+    folder.edit("Ask us.", "Ask them.")
+    before = folder.text
+    conflict = next(each for each in folder.sync().review if "compare the two" in each.reason)
+    assert (conflict.text, conflict.state) == ("THEN RUN IT TWICE.", "stale")
+    assert folder.text == before.replace("ASK US", "ASK THEM")
 
 
 @pytest.mark.parametrize(
@@ -190,14 +192,20 @@ def test_a_person_s_note_and_code_survive(tmp_path):
     ["Datei auf, und sichern.\n", "Datei.\n\nAuf.\n\nUnd sichern.\n"],
     ids=["joined", "split"],
 )
-def test_regrouped_paragraphs_stay_until_their_source_changes(tmp_path, own):
+def test_regrouped_paragraphs_are_a_block_that_only_a_person_changes(tmp_path, own):
     folder = page(tmp_path, FORMATS["md"](FIRST))
     folder.correct("OPEN THE FILE.\n\nSAVE ALL CHANGES.\n", own)
     folder.edit("Thank you", "Thanks")
     folder.sync()
     assert folder.text == f"{own}\nLEAVE NOW.\n\nTHANKS.\n"
     folder.edit("all changes", "all your changes")
-    folder.refused("line 1", "joined, split")
+    folder.edit("Leave now", "Leave soon")
+    block, _ = folder.sync().review[:2]
+    assert (block.place, block.state) == ("line 1", "stale")
+    assert folder.text == f"{own}\nLEAVE SOON.\n\nTHANKS.\n"
+    folder.edit("all your changes", "all changes")
+    assert "line 1" not in [each.place for each in folder.sync().review]
+    folder.edit("all changes", "all your changes")
     folder.correct(own + "\n", "")
     folder.sync()
     assert folder.text.startswith("OPEN THE FILE.\n\nSAVE ALL YOUR CHANGES.\n\nLEAVE")
@@ -212,10 +220,13 @@ def test_a_paragraph_added_to_both_is_not_translated_again(tmp_path):
     assert folder.text == before
 
 
-def test_a_paragraph_that_a_person_moved_is_refused(tmp_path):
-    folder = page(tmp_path, FORMATS["md"](FIRST))
-    write(folder.target, FORMATS["md"]([text.upper() for text in FIRST[1:] + FIRST[:1]]))
-    folder.refused("line 7", "moved")
+def test_a_paragraph_that_a_person_moved_stays_there(tmp_path):
+    folder = page(tmp_path, FORMATS["md"]([*FIRST, "The end."]))
+    moved = [text.upper() for text in (*FIRST[1:], FIRST[0], "The end.")]
+    write(folder.target, FORMATS["md"](moved))
+    folder.edit("The end.", "The very end.")
+    folder.sync()
+    assert folder.text == FORMATS["md"]([*moved[:-1], "THE VERY END."])
 
 
 def test_adoption_goes_by_structure_and_never_guesses(tmp_path):
@@ -226,8 +237,10 @@ def test_adoption_goes_by_structure_and_never_guesses(tmp_path):
     assert folder.asked == ["More help", "Ask us."]
     assert all(line in folder.text for line in theirs.splitlines())
     folder.lock.unlink()
-    folder.edit("Ask us.", "Wait a day.\n\nAsk us.")
-    folder.refused("nothing tells")
+    folder.edit("Then run it.", "Wait a day.\n\nThen run it.")
+    before = folder.text
+    folder.sync()
+    assert (folder.asked, folder.text) == ([], before)
 
 
 def test_a_title_s_underline_and_a_table_s_other_cells_follow(tmp_path):
@@ -297,3 +310,57 @@ def test_random_edits_lose_no_correction(tmp_path, seed):
         folder.sync()
         expected = FORMATS[suffix]([corrected.get(text, text.upper()) for text in texts])
         assert folder.text == expected.replace('"en"', '"de"')
+
+
+LONG = [f"This is sentence number {n}, which is long enough to be measured well." for n in range(4)]
+
+
+def adopted(root, source, translation, suffix="md"):
+    folder = Folder(root, f"en.{suffix}", source)
+    write(folder.target, translation)
+    folder.sync()
+    return folder
+
+
+def test_an_added_paragraph_makes_a_block_and_the_rest_of_the_page_follows(tmp_path):
+    theirs = "# Regeln\n\nSei nett.\n\nAnm.: Auch im Chat.\n\n# Hilfe\n\nSchreib uns.\n"
+    folder = adopted(tmp_path, "# Rules\n\nBe kind.\n\n# Help\n\nWrite to us.\n", theirs)
+    assert (folder.text, folder.states()) == (theirs, {"approved"})
+    folder.edit("Be kind.", "Be kind to all.")
+    folder.edit("Write to us.", "Call us.")
+    folder.sync()
+    assert folder.text == theirs.replace("Schreib uns.", "CALL US.")
+    assert [row.state for row in folder.rows()] == ["approved", "stale", "approved", "stale"]
+
+
+def test_a_block_goes_with_its_source_and_comes_back(tmp_path):
+    source = "# One\n\nFirst half.\n\nSecond half.\n\n# Two\n\nThe end.\n"
+    theirs = "# Eins\n\nBeide Hälften.\n\n# Zwei\n\nEnde.\n"
+    folder = adopted(tmp_path, source, theirs)
+    folder.edit("First half.\n\nSecond half.\n\n", "")
+    folder.sync()
+    assert folder.text == theirs.replace("Beide Hälften.\n\n", "")
+    write(folder.source, source)
+    folder.sync()
+    assert (folder.text, folder.asked) == (theirs, [])
+
+
+def test_lengths_tell_a_joined_paragraph_from_a_missing_one(tmp_path):
+    extra = "And another sentence follows it, with no number in it at all."
+    source = FORMATS["md"]([LONG[0], extra, *LONG[1:]])
+    theirs = [
+        f"Dies ist der Satz Nummer {n}, der lang genug ist, um gemessen zu werden."
+        for n in range(4)
+    ]
+    assert adopted(tmp_path / "a", source, FORMATS["md"](theirs)).asked == [extra]
+    theirs[0] += " Und ihm folgt ein weiterer Satz, in dem gar keine Zahl steht."
+    assert adopted(tmp_path / "b", source, FORMATS["md"](theirs)).asked == []
+
+
+def test_a_new_section_leaves_a_translator_s_anchors_code_and_spacing(tmp_path):
+    source = "# Start {#start}\n\nRun:\n\n```\nmake # build\n```\n\n## End {#end}\n"
+    theirs = "# Los {#start}\n\nStarte:  \n\n```\nmake # bauen\n```\n\n##  Ende {#end}\n"
+    folder = adopted(tmp_path, source, theirs)
+    folder.edit("## End", "## More {#more}\n\nWait.\n\n## End")
+    folder.sync()
+    assert folder.text == theirs.replace("##  Ende", "## MORE {#more}\n\nWAIT.\n\n##  Ende")

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from dragoman.documents import formats
 from dragoman.documents.core.document import Reading
+from dragoman.documents.editing.editor import Editor, read_translation
 from dragoman.text.marked import Marked, Tag
 from dragoman.text.protected import blotted
 
@@ -50,17 +51,29 @@ def translated(format, data, translate=shout, **reading):
     return document.write().decode() if isinstance(data, str) else document.write()
 
 
+def editor(format, data, translation, target="de"):
+    """For editing `translation`, or with None a new file."""
+    format, reading = formats.named(format), Reading("en", target, overwrite=True, syncing=True)
+    source = format.read(encoded(data), reading).catalogue
+    if translation is None:
+        return Editor(format, source, source)
+    is_bilingual = any(entry.source is not None for entry in source.entries.values())
+    theirs = read_translation(format, encoded(translation), reading, is_bilingual)
+    return Editor(format, source, theirs.catalogue)
+
+
+def encoded(data):
+    return data.encode() if isinstance(data, str) else data
+
+
 def with_kept(format, data, translation, target="de"):
-    """The source's file, with each value as its translated file has it. `sync` works so."""
-    theirs = read(format, translation, source=target, target=target)
-    if any(entry.source is not None for entry in read(format, data, target=target).entries):
-        theirs = read(format, translation, target=target)
-    raw, document = {e.key: e.raw for e in theirs.entries}, read(format, data, target=target)
-    if document.header:
-        document.header.kept = theirs.header.raw
-    for entry in document.entries:
-        entry.kept = raw.get(entry.key)
-    return document.write().decode() if isinstance(data, str) else document.write()
+    """The source's file, with each value set to what its translated file has."""
+    theirs = editor(format, data, translation, target).entries
+    new = editor(format, data, None, target)
+    for key, entry in new.entries.items():
+        if key in theirs and theirs[key].raw != entry.raw:
+            new.set_raw(key, theirs[key].raw)
+    return new.write().decode() if isinstance(data, str) else new.write()
 
 
 words = st.lists(st.sampled_from(["the", "old", "dog", "sees", "a", "cat"]), min_size=1, max_size=9)

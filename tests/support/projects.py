@@ -1,7 +1,9 @@
 """Syncs small projects with a stand-in for the model."""
 
+from dragoman.projects.answering import planned
 from dragoman.projects.config import FileSet, Project
 from dragoman.projects.run import run
+from dragoman.projects.workspace import Workspace
 from dragoman.workflows.review.checked import Checked
 from support.documents import shout
 
@@ -46,6 +48,12 @@ class Folder:
         [failure] = self.attempt().failures
         assert all(word in failure for word in (self.target.name, *words)), failure
         assert self.target.read_bytes() == before
+
+    def rows(self):
+        return [row for update in planned(Workspace(self.project)) for row in update.rows()]
+
+    def states(self):
+        return {row.state for row in self.rows()}
 
     def snapshot(self):
         return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Unpack
 
+from dragoman.api.projects import open_project
 from dragoman.backends.compute import Compute
 from dragoman.documents import formats
 from dragoman.documents.core.document import Malformed, Reading, Segment
@@ -15,11 +16,14 @@ from dragoman.documents.exchange import merging, reading, writing
 from dragoman.documents.exchange.skeleton import Draft, Skeleton, digest, segments_digest
 from dragoman.documents.formats import Format, naming
 from dragoman.errors import InputError
-from dragoman.files import remove_abandoned, staged
+from dragoman.files import remove_abandoned, short_digest, staged
 from dragoman.models.routing.choosing import find_routes, target_codes
 from dragoman.models.routing.router import PIVOT, Route
 from dragoman.output import Output
 from dragoman.pipeline.records import Origin
+from dragoman.projects import handoff
+from dragoman.projects.config import LANGUAGE, Project
+from dragoman.projects.workspace import Workspace
 from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import File, Options, Planner
 from dragoman.text import languages
@@ -49,9 +53,10 @@ _FOR_DRAFTS = ("glossary", "memory", "formality", "check")
 
 
 def extract(
-    document: File,
-    xliff: File,
+    document: File | None = None,
+    xliff: File | None = None,
     *,
+    unapproved: bool = False,
     model: File | Sequence[File] | None = None,
     source: str | None = None,
     target: str | Sequence[str] | None = None,
@@ -69,7 +74,21 @@ def extract(
     threads: int | None = None,
     **options: Unpack[Options],
 ) -> Report:
-    """Writes a document as XLIFF 1.2, with machine drafts. Without drafts it needs no model."""
+    """Writes a document as XLIFF 1.2, with machine drafts. Without drafts it needs no model.
+
+    With `unapproved`, it writes all that needs a person in a project. `document` is then its
+    dragoman.toml, which by default is looked for here and above.
+    """
+    if xliff is None or (document is None and not unapproved):
+        raise InputError("give a document or --unapproved, and with -o the XLIFF to write")
+    if unapproved or document is None:
+        given = {"model": model, "catalogue": catalogue, "overwrite": overwrite, "report": report}
+        if flag := next(filter(given.get, given), None) or next(
+            filter(options.get, _FOR_DRAFTS), None
+        ):
+            raise InputError(f"--unapproved makes no drafts, and takes no --{flag}; sync first")
+        project = open_project(document, None, target, source, None, format, None, keys, skip_keys)
+        return _hand_off(project, Path(xliff))
     path, codes = Path(document), target_codes(target)
     output_paths(Path(xliff), codes)  # Refuses several targets with one path, before any work.
     _check_is_file(path)
@@ -101,6 +120,31 @@ def extract(
     for review in dict.fromkeys(reviews):
         review.write()
     return total
+
+
+def _hand_off(project: Project, pattern: Path) -> Report:
+    """One XLIFF holds all the languages, unless its path has {lang}."""
+    workspace = Workspace(project)
+    report = Report(warnings=workspace.warnings, failures=workspace.failures)
+    outputs: dict[Path, list[writing.File]] = {}
+    for language in workspace.targets:
+        output = Path(str(pattern).replace(LANGUAGE, language))
+        outputs.setdefault(output, []).extend(handoff.unapproved(workspace, language))
+    inputs = [path for target in workspace.all_targets() for path in (target.source, target.path)]
+    for output, files in outputs.items():
+        check_output(output, project.lock, *inputs)
+        _check_holds_no_work(output)
+        if not files:
+            report.warnings.append(f"{output} is not written, since all is approved")
+            continue
+        with naming(output):
+            data = writing.of_files(files)
+        _prepare(output)
+        with staged(output.resolve(), inputs) as temporary:
+            temporary.write_bytes(data)
+        report.files += len(files)
+        report.segments += sum(len(file.units) for file in files)
+    return report
 
 
 def write_xliff(
@@ -157,11 +201,19 @@ def _origin(origins: frozenset[Origin], has_warnings: bool) -> writing.Origin:
     return "memory" if origins == {"memory"} else "model"
 
 
-def merge(document: File, xliff: File, output: File, *, force: bool = False) -> Report:
+def merge(
+    document: File, xliff: File | None = None, output: File | None = None, *, force: bool = False
+) -> Report:
     """Writes the document with the translations of the XLIFF that `extract` made from it.
 
-    An output is replaced only if it is as Dragoman wrote it, or with `force`.
+    An output is replaced only if it is as Dragoman wrote it, or with `force`. Given only the XLIFF
+    from `extract(unapproved=True)`, or a dragoman.toml and that XLIFF, it updates the project.
     """
+    if output is None and (xliff is None or Path(document).suffix.lower() == ".toml"):
+        _check_is_file(delivery := Path(xliff or document))
+        return handoff.merge(open_project(document if xliff else None), delivery)
+    if xliff is None or output is None:
+        raise InputError("give a document, its XLIFF and -o; or only the XLIFF of a project")
     path, xliff, output = Path(document), Path(xliff), Path(output)
     for each in (path, xliff):
         _check_is_file(each)
@@ -186,6 +238,8 @@ def merge(document: File, xliff: File, output: File, *, force: bool = False) -> 
     with naming(xliff):
         written = _written(opened, outcomes, path)
     merged.write(written.data, [path, xliff])
+    pairs = zip(read.segments, outcomes, strict=True)
+    merged.note_untranslated(short_digest(s.source.text) for s, o in pairs if not o.translation)
 
     report = Report(files=1, segments=len(outcomes))
     report.warnings += [f"{path}, {warning}" for warning in written.warnings]

@@ -16,6 +16,8 @@ _COMMANDS = {
     "translate": "translate",
     "check": "check",
     "sync": "sync",
+    "status": "projects",
+    "approve": "projects",
     "extract": "exchange",
     "merge": "exchange",
     "evaluate": "evaluate",

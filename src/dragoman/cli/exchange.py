@@ -10,8 +10,13 @@ from dragoman.cli.translate import show_report
 
 
 def extract(
-    document: Annotated[Path, Argument(help="A file of any format that `translate` reads.")],
+    document: Annotated[
+        Path | None, Argument(help="A file of any format that `translate` reads.")
+    ] = None,
     *,
+    unapproved: Annotated[
+        bool, Option(help="Write all that is missing, stale or a draft in dragoman.toml's files.")
+    ] = False,
     output: Annotated[Path, Option("-o", "--output", help="The XLIFF. {lang} is the target.")],
     no_drafts: Annotated[
         bool, Option(help="Leave the targets empty, and so need no model.")
@@ -24,10 +29,10 @@ def extract(
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
 ) -> None:
-    """Write a document as XLIFF for a translator, with our drafts."""
+    """Write a document, or what a project needs, as XLIFF for a translator, with our drafts."""
     from dragoman.api import exchange
 
-    if choice.source and choice.source.lower() == "auto":
+    if document and choice.source and choice.source.lower() == "auto":
         from dragoman.workflows import detecting
 
         sample = detecting.first_words(document, reading.format, encoding)
@@ -35,6 +40,7 @@ def extract(
     done = exchange.extract(
         document,
         output,
+        unapproved=unapproved,
         drafts=not no_drafts,
         encoding=encoding,
         report=report,
@@ -47,14 +53,18 @@ def extract(
 
 
 def merge(
-    document: Annotated[Path, Argument(help="The file that was extracted.")],
-    xliff: Annotated[Path, Argument(help="Its XLIFF, as the translator has saved it.")],
+    document: Annotated[Path, Argument(help="The file that was extracted; or a project's XLIFF.")],
+    xliff: Annotated[
+        Path | None, Argument(help="The document's XLIFF, as the translator has saved it.")
+    ] = None,
     *,
-    output: Annotated[Path, Option("-o", "--output", help="Where the translation is written.")],
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="Where the document's translation is written.")
+    ] = None,
     force: flags.Force = False,
     json: flags.Json = False,
 ) -> None:
-    """Write a document with the translations of its XLIFF."""
+    """Write the translations of an XLIFF into its document, or into its project."""
     from dragoman.api import exchange
 
     show_report(exchange.merge(document, xliff, output, force=force), json)

@@ -2,14 +2,14 @@
 
 import logging
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
 from click.exceptions import Exit
 
 from dragoman.api import sync as api
 from dragoman.cli import flags
-from dragoman.cli.command import Argument, Option
+from dragoman.cli.command import Option
+from dragoman.cli.projects import ProjectFlags, Source, show_problems
 from dragoman.cli.streams import print_json
 from dragoman.projects.outcome import Synced
 from dragoman.workflows.summary import counted
@@ -28,27 +28,17 @@ class _Translating(flags.Translating):
 
 
 def sync(
-    path: Annotated[
-        Path | None,
-        Argument(metavar="[SOURCE]", help="A file or a folder. Default: read dragoman.toml."),
-    ] = None,
+    path: Source = None,
     *,
-    out: Annotated[
-        Path | None,
-        Option("-o", "--out", help="Where the translations are. {lang} is the language."),
-    ] = None,
-    target: Annotated[str | None, Option("--to", help="The languages, such as de,fr.")] = None,
-    source: Annotated[str | None, Option("--from", help="The source's. Default: en.")] = None,
-    lock: Annotated[
-        Path | None, Option(help="The state file. Default: dragoman.lock, above the translations.")
-    ] = None,
+    project: ProjectFlags,
     dry_run: Annotated[
         bool, Option("--check", help="Write nothing, and exit with 1 if anything is due.")
     ] = False,
-    accept: Annotated[
-        bool, Option("--accept", help="Take what is listed for review as read and right.")
+    accept: Annotated[bool, Option("--accept", help="Approve what is listed for review.")] = False,
+    redo: Annotated[
+        bool, Option(help="Draft again all that the machine wrote and nobody approved.")
     ] = False,
-    format: Annotated[str | None, Option(help="The source's. Default: by its suffix.")] = None,
+    prune: Annotated[bool, Option(help="Also remove entries that the source never had.")] = False,
     keys: flags.Keys = None,
     skip_keys: flags.SkipKeys = None,
     model: flags.Models = None,
@@ -56,26 +46,20 @@ def sync(
     how: _Translating,
     report: flags.ReportFile = None,
     hardware: flags.Hardware,
-    encoding: Annotated[
-        str | None, Option(help="Of files with no byte order mark. Default: utf-8.")
-    ] = None,
     json: flags.Json = False,
 ) -> None:
     """Bring a project's translations up to date, and keep what people have corrected."""
     options: dict[str, Any] = {**how.options(), **vars(hardware)}
     outcome = api.sync(
         path,
-        out,
-        target=target,
-        source=source,
+        **vars(project),
         model=model,
         catalogue=catalogue,
-        lock=lock,
         check=dry_run,
         accept=accept,
+        redo=redo,
+        prune=prune,
         second_opinion=options.pop("check"),
-        format=format,
-        encoding=encoding,
         keys=keys,
         skip_keys=skip_keys,
         report=report,
@@ -91,15 +75,12 @@ def _show(outcome: Synced, dry_run: bool) -> None:
     due = [file for file in outcome.files if file.due]
     for file in due:
         log.warning("%s: %s", "due" if dry_run else "updated", file)
-    for warning in outcome.warnings:
-        log.warning("warning: %s", warning)
     # What this run has translated comes first, since the rest was shown before.
     updated = {file.file for file in due}
     review = sorted(outcome.review, key=lambda each: each.file not in updated)
     for each in review[:_MOST_SHOWN]:
         log.warning("review: %s: %s", each.where, " ".join(each.reason.split()))
-    for failure in outcome.failures:
-        log.error("error: %s", failure)
+    show_problems(outcome.warnings, outcome.failures)
     total = len(outcome.files)
     parts = [f"{len(due):,} of {counted(total, 'file')} {'due' if dry_run else 'updated'}"]
     if count := outcome.translated:

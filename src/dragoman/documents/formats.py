@@ -12,6 +12,7 @@ from importlib import import_module
 from pathlib import Path, PurePath
 from typing import Literal
 
+from dragoman.documents.core.catalogue import CatalogueDocument
 from dragoman.documents.core.document import (
     MAX_BYTES,
     Document,
@@ -21,7 +22,6 @@ from dragoman.documents.core.document import (
     Reading,
 )
 from dragoman.documents.core.signatures import OLD_OFFICE, check_signature
-from dragoman.documents.messages.message import Message
 from dragoman.errors import InputError
 from dragoman.text.direction import OtherLanguagesError
 
@@ -53,9 +53,15 @@ class Format:
         module, _, function = self.module.partition(":")
         read = getattr(import_module(f"{__package__}.{module}"), function or "read")
         document: Document = read(data, reading)
-        for segment in document.segments:
-            if isinstance(segment, Message):
-                segment.set_languages(reading.source, reading.target)
+        # A catalogue does this for each entry, when it makes that entry's segments.
+        for segment in () if self.has_entries else document.segments:
+            segment.set_languages(reading.source, reading.target)
+        return document
+
+    def read_catalogue(self, data: bytes, reading: Reading) -> CatalogueDocument:
+        """For a format that has entries."""
+        document = self.read(data, reading)
+        assert isinstance(document, CatalogueDocument)
         return document
 
     def is_written_as_text(self, output: PurePath) -> bool:

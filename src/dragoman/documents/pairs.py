@@ -9,7 +9,9 @@ from importlib import import_module
 from pathlib import Path
 
 from dragoman.documents import formats
-from dragoman.documents.core.document import Entry, Reading
+from dragoman.documents.core.catalogue import entries_of
+from dragoman.documents.core.document import Reading
+from dragoman.documents.core.entries import Entry
 from dragoman.documents.core.units import Unit
 from dragoman.documents.formats import naming
 from dragoman.documents.tables import pairs as tables
@@ -77,7 +79,7 @@ def read_by_key(source: Path, translation: Path, reading: Reading) -> Iterator[U
 
 def _entries(path: Path, reading: Reading) -> list[Entry]:
     reading = replace(reading, overwrite=True, name=path.as_posix())
-    return list(formats.of_file(path, None).read(formats.file_bytes(path), reading).entries)
+    return entries_of(formats.of_file(path, None).read(formats.file_bytes(path), reading))
 
 
 def _units(source: Entry, translation: Entry | None) -> Iterator[Unit]:

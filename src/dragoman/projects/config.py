@@ -75,11 +75,15 @@ class _Settings(msgspec.Struct, rename={"source_language": "from"}):
     folders: dict[str, str] = {}
 
 
+def look_for(folder: Path) -> Path | None:
+    """The settings file in the folder, or above it."""
+    found = (parent / NAME for parent in (folder, *folder.absolute().parents))
+    return next((Path(os.path.relpath(path)) for path in found if path.is_file()), None)
+
+
 def find(folder: Path) -> Path:
-    """In the folder or above it."""
-    for parent in (folder, *folder.absolute().parents):
-        if (parent / NAME).is_file():
-            return Path(os.path.relpath(parent / NAME))
+    if path := look_for(folder):
+        return path
     raise InputError(f"there is no {NAME} here or above; write one, or give SOURCE, --out and --to")
 
 

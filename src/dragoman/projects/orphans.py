@@ -4,37 +4,32 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from dragoman.documents import formats
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.documents.core.document import Reading
+from dragoman.documents.editing.editor import read_translation
 from dragoman.documents.prose.paragraphs import Prose, gap_digest
 from dragoman.errors import InputError
-from dragoman.projects.paths import Target
-from dragoman.projects.state import Record, entry_digest
-from dragoman.projects.update import read_translation
-from dragoman.projects.whole_file_update import file_digest
+from dragoman.projects.records import Record, entry_digest
+from dragoman.projects.whole_files import file_digest
 
 
 def is_as_written(path: Path, records: Sequence[Record], source: str, language: str) -> bool:
     """Whether all of it is the machine's, and nobody has touched it since."""
-    records = [record for record in records if record.key is not None]
     if not all(record.machine or not record.text for record in records):
         return False
     seen, data = [each for record in records for each in record.translation], path.read_bytes()
     if len(records) == 1 and records[0].key == "":
         return records[0].machine and seen == [file_digest(data)]
     format = formats.of(path)
-    target = Target(path, path, format, Reading(source, language, overwrite=True, syncing=True))
+    if not format or not all(record.source for record in records if record.key != "end"):
+        return False
+    reading = Reading(source, language, overwrite=True, syncing=True)
     try:
-        document = read_translation(target, data, format.kind == "bilingual") if format else None
+        document = read_translation(format, data, reading, format.kind == "bilingual")
     except InputError:
         return False
-    if (
-        not format
-        or not document
-        or not all(record.source for record in records if record.key != "end")
-    ):
-        return False
-    if document.entries:
-        return seen == [entry_digest(entry) for entry in document.entries if entry.raw]
+    if entries_of(document):
+        return seen == [entry_digest(entry) for entry in entries_of(document) if entry.raw]
     page = Prose(format, data, document, False)
     if page.is_packed:
         return seen[-1:] == [page.rest()] and seen[:-1] == [p.digest for p in page.paragraphs]

@@ -22,7 +22,7 @@ class SyncedFile:
     def __str__(self) -> str:
         counts = {name: getattr(self, name) for name in ("new", "changed", "moved", "removed")}
         parts = [f"{count:,} {name}" for name, count in counts.items() if count]
-        usual = "the order or the layout" if self.due else "up to date"
+        usual = "values that are no text, or marks for review" if self.due else "up to date"
         return f"{self.file} ({self.language}): {', '.join(parts) or usual}"
 
 
@@ -33,6 +33,8 @@ class Synced:
     """How many segments went to a model. With `check`: how many would."""
     review: list[Checked] = field(default_factory=list)
     """All that a person should read, also from earlier runs."""
+    written: list[Checked] = field(default_factory=list)
+    """What else this run wrote."""
     warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     """One for each file that was left untouched, though it may be out of date."""

@@ -30,6 +30,10 @@ class Target(NamedTuple):
     """The source folder and the output folder, if it is one of a folder's files."""
 
     @property
+    def language(self) -> str:
+        return self.reading.target or ""
+
+    @property
     def in_place(self) -> bool:
         return self.path.exists() and self.path.samefile(self.source)
 

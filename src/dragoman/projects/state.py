@@ -1,98 +1,52 @@
-"""The state file: for each translation, what it was made from and who made it.
+"""The state file, `dragoman.lock`. docs/sync.md describes its format.
 
-It holds digests and source texts, and no translation. Each record is a line that names it, a line
-of values and a blank line, so that git finds unchanged lines between any two changes. A file's
-records are in its source's order, so two branches add to one place only if they do in the source.
+Each record is a line that names it, a line of values and a blank line, so that git finds unchanged
+lines between any two changes. A file's records are in its source's order, so two branches add to
+the same place only if they do so in the source. An earlier translation is a single line, which no
+merge can take apart.
 """
 
 import json
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import force_setattr, replace
 
-from dragoman.documents.core.document import Entry
 from dragoman.errors import InputError
-from dragoman.files import json_line, keep_private, staged, text_digest
+from dragoman.files import check_replaceable, keep_private, staged
+from dragoman.projects.records import UNKNOWN_TERMS, Earlier, Record, Section
 
 NAME = "dragoman.lock"
-_VERSION = 1
+_VERSION = 2
 _HEAD = f"# What `dragoman sync` knows of each translation. Commit this file.\nversion {_VERSION}\n"
-_CONFLICT = re.compile(r"<{7}|={7}|>{7}|\|{7}")
-_NEWLINE = re.compile(r"\r\n?|\n")
-_Name = tuple[str, str, str | None, str]
+_CONFLICT = re.compile(rb"<{7}|={7}|>{7}|\|{7}")
+_Name = list[str | None]
+T = TypeVar("T")
 
 
-class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    key: str | None = None
-    """An entry's key, or a block's digest. The record of the whole file has none."""
-    source: str = ""
-    """The digest of the source. It is empty for a paragraph that a person has added."""
-    translation: tuple[str, ...] = ()
-    """The digest of the entry, or of each block that the translation reads as."""
-    machine: bool = False
-    review: str = ""
-    text: tuple[str, ...] = ()
-    """The source's segments, which guide the next translation when they change."""
-    origin: str = ""
-    """Of the whole file: the source's path."""
-
-    # The rest is for prose.
-    gap: str = ""
-    """The digest of what stands before the block in the source."""
-    written: str = ""
-    """The digest of that gap as we would write it. Any other in the translation is a person's."""
-    segments: tuple[str, ...] = ()
-    """The digest of each translated segment, where there are several."""
-    margins: tuple[int, int] = (0, 0)
-    """How many characters of the translation stand before and after the blocks that it reads as."""
-    follows: bool = False
-    """A sentence runs on into it, as in subtitles."""
-    is_split: bool = False
-    """A person has made several paragraphs of it, or put one of their own beside it."""
-    is_joined: bool = False
-    """It has no paragraph of its own in the translation."""
+class _EarlierLine(NamedTuple):
+    file: str
+    language: str
+    key: str
+    kind: Literal["earlier"]
+    earlier: Earlier
 
 
-@dataclass
-class Section:
-    """Of one translated file."""
-
-    records: list[Record] = field(default_factory=list)
-    pending: list[Record] = field(default_factory=list)
-    """What holds once the file is written. It is there only if a run was killed at that step."""
-
-
-def value_digest(raw: str) -> str:
-    """It is the same for other quotes, indentation or line ends."""
-    text = " ".join(raw.split())
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
-        text = text[1:-1]
-    return text_digest(re.sub(r"""\\(?=["'])|'(?=')""", "", text))
-
-
-def entry_digest(entry: Entry) -> str:
-    """It is the same, too, for a plural whose keys have another stem."""
-    return value_digest(entry.moved_to(""))
-
-
-def source_digest(entry: Entry) -> str:
-    return entry_digest(entry) if entry.source is None else value_digest(entry.source)
-
-
-class State:
+class StateFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.sections: dict[tuple[str, str], Section] = {}
-        """By the translated file's name and its language."""
+        """By the translated file's name and its language. Replace one, rather than change it."""
         self.quoted: set[Path] = set()
         """The files and folders whose text it holds. It is as private as they are."""
         self._data = self._on_disk()
-        self._read((self._data or b"").decode("utf-8-sig", "replace"))
-        self._saved = self._copy()
+        version = self._read((self._data or b"").removeprefix(b"\xef\xbb\xbf"))
+        self._saved = dict(self.sections) if version == _VERSION else {}
 
     def name(self, path: Path) -> str:
         """A file's path from the state file's folder, which is the same in every clone."""
@@ -108,54 +62,115 @@ class State:
             return
         if self._on_disk() != self._data:
             raise InputError(f"{self.path} was changed during this run; run it again")
-        data = "".join([_HEAD, *self._lines(), "\n# end\n"]).encode(errors="backslashreplace")
+        check_replaceable(self.path)
+        data = b"".join([_HEAD.encode(), *self._lines(), b"\n# end\n"])
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with staged(self.path.resolve(), self.quoted) as temporary:
             temporary.write_bytes(data)
-        self._data, self._saved = data, self._copy()
+        self._data, self._saved = data, dict(self.sections)
 
     def _on_disk(self) -> bytes | None:
         if self.path.exists() and not self.path.is_file():
             raise InputError(f"{self.path} is not a regular file; give another --lock")
         return self.path.read_bytes() if self.path.exists() else None
 
-    def _copy(self) -> dict[tuple[str, str], Section]:
-        return {name: Section(s.records[:], s.pending[:]) for name, s in self.sections.items()}
-
-    def _lines(self) -> Iterator[str]:
+    def _lines(self) -> Iterator[bytes]:
         for (file, language), section in sorted(self.sections.items()):
-            for records, mark in ((section.records, []), (section.pending, ["pending"])):
-                for record in records:
-                    values = msgspec.to_builtins(record)
-                    name = json_line([file, language, values.pop("key", None), *mark])
-                    values = {key: value for key, value in values.items() if value != (0, 0)}
-                    yield f"\n{name}\n  {json_line(values)}\n"
+            after: dict[str | None, list[Earlier]] = defaultdict(list)
+            for earlier, key in section.earlier.items():
+                after[key].append(earlier)
+            for record in [Record(origin=section.origin), *section.records]:
+                yield _spelt(file, language, record)
+                for earlier in after.pop(record.key, ()):
+                    yield _spelt_earlier(file, language, earlier)
+            yield from (_spelt_earlier(file, language, e) for es in after.values() for e in es)
+            yield from (_spelt(file, language, record, "pending") for record in section.pending)
 
-    def _read(self, text: str) -> None:
-        lines = [
-            (n, line.strip()) for n, line in enumerate(_NEWLINE.split(text), 1) if line.strip()
-        ]
-        lines = [(number, line) for number, line in lines if line[0] != "#"]
-        if conflict := next((number for number, line in lines if _CONFLICT.match(line)), None):
-            raise InputError(
-                f"{self.path}, line {conflict}: a merge conflict; delete git's marker lines and "
-                "keep the lines of both sides"
-            )
-        if lines and lines[0][1] != f"version {_VERSION}":
-            if re.fullmatch(r"version \d+", lines[0][1]):
-                raise InputError(f"{self.path} has {lines[0][1]}; upgrade Dragoman to read it")
-            raise InputError(f"{self.path} is no state file of Dragoman's; give another --lock")
-        name: _Name | None = None
-        for number, line in lines[1:]:
+    def _read(self, data: bytes) -> int:
+        """Gives the file's version."""
+        version, name, section = 0, _Name(), Section()
+        for number, line in enumerate(data.splitlines(), 1):
+            if not (line := line.strip()) or line.startswith(b"#"):
+                continue
             try:
-                if line[0] == "[" or not name:
-                    name = msgspec.convert([*json.loads(line), ""][:4], _Name)
-                elif line != lines[0][1]:
-                    record = msgspec.convert(json.loads(line) | {"key": name[2]}, Record)
-                    section = self.sections.setdefault(name[:2], Section())
-                    (section.pending if name[3] else section.records).append(record)
-            except (ValueError, TypeError, RecursionError, msgspec.ValidationError):
+                if line.startswith(b"{") and name:
+                    _add(section, name, line, version)
+                elif line.startswith(b"[") and line.endswith(b"}]") and version:
+                    file, language, key, _, earlier = _decoded(line, _EarlierLine)
+                    own = self._section(file, language)
+                    own.earlier[replace(earlier, key=key)] = (
+                        own.records[-1].key if own.records else None
+                    )
+                elif line.startswith(b"[") and version:
+                    file_name, code, _, *_ = name = _decoded(line, _Name)
+                    section = self._section(file_name or "", code or "")
+                else:
+                    version = self._version(number, line, version)
+            except InputError:
+                raise
+            except (ValueError, RecursionError, msgspec.DecodeError):
                 raise InputError(
-                    f"{self.path}, line {number}: not a record; restore the file, or delete it "
-                    "to take all translations as current"
+                    f"{self.path}, line {number}: not a record; mend it, or restore the file"
                 ) from None
+        return version or _VERSION
+
+    def _section(self, file: str, language: str) -> Section:
+        place = file, language
+        return self.sections.get(place) or self.sections.setdefault(place, Section())
+
+    def _version(self, number: int, line: bytes, known: int) -> int:
+        if _CONFLICT.match(line):
+            raise InputError(
+                f"{self.path}, line {number}: a merge conflict; delete git's marker lines and keep "
+                "the lines of both sides"
+            )
+        if not (found := re.fullmatch(rb"version (\d{1,9})", line)):
+            if known:
+                raise ValueError(line)
+            raise InputError(f"{self.path} is no state file of Dragoman's; give another --lock")
+        if int(found[1]) not in (1, _VERSION):
+            raise InputError(f"{self.path} has {line.decode()}; upgrade Dragoman to read it")
+        return int(found[1])
+
+
+def _add(section: Section, name: _Name, line: bytes, version: int) -> None:
+    key, is_pending = name[2], len(name) > 3
+    record = _decoded(line, Record)
+    force_setattr(record, "key", key)
+    if version == 1:
+        record = _migrated(record)
+    if key is None:
+        section.origin = record.origin
+    else:
+        (section.pending if is_pending else section.records).append(record)
+
+
+def _migrated(record: Record) -> Record:
+    """Version 1 listed a person's text for review only when its source had moved on."""
+    if record.machine:
+        return replace(record, terms=UNKNOWN_TERMS if record.text else "")
+    return replace(record, stale=bool(record.review))
+
+
+def _spelt(file: str, language: str, record: Record, *kind: str) -> bytes:
+    name, values = [file, language, record.key, *kind], replace(record, key=None)
+    return b"\n%b\n  %b\n" % (_encoded(name), _encoded(values))
+
+
+def _spelt_earlier(file: str, language: str, earlier: Earlier) -> bytes:
+    return b"\n%b\n" % _encoded([file, language, earlier.key, "earlier", replace(earlier, key="")])
+
+
+# msgspec is ten times as fast as the json module, but refuses half a surrogate pair. A file's name
+# has one for each byte that is no text.
+def _encoded(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:
+        return json.dumps(msgspec.to_builtins(value)).encode()
+
+
+def _decoded(line: bytes, kind: type[T]) -> T:
+    if b"\\ud" in line:
+        return msgspec.convert(json.loads(line), kind)
+    return msgspec.json.decode(line, type=kind)

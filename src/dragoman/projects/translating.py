@@ -10,6 +10,7 @@ from dragoman.memory.store import Memory
 from dragoman.models.routing.choosing import find_route
 from dragoman.projects.config import LANGUAGE, Project, listed
 from dragoman.projects.guidance import guidance
+from dragoman.projects.terms import chosen, located
 from dragoman.projects.update import KnownTranslation
 from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import Options, Planner, check_shared
@@ -53,21 +54,15 @@ class ProjectTranslator:
     ) -> Options:
         project, code = self._project, normalise(language)
 
-        def chosen(by_language: Mapping[str, Any]) -> Any:
-            return by_language.get(code, by_language.get(""))
-
-        def located(given: Any) -> Any:
-            is_path = isinstance(given, str | Path)
-            return Path(str(given).replace(LANGUAGE, language)) if is_path else given
-
         machine, people = guidance(pairs, {text.text for text in texts}, source, code)
-        given = list(map(located, listed(chosen(project.memory))))
+        given = [located(each, language) for each in listed(chosen(project.memory, language))]
         # Later memories win.
-        memory = [*[Memory(machine)] * bool(machine), *given, *[Memory(people)] * bool(people)]
-        formality = chosen(project.formality)
+        first, last = ([Memory(units)] if units else [] for units in (machine, people))
+        memory = [*first, *given, *last]
+        formality = chosen(project.formality, language)
         for is_machine in (False, True):
             own = (pair.target for pair in pairs if pair.is_machine == is_machine)
             formality = formality or prevailing(own, code)
-        glossary = located(chosen(project.glossary))
+        glossary = located(chosen(project.glossary, language), language)
         own_options = {"memory": memory or None, "formality": formality, "glossary": glossary}
         return cast(Options, {**self._options, **own_options})

@@ -2,16 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from msgspec import structs
 
-from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading, Segment
+from dragoman.documents.core.document import Document, Malformed, OtherFormat, Segment
+from dragoman.documents.editing.editor import read_translation
 from dragoman.errors import InputError
+from dragoman.files import short_digest
 from dragoman.projects.paths import Target
-from dragoman.projects.state import Record, Section
+from dragoman.projects.records import UNKNOWN_TERMS, Earlier, Record, Section
+from dragoman.projects.rows import Answer, Row
+from dragoman.text.glossary import Glossary
 from dragoman.workflows.documents import read_to_translate
 from dragoman.workflows.review.checked import Checked, readable
 
@@ -20,10 +25,12 @@ BOTH_CHANGED = (
     "both it and its source changed since the last sync, so it was kept; if it is out of date, "
     "correct it, or delete it to have it translated"
 )
-_WORD = re.compile(rb"[A-Za-z][A-Za-z\x80-\xff]{2,}")
-_XML_DECLARATION = {b"xml", b"version", b"encoding", b"utf", b"UTF"}
+SMALL_CHANGE = "its source changed in punctuation or letter case, and its wording was kept"
+SOURCE_CHANGED = "its source has changed since the last sync"
 SIMILAR = 60
 """From this ratio on, a new source counts as a change of one that is gone."""
+_WORD = re.compile(rb"[A-Za-z][A-Za-z\x80-\xff]{2,}")
+_XML_DECLARATION = {b"xml", b"version", b"encoding", b"utf", b"UTF"}
 
 
 class NoText(OtherFormat):
@@ -38,7 +45,17 @@ class KnownTranslation(NamedTuple):
     context: str = ""
     is_machine: bool = False
     is_stale: bool = False
-    """Its source is no longer in the file."""
+    """Whether it is no longer in the file after this run."""
+
+
+class Choices(NamedTuple):
+    """What a sync is asked to do, besides translating what is missing or changed."""
+
+    accept: bool = False
+    redo: bool = False
+    prune: bool = False
+    glossary: Glossary | None = None
+    """A draft is made again if it was made with other terms."""
 
 
 class Inputs(NamedTuple):
@@ -47,8 +64,9 @@ class Inputs(NamedTuple):
     existing: bytes | None
     """The translated file, if there is one."""
     section: Section
-    accept: bool = False
-    """Whether what is listed for review counts as read."""
+    choices: Choices = Choices()
+    untranslated: Collection[str] = ()
+    """The digests of the source's texts that `merge` had to write into the file."""
 
 
 @dataclass
@@ -56,32 +74,55 @@ class Result:
     data: bytes | None
     """None if the file stays as it is."""
     records: list[Record]
+    earlier: list[Earlier]
+    pending: list[Record] | None = None
+    """The records that have to be known before the file is written. By default all of them."""
     review: list[Checked] = field(default_factory=list)
+    written: list[Checked] = field(default_factory=list)
+    """What this run wrote, and is not in `review`."""
     warnings: list[str] = field(default_factory=list)
     """Each reads on from the translated file's name and a colon."""
     needs_backup: bool = False
 
 
 class Update:
-    """A plan for one translated file. Making it needs no model."""
+    """A plan for one translated file. Making it needs no model and changes nothing."""
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.due: list[Segment] = []
-        self.pairs: list[KnownTranslation] = []
+        """The source's segments that need a translation."""
         self.source_digest = ""
         """Of a file that is only copied."""
-        self.old_records: list[Record] = []
+        self.old_records: list[Record] = inputs.section.records
         """Those that hold for the file as it is."""
         self.drops_work = False
         """Whether a person's text in the existing file will not be in the new one."""
         self.reads_as_empty = False
         """Whether the existing file is new to us, and has no entry or paragraph."""
         self.counts: Counter[str] = Counter()
-        """Of the entries or blocks that are new, changed, moved, removed and kept."""
+        """Of the entries or paragraphs that are new, changed, moved, removed and kept."""
+
+    def rows(self) -> Iterator[Row]:
+        raise NotImplementedError
+
+    def row(self, id: str) -> Row | None:
+        return next((row for row in self.rows() if row.id == id), None)
+
+    def known(self, due: Collection[str]) -> Iterable[KnownTranslation]:
+        """The file's translations that may guide those of the `due` texts."""
+        return ()
+
+    def prepare(self) -> list[Segment]:
+        """The segments to translate. They stand for `due`, in the form that the file needs."""
+        return self.due
 
     def finish(self, done: Mapping[Segment, Checked]) -> Result:
-        """Once each of `due` has its translation."""
+        """Once each segment from `prepare` has its translation."""
+        raise NotImplementedError
+
+    def answered(self, answers: Mapping[str, Answer]) -> Result:
+        """Takes people's answers by the ids of their rows, in place of a sync."""
         raise NotImplementedError
 
     def read_source(self, data: bytes) -> Document:
@@ -89,12 +130,31 @@ class Update:
         assert target.format
         return read_to_translate(target.format.read, data, target.reading)
 
-    def read_translation(self, data: bytes, is_bilingual: bool, is_new: bool = False) -> Document:
+    def read_translation(self, data: bytes, is_bilingual: bool) -> Document:
+        target = self.inputs.target
+        assert target.format
+        return read_translation(target.format, data, target.reading, is_bilingual)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Names the translated file in what its reader refuses."""
         try:
-            return read_translation(self.inputs.target, data, is_bilingual)
+            yield
         except Malformed as error:
-            problem = f": it would not be readable once updated ({str(error).lstrip(',: ')})"
-            raise self.refusal(problem if is_new else str(error)) from None
+            raise self.refusal(str(error).replace(": line", ", line", 1)) from None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except Malformed as error:
+            problem = str(error).lstrip(",: ")
+            raise self.refusal(f": it would not be readable once updated ({problem})") from None
+        except UnicodeEncodeError as error:
+            raise self.refusal(
+                f": the translation has {error.object[error.start]!r}, which the file's encoding "
+                "lacks; save the file and its source as UTF-8"
+            ) from None
 
     def refusal(self, problem: str) -> InputError:
         """`problem` reads on from the file's name."""
@@ -114,49 +174,52 @@ class Update:
             if old - new - _XML_DECLARATION:
                 raise self.unrelated()
 
-    def records(
-        self, found: Sequence[str], seen: Callable[[Record], Sequence[str]]
-    ) -> list[Record]:
-        """After a killed run: those of before or of after its write, whichever the file is like."""
+    def choose_records(self, found: Sequence[str]) -> list[Record]:
+        """After a killed run: those of before or of after its write, whichever the file is like.
+
+        `found` are the digests of what the file has.
+        """
         section = self.inputs.section
-        records = section.records
         if section.pending:
             from rapidfuzz.distance import Indel
 
-            records = min(
-                (records, section.pending),
-                key=lambda each: Indel.distance([d for r in each for d in seen(r)], found),
+            self.old_records = min(
+                (section.records, section.pending),
+                key=lambda each: Indel.distance([d for r in each for d in r.translation], found),
             )
-        self.old_records = records
-        if self.inputs.accept:
-            return [
-                structs.replace(r, review="", machine=False) if r.review else r for r in records
-            ]
-        return records
+        return self.old_records
+
+    def earlier_without(self, revived: Collection[Earlier | None]) -> list[Earlier]:
+        """What has come back stays as a copy, since a merge in git may yet lose it in the file."""
+        earlier = self.inputs.section.earlier
+        return [structs.replace(e, is_backup=True) if e in revived else e for e in earlier]
+
+    def terms(self, texts: Iterable[str], unless_given: str = "") -> str:
+        """The digest of the glossary's terms in these texts. Without one, it is `unless_given`."""
+        if not (glossary := self.inputs.choices.glossary):
+            return unless_given
+        found = {f"{term.entry}={term.target}" for text in texts for term in glossary.find(text)}
+        return short_digest(*sorted(found))
+
+    def needs_new_draft(self, record: Record) -> bool:
+        if not (record.machine and record.text):
+            return False
+        if self.inputs.choices.accept and record.review:
+            return False
+        has_other_terms = self.terms(record.text, record.terms) != record.terms
+        return self.inputs.choices.redo or (has_other_terms and record.terms != UNKNOWN_TERMS)
+
+    def is_untranslated(self, segments: Sequence[Segment]) -> bool:
+        """Whether `merge` wrote one of a translation's segments, for want of a translation."""
+        digests = self.inputs.untranslated
+        return any(short_digest(segment.source.text) in digests for segment in segments)
 
 
-def read_translation(target: Target, data: bytes, is_bilingual: bool) -> Document:
-    assert target.format
-    reading = replace(target.reading, in_folder=False)
-    own: Reading = reading if is_bilingual else replace(reading, source=reading.target)
-    try:
-        return target.format.read(data, own)
-    except Malformed as error:
-        try:  # A copy of the source still names that language.
-            return target.format.read(data, reading)
-        except Malformed:
-            raise error from None
-
-
-def written(write: Callable[[], bytes]) -> bytes:
-    try:
-        return write()
-    except UnicodeEncodeError as error:
-        raise Malformed(
-            None,
-            f"the translation has {error.object[error.start]!r}, which the file's encoding "
-            "lacks; save the file and its translation as UTF-8",
-        ) from None
+def guiding(earlier: Earlier) -> list[KnownTranslation]:
+    if len(earlier.text) != len(earlier.translations):
+        return []
+    pairs = zip(earlier.text, earlier.translations, strict=True)
+    return [KnownTranslation(*pair, is_stale=True) for pair in pairs]
 
 
 def reasons(segments: Sequence[Segment], done: Mapping[Segment, Checked], *first: str) -> str:
@@ -165,21 +228,24 @@ def reasons(segments: Sequence[Segment], done: Mapping[Segment, Checked], *first
     return "; ".join(dict.fromkeys(filter(None, (*first, *own))))
 
 
-def to_review(
-    record: Record, text: Sequence[str], place: str, key: str, made: Sequence[Checked], old: str
-) -> Checked:
-    """`made` is what this run knows of its segments, and `old` the person's text that it lost."""
-    warnings = (record.review, *[f'it replaces "{readable(old)}"'] * bool(old))
-    return replace(
-        made[0] if len(made) == 1 == len(text) == len(record.text) else Checked("", ""),
-        source=readable("\n".join(record.text)),
-        text=readable("\n".join(text)),
+def add_listing(result: Result, row: Row, made: Sequence[Checked]) -> None:
+    """Lists a row for review, or as written. `made` is what this run knows of its segments."""
+    source, text = ("\n".join(plain(side)) for side in (row.sources, row.translated))
+    replaces = f'it replaces "{readable(row.earlier)}"' if row.earlier and row.reason else ""
+    warnings = tuple(filter(None, (row.reason, replaces)))
+    is_whole = len(made) == 1 == len(row.sources) == len(row.translated)
+    listed = replace(
+        made[0] if is_whole else Checked("", ""),
+        source=readable(source),
+        text=readable(text),
         warnings=warnings,
-        review=True,
+        review=bool(warnings),
         reason="; ".join(warnings),
-        place=place,
-        key=key,
+        place=row.place,
+        key=row.key,
+        state=row.state,
     )
+    (result.review if warnings else result.written).append(listed)
 
 
 def plain(segments: Sequence[Segment]) -> tuple[str, ...]:

@@ -9,7 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import shared
-from support.documents import phrases, read, saying, shout, sources, translated, with_kept
+from support.documents import editor, phrases, read, saying, shout, sources, translated, with_kept
+
+from dragoman.documents.core.catalogue import entries_of
 
 TEMPLATE = r"""# SOME TITLE.
 #, fuzzy
@@ -60,16 +62,18 @@ msgstr  "Ouvrir"
 
 
 def synced(template, translation, target):
-    """Their translations where they have any, and new ones for the rest."""
-    translated = read("po", translation, target=target)
-    theirs = {entry.key: entry.raw for entry in translated.entries}
-    document = read("po", template, target=target)
-    document.header.kept = translated.header.raw or None
-    for entry in document.entries:
-        entry.kept = theirs.get(entry.key) or None
-        for segment in entry.segments:
-            segment.translation = shout(segment.source)
-    return document.write()
+    """Their file, with new translations for all that it lacks."""
+    editing = editor("po", template, translation, target)
+    sources = {entry.key: entry.source for entry in entries_of(read("po", template, target=target))}
+    due = [key for key in sources if key not in editing.entries or not editing.entries[key].raw]
+    for key, source in sources.items():
+        if key in due:
+            editing.translate(key)
+        elif source != editing.entries[key].source:
+            editing.set_raw(key, editing.entries[key].raw)
+    for segment in (segment for key in due for segment in editing.segments(key)):
+        segment.translation = shout(segment.source)
+    return editing.write()
 
 
 def test_segments_have_keys_notes_limits_and_categories():
@@ -79,7 +83,7 @@ def test_segments_have_keys_notes_limits_and_categories():
         *(("", "", None, category) for category in ("one", "few", "many")),
         ("", "", None, ""),
     ]
-    assert [(e.key, e.source, len(e.segments)) for e in document.entries] == [
+    assert [(e.key, e.source, len(e.segments)) for e in entries_of(document)] == [
         ("menu\x04Open", "Open", 1),
         ("%d file", "%d file\0%d files", 3),
         ("Open", "Open", 1),
@@ -121,7 +125,7 @@ def test_an_escape_by_number_is_a_byte(charset, spelt):
 
 def test_escapes_that_are_no_text_are_a_warning():
     document = read("po", 'msgid "caf\\351"\nmsgstr ""\n')
-    assert not document.segments and document.entries[0].key == r"caf\351"
+    assert not document.segments and entries_of(document)[0].key == r"caf\351"
     assert document.warnings[0].startswith("line 1: not translated, since its escapes")
 
 
@@ -131,22 +135,18 @@ def test_control_characters_are_written_as_escapes():
 
 
 def test_a_fuzzy_entry_has_the_source_that_it_was_made_for():
-    entries = read("po", TEAM.encode("latin-1"), target="fr").entries
-    assert [(entry.key, entry.source) for entry in entries] == [
+    entries = entries_of(read("po", TEAM.encode("latin-1"), target="fr"))
+    assert [(entry.key, entry.previous) for entry in entries] == [
         ("Open", "Opened"),
-        ("menu\x04Open", "Open"),
+        ("menu\x04Open", None),
     ]
 
 
-def test_a_teams_work_goes_into_a_new_template():
+def test_a_teams_file_gains_entries_with_its_own_forms_and_encoding():
     result = synced(TEMPLATE, TEAM.encode("latin-1"), "fr")
-    assert result.decode("latin-1") == TEAM[: TEAM.index("# Not")] + (
-        '#. A button.\n#. Keep it short.\n#: new.c:10\n#, max-length:12\nmsgctxt "menu"\n'
-        'msgid "Open"\nmsgstr  "Ouvrir"\n\n'
-        '#: new.c:20\n#, fuzzy, c-format\nmsgid "%d file"\nmsgid_plural "%d files"\n'
-        'msgstr[0] "%d FILE"\nmsgstr[1] "%d FILES"\nmsgstr[2] "%d FILES"\n\n'
-        '# Not sure.\n#: new.c:30\n#, fuzzy\n#| msgid "Opened"\nmsgid "Open"\n'
-        'msgstr "Ouv"\n"ert é"\n'
+    assert result.decode("latin-1") == TEAM + (
+        '\n#: new.c:20\n#, fuzzy, c-format\nmsgid "%d file"\nmsgid_plural "%d files"\n'
+        'msgstr[0] "%d FILE"\nmsgstr[1] "%d FILES"\nmsgstr[2] "%d FILES"\n'
     )
     assert synced(TEMPLATE, result, "fr") == result
 
@@ -156,7 +156,7 @@ def test_a_message_that_gains_or_loses_its_plural_becomes_fuzzy():
     gained = synced(TEMPLATE, single.replace('file"\nmsgstr ""', 'file"\nmsgstr "x"'), "de")
     entry = polib.pofile(gained.decode())[1]
     assert entry.fuzzy and entry.msgstr_plural == {0: "x", 1: "x"}
-    assert polib.pofile(synced(single, gained, "de").decode())[0].msgstr == "x"
+    assert polib.pofile(synced(single, gained, "de").decode()).find("%d file").msgstr == "x"
 
 
 entries = st.fixed_dictionaries(
@@ -175,7 +175,8 @@ entries = st.fixed_dictionaries(
 @given(st.lists(entries, max_size=5), st.sampled_from(["\n", "\r\n"]))
 def test_a_translation_survives_being_kept(fields, newline):
     catalogue = polib.POFile(wrapwidth=30)
-    catalogue.extend(polib.POEntry(**each) for each in fields)
+    unique = {(each.get("msgctxt"), each["msgid"]): each for each in fields}
+    catalogue.extend(polib.POEntry(**each) for each in unique.values())
     text = str(catalogue).replace("\n", newline)
     for overwrite in (False, True):
         result = translated("po", text, overwrite=overwrite)
@@ -188,9 +189,9 @@ def test_real_translations_go_back_into_their_templates():
         template = re.sub(r'(?m)^(msgstr\S*) ".*"(?:\n".*")*', r'\1 ""', text)
         template = re.sub(r"(?m)^(?:#[ |].*|#|#, fuzzy)\n|, fuzzy", "", template)
         result = with_kept("po", template, text, target)
-        assert result.partition("#~")[0].rstrip("#, fuzy\n") == text.partition("#~")[0].rstrip(
-            "#, fuzy\n"
-        )
+        assert [e.raw for e in entries_of(read("po", result, target=target))] == [
+            e.raw for e in entries_of(read("po", text, target=target))
+        ]
         if shutil.which("msgfmt"):
             command = ["msgfmt", "--check", "--use-fuzzy", "-o", "-", "-"]
             data = synced(template, text, target)

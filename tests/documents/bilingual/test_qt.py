@@ -12,6 +12,7 @@ from support import shared
 from support.documents import awkward, phrases, read, same, saying, sources, translated, with_kept
 
 from dragoman import InputError
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.documents.core.document import OtherFormat
 from dragoman.text.protected import protected_spans
 
@@ -60,7 +61,7 @@ def test_what_is_empty_is_filled_and_marked():
     document = read("qt", before)
     segment = document.segments[0]
     assert (segment.key, segment.limit) == ("Main.one|a number", 9) and "a number" in segment.note
-    assert [(e.key, e.source, e.raw) for e in document.entries[1:3]] == [
+    assert [(e.key, e.source, e.raw) for e in entries_of(document)[1:3]] == [
         ("Main.six", "six", ""),
         ("Main.two", "two", "<translation>zwei</translation>"),
     ]
@@ -147,7 +148,7 @@ def test_line_ends_are_kept_and_are_no_part_of_a_key():
     text = ts(message("one.\ntwo."))
     windows = text.replace("\n", "\r\n")
     assert translated("qt", windows) == translated("qt", text).replace("\n", "\r\n")
-    assert read("qt", windows).entries[0].key == "Main.one.\ntwo."
+    assert entries_of(read("qt", windows))[0].key == "Main.one.\ntwo."
 
 
 def test_length_variants_and_bytes():
@@ -194,8 +195,8 @@ def test_real_files_keep_their_translations():
     for path in shared("data/formats/ts").iterdir():
         before = path.read_bytes()
         result = translated("qt", before, overwrite=True)
-        kept = read("qt", with_kept("qt", result, before)).entries
-        for ours, theirs in zip(kept, read("qt", before).entries, strict=True):
+        kept = entries_of(read("qt", with_kept("qt", result, before)))
+        for ours, theirs in zip(kept, entries_of(read("qt", before)), strict=True):
             assert ours.raw == theirs.raw or not theirs.raw
 
 

@@ -9,6 +9,8 @@ from lxml import etree
 from support import shared
 from support.documents import mirror, phrases, read, shout, sources, translated, with_kept
 
+from dragoman.documents.core.catalogue import entries_of
+
 
 def version_1(body, root=""):
     file = '<file original="app" source-language="en" target-language="de">'
@@ -46,11 +48,11 @@ def test_segments_have_keys_notes_limits_and_categories():
         ("n|==|plural.one", "", None, "one", 1),
         ("4[1]", "", None, "other", 27),
     ]
-    assert [(e.key, e.source, e.raw) for e in document.entries[:2]] == [
+    assert [(e.key, e.source, e.raw) for e in entries_of(document)[:2]] == [
         ("app/menu.open", "Open", ""),
         ("app/2", "Close", ""),
     ]
-    assert len(document.entries) == 4
+    assert len(entries_of(document)) == 4
 
 
 def test_the_segments_of_a_unit_share_its_limit():
@@ -121,7 +123,9 @@ def test_a_persons_work_goes_into_a_new_template():
     )
     expected = frame.format(' approved="yes" xmlns:q="urn:q"', target, "New note", remark)
     assert with_kept("xliff", template, theirs) == version_1(expected)
-    entries = [read("xliff", text).entries[0] for text in (template, theirs, version_1(expected))]
+    entries = [
+        entries_of(read("xliff", text))[0] for text in (template, theirs, version_1(expected))
+    ]
     assert {entry.source for entry in entries} == {"It's red"} and entries[1].raw == entries[2].raw
 
 

@@ -8,6 +8,7 @@ from support import shared
 from support.documents import awkward, jumbles, read, same, saying, sources, translated, with_kept
 
 from dragoman import InputError
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.documents.core.document import OtherFormat
 
 PLURALS = """<resources>
@@ -56,7 +57,7 @@ def test_keys_notes_and_limits():
         ("d[0]", "sizes", None, ""),
         ("a", "", None, "other"),
     ]
-    keys = [entry.key for entry in document.entries]
+    keys = [entry.key for entry in entries_of(document)]
     assert keys == ["a", "b@tablet", "c", "d[0]", "d[1]", "plurals/a", "e"]
     assert sources("android", text, keys=("b", "d")) == ["two", "four"]
     assert sources("android", text, skip_keys=("[a-c]",)) == ["four"]
@@ -121,11 +122,11 @@ def test_a_real_translation_is_kept_byte_for_byte(release):
     folder = shared(f"data/releases/antennapod/{release}")
     english, german = ((folder / name).read_bytes() for name in ("en.xml", "de.xml"))
     assert translated("android", english, same) == english
-    theirs = {e.key: e.raw for e in read("android", german, source="de").entries}
-    ours = {e.key: e.raw for e in read("android", english).entries}
+    theirs = {e.key: e.raw for e in entries_of(read("android", german, source="de"))}
+    ours = {e.key: e.raw for e in entries_of(read("android", english))}
     result = read("android", with_kept("android", english, german), source="de")
     assert len(theirs.keys() & ours.keys()) > 600
-    assert {e.key: e.raw for e in result.entries} == {k: theirs.get(k, ours[k]) for k in ours}
+    assert {e.key: e.raw for e in entries_of(result)} == {k: theirs.get(k, ours[k]) for k in ours}
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from support.documents import (
 )
 
 from dragoman import InputError
+from dragoman.documents.core.catalogue import entries_of
 
 STRINGS = r"""/* A licence */
 
@@ -76,7 +77,7 @@ def test_an_octal_escape_beyond_ascii_is_told():
 
 @given(awkward)
 def test_a_translation_stays_text(text):
-    [entry] = read("strings", translated("strings", 'a = "b";', saying(text))).entries
+    [entry] = entries_of(read("strings", translated("strings", 'a = "b";', saying(text))))
     assert json.loads(entry.raw) == text
     result = translated("stringsdict", plistlib.dumps({"a": "b"}), saying(text))
     assert plistlib.loads(result) == {"a": text}
@@ -193,7 +194,7 @@ def test_a_catalogue_gains_the_target_in_xcodes_order():
 
     document = read("xcstrings", before)
     assert (document.segments[0].key, document.segments[0].note) == ("a cat", "A pet")
-    entries = {e.key: (e.source, e.raw and json.loads(e.raw)) for e in document.entries}
+    entries = {e.key: (e.source, e.raw and json.loads(e.raw)) for e in entries_of(document)}
     assert entries["id.1"] == ("one", "") and entries["id.2"] == ("two", unit("zwei"))
     assert "Brand" not in entries and "stale strings are not translated" in document.warnings[0]
     assert sources("xcstrings", before, keys=("id.*",)) == ["one", "three"]

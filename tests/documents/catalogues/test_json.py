@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.documents import jumbles, read, same, saying, sources, translated, with_kept
 
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.text.plural_rules import example_number
 
 
@@ -25,7 +26,7 @@ def test_keys_notes_and_values_that_are_no_prose():
         ("bye", "On leaving"),
         ("ext", "A greeting"),
     ]
-    raw = {entry.key: entry.raw for entry in document.entries}
+    raw = {entry.key: entry.raw for entry in entries_of(document)}
     assert raw["menu.url"] == '"https://example.org"' and raw["empty"] == '""'
     assert sources("json", text, keys=("menu.*",), skip_keys=("*.0",)) == ["Open"]
 
@@ -61,7 +62,10 @@ def test_ordinals_and_words_that_only_look_like_categories():
     steps = {"step_one": "Mix", "step_two": "Bake", "step_other": "Wait", "one": "A", "other": "B"}
     assert list(json.loads(translated("json", json.dumps(steps), target="ja"))) == list(steps)
     arrows = '{"arrow_one": "One", "arrow_many": "Many"}'
-    assert [e.key for e in read("json", arrows, source="fr").entries] == ["arrow_one", "arrow_many"]
+    assert [e.key for e in entries_of(read("json", arrows, source="fr"))] == [
+        "arrow_one",
+        "arrow_many",
+    ]
 
 
 @pytest.mark.parametrize("target", ["de", "fr", "ru", "ja", "ar"])

@@ -8,6 +8,7 @@ from hypothesis import given
 from support.documents import awkward, jumbles, read, same, saying, sources, translated, with_kept
 
 from dragoman import InputError
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.documents.core.document import OtherFormat
 
 BUNDLE = r"""# A licence
@@ -86,12 +87,12 @@ def test_a_translation_stays_text(text):
 @given(jumbles("=", ":", "\\", "\\\n", "\\u00e9", "#", "'", "{0}", "{0,choice,", "1#", "|", "}"))
 def test_any_bundle_keeps_its_keys(text):
     try:
-        keys = [entry.key for entry in read("properties", text).entries]
+        keys = [entry.key for entry in entries_of(read("properties", text))]
     except InputError:
         return
     assert translated("properties", text, same) == text
     assert [
-        entry.key for entry in read("properties", translated("properties", text)).entries
+        entry.key for entry in entries_of(read("properties", translated("properties", text)))
     ] == keys
 
 

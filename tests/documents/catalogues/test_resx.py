@@ -10,6 +10,7 @@ from support import shared
 from support.documents import awkward, phrases, read, same, saying, sources, translated, with_kept
 
 from dragoman import InputError
+from dragoman.documents.core.catalogue import entries_of
 
 
 def data(name, value, comment="", attributes=""):
@@ -43,7 +44,7 @@ def test_only_text_is_translated():
 
     before, after = resources(str), resources(str.upper)
     assert translated("resx", before) == after == with_kept("resx", before, after)
-    keys = [entry.key for entry in read("resx", before).entries]
+    keys = [entry.key for entry in entries_of(read("resx", before))]
     assert keys == ["ok.Text", "typed", "ok.AutomationProperties.Name", "bare", "home"]
     assert sources("resx", before, keys=("*.Text",)) == ["press here"]
 

@@ -11,6 +11,7 @@ from support.projects import Folder
 from support.server import serving
 
 import dragoman
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.documents.core.document import Malformed, OtherFormat
 
 CATALOGUE = """# Our words
@@ -45,7 +46,7 @@ def test_only_the_messages_change():
     assert translated("toml", CATALOGUE) == expected
     crlf = "\ufeff" + CATALOGUE.replace("\n", "\r\n")
     assert translated("toml", crlf) == "\ufeff" + expected.replace("\n", "\r\n")
-    assert [entry.key for entry in read("toml", CATALOGUE).entries] == [
+    assert [entry.key for entry in entries_of(read("toml", CATALOGUE))] == [
         *("title", "tips.0", "tips.1.text", "menu.save as", "Cats"),
         *("links.0.name", "links.0.url", "links.1.name"),
     ]

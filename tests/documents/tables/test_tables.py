@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from support.documents import awkward, phrases, read, same, saying, sources, translated, with_kept
 
 from dragoman import InputError
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.documents.core.document import OtherFormat
 
 SHEET = """\
@@ -30,7 +31,7 @@ def test_a_sheets_empty_cells_are_filled():
     document = read("csv", SHEET)
     first = document.segments[0]
     assert (first.key, first.note, first.limit) == ("open", "On a button", 12)
-    assert [(e.key, e.source, e.raw) for e in document.entries[:2]] == [
+    assert [(e.key, e.source, e.raw) for e in entries_of(document)[:2]] == [
         ("open", "open it", ""),
         ("close", "close, now", "zu"),
     ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import webencodings
@@ -9,7 +10,15 @@ import webencodings
 from dragoman.documents.bilingual import po_syntax
 from dragoman.documents.bilingual.po_syntax import Line, PoEntry
 from dragoman.documents.catalogues.keyed import wants
-from dragoman.documents.core.document import Document, Entry, Malformed, Reading, declared_language
+from dragoman.documents.core.catalogue import Catalogue, Syntax
+from dragoman.documents.core.document import (
+    Document,
+    Malformed,
+    Reading,
+    Segment,
+    declared_language,
+)
+from dragoman.documents.core.entries import Entry, Member
 from dragoman.documents.core.splice import NEWLINE, Splice
 from dragoman.documents.messages import escaping
 from dragoman.documents.messages.message import Message, add_message
@@ -33,15 +42,16 @@ def read(data: bytes, reading: Reading) -> Document:
     encoding = declared or find_encoding(reading.encoding)
     splice = Splice(data, encoding)
     charset = "utf-8" if splice.is_unicode else encoding.codec_info.name
-    catalogue = _Catalogue(splice, reading, list(po_syntax.units(splice, charset)))
+    catalogue = Catalogue(splice, reading, _SYNTAX)
+    reader = _Reader(catalogue, list(po_syntax.units(splice, charset)), charset)
 
     def write() -> bytes:
         text = splice.edited(0, len(splice.text))
-        if declared and declared.name == catalogue.encoding.name:
+        if declared and declared.name == reader.encoding.name:
             return splice.encode(text, "strict")
-        return bytes(webencodings.encode(text, catalogue.encoding))
+        return bytes(webencodings.encode(text, reader.encoding))
 
-    return Document(splice.segments, write, splice.entries, splice.warnings, catalogue.header_entry)
+    return replace(catalogue.document(), write=write)
 
 
 def _declared(data: bytes) -> webencodings.Encoding | None:
@@ -52,13 +62,16 @@ def _declared(data: bytes) -> webencodings.Encoding | None:
 
 
 class _Header:
-    """A PO header: the file's own, or that of an earlier translation, which takes its place."""
-
-    def __init__(self, unit: PoEntry | None, target: str | None, line: int) -> None:
-        self._unit, self._target, self.line = unit, target, line
+    def __init__(self, unit: PoEntry | None, reading: Reading, line: int) -> None:
+        self._target, self.line = reading.target, line
         self._rows = [row for row in (unit.values["msgstr"] if unit else "").split("\n") if row]
         self.values = po_syntax.header_fields("\n".join(self._rows))
-        self.language = target or declared_language(self.values.get("language"))
+        self.is_source_language = reading.syncing and reading.is_source_language(
+            self.values.get("language")
+        )
+        if self.is_source_language:
+            self.values |= {"language": "", "plural-forms": ""}
+        self.language = reading.target or declared_language(self.values.get("language"))
         rule = self.values.get("plural-forms", "")
         self._rule = "" if "INTEGER" in rule else rule
 
@@ -84,88 +97,81 @@ class _Header:
         return po_syntax.field("msgstr", text, newline, width=1000) if changes else None
 
 
-class _Catalogue:
-    def __init__(self, splice: Splice, reading: Reading, units: Sequence[PoEntry]) -> None:
-        self._splice, self._reading = splice, reading
-        self._plurals: list[Entry] = []
+class _Reader:
+    def __init__(self, catalogue: Catalogue, units: Sequence[PoEntry], charset: str) -> None:
+        self._catalogue, self._reading = catalogue, catalogue.reading
+        self._splice = splice = catalogue.splice
         unit = next(filter(_is_header, units), None)
         line = splice.line(unit.translations[0].start) if unit else 1
-        self._header = header = _Header(unit, reading.target, line)
+        self._header = header = _Header(unit, self._reading, line)
         get = header.values.get
-        reading.check_languages(get("x-source-language"), get("language"), line)
+        self._reading.check_languages(get("x-source-language"), get("language"), line)
         start, end = (unit.lines[0].start, unit.lines[-1].end) if unit else (0, 0)
-        self.header_entry = Entry("", splice.text[start:end], source="")
+        self.encoding = _declared(splice.text[start:end].encode()) or webencodings.UTF8
+        """The one that the written header names. A template leaves it open, and gets UTF-8."""
         splice.edit(start, end, partial(self._written_header, unit))
+        after = 0
         for each in units:
+            start, end = each.lines[0].start, each.lines[-1].end
+            self._add_obsolete(after, start, charset)
+            member, after = catalogue.root.add(_key(each), start, end), end
             if each.values["msgid"]:
-                self._add(each)
+                self._add(each, member)
+        self._add_obsolete(after, len(splice.text), charset)
 
-    @cached_property
-    def encoding(self) -> webencodings.Encoding:
-        """The encoding that the written header names. A template names none, and gets UTF-8."""
-        header = self.header_entry.kept or self.header_entry.raw
-        return _declared(header.encode()) or webencodings.UTF8
+    def _written_header(self, unit: PoEntry | None) -> str | None:
+        """A header that a team has made is left alone unless we add to their file."""
+        newline, lines = self._splice.newline, list(unit.lines) if unit else []
+        filled = [entry for entry in self._catalogue.written if _is_filled(entry)]
+        has_plurals = any("\0" in (entry.source or "") for entry in filled)
+        if not (completed := filled and self._header.completed(has_plurals, newline)):
+            return None
+        text = po_syntax.joined([*(lines[:-1] or [Line("msgid", 'msgid ""', newline)]), completed])
+        return text if unit else text + 2 * newline
 
-    @cached_property
-    def _kept_header(self) -> PoEntry | None:
-        unit = self._parsed(self.header_entry.kept or "")
-        return unit if _is_header(unit) else None
+    def _add_obsolete(self, start: int, end: int, charset: str) -> None:
+        if self._reading.syncing and end - start > len('#~msgid""'):
+            for first, last, lines in po_syntax.obsolete_units(self._splice, start, end):
+                unit = PoEntry(lines, charset)
+                member = self._catalogue.root.add(f"#~{_key(unit)}", first, last)
+                _describe(self._catalogue.add_obsolete(_key(unit), "", member), unit)
 
-    @cached_property
-    def _final_header(self) -> _Header:
-        kept = self._kept_header
-        return _Header(kept, self._reading.target, self._header.line) if kept else self._header
+    def _add(self, unit: PoEntry, member: Member) -> None:
+        def make(entry: Entry) -> None:
+            names = filter(None, (unit.values.get("msgctxt"), unit.values["msgid"], entry.key))
+            messages = self._messages(unit, entry.sources) if wants(self._reading, *names) else {}
+            write = partial(self._written, unit, entry, messages)
+            self._splice.edit(member.start, member.end, write)
 
-    def _parsed(self, raw: str) -> PoEntry:
-        newline = self._splice.newline
-        return PoEntry(list(po_syntax.lines(NEWLINE.sub(newline, raw) + newline)), "utf-8")
+        span = unit.translations[0].start, member.end
+        entry = self._catalogue.add(member.name, span, [member], make)
+        _describe(entry, unit)
+        if self._header.is_source_language:
+            entry.reword(entry.texts)
+        entry.source_span = unit.of("msgid")[0].start, member.end
+        entry.read_translation = partial(self._read_translation, unit)
 
-    def _written_header(self, own: PoEntry | None) -> str | None:
-        newline, unit = self._splice.newline, self._kept_header or own
-        lines = list(unit.lines) if unit else []
-        entries = self._splice.entries
-        # A header that a team has made is left alone unless we add to their file.
-        if any(map(_is_translated_anew, entries)) or (
-            not self._kept_header and any(map(_is_filled, entries))
-        ):
-            has_plurals = any(map(_is_filled, self._plurals))
-            if completed := self._final_header.completed(has_plurals, newline):
-                lines = [*(lines[:-1] or [Line("msgid", 'msgid ""', newline)]), completed]
-        return po_syntax.joined(lines) + 2 * newline * (not own) if lines else None
+    def _read_translation(self, unit: PoEntry) -> list[Segment]:
+        with self._splice.apart() as (segments, _):
+            for line in unit.translations:
+                text = po_syntax.legible(unit.values[line.kind])
+                # A wrapped text begins on the line below its keyword.
+                wrapped = re.match(r'\S+\s+""\s+(?=")', line.text)
+                add_message(self._splice, line.start + (wrapped.end() if wrapped else 0), text)
+        categories = self._categories if "msgid_plural" in unit.values else ()
+        for segment, category in zip(segments, categories, strict=False):
+            segment.plural = category
+        return segments
 
-    def _add(self, unit: PoEntry) -> None:
-        values, context = unit.values, unit.values.get("msgctxt")
-        # gettext's own compiled files join these texts in the same way.
-        key = values["msgid"] if context is None else f"{context}\x04{values['msgid']}"
-        raw = _translation(unit)
-        previous = unit.previous if raw and "fuzzy" in unit.flags else {}
-        made_for = previous if "msgid" in previous else values
-        source = "\0".join(made_for[k] for k in ("msgid", "msgid_plural") if k in made_for)
-        with self._splice.new_entry(
-            po_syntax.legible(key), raw, po_syntax.legible(source)
-        ) as entry:
-            entry.texts = tuple(po_syntax.legible(values[line.kind]) for line in unit.translations)
-            if raw and "fuzzy" in unit.flags:
-                entry.is_draft, entry.unmarked = True, raw.replace("#, fuzzy\n", "")
-            if made_for is previous:
-                entry.previous = entry.source
-            if self._reading.syncing:
-                current = (values[k] for k in ("msgid", "msgid_plural") if k in values)
-                entry.source = po_syntax.legible("\0".join(current))
-            names = filter(None, (context, values["msgid"], key))
-            messages = self._messages(unit) if wants(self._reading, *names) else {}
-        if "msgid_plural" in values:
-            self._plurals.append(entry)
-        write = partial(self._written, unit, entry, messages)
-        self._splice.edit(unit.lines[0].start, unit.lines[-1].end, write)
-
-    def _messages(self, unit: PoEntry) -> dict[str, Message]:
+    def _messages(self, unit: PoEntry, reworded: Sequence[str]) -> dict[str, Message]:
         """Makes a message for each msgstr that is to be filled in, by the msgstr's keyword."""
         splice, values, at = self._splice, unit.values, unit.of("msgid")[0].start
         stays = {} if self._reading.overwrite else _filled(unit)
         if len(stays) == len(unit.translations):
             return {}
         singular, plural = values["msgid"], values.get("msgid_plural")
+        if reworded:
+            singular, plural = reworded[0], plural and reworded[-1]
         if not po_syntax.is_legible(singular + (plural or "")):
             splice.warnings.append(
                 f"line {splice.line(at)}: not translated, since its escapes are no {unit.charset} "
@@ -185,7 +191,6 @@ class _Catalogue:
                 message = messages[keyword] = add_message(splice, at, text)
                 message.set_number(number)
                 message.key = message.context = po_syntax.legible(values.get("msgctxt", ""))
-                message.note = "\n".join(line.text[2:].strip() for line in unit.of("#."))
                 message.plural, message.limit = category, int(limit[1]) if limit else None
         self._escape(list(messages.values()), unit, [singular, plural or ""])
         return messages
@@ -217,19 +222,13 @@ class _Catalogue:
             return None
         newline, stays = self._splice.newline, _filled(unit)
 
-        def line(keyword: str, source: str) -> Line:
-            if source not in messages:
-                return stays[source]._replace(
-                    text=stays[source].text.replace(source, keyword, 1), gap=newline
-                )
-            return po_syntax.field(keyword, messages[source].text(), newline)
+        def line(keyword: str) -> Line:
+            if keyword not in messages:
+                return stays[keyword]._replace(gap=newline)
+            return po_syntax.field(keyword, messages[keyword].text(), newline)
 
-        translations = [line("msgstr", "msgstr")] if "msgstr" in messages else []
-        if not translations:
-            # A team's header may have other forms than those that were translated.
-            forms = self._final_header.plurals.counterparts(self._header.plurals)
-            forms = forms if self._kept_header else list(range(len(forms)))
-            translations = [line(f"msgstr[{i}]", f"msgstr[{f}]") for i, f in enumerate(forms)]
+        count = 0 if "msgstr" in messages else self._header.plurals.count
+        translations = list(map(line, [f"msgstr[{i}]" for i in range(count)] or ["msgstr"]))
         lines = [each for each in unit.lines if not each.text.startswith(_NOTE)]
         if self._reading.syncing:  # With a previous source, every sync would redo it.
             lines = [each for each in lines if each.kind != "#|"]
@@ -247,14 +246,15 @@ class _Catalogue:
 
     def _with_kept(self, unit: PoEntry, raw: str) -> str:
         """Keeps this file's references, notes, flags and source. The rest is from `raw`."""
-        theirs, newline = self._parsed(raw), self._splice.newline
+        newline = self._splice.newline
+        theirs = _parsed(raw, newline)
         translations, fuzzy = theirs.translations, "fuzzy" in theirs.flags
         own = [line.kind for line in unit.translations]
         if not translations:
             translations = [po_syntax.field(keyword, "", newline) for keyword in own]
         elif ("msgstr" in own) != ("msgstr" in theirs.values):
             # The message has gained or lost its plural. msgmerge does the same.
-            count = 0 if "msgstr" in own else self._final_header.plurals.count
+            count = 0 if "msgstr" in own else self._header.plurals.count
             first, fuzzy = translations[0], True
             translations = [
                 Line(keyword, first.text.replace(first.kind, keyword, 1), newline)
@@ -263,7 +263,9 @@ class _Catalogue:
         lines = [line for line in unit.lines if line.kind not in ("#", "#|")]
         at = next(i for i, line in enumerate(lines) if line.kind.startswith("msg"))
         lines[at:at] = theirs.of("#|")
-        return self._assembled([*theirs.of("#"), *lines], translations, fuzzy)
+        own_comments = [line for line in unit.of("#") if not line.text.startswith(_NOTE)]
+        comments = {line.text: line for line in [*own_comments, *theirs.of("#")]}
+        return self._assembled([*comments.values(), *lines], translations, fuzzy)
 
     def _assembled(self, lines: Sequence[Line], translations: Sequence[Line], fuzzy: bool) -> str:
         lines = [line for line in lines if not line.is_translation]
@@ -287,13 +289,49 @@ def _is_header(unit: PoEntry) -> bool:
     return unit.values.keys() == {"msgid", "msgstr"} and not unit.values["msgid"]
 
 
-def _is_translated_anew(entry: Entry) -> bool:
-    return entry.kept is None and bool(entry.segments)
+def _key(unit: PoEntry) -> str:
+    """gettext's own compiled files join the context and the source in the same way."""
+    texts = (unit.values[keyword] for keyword in ("msgctxt", "msgid") if keyword in unit.values)
+    return po_syntax.legible("\x04".join(texts))
+
+
+def _source(values: Mapping[str, str]) -> str:
+    texts = (values[keyword] for keyword in ("msgid", "msgid_plural") if keyword in values)
+    return po_syntax.legible("\0".join(texts))
+
+
+def _describe(entry: Entry, unit: PoEntry) -> None:
+    entry.raw, entry.source = _translation(unit), _source(unit.values)
+    entry.texts = tuple(po_syntax.legible(unit.values[line.kind]) for line in unit.translations)
+    if unit.lines[0].kind.startswith("#"):
+        entry.note = "\n".join(line.text[2:].strip() for line in unit.of("#."))
+        entry.has_comment = any(not line.text.startswith(_NOTE) for line in unit.of("#"))
+        entry.is_draft = bool(entry.raw) and "fuzzy" in unit.flags
+    if entry.is_draft and "msgid" in (previous := unit.previous):
+        entry.previous = _source(previous)
+
+
+def _parsed(raw: str, newline: str) -> PoEntry:
+    return PoEntry(list(po_syntax.lines(NEWLINE.sub(newline, raw) + newline)), "utf-8")
+
+
+def _marked(raw: str, for_review: bool) -> str:
+    unit = _parsed(raw, "\n")
+    if for_review:
+        lines = [*unit.of("#"), Line("#,", "#, fuzzy", "\n"), *unit.of("#|")]
+    else:
+        lines = [line for line in unit.of("#") if not line.text.startswith(_NOTE)]
+    return po_syntax.joined([*lines, *unit.translations])
+
+
+_SYNTAX = Syntax(names_segments=False, marked=_marked, retired=po_syntax.retired)
 
 
 def _is_filled(entry: Entry) -> bool:
-    """Whether the entry gets a translation that the file does not have."""
-    return _is_translated_anew(entry) or entry.kept not in (None, "", entry.raw)
+    """Whether it gets a translation that the file does not have."""
+    if entry.kept is None:
+        return bool(entry.segments)
+    return bool(entry.kept) and _marked(entry.kept, False) != _marked(entry.raw, False)
 
 
 def _filled(unit: PoEntry) -> dict[str, Line]:

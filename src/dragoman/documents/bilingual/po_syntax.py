@@ -19,6 +19,10 @@ _CONTROLS = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
 _ESCAPES = {"\\": r"\\", '"': r"\"", **{c: f"\\{k}" for k, c in _CONTROLS.items()}}
 _ESCAPED = re.compile(r'[\\"\0-\x1f\x7f]')
 _ORDER = re.compile(r"(?:msgctxt )?msgid (?:msgstr|msgid_plural(?: msgstr\[\d+\])+)")
+_OBSOLETE = re.compile(
+    r"(?m)^(?:#(?!~ *msgstr)[^\r\n]*+(?:\r\n?|\n)){1,1000}+"
+    r'(?:#~ *(?:msgstr|")[^\r\n]*+(?:\r\n?|\n|\Z))++'
+)
 _WIDTH = 79
 
 
@@ -99,6 +103,21 @@ def units(splice: Splice, charset: str) -> Iterator[PoEntry]:
             own = []
     if keywords:
         yield _checked(splice, PoEntry(own, charset), keywords)
+
+
+def obsolete_units(splice: Splice, start: int, end: int) -> Iterator[tuple[int, int, list[Line]]]:
+    """Those between two entries in use: each one's span, and its lines without their #~."""
+    for found in _OBSOLETE.finditer(splice.text, start, end):
+        own = list(lines(re.sub(r"(?m)^#~(?:(\|)| ?)", lambda m: "#|" if m[1] else "", found[0])))
+        keywords = (line.kind for line in own if not line.kind.startswith("#"))
+        if _ORDER.fullmatch(" ".join(keywords)):
+            yield found.start(), found.start() + len(found[0].rstrip()), own
+
+
+def retired(text: str) -> str:
+    """An entry as gettext writes it once it is obsolete. It loses its places in the code."""
+    rows = (row for row in text.splitlines(keepends=True) if not row.startswith(("#.", "#:")))
+    return re.sub(r"(?m)^(?:#(\|)|(?!#))(?=.)", lambda m: "#~|" if m[1] else "#~ ", "".join(rows))
 
 
 def _checked(splice: Splice, unit: PoEntry, keywords: list[str]) -> PoEntry:

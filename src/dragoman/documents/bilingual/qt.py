@@ -3,6 +3,7 @@
 import re
 from functools import partial
 
+from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import (
     Document,
     OtherFormat,
@@ -10,7 +11,7 @@ from dragoman.documents.core.document import (
     Segment,
     declared_language,
 )
-from dragoman.documents.core.splice import Splice
+from dragoman.documents.core.entries import Entry, Member
 from dragoman.documents.messages import app_message
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_items, qt_numerus
@@ -22,6 +23,7 @@ from dragoman.text import languages
 _VARIANT = "\x9c"  # Qt puts this between the length variants of one text.
 _NOTE = "dragoman: "
 _OUR_NOTE = re.compile(rf"(?:\A|\r?\n){_NOTE}[^\r\n]*")
+_TYPE = re.compile(r"""\stype\s*=\s*["']\w*["']""")
 _MPEG_PACKET = 188
 _SHORTCUT = r"(?:(?:Ctrl|Alt|Shift|Meta)\+\S{1,40}|F\d\d?)"
 _BETWEEN = re.compile(
@@ -53,12 +55,34 @@ def read(data: bytes, reading: Reading) -> Document:
         raise OtherFormat(
             splice.line(root.start), f"the root is <{root.name}>, not Qt's <TS>; check the suffix"
         )
-    catalogue = _Catalogue(splice, reading, root)
+    catalogue = Catalogue(splice, reading, _SYNTAX)
+    reader = _Reader(catalogue, root)
+    xml.opened(splice, catalogue.root, root)
     for context in root.elements("context"):
         name = _text(context.first("name"))
+        parent = xml.opened(splice, xml.add_member(catalogue.root, context, name), context)
+        for element in context.elements("name", "comment"):
+            xml.add_member(parent, element, f"<{element.name}>")
         for message in context.descendants("message"):
-            catalogue.translate(name, message)
-    return splice.document("xmlcharrefreplace")
+            reader.add(name, message, parent)
+    return catalogue.document("xmlcharrefreplace")
+
+
+def _with_type(markup: str, kind: str) -> str:
+    """Gives the <translation> in it this type, or none."""
+
+    def changed(tag: re.Match[str]) -> str:
+        return with_attributes(tag[0], {"type": kind}) if kind else _TYPE.sub("", tag[0])
+
+    return re.sub(r"<translation\b[^<>]*>", changed, markup, count=1)
+
+
+_SYNTAX = Syntax(
+    "tags",
+    last_key_wins=False,
+    marked=lambda raw, for_review: _with_type(raw, "unfinished" if for_review else ""),
+    retired=partial(_with_type, kind="vanished"),
+)
 
 
 def _text(element: Element | None) -> str:
@@ -85,21 +109,15 @@ def _escape(text: str) -> str:
     )
 
 
-class _Catalogue:
-    def __init__(self, splice: Splice, reading: Reading, root: Element) -> None:
-        self._splice, self._reading = splice, reading
+class _Reader:
+    def __init__(self, catalogue: Catalogue, root: Element) -> None:
+        splice, reading = catalogue.splice, catalogue.reading
+        self._catalogue, self._splice, self._reading = catalogue, splice, reading
         line, label = splice.line(root.start), root.attributes.get("language")
         source, target, declared = reading.source, reading.target, declared_language(label)
         if source != target:  # With one language, only the entries are asked for.
             reading.check_source(root.attributes.get("sourcelanguage"), line)
-        # Projects keep a file in their own language, for its plurals, and translate from that.
-        self._in_source_language = bool(
-            declared
-            and source
-            and target
-            and languages.same(declared, source)
-            and not languages.same(declared, target)
-        )
+        self._in_source_language = reading.is_source_language(label)
         if self._in_source_language:
             declared = None
         else:
@@ -108,47 +126,76 @@ class _Catalogue:
         if target and not declared:
             tag = splice.text[root.start : root.inner_start]
             tag = with_attributes(tag, {"language": languages.conventional(target, "_")})
-            splice.edit(root.start, root.inner_start, lambda: tag if splice.entries else None)
+            splice.edit(root.start, root.inner_start, lambda: tag if catalogue.entries else None)
 
-    def translate(self, context: str, message: Element) -> None:
+    def add(self, context: str, message: Element, parent: Member) -> None:
         splice, old = self._splice, message.first("translation")
-        if old and old.attributes.get("type") in ("vanished", "obsolete"):
-            return
         source, identifier = message.first("source"), message.attributes.get("id")
-        if not source and not identifier:
+        kind = old.attributes.get("type") if old else None
+        is_obsolete = kind in ("vanished", "obsolete")
+        if not (source or identifier or is_obsolete):
             raise splice.error(message.start, "a <message> has no <source>; mend it")
         text, disambiguation = _text(source), _text(message.first("comment"))
         key = identifier or f"{context}.{text}" + (disambiguation and f"|{disambiguation}")
-        note = " ".join(filter(None, [disambiguation, _text(message.first("extracomment"))]))
         numerus = message.attributes.get("numerus") == "yes"
         forms = (list(old.elements("numerusform")) if numerus else [old]) if old else []
-        if numerus and not forms and _text(old).strip():
+        if numerus and not forms and _text(old).strip() and not is_obsolete:
             raise splice.error(message.start, "a plural's translation needs <numerusform>; mend it")
         texts = [text]
         if self._in_source_language:
             texts, forms = list(filter(None, map(_text, forms))) or texts, []
         translated = {index: form for index, form in enumerate(forms) if _text(form)}
-        writer: Writer | None = None
+        raw = splice.text[old.start : old.end] if old and translated else ""
+        member = xml.add_member(parent, message, f"<{kind}>{key}" if is_obsolete else key)
+        if is_obsolete:
+            # An obsolete translation was unfinished when its source went, and a vanished one not.
+            state = "unfinished" if kind == "obsolete" else ""
+            entry = self._catalogue.add_obsolete(key, "", member)
+            entry.revived = _with_type(splice.text[message.start : message.end], state)
+            entry.raw, entry.is_draft = _with_type(raw, state), bool(state)
+        else:
+            make = partial(self._translate, key, message, translated)
+            place = old or message
+            entry = self._catalogue.add(key, (place.start, place.end), [member], make)
+            entry.raw, entry.is_draft = raw, bool(raw) and kind == "unfinished"
+            entry.read_translation = partial(self._read_translation, forms, numerus)
+        entry.note = " ".join(filter(None, [disambiguation, _text(message.first("extracomment"))]))
+        entry.source, entry.sources, entry.declared_source = "\n".join(texts), texts, text
+        entry.source_span = (source.start, source.end) if source else None
+        entry.texts = tuple(form.text() for form in forms)
+        entry.has_comment = bool(_OUR_NOTE.sub("", _text(message.first("translatorcomment"))))
 
-        def replacement() -> str:
+    def _translate(
+        self, key: str, message: Element, translated: dict[int, Element], entry: Entry
+    ) -> None:
+        splice, texts, writer = self._splice, list(entry.sources), None
+        stay = {} if self._reading.overwrite else translated
+        if self._reading.wants(key) and self._is_readable(message, texts, warn=not stay):
+            numerus = message.attributes.get("numerus") == "yes"
+            writer = self._translation(message, texts, numerus, stay)
+        comment_notes.set_limits(splice.segments, entry.note)
+        if entry.raw and not splice.segments:  # A person's shortcut or date format beats a copy.
+            writer = None
+
+        def replacement() -> str | None:
             if entry.kept is None and writer:
                 return self._message(message, writer(), entry.segments)
-            if entry.kept:
-                return self._message(message, entry.kept, None)
-            return splice.text[message.start : message.end]
+            if entry.kept and entry.kept != entry.raw:
+                return self._message(message, entry.kept, [])
+            return None
 
         splice.edit(message.start, message.end, replacement)
-        with splice.entry(key, message.start, message.end, note) as entry:
-            stay = {} if self._reading.overwrite else translated
-            if self._reading.wants(key) and self._is_readable(message, texts, warn=not stay):
-                writer = self._translation(message, texts, numerus, stay)
-        entry.source = "\n".join(texts)
-        entry.raw = splice.text[old.start : old.end] if old and translated else ""
-        entry.texts = tuple(form.text() for form in forms)
-        entry.is_draft = bool(entry.raw and old and old.attributes.get("type") == "unfinished")
-        comment_notes.set_limits(entry.segments, note)
-        if entry.raw and not entry.segments:  # A person's shortcut or date format beats a copy.
-            writer = None
+
+    def _read_translation(self, forms: list[Element], numerus: bool) -> list[Segment]:
+        names = qt_numerus.forms(["%n"], self._language) if numerus else []
+        with self._splice.apart() as (segments, _):
+            for index, form in enumerate(forms):
+                first = len(segments)
+                for variant in _text(form).split(_VARIANT):
+                    app_message.in_pieces(self._splice, form.start, variant, _BETWEEN, None)
+                for segment in segments[first:] if index < len(names) else ():
+                    segment.plural = names[index][1].category
+        return segments
 
     def _is_readable(self, message: Element, texts: list[str], warn: bool) -> bool:
         source = message.first("source")
@@ -205,8 +252,8 @@ class _Catalogue:
         write = app_message.in_pieces(self._splice, at, text, _BETWEEN, None)
         return lambda: write().replace("\n", self._splice.newline)
 
-    def _message(self, message: Element, translation: str, segments: list[Segment] | None) -> str:
-        """The message with this <translation>. A new one's review notes replace an older run's."""
+    def _message(self, message: Element, translation: str, segments: list[Segment]) -> str:
+        """With this <translation>. The segments' reasons replace those of an earlier run."""
         splice, text = self._splice, self._splice.text
         old, comment = message.first("translation"), message.first("translatorcomment")
         *_, last = message, *message.elements()
@@ -217,11 +264,11 @@ class _Catalogue:
         if segments and all(segment.approved for segment in segments):
             translation = translation.replace(' type="unfinished"', "", 1)
         edits = [(start, end, indentation + translation)]
-        reasons = "; ".join(dict.fromkeys(s.reason for s in segments or () if s.reason))
+        reasons = "; ".join(dict.fromkeys(s.reason for s in segments if s.reason))
         earlier = text[comment.inner_start : comment.inner_end] if comment else ""
         theirs = earlier if "<![CDATA[" in earlier else _OUR_NOTE.sub("", earlier).lstrip("\r\n")
         notes = splice.newline.join(filter(None, [theirs, reasons and _NOTE + _escape(reasons)]))
-        if segments is not None and notes != earlier:
+        if notes != earlier:
             span = (start, start)
             if comment:
                 indentation = xml.indentation(splice, comment.start)

@@ -3,8 +3,18 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
-from dragoman.documents.core.document import Document, OtherFormat, Reading, declared_language
+from dragoman.documents.core import entries
+from dragoman.documents.core.catalogue import Catalogue, Syntax
+from dragoman.documents.core.document import (
+    Document,
+    OtherFormat,
+    Reading,
+    Segment,
+    declared_language,
+)
+from dragoman.documents.core.entries import Entry, Inside
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import app_message, escaping
 from dragoman.documents.plurals import plural_items
@@ -31,15 +41,23 @@ def read(data: bytes, reading: Reading) -> Document:
     if reading.source != reading.target:  # With one language, only the entries are asked for.
         at = next(member.start for member in root.members if member.key == "sourceLanguage")
         reading.check_source(source, splice.line(at))
-    catalogue = _Catalogue(splice, reading, root, source, _label(strings, reading.target))
+    catalogue = Catalogue(splice, reading, Syntax("brackets", marked=_marked))
+    reader = _Reader(catalogue, root, source, _label(strings, reading.target))
+    catalogue.root.start, catalogue.root.end = strings.start, strings.end
+    catalogue.root.opened(Inside(strings.start + 1, strings.end - 1, ","))
     for member in strings.members:
-        catalogue.translate(member)
-    if catalogue.stale:
+        reader.add(member, catalogue.root.add(member.key, member.start, member.value.end))
+    if reader.stale:
         splice.warnings.append(
-            f"line {splice.line(catalogue.stale[0])}: stale strings are not translated "
-            f"({len(catalogue.stale)} in all); set any that are in use to be managed manually"
+            f"line {splice.line(reader.stale[0])}: stale strings are not translated "
+            f"({len(reader.stale)} in all); set any that are in use to be managed manually"
         )
-    return splice.document()
+    return catalogue.document()
+
+
+def _marked(raw: str, for_review: bool) -> str:
+    state = _REVIEW if for_review else '"translated"'
+    return re.sub(r'(?<!\\)("state"\s*:\s*)"(?:new|needs_review|translated)"', rf"\1{state}", raw)
 
 
 def _label(strings: Object, target: str | None) -> str:
@@ -70,11 +88,10 @@ def _texts(node: Node | None, state: str | None = None) -> Iterator[tuple[str, s
         yield node.value, state
 
 
-class _Catalogue:
-    def __init__(
-        self, splice: Splice, reading: Reading, root: Object, source: str, target: str
-    ) -> None:
-        self._splice, self._reading = splice, reading
+class _Reader:
+    def __init__(self, catalogue: Catalogue, root: Object, source: str, target: str) -> None:
+        self._catalogue, self._reading = catalogue, catalogue.reading
+        self._splice = splice = catalogue.splice
         self._source, self._target = source, target
         first = root.members[0]
         self._colon = splice.text[first.key_end : first.value.start]
@@ -83,7 +100,7 @@ class _Catalogue:
         self._ascii = json_tree.escapes_all(splice)
         self.stale: list[int] = []
 
-    def translate(self, member: Member) -> None:
+    def add(self, member: Member, place: entries.Member) -> None:
         splice, key, string = self._splice, member.key, self._object(member.value)
         table = string.get("localizations")
         table = self._object(table) if table else None
@@ -109,44 +126,56 @@ class _Catalogue:
                 f"line {splice.line(member.start)}: only some forms are translated, and they "
                 "stay as they are; fill in the others, or give --overwrite"
             )
-        draft: _Draft | None = None
 
-        def replacement() -> str:
-            value = draft if entry.kept is None else entry.kept
-            if not value or not self._target:
-                return splice.text[string.start : string.end]
-            if entry.kept is None and entry.segments and all(s.approved for s in entry.segments):
-                value = self._written(value, 4).replace(_REVIEW, '"translated"')
-            if table and existing:
-                return self._edited(string, existing.start, existing.end, self._written(value, 4))
-            if table:
-                return self._edited(string, *self._added(table, self._target, value, 4))
-            localizations: _Draft = {self._target: value}
-            return self._edited(string, *self._added(string, "localizations", localizations, 3))
-
-        splice.edit(string.start, string.end, replacement)
-        note = string.string("comment") or ""
-        with splice.entry(key, string.start, string.end, note) as entry:
+        def make(entry: Entry) -> None:
+            draft: _Draft | None = None
             if due and original:
-                draft = self._draft(self._object(original))
+                language = self._reading.source or declared_language(self._source)
+                draft = self._draft(self._object(original), language)
             elif due:
                 draft = {"stringUnit": {"state": _REVIEW, "value": self._text(member.start, key)}}
-        entry.source = "\n".join(sources)
-        entry.raw = splice.text[existing.start : existing.end] if existing and any(done) else ""
+            escaping.escape(splice.segments, sources, "usual")
+            comment_notes.set_limits(splice.segments, entry.note)
+            # What is no prose is copied, since an app shows the key where it lacks a string.
+            if not splice.segments and (entry.raw or not original):
+                draft = None
+            splice.edit(string.start, string.end, partial(self._with, string, entry, draft))
+
+        value = existing or string
+        entry = self._catalogue.add(key, (value.start, value.end), [place], make)
+        entry.note, entry.source = string.string("comment") or "", "\n".join(sources)
+        entry.raw = entry.raw if existing and any(done) else ""
         entry.texts = tuple(text for text, _ in _texts(existing))
         entry.is_draft = any(state == "needs_review" for _, state in _texts(existing))
-        escaping.escape(entry.segments, sources, "usual")
-        comment_notes.set_limits(entry.segments, note)
-        # What is no prose is copied, since an app shows the key where a language lacks a string.
-        if not entry.segments and (entry.raw or not original):
-            draft = None
+        entry.source_span = (original.start, original.end) if original else None
+        entry.read_translation = partial(self._read_translation, existing)
+
+    def _with(self, string: Object, entry: Entry, draft: _Draft | None) -> str | None:
+        """The string with its new translation."""
+        value = draft if entry.kept is None else entry.kept
+        if not value or not self._target:
+            return None
+        if entry.kept is None and entry.segments and all(s.approved for s in entry.segments):
+            value = _marked(self._written(value, 4), False)
+        if not isinstance(table := string.get("localizations"), Object):
+            localizations: _Draft = {self._target: value}
+            return self._edited(string, *self._added(string, "localizations", localizations, 3))
+        if existing := table.get(self._target):
+            return self._edited(string, existing.start, existing.end, self._written(value, 4))
+        return self._edited(string, *self._added(table, self._target, value, 4))
+
+    def _read_translation(self, localization: Node | None) -> list[Segment]:
+        with self._splice.apart() as (segments, _):
+            if isinstance(localization, Object):
+                self._draft(localization, self._reading.target)
+        return segments
 
     def _object(self, node: Node) -> Object:
         if not isinstance(node, Object):
             raise self._splice.error(node.start, "a string catalogue needs an object here; mend it")
         return node
 
-    def _draft(self, node: Object) -> _Draft:
+    def _draft(self, node: Object, language: str | None) -> _Draft:
         """The translation of a localization, or of any part of one."""
         draft: dict[str, _Draft] = {}
         for key, value, *_ in node.members:
@@ -155,21 +184,20 @@ class _Catalogue:
             elif isinstance(value.get("value") or value.get("values"), Scalar | Array):
                 draft[key] = self._unit(value)
             elif key == "plural" and any(m.key in CATEGORIES for m in value.members):
-                draft[key] = self._plural(value)
+                draft[key] = self._plural(value, language)
             else:
-                draft[key] = self._draft(value)
+                draft[key] = self._draft(value, language)
         return draft
 
-    def _plural(self, node: Object) -> _Draft:
+    def _plural(self, node: Object, language: str | None) -> _Draft:
         if any(inner.key == "plural" for inner in _members(node)):  # Each level would multiply.
             raise self._splice.error(node.start, "a plural inside a plural; use substitutions")
         variants = {m.key: self._object(m.value) for m in node.members if m.key in CATEGORIES}
         texts = {key: " ".join(t for t, _ in _texts(value)) for key, value in variants.items()}
-        source = self._reading.source or declared_language(self._source)
         draft: dict[str, _Draft] = {}
-        for form in plural_items.apple_forms(texts, source, self._reading.target):
+        for form in plural_items.apple_forms(texts, language, self._reading.target):
             first = len(self._splice.segments)
-            draft[form.category] = self._draft(variants[form.source])
+            draft[form.category] = self._draft(variants[form.source], language)
             plural_items.set_form(self._splice.segments[first:], form)
         return dict(sorted(draft.items()))
 

@@ -9,15 +9,15 @@ from dragoman.documents.bilingual import xliff_kept, xliff_notes, xliff_units
 from dragoman.documents.bilingual.xliff_inline import Content
 from dragoman.documents.bilingual.xliff_notes import Change
 from dragoman.documents.catalogues.keyed import wants
+from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import (
     XLIFF_INDENTATION,
     Document,
-    Entry,
     Reading,
     Segment,
     has_words,
 )
-from dragoman.documents.core.splice import Splice
+from dragoman.documents.core.entries import Entry, Member
 from dragoman.documents.messages import escaping, message_format
 from dragoman.documents.messages.message import add_message
 from dragoman.documents.plurals.categories import plural_forms
@@ -29,7 +29,8 @@ _LANGUAGES = {"file": ("source-language", "target-language"), "xliff": ("srcLang
 _TARGET_FOR_REVIEW = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
 _SEGMENT_FOR_REVIEW = {"state": "translated", "subState": "dragoman:needs-review"}
 _APPROVED = {"state": "translated"}
-_QUALIFIER = re.compile(r"""\sstate-qualifier\s*=\s*["'][\w-]*["']""")
+_QUALIFIER = re.compile(r"""\s(?:state-qualifier|subState)\s*=\s*["'][\w:-]*["']""")
+_OUR_NOTE = re.compile(r'<((?:[\w.-]+:)?note) [^<>]*(?:from|category)="dragoman"[^<>]*>[^<]*</\1>')
 _STATES = ("state", "subState")
 _INHERITED = ("translate", "space", "maxwidth", "size-unit", "restype")
 _MOST = re.compile(r"(?:\d+,)?(\d{1,9})")
@@ -39,8 +40,29 @@ def read(data: bytes, reading: Reading) -> Document:
     splice, root = xml.parse(data)
     if root.name != "xliff":
         raise splice.error(root.start, f"the root is <{root.name}>, not <xliff>; check --format")
-    _Reader(splice, reading, root.attributes.get("version", "") >= "2").walk(root, {}, {})
-    return splice.document("xmlcharrefreplace")
+    syntax = Syntax("tags", last_key_wins=False, names_segments=False, marked=_marked)
+    catalogue = Catalogue(splice, reading, syntax)
+    reader = _Reader(catalogue, root.attributes.get("version", "") >= "2")
+    reader.walk(root, catalogue.root, {}, {})
+    return catalogue.document("xmlcharrefreplace")
+
+
+def _marked(raw: str, for_review: bool) -> str:
+    is_version_2 = raw.startswith("<unit")
+
+    def with_state(found: re.Match[str]) -> str:
+        if for_review:
+            states = _SEGMENT_FOR_REVIEW if is_version_2 else {"state": _TARGET_FOR_REVIEW["state"]}
+            return tree.with_attributes(found[0], states)
+        if "needs-" not in found[0]:
+            return found[0]
+        return tree.with_attributes(_QUALIFIER.sub("", found[0]), _APPROVED)
+
+    name = "segment" if is_version_2 else "target"
+    raw = re.sub(rf"<(?:[\w.-]+:)?{name}\b[^<>]*>", with_state, raw)
+    if for_review:
+        return re.sub(r'^(<[^<>]* approved=)"yes"', r'\1"no"', raw)
+    return _OUR_NOTE.sub("", raw)
 
 
 def _escape(segments: Sequence[Segment], unit: Element, sources: Sequence[Element]) -> None:
@@ -75,15 +97,21 @@ class _Target(NamedTuple):
 
 
 class _Reader:
-    def __init__(self, splice: Splice, reading: Reading, version_2: bool) -> None:
-        self._splice, self._reading, self._version_2 = splice, reading, version_2
+    def __init__(self, catalogue: Catalogue, version_2: bool) -> None:
+        self._catalogue, self._version_2 = catalogue, version_2
+        self._splice, self._reading = catalogue.splice, catalogue.reading
         self._codes: list[str] = []
         """The languages as the file spells them."""
         self._file = ""
         self._counts_characters = True
+        self._in_source_language = False
 
     def walk(
-        self, element: Element, inherited: Mapping[str, str], namespaces: xliff_kept.Namespaces
+        self,
+        element: Element,
+        member: Member,
+        inherited: Mapping[str, str],
+        namespaces: xliff_kept.Namespaces,
     ) -> None:
         own = {name: element.attributes[name] for name in _INHERITED if name in element.attributes}
         settings = {**inherited, **own}
@@ -93,16 +121,27 @@ class _Reader:
         if element.name == "file":
             self._begin_file(element)
         if element.name in ("trans-unit", "unit"):
-            self._unit(element, settings, namespaces)
+            self._unit(element, member, settings, namespaces)
             return
-        for child in element.elements("file", "body", "group", "unit", "bin-unit", "trans-unit"):
-            self.walk(child, settings, namespaces)
+        xml.opened(self._splice, member, element)
+        is_only_file = len(list(element.elements("file"))) == 1
+        for child in element.elements():
+            names = filter(None, map(child.attributes.get, ("original", "resname", "id", "name")))
+            # Translation platforms rename a document's one file.
+            name = child.name if is_only_file else f"{child.name}/{next(names, '')}"
+            inner = xml.add_member(member, child, name)
+            if child.name in ("file", "body", "group", "unit", "bin-unit", "trans-unit"):
+                self.walk(child, inner, settings, namespaces)
 
     def _languages(self, element: Element) -> None:
         splice, names = self._splice, _LANGUAGES[element.name]
         source, target = map(element.attributes.get, names)
-        self._reading.check_languages(source, target, splice.line(element.start))
         self._codes = list(filter(None, (source, target)))
+        self._in_source_language = self._reading.syncing and self._reading.is_source_language(
+            target
+        )
+        target = None if self._in_source_language else target
+        self._reading.check_languages(source, target, splice.line(element.start))
         if not target and self._reading.target:
             tag = splice.text[element.start : element.inner_start]
             tag = tree.with_attributes(tag, {names[1]: conventional(self._reading.target)})
@@ -118,7 +157,11 @@ class _Reader:
         self._counts_characters = profile in (None, "xliff:codepoints")
 
     def _unit(
-        self, unit: Element, settings: Mapping[str, str], namespaces: xliff_kept.Namespaces
+        self,
+        unit: Element,
+        member: Member,
+        settings: Mapping[str, str],
+        namespaces: xliff_kept.Namespaces,
     ) -> None:
         splice, get = self._splice, unit.attributes.get
         sources = [(pair, self._source(pair)) for pair in xliff_kept.pairs(unit)]
@@ -136,29 +179,54 @@ class _Reader:
         names = list(filter(None, map(get, ("resname", "id", "name"))))
         key = f"{self._file}/" * bool(self._file) + (names[0] if names else text)
         done = [self._is_done(pair, source) for pair, source in sources]
-        raw = xliff_kept.extracted(splice, unit, namespaces) if any(done) else ""
-        with splice.new_entry(key, raw, text) as entry:
-            pairs = xliff_kept.pairs(unit)
-            written = [target for pair in pairs for target in pair.elements("target")]
-            entry.texts = tuple(target.text() for target in written)
-            states = (e.attributes.get(name, "") for e in (*pairs, *written) for name in _STATES)
-            entry.is_draft = bool(raw) and any("needs-" in state for state in states)
+        counts_characters = self._counts_characters
+
+        def make(entry: Entry) -> None:
             targets = [
-                self._target(pair, source, content, settings)
+                self._target(pair, source, content, settings, entry.sources)
                 for (pair, source), is_done in zip(sources, done, strict=True)
                 if source.children and (self._reading.overwrite or not is_done)
                 if wants(self._reading, key, *names)
             ]
-        notes = (note for note in xliff_notes.notes(unit) if not xliff_notes.is_ours(note))
-        note = "\n".join(filter(None, (note.text().strip() for note in notes)))
-        for segment in entry.segments:
-            segment.key, segment.note = "".join(names[:1]), note
-        for target in targets:
-            for segment in target.segments[-1:]:
-                self._set_plural(segment, unit, target.pair, settings)
-        self._set_limits(unit, settings, targets, [source for _, source in sources])
-        _escape(entry.segments, unit, [source for _, source in sources])
-        splice.edit(unit.start, unit.end, partial(self._written, unit, namespaces, entry, targets))
+            for segment in splice.segments:
+                segment.key = "".join(names[:1])
+            for target in targets:
+                for segment in target.segments[-1:]:
+                    self._set_plural(segment, unit, target.pair, settings)
+            size = get("sizeRestriction", "") if counts_characters else ""
+            self._set_limits(size, settings, targets, [source for _, source in sources])
+            _escape(splice.segments, unit, [source for _, source in sources])
+            write = partial(self._written, unit, namespaces, entry, targets)
+            splice.edit(unit.start, unit.end, write)
+
+        pairs = xliff_kept.pairs(unit)
+        written = [target for pair in pairs for target in pair.elements("target")]
+        place = written[0] if written else unit
+        entry = self._catalogue.add(key, (place.start, place.end), [member], make)
+        entry.raw = xliff_kept.extracted(splice, unit, namespaces) if any(done) else ""
+        entry.source, entry.texts = text, tuple(target.text() for target in written)
+        states = (e.attributes.get(name, "") for e in (*pairs, *written) for name in _STATES)
+        entry.is_draft = bool(entry.raw) and any("needs-" in state for state in states)
+        if self._in_source_language:
+            is_plain = len(written) == len(sources) == 1 and not any(written[0].elements())
+            entry.reword(entry.texts if is_plain else ())
+        notes = [note for note in xliff_notes.notes(unit) if not xliff_notes.is_ours(note)]
+        entry.note = "\n".join(filter(None, (note.text().strip() for note in notes)))
+        entry.has_comment = any(map(xliff_notes.is_translators, notes))
+        replaced = pairs if self._version_2 else list(unit.elements("source", "seg-source"))
+        entry.source_span = replaced[0].start, replaced[-1].end
+        entry.read_translation = partial(self._read_translation, unit, sources, settings)
+
+    def _read_translation(
+        self, unit: Element, sources: Sequence[tuple[Element, Element]], settings: Mapping[str, str]
+    ) -> list[Segment]:
+        targets = [(pair, target) for pair, _ in sources for target in pair.elements("target")]
+        content = Content(self._splice, (target for _, target in targets), True)
+        with self._splice.apart() as (segments, _):
+            for pair, target in targets:
+                for segment in self._target(pair, target, content, settings).segments[-1:]:
+                    self._set_plural(segment, unit, pair, settings)
+        return segments
 
     def _source(self, pair: Element) -> Element:
         if source := pair.first("source") and (pair.first("seg-source") or pair.first("source")):
@@ -177,12 +245,17 @@ class _Reader:
         return bool(text) or only_codes or state in ("final", "signed-off")
 
     def _target(
-        self, pair: Element, source: Element, content: Content, settings: Mapping[str, str]
+        self,
+        pair: Element,
+        source: Element,
+        content: Content,
+        settings: Mapping[str, str],
+        reworded: Sequence[str] = (),
     ) -> _Target:
         splice, escape = self._splice, xml.escaper(self._splice, source)
         earlier = len(splice.segments)
         space = {**settings, **pair.attributes, **source.attributes}.get("space")
-        parts = content.parts(source, space == "preserve")
+        parts = [*reworded] or content.parts(source, space == "preserve")
         texts = [part for part in parts if isinstance(part, str)]
         original = partial(splice.edited, source.inner_start, source.inner_end)
         write: Callable[[], str] = original
@@ -196,13 +269,12 @@ class _Reader:
 
     def _set_limits(
         self,
-        unit: Element,
+        size: str,
         settings: Mapping[str, str],
         targets: Sequence[_Target],
         sources: Sequence[Element],
     ) -> None:
         """The segments of a unit share its limit, in proportion to their sources."""
-        size = unit.attributes.get("sizeRestriction", "") if self._counts_characters else ""
         if settings.get("size-unit") == "char":  # Widths are in pixels unless it says so.
             size = settings.get("maxwidth", "")
         if most := _MOST.fullmatch(size.strip()):

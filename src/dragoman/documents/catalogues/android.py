@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePosixPath
 
+from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import (
     Document,
     OtherFormat,
@@ -13,6 +14,7 @@ from dragoman.documents.core.document import (
     Segment,
     has_words,
 )
+from dragoman.documents.core.entries import Entry, Member
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping, icu
 from dragoman.documents.messages.message import Message, add_message
@@ -41,18 +43,18 @@ def read(data: bytes, reading: Reading) -> Document:
         )
     if reading.in_folder and PurePosixPath(reading.name).name.startswith("donottranslate"):
         raise OtherFormat(None, "its name tells Android's tools not to translate it")
-    if reading.source != reading.target:  # With one language, only the entries are asked for.
+    # Translation platforms copy tools:locale from the source, so a translation's is not checked.
+    if reading.source != reading.target and not reading.is_translation:
         reading.check_source(root.attributes.get("locale"), splice.line(root.start))
-    locale = re.search(r":locale\s*=\s*.([\w-]+)", splice.text[root.start : root.inner_start])
-    if locale and reading.target:
-        start, end = (root.start + at for at in locale.span(1))
-        splice.relabel(start, end, conventional(reading.target))
+        locale = re.search(r":locale\s*=\s*.([\w-]+)", splice.text[root.start : root.inner_start])
+        if locale and reading.target:
+            start, end = (root.start + at for at in locale.span(1))
+            splice.relabel(start, end, conventional(reading.target), reading.syncing)
+    catalogue = Catalogue(splice, reading, Syntax("tags"))
+    xml.opened(splice, catalogue.root, root)
     for resource, note in xml.commented(splice, root) if _is_translatable(root) else ():
-        if reading.syncing and not (_is_translatable(resource) and _kind(resource) in _TEXTS):
-            _setting(splice, resource)
-        elif _is_translatable(resource):
-            _resource(splice, reading, resource, resource.attributes.get("description") or note)
-    return splice.document("xmlcharrefreplace")
+        _resource(catalogue, resource, resource.attributes.get("description") or note)
+    return catalogue.document("xmlcharrefreplace")
 
 
 def _is_translatable(element: Element) -> bool:
@@ -63,53 +65,58 @@ def _kind(resource: Element) -> str | None:
     return resource.attributes.get("type") if resource.name == "item" else resource.name
 
 
-def _setting(splice: Splice, resource: Element) -> None:
-    """A setting is written only if the translation has its own. A copy would hide later changes."""
-    name, kind = resource.attributes.get("name", ""), _kind(resource)
-    key = name if kind == "string" else f"{kind}/{name}"
-    with splice.entry(key, resource.inner_start, resource.inner_end) as entry:
-        entry.is_optional = True
-    start = resource.start - len(xml.indentation(splice, resource.start))
-    splice.edit(start, resource.end, lambda: "" if entry.kept is None else None)
-
-
-def _resource(splice: Splice, reading: Reading, resource: Element, note: str) -> None:
-    kind = _kind(resource)
+def _resource(catalogue: Catalogue, resource: Element, note: str) -> None:
+    splice, reading, kind = catalogue.splice, catalogue.reading, _kind(resource)
     name, product = resource.attributes.get("name", ""), resource.attributes.get("product")
-    key = name if product in (None, "default") else f"{name}@{product}"
-    if kind == "string":
-        _entry(splice, reading, resource, name, key, note)
-    elif kind == "plurals":
-        # A string may have the same name, and its value would not do here.
-        _entry(splice, reading, resource, name, f"plurals/{key}", note)
+    label = name if product in (None, "default") else f"{name}@{product}"
+    # A string may have the same name as a resource of another kind.
+    key = label if kind == "string" else f"{kind}/{label}"
+    member = xml.add_member(catalogue.root, resource, key)
+    if not (_is_translatable(resource) and kind in _TEXTS):
+        if reading.syncing and name:
+            # A copy in a language's folder would hide later changes of the source.
+            span = resource.inner_start, resource.inner_end
+            catalogue.add(key, span, [member]).is_optional = True
+        elif kind == "array" and _is_translatable(resource) and reading.wants(name):
+            _warn_of_array(splice, resource)
     elif kind == "string-array":
+        xml.opened(splice, member, resource, is_list=True)
         for index, (item, own) in enumerate(xml.commented(splice, resource)):
+            child = xml.add_member(member, item, str(index))
             if item.name == "item" and _is_translatable(item):
-                _entry(splice, reading, item, name, f"{key}[{index}]", f"{note} {own}".strip())
-    elif kind == "array" and reading.wants(name):
-        texts = (item.text().strip() for item in resource.elements("item"))
-        if any(" " in text and is_prose(text) for text in texts):
-            splice.warnings.append(
-                f"line {splice.line(resource.start)}: an <array> is not translated; make it a "
-                "<string-array> if it holds text"
-            )
+                _entry(catalogue, child, item, name, f"{label}[{index}]", f"{note} {own}".strip())
+    else:
+        _entry(catalogue, member, resource, name, key, note)
+
+
+def _warn_of_array(splice: Splice, array: Element) -> None:
+    texts = (item.text().strip() for item in array.elements("item"))
+    if any(" " in text and is_prose(text) for text in texts):
+        splice.warnings.append(
+            f"line {splice.line(array.start)}: an <array> is not translated; make it a "
+            "<string-array> if it holds text"
+        )
 
 
 def _entry(
-    splice: Splice, reading: Reading, element: Element, name: str, key: str, note: str
+    catalogue: Catalogue, member: Member, element: Element, name: str, key: str, note: str
 ) -> None:
-    if element.inner_end == element.end:  # <string/> has no room for a value.
-        return
-    with splice.entry(key, element.inner_start, element.inner_end, note) as entry:
+    splice, reading = catalogue.splice, catalogue.reading
+
+    def translate(entry: Entry) -> None:
         if reading.wants(name) and element.name == "plurals":
             _plurals(splice, reading, element, name)
         elif reading.wants(name):
-            splice.edit(element.inner_start, element.inner_end, _string(splice, element, name))
-    for segment in entry.segments:
-        segment.key = key.removeprefix("plurals/")
-    items = element.elements("item") if element.name == "plurals" else [element]
-    escaping.escape(entry.segments, [item.text() for item in items], "usual")
-    comment_notes.set_limits(entry.segments, note)
+            splice.edit(*entry.span, _string(splice, element, name))
+        for segment in splice.segments:
+            segment.key = key.removeprefix("plurals/")
+        items = element.elements("item") if element.name == "plurals" else [element]
+        escaping.escape(splice.segments, [item.text() for item in items], "usual")
+        comment_notes.set_limits(splice.segments, entry.note)
+
+    if element.inner_end < element.end:  # <string/> has no room for a value.
+        span = element.inner_start, element.inner_end
+        catalogue.add(key, span, [member], translate).note = note
 
 
 def _plurals(splice: Splice, reading: Reading, plurals: Element, name: str) -> None:

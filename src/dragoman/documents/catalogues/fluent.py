@@ -7,9 +7,11 @@ from functools import partial
 from fluent.syntax import ast, parse
 
 from dragoman.documents.catalogues import keyed
+from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading
+from dragoman.documents.core.entries import Entry, Inside
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages.message import add_message
+from dragoman.documents.messages.message import Message, add_message
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_groups
 from dragoman.documents.plurals.categories import Form
@@ -20,6 +22,7 @@ _MAX_PLURAL_NESTING = 3  # Each level may multiply the variants by six.
 _TOO_DEEP = f"placeables are nested more than {_MAX_NESTING} deep; flatten them"
 _TECHNICAL_ATTRIBUTE = re.compile(r"(?i:.*(?:access-?key|commandkey|keycode))|key|style|href|src")
 _SYNTAX = re.compile(r"\{[^{}\n]*\}|[{}]")
+_REFERENCE = re.compile(r"\{\s*+(-?[A-Za-z][\w.-]*+)")
 _FREEMARKER = re.compile(r"</?[#@]\w|<#--|\$\{")
 
 _Writer = Callable[[], str]
@@ -34,7 +37,8 @@ def read(data: bytes, reading: Reading) -> Document:
         resource = parse(splice.text)
     except RecursionError:
         raise Malformed(None, _TOO_DEEP) from None
-    reader, section = _Reader(splice, reading), ""
+    catalogue = Catalogue(splice, reading, Syntax("indentation"))
+    reader, section = _Reader(catalogue), ""
     for entry in resource.body:
         if isinstance(entry, ast.Junk):
             raise _error(splice, entry)
@@ -42,7 +46,7 @@ def read(data: bytes, reading: Reading) -> Document:
             section = entry.content or ""
         elif isinstance(entry, ast.Message | ast.Term):
             reader.entry(entry, section)
-    return splice.document()
+    return catalogue.document()
 
 
 def _error(splice: Splice, junk: ast.Junk) -> Malformed:
@@ -58,32 +62,44 @@ def _span(node: ast.SyntaxNode) -> tuple[int, int]:
 
 
 class _Reader:
-    def __init__(self, splice: Splice, reading: Reading) -> None:
-        self._splice, self._reading, self._text = splice, reading, splice.text
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._splice = catalogue, catalogue.splice
+        self._reading, self._text = catalogue.reading, catalogue.splice.text
+        self._references = set(_REFERENCE.findall(self._text))
 
-    def entry(self, entry: ast.Message | ast.Term, section: str) -> None:
-        is_term = isinstance(entry, ast.Term)
-        name = "-" * is_term + entry.id.name
-        comment = (entry.comment.content or "") if entry.comment else ""
-        values = [(name, entry.id, entry.value, False)] if entry.value else []
-        # A term's attributes, such as its gender, are only there for selectors to read.
-        values += [
-            (
-                f"{name}.{a.id.name}",
-                a.id,
-                a.value,
-                is_term or bool(_TECHNICAL_ATTRIBUTE.fullmatch(a.id.name)),
-            )
-            for a in entry.attributes
-        ]
-        for key, identifier, pattern, stays in values:
-            start, end = self._text.index("=", _span(identifier)[1]) + 1, self._end(pattern)
-            value = self._text[start:end].strip()
-            stays = stays or keyed.is_forbidden(value, comment)
-            stays = stays or (is_term and _is_brand(name, value))
-            with self._splice.entry(key, start, end, comment or section):
-                if not stays and keyed.wants(self._reading, key, name):
-                    self._splice.edit(start, end, self._pattern(pattern, start, key, 0))
+    def entry(self, message: ast.Message | ast.Term, section: str) -> None:
+        """Its value and each of its attributes are entries of their own."""
+        is_term = isinstance(message, ast.Term)
+        name = f"-{message.id.name}" if is_term else message.id.name
+        comment = (message.comment.content or "") if message.comment else ""
+        last = message.attributes[-1].value if message.attributes else message.value
+        assert last
+        start, end = _span(message.id)[0] - is_term, self._end(last)
+        parent = self._catalogue.root.add(name, start, end)
+        parent.opened(Inside(self._after_name(message.id), end))
+        for part in [*([message] if message.value else []), *message.attributes]:
+            assert part.value
+            span = self._after_name(part.id), self._end(part.value)
+            if part is message:
+                key, member = name, parent.add("", *span)
+                stays = is_term and _is_brand(name, self._text[slice(*span)].strip())
+            else:
+                key = f"{name}.{part.id.name}"
+                member = parent.add(part.id.name, _span(part)[0], span[1])
+                # A term's attributes, such as its gender, are only there for selectors to read.
+                stays = is_term or bool(_TECHNICAL_ATTRIBUTE.fullmatch(part.id.name))
+            make = None if stays else partial(self._translate, part.value, name, key)
+            entry = self._catalogue.add(key, span, [member], make)
+            entry.note, entry.is_referred_to = comment or section, key in self._references
+            entry.is_optional = is_term and part is not message and key not in self._references
+
+    def _after_name(self, identifier: ast.Identifier) -> int:
+        return self._text.index("=", _span(identifier)[1]) + 1
+
+    def _translate(self, pattern: ast.Pattern, name: str, key: str, entry: Entry) -> None:
+        is_wanted = keyed.wants(self._reading, key, name)
+        if is_wanted and not keyed.is_forbidden(entry.raw.strip(), entry.note):
+            self._splice.edit(*entry.span, self._pattern(pattern, entry.span[0], key, 0))
 
     def _end(self, pattern: ast.Pattern) -> int:
         start, end = _span(pattern)
@@ -124,7 +140,7 @@ class _Reader:
         indent = re.search(r"\n( +)[^ \r\n]", raw)
         line_break = self._splice.newline + (indent[1] if indent else "    " * (2 * depth + 1))
         spelt = partial(_spelt, placeables=placeables, line_break=line_break)
-        return lambda: lead + spelt(message.text()) if message.changed else as_before()
+        return lambda: lead + spelt(message) if message.changed else as_before()
 
     def _placeable(
         self, placeable: ast.Placeable, key: str, depth: int, count: int, form: Form | None
@@ -222,14 +238,16 @@ def _is_brand(name: str, value: str) -> bool:
     return "brand" in name.lower() or (value[:1].isupper() and spelt_out)
 
 
-def _spelt(text: str, placeables: dict[str, _Writer], line_break: str) -> str:
+def _spelt(message: Message, placeables: dict[str, _Writer], line_break: str) -> str:
     def escaped(found: re.Match[str]) -> str:
         if write := placeables.get(found[0]):
             return write()
+        if message.typed is not None and len(found[0]) > 1:  # A translator's own placeable.
+            return found[0]
         return re.sub("[{}]", r'{"\g<0>"}', found[0])
 
     lines = []
-    for index, line in enumerate(text.strip(" \r\n").split("\n")):
+    for index, line in enumerate(message.text().strip(" \r\n").split("\n")):
         line = _SYNTAX.sub(escaped, line)
         # At the start of a line, these would begin a variant or an attribute.
         line = re.sub(r"^( *)([\[*.])", r'\1{"\2"}', line)

@@ -7,7 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from dragoman.documents.catalogues import keyed
-from dragoman.documents.core.document import Document, Entry, Reading
+from dragoman.documents.core import entries
+from dragoman.documents.core.catalogue import Catalogue, Syntax
+from dragoman.documents.core.document import Document, Reading
+from dragoman.documents.core.entries import Entry, Inside
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping
 from dragoman.documents.messages.message import Message, add_message
@@ -21,13 +24,16 @@ from dragoman.text.plural_rules import CATEGORIES
 _MESSAGES = {"message", "defaultMessage"}
 # These keys stand beside a message, and are meant for translators.
 _NOTES = {"description", "placeholders", "context", "id", "meaning", "comment"}
+_ENDINGS = tuple(CATEGORIES)
 _FORM = re.compile(rf"(|.*[_.-])({'|'.join(CATEGORIES)})", re.DOTALL)
 
 
 def read(data: bytes, reading: Reading) -> Document:
     splice = Splice(data, reading.encoding)
-    _Reader(splice, reading).value(json_tree.parse(splice), "", "")
-    return splice.document()
+    catalogue, root = Catalogue(splice, reading, Syntax("brackets")), json_tree.parse(splice)
+    catalogue.root.start, catalogue.root.end = root.start, root.end
+    _Reader(catalogue).value(root, catalogue.root, "", "")
+    return catalogue.document()
 
 
 def _text(node: Node) -> str | None:
@@ -39,76 +45,104 @@ def _path(parent: str, key: str) -> str:
 
 
 class _Reader:
-    def __init__(self, splice: Splice, reading: Reading) -> None:
-        self._splice, self._reading = splice, reading
-        self._spelt = partial(json.dumps, ensure_ascii=json_tree.escapes_all(splice))
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._splice, self._reading = catalogue.splice, catalogue.reading
+        self._spelt = partial(json.dumps, ensure_ascii=json_tree.escapes_all(self._splice))
 
-    def value(self, node: Node, key: str, note: str) -> None:
-        splice = self._splice
-        keyed.check_key(splice, node.start, key)
+    def value(self, node: Node, member: entries.Member, key: str, note: str) -> None:
+        keyed.check_key(self._splice, node.start, key)
         if isinstance(node, Object):
-            self._object(node, key)
+            self._object(node, member, key)
         elif isinstance(node, Array):
+            member.opened(Inside(node.start + 1, node.end - 1, ",", is_list=True))
             for index, item in enumerate(node.items):
-                self.value(item, _path(key, str(index)), note)
-        elif isinstance(text := node.value, str):
-            with splice.entry(key, node.start, node.end, note):
-                if self._reading.wants(key) and is_prose(text, key):
-                    json_tree.check_text(splice, node.start, text)
-                    message = add_message(splice, node.start, text, syntax=keyed.LIBRARY_SYNTAX)
-                    escaping.escape([message])
-                    splice.edit(node.start, node.end, partial(self._if_changed, message))
-        else:
-            self._setting(node, key)
+                child = member.add(str(index), item.start, item.end)
+                self.value(item, child, _path(key, str(index)), note)
+        elif isinstance(node.value, str):
+            self._string(node, member, key, node.value).note = note
+        elif self._reading.syncing:
+            self._catalogue.add(key, (node.start, node.end), (member,))
 
-    def _setting(self, node: Node, key: str) -> None:
-        if self._reading.syncing:
-            with self._splice.entry(key, node.start, node.end):
-                pass
+    def _string(self, node: Node, member: entries.Member, key: str, text: str) -> Entry:
+        make = partial(self._translate, node, key, text)
+        return self._catalogue.add(key, (node.start, node.end), (member,), make)
+
+    def _translate(self, node: Node, key: str, text: str, entry: Entry) -> None:
+        if self._reading.wants(key) and is_prose(text, key):
+            json_tree.check_text(self._splice, node.start, text)
+            message = add_message(self._splice, node.start, text, syntax=keyed.LIBRARY_SYNTAX)
+            escaping.escape([message])
+            written = partial(self._if_changed, message)
+            self._splice.edit(node.start, node.end, lambda: written() or entry.raw)
 
     def _if_changed(self, message: Message) -> str | None:
         return self._spelt(message.text()) if message.changed else None
 
-    def _object(self, node: Object, path: str) -> None:
+    def _object(self, node: Object, parent: entries.Member, path: str) -> None:
         members = node.members
         keys = {member.key for member in members}
+        parent.opened(Inside(node.start + 1, node.end - 1, ","))
+        children = [
+            parent.add(m.key, m.start, m.value.end, (m.key_end, m.value.start)) for m in members
+        ]
         if path and keys <= _MESSAGES | _NOTES and keys & _MESSAGES:
             note = node.string("description") or node.string("comment") or node.string("context")
-            for member in members:
+            for member, child in zip(members, children, strict=True):
                 if member.key in _MESSAGES:
                     # A lone message takes its parent's key, which is the one the program uses.
                     is_only = len(keys & _MESSAGES) == 1 and _text(member.value) is not None
-                    self.value(
-                        member.value, path if is_only else f"{path}.{member.key}", note or ""
-                    )
+                    key = path if is_only else f"{path}.{member.key}"
+                    self.value(member.value, child, key, note or "")
             return
-        notes = {
-            member.key[1:]: member.value.string("description") or ""
-            for member in members
-            if member.key.startswith("@") and isinstance(member.value, Object)
-        }
         groups = self._groups(members)
         grouped = {index for group in groups.values() for index in group}
-        for index, member in enumerate(members):
+        natural = self._natural_keys(members)
+        for index, (member, child) in enumerate(zip(members, children, strict=True)):
             if index in groups:
-                self._plural(members, groups[index], path)
-            elif member.key == "@@locale":
-                self._locale(member.value)
-            elif member.key.startswith(("@@", "@metadata")):  # Such as the translators' names.
-                self._setting(member.value, _path(path, member.key))
+                self._plural(members, groups[index], children, path)
+            elif member.key in natural:
+                entry = self._string(member.value, child, _path(path, member.key), member.key)
+                entry.raw = self._splice.text[member.start : member.key_end]
             elif index not in grouped and not member.key.startswith(("@", "$schema")):
-                self.value(member.value, _path(path, member.key), notes.get(member.key, ""))
+                self.value(member.value, child, _path(path, member.key), "")
+        for member, child in zip(members, children, strict=True):
+            if member.key.startswith("@"):
+                self._metadata(member, child, path)
+
+    def _natural_keys(self, members: Sequence[Member]) -> set[str]:
+        """Those that are themselves the source, as in a template whose values are all empty."""
+        if self._reading.source == self._reading.target:
+            return set()
+        empty = {m.key for m in members if _text(m.value) == "" and m.key[:1] != "@"}
+        phrases = {key for key in empty if " " in key.strip()}
+        # In a translation, only the entries that were copied from the source are translated.
+        is_template = self._reading.is_translation or (phrases and 2 * len(empty) > len(members))
+        return empty if is_template else phrases
+
+    def _metadata(self, member: Member, child: entries.Member, path: str) -> None:
+        """ARB describes the file under @@ keys, and each message under its key with an @."""
+        if member.key == "@@locale":
+            self._locale(member.value)
+        elif entry := self._catalogue.entries.get(_path(path, member.key[1:])):
+            entry.metadata = child
+            if isinstance(member.value, Object):
+                entry.note = member.value.string("description") or ""
 
     def _locale(self, node: Node) -> None:
-        if (declared := _text(node)) is not None and (target := self._reading.target):
-            self._reading.check_source(declared, self._splice.line(node.start))
-            self._splice.relabel(node.start, node.end, f'"{conventional(target, "_")}"')
+        reading = self._reading
+        if (declared := _text(node)) is not None and (target := reading.target):
+            reading.check_language(declared, self._splice.line(node.start))
+            if not reading.is_translation:
+                label = f'"{conventional(target, "_")}"'
+                self._splice.relabel(node.start, node.end, label, reading.syncing)
 
     def _groups(self, members: Sequence[Member]) -> dict[int, list[int]]:
         """The indices of each plural's forms, by the first: one, item_one or item.one."""
         by_stem: dict[str, dict[str, int]] = {}
         for index, member in enumerate(members):
-            if (form := _FORM.fullmatch(member.key)) and _text(member.value) is not None:
+            form = member.key.endswith(_ENDINGS) and _FORM.fullmatch(member.key)
+            if form and _text(member.value) is not None:
                 by_stem.setdefault(form[1], {}).setdefault(form[2], index)
         # Beside other keys, "one" and "other" are ordinary words.
         if any(not (m.key in (*CATEGORIES, *_NOTES) or m.key.isdigit()) for m in members):
@@ -122,8 +156,14 @@ class _Reader:
                 groups[min(indices.values())] = list(indices.values())
         return groups
 
-    def _plural(self, siblings: Sequence[Member], indices: list[int], path: str) -> None:
-        """Reads a plural. Its entry has the key of the form `other`, which every language has."""
+    def _plural(
+        self,
+        siblings: Sequence[Member],
+        indices: list[int],
+        children: Sequence[entries.Member],
+        path: str,
+    ) -> None:
+        """Its entry has the key of the form `other`, which every language has."""
         splice, reading, own = self._splice, self._reading, [siblings[i] for i in indices]
         stem = own[0].key.rstrip(string.ascii_lowercase)
         members = [
@@ -132,34 +172,33 @@ class _Reader:
         ]
         gap, is_apart = self._gap(siblings, indices[0]), indices[-1] - indices[0] >= len(indices)
         key = keyed.check_key(splice, own[0].start, _path(path, stem + "other"))
-        names = [_path(path, stem[:-1]) if stem else path]
-        names += [_path(path, member.key) for member in own]
         start, end = members[0].start, members[0 if is_apart else -1].end
-        texts = {member.name: member.text for member in members}
-        with splice.entry(key, start, end) as entry:
-            entry.stem = splice.text[start + 1 : own[0].key_end - 1 - len(members[0].name)]
-            if is_apart:
-                entry.raw = gap.join(splice.text[m.start : m.end] for m in members)
-            laid_out, writers = [], []
-            if keyed.wants(reading, *names) and any(texts.values()):
-                is_ordinal = stem.endswith("_ordinal_")
-                forms = plural_groups.keyed_forms(texts, reading.source, reading.target, is_ordinal)
-                laid_out = plural_groups.slots("" if is_apart else splice.text, members, forms, gap)
-                laid_out = [s._replace(gap=s.gap or gap) for s in laid_out[:-1]] + laid_out[-1:]
-                writers = [self._form(own, slot, path, stem) for slot in laid_out]
-            is_reshaped = bool(laid_out) and not plural_groups.is_as_before(laid_out, members)
-            is_new = partial(_is_new, entry, is_reshaped)
+
+        def translate(entry: Entry) -> None:
+            names = [_path(path, stem[:-1]) if stem else path]
+            names += [_path(path, member.key) for member in own]
+            texts = {member.name: member.text for member in members}
+            if not (keyed.wants(reading, *names) and any(texts.values())):
+                return
+            is_ordinal = stem.endswith("_ordinal_")
+            forms = plural_groups.keyed_forms(texts, reading.source, reading.target, is_ordinal)
+            slots = plural_groups.slots("" if is_apart else splice.text, members, forms, gap)
+            slots = [slot._replace(gap=slot.gap or gap) for slot in slots[:-1]] + slots[-1:]
+            writers = [self._form(own, slot, path, stem) for slot in slots]
+            escaping.escape(splice.segments, list(texts.values()))
+            is_new = partial(_is_new, entry, not plural_groups.is_as_before(slots, members))
             splice.edit(
-                start, end, lambda: plural_groups.joined(laid_out, writers) if is_new() else None
+                start, end, lambda: plural_groups.joined(slots, writers) if is_new() else None
             )
-        escaping.escape(entry.segments, list(texts.values()))
-        # Forms with other keys between them are brought together at the first.
-        for index in indices[1:] if is_apart else ():
-            splice.edit(
-                siblings[index - 1].value.end,
-                siblings[index].value.end,
-                lambda: "" if entry.kept is not None or is_new() else None,
-            )
+            # Forms with other keys between them are brought together at the first.
+            for index in indices[1:] if is_apart else ():
+                span = siblings[index - 1].value.end, siblings[index].value.end
+                splice.edit(*span, lambda: "" if is_new() else None)
+
+        entry = self._catalogue.add(key, (start, end), [children[i] for i in indices], translate)
+        entry.stem = splice.text[start + 1 : own[0].key_end - 1 - len(members[0].name)]
+        if is_apart:
+            entry.raw = gap.join(splice.text[m.start : m.end] for m in members)
 
     def _gap(self, members: Sequence[Member], index: int) -> str:
         """What the object has between two members."""

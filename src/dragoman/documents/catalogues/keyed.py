@@ -1,11 +1,11 @@
 """What the catalogues with nested or dotted keys share: JSON, YAML, .properties and Fluent."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from dragoman.documents.core.document import Document, Entry, OtherFormat, Reading
+from dragoman.documents.core.document import OtherFormat, Reading
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages.message import Message, add_message
 from dragoman.documents.messages.values import is_prose
@@ -110,15 +110,3 @@ def _is_worded(value: str) -> bool:
     return not value.isascii() or bool(
         re.match(r"[A-Z][a-z]+\W*$|.*?\w,? [A-Za-z]{2}", value[:200])
     )
-
-
-def fitting(document: Document, fits: Sequence[tuple[Entry, Callable[[str], str]]]) -> Document:
-    """Adapts each kept value to its place first, as the translated file's layout may differ."""
-
-    def write() -> bytes:
-        for entry, fit in fits:
-            if entry.kept not in (None, entry.raw):
-                entry.kept = fit(entry.kept or "")
-        return document.write()
-
-    return document._replace(write=write)

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from dragoman.documents.catalogues import keyed
+from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Malformed, Reading
+from dragoman.documents.core.entries import Entry
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping, message_format
 from dragoman.documents.messages.message import add_message
@@ -28,6 +31,7 @@ class _Property(NamedTuple):
     value: str
     start: int
     end: int
+    key_span: tuple[int, int]
     note: str
 
 
@@ -49,12 +53,19 @@ def read(data: bytes, reading: Reading) -> Document:
     )
     # Before Java 9 a bundle is Latin-1, so UTF-8 is written only if the file already has some.
     is_ascii = not splice.is_unicode or data.isascii()
+    catalogue = Catalogue(splice, reading, Syntax())
+
+    def translate(each: _Property, entry: Entry) -> None:
+        is_wanted = reading.wants(each.key) and is_prose(each.value, each.key)
+        if is_wanted and not keyed.is_forbidden(each.value, entry.note):
+            _translate(splice, each, always_doubles, is_ascii)
+
     for each in properties:
-        with splice.entry(each.key, each.start, each.end, each.note):
-            is_wanted = reading.wants(each.key) and is_prose(each.value, each.key)
-            if is_wanted and not keyed.is_forbidden(each.value, each.note):
-                _translate(splice, each, always_doubles, is_ascii)
-    return splice.document()
+        member = catalogue.root.add(each.key, each.key_span[0], each.end)
+        member.assignment = each.key_span[1], each.start
+        entry = catalogue.add(each.key, (each.start, each.end), [member], partial(translate, each))
+        entry.note = each.note
+    return catalogue.document()
 
 
 def _properties(splice: Splice) -> Iterator[_Property]:
@@ -65,11 +76,14 @@ def _properties(splice: Splice) -> Iterator[_Property]:
             continue
         if line["separator"]:
             key, value = (_decoded(splice, line.start(), line[name]) for name in ("key", "value"))
-            yield _Property(key, value, *line.span("value"), "\n".join(comments))
+            yield _Property(key, value, *line.span("value"), line.span("key"), "\n".join(comments))
         comments = []
 
 
 def _decoded(splice: Splice, at: int, raw: str) -> str:
+    if "\\" not in raw:
+        return raw
+
     def character(escape: re.Match[str]) -> str:
         name = escape[1] or ""
         if name == "u":

@@ -1,8 +1,11 @@
 """.NET's resources: .resx, and the .resw of Windows apps."""
 
 import re
+from functools import partial
 
+from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, OtherFormat, Reading, declared_language
+from dragoman.documents.core.entries import Entry
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import app_message
 from dragoman.documents.messages.values import is_prose
@@ -32,12 +35,22 @@ def read(data: bytes, reading: Reading) -> Document:
         )
     resources = list(root.elements("data"))
     designer = any(each.attributes.get("name", "").startswith(">>") for each in resources)
-    for resource in resources:
-        if "name" not in resource.attributes:
-            raise splice.error(resource.start, "a <data> has no name; give it one")
-        if _is_text(resource, designer):
-            _translate(splice, reading, resource)
-    return splice.document("xmlcharrefreplace")
+    catalogue = Catalogue(splice, reading, Syntax("tags"))
+    xml.opened(splice, catalogue.root, root)
+    for element in root.elements():
+        name = element.attributes.get("name", "")
+        member = xml.add_member(catalogue.root, element, f"{element.name}/{name}")
+        if element.name == "data" and "name" not in element.attributes:
+            raise splice.error(element.start, "a <data> has no name; give it one")
+        if element.name != "data" or not _is_text(element, designer):
+            continue
+        comment = element.first("comment")
+        value = element.first("value") or (None if comment else element)
+        note = comment.text().strip() if comment else ""
+        if value and value.inner_end < value.end and _locked(note, reading.target) is not None:
+            make = partial(_translate, splice, reading, element, value)
+            catalogue.add(name, (value.inner_start, value.inner_end), [member], make).note = note
+    return catalogue.document("xmlcharrefreplace")
 
 
 def _is_text(resource: Element, designer: bool) -> bool:
@@ -51,30 +64,22 @@ def _is_text(resource: Element, designer: bool) -> bool:
     return kind.partition(",")[0].strip() == "System.String"
 
 
-def _translate(splice: Splice, reading: Reading, resource: Element) -> None:
-    name, comment = resource.attributes["name"], resource.first("comment")
-    value = resource.first("value") or (None if comment else resource)
-    note = comment.text().strip() if comment else ""
-    locked = _locked(note, reading.target)
-    if locked is None or not value or value.inner_end == value.end:
-        return
+def _translate(
+    splice: Splice, reading: Reading, resource: Element, value: Element, entry: Entry
+) -> None:
+    name, locked = resource.attributes["name"], _locked(entry.note, reading.target) or set()
     if len(locked) > _MOST_LOCKS:
         raise splice.error(resource.start, f"a comment locks over {_MOST_LOCKS} parts; split it")
-    with splice.entry(name, value.inner_start, value.inner_end, note) as entry:
-        text = xml.plain_text(splice, value) if reading.wants(name) else None
-        if text and text.startswith("{\\rtf"):
-            splice.warnings.append(f"line {splice.line(value.start)}: RTF is not translated")
-        elif text and is_prose(_FILTER.sub(" ", text), name):
-            parts = "|".join(map(re.escape, sorted(locked, key=lambda part: (-len(part), part))))
-            syntax = re.compile(f"(?P<atom>{parts})") if parts else None
-            translation = app_message.in_pieces(splice, value.start, text, _FILTER, syntax)
-            escape = xml.escaper(splice, value)
-            splice.edit(
-                value.inner_start,
-                value.inner_end,
-                lambda: None if (new := translation()) == text else escape(new),
-            )
-    comment_notes.set_limits(entry.segments, note)
+    text = xml.plain_text(splice, value) if reading.wants(name) else None
+    if text and text.startswith("{\\rtf"):
+        splice.warnings.append(f"line {splice.line(value.start)}: RTF is not translated")
+    elif text and is_prose(_FILTER.sub(" ", text), name):
+        parts = "|".join(map(re.escape, sorted(locked, key=lambda part: (-len(part), part))))
+        syntax = re.compile(f"(?P<atom>{parts})") if parts else None
+        translation = app_message.in_pieces(splice, value.start, text, _FILTER, syntax)
+        escape = xml.escaper(splice, value)
+        splice.edit(*entry.span, lambda: None if (new := translation()) == text else escape(new))
+        comment_notes.set_limits(splice.segments, entry.note)
 
 
 def _locked(note: str, target: str | None) -> set[str] | None:

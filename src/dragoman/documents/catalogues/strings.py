@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from dragoman.documents.catalogues import stringsdict
+from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Reading
+from dragoman.documents.core.entries import Entry
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import app_message, escaping
 from dragoman.documents.syntax import comment_notes
@@ -36,9 +39,18 @@ def read(data: bytes, reading: Reading) -> Document:
     splice, comments = Splice(data, reading.encoding), list[Comment]()
     pairs = list(_pairs(splice, _tokens(splice, comments)))
     spans = [(pair.key.start(), pair.end) for pair in pairs]
+    catalogue = Catalogue(splice, reading, Syntax())
     for pair, note in zip(pairs, comment_notes.notes(splice, spans, comments), strict=True):
-        _translate(splice, reading, pair, note.replace(_NO_COMMENT, "").strip())
-    return splice.document()
+        key = _text(pair.key[0])
+        member = catalogue.root.add(key, pair.key.start(), pair.end)
+        make = partial(_translate, splice, reading, pair)
+        entry = catalogue.add(key, pair.value.span(), [member], make)
+        entry.note = note.replace(_NO_COMMENT, "").strip()
+        if pair.value is pair.key:
+            entry.fit = partial("{} = {}".format, pair.key[0])
+        else:
+            member.assignment = pair.key.end(), pair.value.start()
+    return catalogue.document()
 
 
 def _tokens(splice: Splice, comments: list[Comment]) -> Iterator[re.Match[str]]:
@@ -73,29 +85,27 @@ def _pairs(splice: Splice, tokens: Iterator[re.Match[str]]) -> Iterator[_Member]
         raise splice.error(pending[-1].end(), "the last entry has no ; at its end; add it")
 
 
-def _translate(splice: Splice, reading: Reading, pair: _Member, note: str) -> None:
-    key, text, literal = _text(pair.key[0]), _text(pair.value[0]), pair.value[0]
-    start, end = pair.value.span()
-    translation = None
+def _translate(splice: Splice, reading: Reading, pair: _Member, entry: Entry) -> None:
+    key, text = _text(pair.key[0]), _text(entry.raw)
+    if not reading.wants(key):
+        return
+    if any(int(escape[2] or "0", 8) > 127 for escape in _ESCAPE.finditer(entry.raw)):
+        splice.warnings.append(
+            f"line {splice.line(entry.span[0])}: not translated, since it has an octal escape in "
+            "NeXTSTEP's encoding; write the character itself"
+        )
+        return
+    translation = app_message.apple(splice, entry.span[0], text, key)
+    escaping.escape(splice.segments, [text], "usual")
+    comment_notes.set_limits(splice.segments, entry.note)
 
-    def replacement() -> str:
-        value = entry.kept or literal
-        if entry.kept is None and translation and (translated := translation()) != text:
-            value = _literal(translated, ascii_only=not splice.is_unicode)
-        return f"{literal} = {value}" if pair.value is pair.key and value != literal else value
+    def written() -> str | None:
+        if (translated := translation()) == text:
+            return None
+        value = _literal(translated, ascii_only=not splice.is_unicode)
+        return entry.fit(value) if entry.fit else value
 
-    splice.edit(start, end, replacement)
-    with splice.entry(key, start, end, note) as entry:
-        octal = any(int(escape[2] or "0", 8) > 127 for escape in _ESCAPE.finditer(literal))
-        if reading.wants(key) and octal:
-            splice.warnings.append(
-                f"line {splice.line(start)}: not translated, since it has an octal escape in "
-                "NeXTSTEP's encoding; write the character itself"
-            )
-        elif reading.wants(key):
-            translation = app_message.apple(splice, start, text, key)
-    escaping.escape(entry.segments, [text], "usual")
-    comment_notes.set_limits(entry.segments, note)
+    splice.edit(*entry.span, written)
 
 
 def _text(literal: str) -> str:

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, OtherFormat, Reading
+from dragoman.documents.core.entries import Entry
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import app_message, escaping
 from dragoman.documents.plurals import plural_items
@@ -35,16 +37,22 @@ def read(data: bytes, reading: Reading) -> Document:
         raise OtherFormat(
             splice.line(root.start), "not a <plist> that holds a <dict>; check the file's suffix"
         )
-    for name, _, value, note in _pairs(splice, table):
-        if value.name not in ("dict", "string"):
-            continue
-        # A message's variables are one entry with it, since a translator may rename them.
-        with splice.entry(name, value.start, value.end, note) as entry:
-            if reading.wants(name):
-                _translate(splice, reading, value)
-        escaping.escape(entry.segments, list(_strings(value)), "usual")
-        comment_notes.set_limits(entry.segments, note)
-    return splice.document("xmlcharrefreplace")
+    catalogue = Catalogue(splice, reading, Syntax("tags"))
+    xml.opened(splice, catalogue.root, table)
+
+    def translate(name: str, value: Element, entry: Entry) -> None:
+        if reading.wants(name):
+            _translate(splice, reading, value)
+        escaping.escape(splice.segments, list(_strings(value)), "usual")
+        comment_notes.set_limits(splice.segments, entry.note)
+
+    for name, key, value, note in _pairs(splice, table):
+        member = catalogue.root.add(name, key.start, value.end)
+        if value.name in ("dict", "string"):
+            # A message's variables are one entry with it, since a translator may rename them.
+            make = partial(translate, name, value)
+            catalogue.add(name, (value.start, value.end), [member], make).note = note
+    return catalogue.document("xmlcharrefreplace")
 
 
 def _pairs(splice: Splice, table: Element) -> Iterator[_Member]:

@@ -4,13 +4,15 @@ import itertools
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from dragoman.documents.catalogues import keyed
+from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Malformed, Reading
+from dragoman.documents.core.entries import Entry, Inside, Member
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping
 from dragoman.documents.messages.message import Message, add_message
@@ -37,6 +39,8 @@ class _Value(NamedTuple):
     end: int
     text: str | None
     """None if it is no string."""
+    member: Member
+    """The statement that holds it."""
 
 
 def read(data: bytes, reading: Reading) -> Document:
@@ -48,26 +52,33 @@ def read(data: bytes, reading: Reading) -> Document:
             keyed.check_is_catalogue(reading, [], False)
         cause = "nested too deep" if isinstance(error, RecursionError) else error
         raise Malformed(None, f"not TOML ({cause}); mend it") from None
-    values = list(_values(splice))
+    catalogue = Catalogue(splice, reading, Syntax())
+    values = list(_values(splice, catalogue.root))
     if reading.in_folder:
         texts = [(v.path[-1], v.text or "") for v in values if v.path[-1] not in _NOTES]
         keyed.check_is_catalogue(reading, texts, False)
     for parent, group in itertools.groupby(values, lambda value: value.path[:-1]):
-        _table(splice, reading, ".".join(parent), list(group))
-    return splice.document()
+        _table(catalogue, ".".join(parent), list(group))
+    return catalogue.document()
 
 
-def _values(splice: Splice) -> Iterator[_Value]:
+def _values(splice: Splice, root: Member) -> Iterator[_Value]:
     """Each value that is no array or table, in the file's order."""
     text, at, table, counts = splice.text, 0, tuple[str, ...](), dict[tuple[str, ...], int]()
+    parent = root
     while found := _STATEMENT.search(text, at):
         at = found.end()
         if found["table"]:
             table = _path(found["table"])
             counts[table] = counts.get(table, -1) + 1
             table += (str(counts[table]),) if found["many"] else ()
+            parent = root.add(".".join(table), *found.span()).opened(Inside(at, at))
         elif found["key"]:
             at, opened = found.start(), [(table, itertools.count())]
+            if parent is root:  # The keys that are in no table have a container of their own.
+                parent = root.add("", at, at).opened(Inside(at, at))
+            member = parent.add(".".join(_path(found["key"])), at, at)
+            member.assignment = at + len(found["key"].rstrip()), found.end()
             while token := _VALUE.match(text, at):
                 raw, at = token["value"].rstrip(), token.end()
                 if raw in "]}":
@@ -79,8 +90,10 @@ def _values(splice: Splice) -> Iterator[_Value]:
                     if raw in "[{":
                         opened.append((path, itertools.count()))
                     else:
-                        yield _Value(path, key_start, start, start + len(raw), _string(raw))
+                        yield _Value(path, key_start, start, start + len(raw), _string(raw), member)
                 if len(opened) == 1:
+                    member.end = parent.end = token.start("value") + len(raw)
+                    parent.inside = parent.inside and parent.inside._replace(end=parent.end)
                     break
 
 
@@ -92,28 +105,55 @@ def _string(raw: str) -> str | None:
     return tomllib.loads(f"v = {raw}")["v"] if raw[0] in "\"'" else None
 
 
-def _table(splice: Splice, reading: Reading, path: str, values: Sequence[_Value]) -> None:
+def _table(catalogue: Catalogue, path: str, values: Sequence[_Value]) -> None:
+    splice, reading = catalogue.splice, catalogue.reading
     texts = {value.path[-1]: value.text for value in values if value.text is not None}
     forms = {name: text for name, text in texts.items() if name in CATEGORIES}
     is_message = path and len(texts) == len(values) and texts.keys() <= forms.keys() | _NOTES
     if is_message and plural_groups.is_plural(forms, reading.source):
-        _plural(splice, reading, path, values, forms)
+        _plural(catalogue, path, values, forms)
         return
+
+    def translate(value: _Value, key: str, entry: Entry) -> None:
+        if value.text and reading.wants(key) and is_prose(value.text, key):
+            message = add_message(splice, value.start, value.text, syntax=keyed.LIBRARY_SYNTAX)
+            escaping.escape([message])
+            splice.edit(value.start, value.end, partial(_spelt, splice, value, message))
+
     for value in values:
-        key = ".".join(value.path)
         if value.text is not None or reading.syncing:
-            with splice.entry(key, value.start, value.end):
-                if value.text and reading.wants(key) and is_prose(value.text, key):
-                    message = add_message(
-                        splice, value.start, value.text, syntax=keyed.LIBRARY_SYNTAX
-                    )
-                    escaping.escape([message])
-                    splice.edit(value.start, value.end, partial(_spelt, splice, value, message))
+            key, span = ".".join(value.path), (value.start, value.end)
+            catalogue.add(key, span, [value.member], partial(translate, value, key)).fit = _as_value
+
+
+def _as_value(raw: str) -> str:
+    """The forms of a plural become an inline table where a single value stands."""
+    if not re.match(rf"{_KEY}=", raw):
+        return raw
+    forms = (f"{name} = {json.dumps(text, ensure_ascii=False)}" for name, text in _forms(raw))
+    return "{ " + ", ".join(forms) + " }"
+
+
+def _as_forms(gap: str, raw: str) -> str:
+    if not re.match(rf"{_KEY}=", raw):
+        return f"other = {raw}"
+    if ("\n" in raw) == ("\n" in gap):
+        return raw
+    return gap.join(
+        f"{name} = {json.dumps(text, ensure_ascii=False)}" for name, text in _forms(raw)
+    )
+
+
+def _forms(raw: str) -> Iterable[tuple[str, object]]:
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(raw).items()
+    return list(tomllib.loads(f"v = {{{raw}}}")["v"].items())
 
 
 def _plural(
-    splice: Splice, reading: Reading, key: str, values: Sequence[_Value], forms: dict[str, str]
+    catalogue: Catalogue, key: str, values: Sequence[_Value], forms: dict[str, str]
 ) -> None:
+    splice, reading = catalogue.splice, catalogue.reading
     note = next((value.text for value in values if value.path[-1] == "description"), "")
     places = [at for at, value in enumerate(values) if value.path[-1] in forms]
     values = values[places[0] : places[-1] + 1]
@@ -132,12 +172,16 @@ def _plural(
         message = keyed.form_message(splice, origin.start, origin.text, f"{key}.{slot.name}", slot)
         return lambda: head + _spelt(splice, origin, message)
 
-    with splice.entry(key, start, end, note or "") as entry:
+    def translate(entry: Entry) -> None:
         if keyed.wants(reading, key, *(f"{key}.{name}" for name in forms)):
             due = plural_groups.keyed_forms(forms, reading.source, reading.target)
             slots = plural_groups.slots(splice.text, members, due, gap)
             splice.edit(start, end, partial(plural_groups.joined, slots, list(map(writer, slots))))
-    escaping.escape(entry.segments, list(forms.values()))
+            escaping.escape(splice.segments, list(forms.values()))
+
+    statements = list(dict.fromkeys(value.member for value in values))
+    entry = catalogue.add(key, (start, end), statements, translate)
+    entry.note, entry.fit = note or "", partial(_as_forms, gap)
 
 
 def _spelt(splice: Splice, value: _Value, message: Message) -> str:

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import Any
 
 from dragoman.errors import InputError
 from dragoman.text import languages
 from dragoman.text.marked import Inline, Mark, Marked
-from dragoman.text.plural_rules import CATEGORIES
 
 # Translating and checking must read the same text.
 XLIFF_INDENTATION = re.compile(r"(?<!\s)\s*?\n[ \t]+")
@@ -17,12 +16,6 @@ XLIFF_INDENTATION = re.compile(r"(?<!\s)\s*?\n[ \t]+")
 MAX_BYTES = 1 << 26
 """The size limit of a file, and of each translated part of a zipped file."""
 MAX_DEPTH = 200
-
-_FORM = "|".join(CATEGORIES)
-_NO_TEXT = re.compile(
-    rf"""</?item\b[^<>]*>|<string\s*/>|</?string>|"[^"]*"\s*:|\b(?:{_FORM}):"""
-    r"""|\{\s*""\s*\}|""|''|[\s,]|^null$|^~$"""
-)
 
 Raw = str | Callable[[], str]
 """Markup as the file has it. Markup with a translation inside is known only at the end."""
@@ -68,7 +61,15 @@ class Reading:
     checking: bool = False
     """Whether all of a file's pairs are wanted as they stand, not only those of one direction."""
     syncing: bool = False
-    """Whether a catalogue's settings are entries too, since a translation may have its own."""
+    """Whether a catalogue is read to be edited. Its settings are then entries too, since a
+    translation may have its own, and an entry's segments are made only on demand."""
+    is_translation: bool = False
+    """Whether the file is a translation into which some of the source's text has been copied."""
+
+    @property
+    def language(self) -> str | None:
+        """The one that a catalogue should name as its own."""
+        return self.target if self.is_translation else self.source
 
     def wants(self, key: str) -> bool:
         def listed(patterns: tuple[str, ...]) -> bool:
@@ -78,6 +79,20 @@ class Reading:
 
     def check_source(self, declared: str | None, line: int | None) -> None:
         _check(declared, self.source, line, "source", "--from")
+
+    def check_language(self, declared: str | None, line: int | None) -> None:
+        """For a catalogue that names its one language."""
+        _check(declared, self.language, line, "source", "--from")
+
+    def is_source_language(self, declared: str | None) -> bool:
+        """Whether a bilingual file's translations are in the language that we translate from.
+
+        Projects keep such a file as their source, and may word their messages in it.
+        """
+        code, source, target = declared_language(declared), self.source, self.target
+        if not (code and source and target):
+            return False
+        return languages.same(code, source) and not languages.same(code, target)
 
     def check_languages(self, source: str | None, target: str | None, line: int) -> None:
         """A translation that is read for its entries alone has its own language as the source."""
@@ -152,6 +167,27 @@ class Segment:
         """The source, with all that bears on its translation."""
         return self.source._replace(context=self.context, limit=self.limit)
 
+    def set_languages(self, source: str | None, target: str | None) -> None:
+        """Adapts the source to the target language, where a format's messages need that."""
+
+    @property
+    def spelt(self) -> str:
+        """The source as a person reads and edits it, with its markup as the file has it."""
+        parts = self.inline.parts(self.source)
+        return "".join(p if isinstance(p, str) else written(p.raw) for p in parts)
+
+    @property
+    def marks(self) -> list[Mark[Any]]:
+        return [part for part in self.inline.parts(self.source) if not isinstance(part, str)]
+
+    def set_typed(self, text: str, others: Sequence[Mark[Any]] = ()) -> None:
+        """Takes a translation in the form of `spelt`. It may have the `others` as markup too."""
+        marks = {written(mark.raw): mark.kind for mark in [*others, *self.marks]}
+        known = "|".join(map(re.escape, sorted(filter(None, marks), key=len, reverse=True)))
+        pieces = re.split(f"({known})", text) if known else [text]
+        self.kept = [Mark(marks[p], p) if at % 2 else p for at, p in enumerate(pieces)]
+        self.translation = Marked(text)
+
     def set_number(self, number: int | None) -> None:
         """Sets a number that takes this plural form, to show to the model."""
         self.source = self.translation = self.source._replace(number=number)
@@ -169,66 +205,13 @@ class Segment:
         return "".join(escape(p) if isinstance(p, str) else written(p.raw) for p in self.parts())
 
 
-@dataclass
-class Entry:
-    """What a catalogue holds under one key: a message, or all the forms of a plural."""
-
-    key: str
-    """The key is unique within a document."""
-    raw: str
-    """The value as the file spells it. In a bilingual file it is the translation, or empty."""
-    segments: list[Segment] = field(default_factory=list)
-    """The list is empty if the value is no prose, or is not to be translated."""
-    source: str | None = None
-    """In a bilingual file, the source's text."""
-    kept: str | None = None
-    """The `raw` of a translated file's entry, to be written in place of a new translation."""
-    previous: str | None = None
-    """The source that its translation was made for, where the file says that this has changed."""
-    is_optional: bool = False
-    """Whether it is left out unless it is `kept`, as the program falls back on the source's."""
-    texts: tuple[str, ...] = ()
-    """In a bilingual file, the plain text of each form of the translation."""
-    is_draft: bool = False
-    """Whether the file marks the translation as not reviewed."""
-    unmarked: str | None = None
-    """`raw` without that mark, where a tool may have copied it from a similar entry."""
-    stem: str | None = None
-    """The common prefix of a plural's keys, if `raw` holds the keys of its forms."""
-
-    @property
-    def translations(self) -> tuple[str, ...]:
-        """In a translated file, the plain text of each of its forms."""
-        if self.source is None:
-            return tuple(segment.source.text for segment in self.segments)
-        return self.texts if self.raw else ()
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether it has no text. Translation platforms write "" for an untranslated entry."""
-        if self.source is not None:
-            return not self.raw
-        return not self.segments and not _NO_TEXT.sub("", self.raw)
-
-    def moved_to(self, stem: str | None) -> str:
-        """`raw`, with another stem in the keys of its forms."""
-        if self.stem is None or stem is None:
-            return self.raw
-        return re.sub(
-            rf'"{re.escape(self.stem)}(?=(?:{_FORM})"\s*:)', lambda _: f'"{stem}', self.raw
-        )
-
-
-class Document(NamedTuple):
+@dataclass(frozen=True)
+class Document:
     segments: list[Segment]
     write: Callable[[], bytes]
     """Gives the file with its segments' translations."""
-    entries: Sequence[Entry] = ()
-    """A catalogue's entries, in the file's order."""
     warnings: Sequence[str] = ()
     """Warnings about the whole file, such as unreadable text. Writing may add some."""
-    header: Entry | None = None
-    """The file's header. A translated file has its own version of it."""
 
 
 def written(raw: Raw) -> str:

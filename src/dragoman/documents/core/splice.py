@@ -2,7 +2,6 @@
 
 import bisect
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,7 +12,6 @@ import webencodings
 
 from dragoman.documents.core.document import (
     Document,
-    Entry,
     Malformed,
     Part,
     Raw,
@@ -25,7 +23,7 @@ from dragoman.text.lines import find_encoding
 NEWLINE = re.compile(r"\r\n?|\n")
 
 
-class _Edit(NamedTuple):
+class Edit(NamedTuple):
     start: int
     end: int
     replacement: Callable[[], str | None]
@@ -69,10 +67,8 @@ class Splice:
         first = NEWLINE.search(self.text)
         self.newline = first[0] if first else "\n"
         self.segments: list[Segment] = []
-        self.entries: list[Entry] = []
         self.warnings: list[str] = []
-        self._keys: Counter[str] = Counter()
-        self._edits: list[_Edit] = []
+        self._edits: list[Edit] = []
         self._reaches: dict[Segment, tuple[int, int]] = {}
 
     @cached_property
@@ -109,7 +105,7 @@ class Splice:
 
     def keep(self, texts: Sequence[tuple[Block, str]]) -> None:
         """Writes each text in place of its block."""
-        self._edits[:0] = [_Edit(b.start, b.end, partial(str, text)) for b, text in texts]
+        self._edits[:0] = [Edit(b.start, b.end, partial(str, text)) for b, text in texts]
         vars(self).pop("_ordered", None)
 
     def cut(self, blocks: Sequence[Block]) -> list[str]:
@@ -129,33 +125,24 @@ class Splice:
         return "".join(edit.replacement() or "" for edit in here if edit.end == at)
 
     @contextmanager
-    def new_entry(self, key: str, raw: str, source: str | None = None) -> Iterator[Entry]:
-        """Adds an entry that owns the segments made in the block. A repeated key gets a number."""
-        self._keys[key] += 1
-        count, first = self._keys[key], len(self.segments)
-        self.entries.append(
-            entry := Entry(key if count == 1 else f"{key}#{count}", raw, source=source)
-        )
-        yield entry
-        entry.segments = self.segments[first:]
+    def apart(self) -> Iterator[tuple[list[Segment], list[Edit]]]:
+        """Collects the segments and edits that are made meanwhile, without making them its own."""
+        own = self.segments, self._edits
+        self.segments, self._edits = [], []
+        try:
+            yield self.segments, self._edits
+        finally:
+            self.segments, self._edits = own
+            vars(self).pop("_ordered", None)
 
-    @contextmanager
-    def entry(self, key: str, start: int, end: int, note: str = "") -> Iterator[Entry]:
-        """An entry whose value is one stretch of the text. Its edits must lie inside that."""
-        with self.new_entry(key, self.text[start:end]) as entry:
-            self.edit(start, end, lambda: entry.kept)
-            edits = len(self._edits)
-            yield entry
-        # An insertion at either end would count as outside, and be written beside a kept value.
-        for index, (begins, ends, replacement) in enumerate(self._edits[edits:], edits):
-            unless_kept = partial(lambda r: r() if entry.kept is None else None, replacement)
-            self._edits[index] = _Edit(begins, ends, unless_kept)
-        for segment in entry.segments:
-            segment.key, segment.note = segment.key or key, segment.note or note
+    def include(self, segments: Sequence[Segment], edits: Sequence[Edit]) -> None:
+        self.segments += segments
+        self._edits += edits
+        vars(self).pop("_ordered", None)
 
     def edit(self, start: int, end: int, replacement: Callable[[], str | None]) -> None:
         """Edits may nest. One whose replacement is None leaves the text to those inside it."""
-        self._edits.append(_Edit(start, end, replacement))
+        self._edits.append(Edit(start, end, replacement))
         vars(self).pop("_ordered", None)
 
     def translate(
@@ -166,20 +153,29 @@ class Splice:
             segment = self.segment(start, parts)
             self.edit(start, end, lambda: segment.write(escape) if segment.changed else None)
 
-    def relabel(self, start: int, end: int, language: str) -> None:
+    def relabel(self, start: int, end: int, language: str, always: bool = False) -> None:
         """Replaces the language that the file names, if any of its text changes."""
-        self.edit(start, end, lambda: language if self._changed else None)
+        self.edit(start, end, lambda: language if always or self._changed else None)
 
     @cached_property
     def _changed(self) -> bool:
-        kept = (entry.kept not in (None, entry.raw) for entry in self.entries)
-        return any(segment.changed for segment in self.segments) or any(kept)
+        return any(segment.changed for segment in self.segments)
+
+    def with_own_newlines(self, text: str) -> str:
+        """For text from another file, or from a clone with other line ends."""
+        found = re.search(r"\r?\n", text)
+        is_foreign = found and found[0] not in self._newlines
+        return re.sub(r"\r?\n", self.newline, text) if is_foreign else text
+
+    @cached_property
+    def _newlines(self) -> set[str]:
+        return set(NEWLINE.findall(self.text))
 
     def raw(self, start: int, end: int) -> Raw:
         return partial(self.edited, start, end)
 
     @cached_property
-    def _ordered(self) -> list[_Edit]:
+    def _ordered(self) -> list[Edit]:
         # At one place, insertions come first, and then the outermost edit.
         return sorted(self._edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end))
 
@@ -208,4 +204,4 @@ class Splice:
         def write() -> bytes:
             return self.encode(self.edited(0, len(self.text)), errors)
 
-        return Document(self.segments, write, self.entries, self.warnings)
+        return Document(self.segments, write, warnings=self.warnings)

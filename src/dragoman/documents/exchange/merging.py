@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dragoman.documents.bilingual.xliff_units import UNTRANSLATED
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.documents.core.document import Document, Malformed, Segment
 from dragoman.documents.core.units import Token, plain
 from dragoman.documents.exchange import layout, targets
 from dragoman.documents.exchange.codes import Codes
 from dragoman.documents.exchange.reading import Delivered, Returned
-from dragoman.documents.exchange.skeleton import Draft, Skeleton, damaged
+from dragoman.documents.exchange.skeleton import Draft, damaged
 from dragoman.text.length import too_long
 from dragoman.text.marked import Marked
 
@@ -30,22 +31,29 @@ def outcomes(document: Document, returned: Returned) -> list[Outcome]:
         raise damaged(returned.line)
     all_codes = [Codes(segment, skeleton.source) for segment in segments]
     sources = {_letters(codes.source) for codes in all_codes}
-    results = []
+    results, is_message = [], bool(entries_of(document))
     for index, codes in enumerate(all_codes):
         if not (unit := returned.units.get(str(index + 1))):
             results.append(_untranslated(codes.segment, "the XLIFF lacks it"))
             continue
         draft = skeleton.drafts[index] if skeleton.drafts else None
-        outcome = _outcome(unit, codes, draft, skeleton, is_message=bool(document.entries))
-        if (saved := _letters(unit.source)) != _letters(codes.source):
-            if saved in sources:
-                raise Malformed(
-                    None, f"unit {index + 1} has another unit's source; put the units' ids back"
-                )
-            said = "its source is not the document's; check that the translation belongs here"
-            outcome = outcome._replace(warnings=[said, *outcome.warnings], approved=False)
-        results.append(outcome)
+        if (saved := _letters(unit.source)) != _letters(codes.source) and saved in sources:
+            raise Malformed(
+                None, f"unit {index + 1} has another unit's source; put the units' ids back"
+            )
+        results.append(outcome(unit, codes, draft, skeleton.target, is_message))
     return results
+
+
+def outcome(
+    unit: Delivered, codes: Codes, draft: Draft | None, language: str | None, is_message: bool
+) -> Outcome:
+    """`is_message` says whether a program will fill its placeholders in."""
+    found = _outcome(unit, codes, draft, language, is_message)
+    if _letters(unit.source) == _letters(codes.source):
+        return found
+    said = "its source is not the document's; check that the translation belongs here"
+    return found._replace(warnings=[said, *found.warnings], approved=False)
 
 
 def strays(returned: Returned, count: int) -> Iterator[str]:
@@ -59,7 +67,7 @@ def _letters(tokens: Sequence[Token]) -> str:
 
 
 def _outcome(
-    unit: Delivered, codes: Codes, draft: Draft | None, skeleton: Skeleton, is_message: bool
+    unit: Delivered, codes: Codes, draft: Draft | None, language: str | None, is_message: bool
 ) -> Outcome:
     segment, target = codes.segment, targets.renumbered(unit.target, unit.source, codes)
     if unit.fault:
@@ -74,7 +82,7 @@ def _outcome(
         return _untranslated(segment, "it has no translation")
     tokens = layout.unindented(target, unit.source, codes)
     try:
-        marked, warnings = targets.translation(tokens, codes, skeleton.target, is_message)
+        marked, warnings = targets.translation(tokens, codes, language, is_message)
     except targets.Unusable as fault:
         return _untranslated(segment, str(fault))
     # A tool that knows nothing of states writes none.
@@ -95,7 +103,7 @@ def apply(document: Document, results: Sequence[Outcome]) -> None:
     done = {s for s, r in zip(document.segments, results, strict=True) if r.translation}
     for segment, result in zip(document.segments, results, strict=True):
         segment.approved = result.approved
-    for entry in document.entries:
+    for entry in entries_of(document):
         is_due = entry.source is not None and entry.segments
         if is_due and done.isdisjoint(entry.segments):
             entry.kept = entry.raw

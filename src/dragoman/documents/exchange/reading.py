@@ -9,7 +9,7 @@ from dragoman.documents.bilingual.inline_content import Content
 from dragoman.documents.core.document import Malformed, declared_language
 from dragoman.documents.core.units import Token
 from dragoman.documents.exchange.codes import joined
-from dragoman.documents.exchange.skeleton import Skeleton, unpacked
+from dragoman.documents.exchange.skeleton import H, Skeleton, unpacked
 from dragoman.documents.syntax import xml
 from dragoman.text import languages
 
@@ -34,18 +34,7 @@ class Returned(NamedTuple):
 
 def read(data: bytes, name: str, digest: str) -> Returned:
     """What the XLIFF has for the document of this name and digest. It may hold others too."""
-    root = xml.checked(data)
-    if etree.QName(root).localname != "xliff":
-        raise Malformed(None, "it is no XLIFF; give the document first, and then its XLIFF")
-    if root.get("version", "") >= "2":
-        raise Malformed(None, "it is XLIFF 2, and `extract` writes 1.2; save it as XLIFF 1.2")
-    ours = [(file, *found) for file in root.iterfind("{*}file") for found in _skeletons(file)]
-    if not ours:
-        raise Malformed(
-            None,
-            "it was not made by `dragoman extract`, or has lost its <header>; "
-            "copy that in from the XLIFF that `extract` wrote",
-        )
+    ours = headers(data, Skeleton)
     matching = [each for each in ours if each[1].document == digest]
     if not matching:
         original = " ".join(ours[0][0].get("original", "").split())
@@ -54,11 +43,34 @@ def read(data: bytes, name: str, digest: str) -> Returned:
     (file, skeleton, line), *others = matching
     if others:
         raise Malformed(others[0][2], f"it has {name} twice; give an XLIFF with one <file> for it")
+    return Returned(skeleton, line, units_of(file, skeleton.target))
+
+
+def headers(data: bytes, kind: type[H]) -> list[tuple[etree._Element, H, int]]:
+    """Each <file> that `extract` wrote, with its header and the line of that."""
+    root = xml.checked(data)
+    if etree.QName(root).localname != "xliff":
+        raise Malformed(None, "it is no XLIFF; give the document first, and then its XLIFF")
+    if root.get("version", "") >= "2":
+        raise Malformed(None, "it is XLIFF 2, and `extract` writes 1.2; save it as XLIFF 1.2")
+    ours = [
+        (f, header, line) for f in root.iterfind("{*}file") for header, line in _headers(f, kind)
+    ]
+    if not ours:
+        raise Malformed(
+            None,
+            "it was not made by `dragoman extract`, or has lost its <header>; "
+            "copy that in from the XLIFF that `extract` wrote",
+        )
+    return ours
+
+
+def units_of(file: etree._Element, target: str | None) -> dict[str, Delivered]:
     label = file.get("target-language")
-    if (code := declared_language(label)) and not languages.same(code, skeleton.target or code):
+    if (code := declared_language(label)) and not languages.same(code, target or code):
         raise Malformed(
             file.sourceline,
-            f"its target language is {label}, but it was extracted for {skeleton.target}; "
+            f"its target language is {label}, but it was extracted for {target}; "
             "extract an XLIFF for each language",
         )
     units: dict[str, Delivered] = {}
@@ -66,13 +78,13 @@ def read(data: bytes, name: str, digest: str) -> Returned:
         id, unit = element.get("id", "").strip(), _delivered(element)
         if units.setdefault(id, unit) != unit:
             raise Malformed(element.sourceline, f"unit {id[:40]!r} is there twice; remove one")
-    return Returned(skeleton, line, units)
+    return units
 
 
-def _skeletons(file: etree._Element) -> Iterator[tuple[Skeleton, int]]:
+def _headers(file: etree._Element, kind: type[H]) -> Iterator[tuple[H, int]]:
     """A tool that has a skeleton of its own may keep ours as a reference."""
     for inner in file.iterfind("{*}header/*/{*}internal-file"):
-        if skeleton := unpacked("".join(inner.itertext()), inner.sourceline):
+        if skeleton := unpacked("".join(inner.itertext()), inner.sourceline, kind):
             yield skeleton, inner.sourceline
             return
 

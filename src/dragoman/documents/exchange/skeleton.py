@@ -6,6 +6,7 @@ import json
 import re
 import zlib
 from collections.abc import Sequence
+from typing import TypeVar
 
 import msgspec
 
@@ -13,7 +14,11 @@ from dragoman.documents.core.document import Malformed, Reading, Segment
 from dragoman.text.marked import Marked, Tag
 
 VERSION = 1
-_LABEL = re.compile(r"\s*dragoman-skeleton-(\d{1,9})\s")
+_LABEL = re.compile(r"\s*dragoman-(skeleton|handoff)-(\d{1,9})\s")
+_OTHER_KIND = {
+    "skeleton": "it was made from one document; run `dragoman merge DOCUMENT XLIFF -o OUTPUT`",
+    "handoff": "it was made from a project; run `dragoman merge XLIFF` in that project's folder",
+}
 _MOST_UNPACKED = 1 << 28
 MOST_PACKED = 9_000_000
 """libxml2, which many tools use, reads no text of over ten million characters."""
@@ -59,23 +64,54 @@ class Skeleton(msgspec.Struct):
         how = self.encoding, self.overwrite, self.keys, self.skip_keys
         return Reading(self.source, self.target, *how, name=name)
 
-    def packed(self) -> str:
-        text = base64.b64encode(zlib.compress(msgspec.json.encode(self))).decode()
-        lines = (text[at : at + 76] for at in range(0, len(text), 76))
-        return "\n".join([f"dragoman-skeleton-{VERSION}", *lines])
+
+class HandedRow(msgspec.Struct, array_like=True):
+    """An entry or a paragraph of a project, as it was when it was handed off."""
+
+    id: str
+    record_key: str
+    source_digest: str
+    digest: str
+    """Of its translation."""
+    text: tuple[str, ...]
+    drafts: list[Draft | None]
+    codes: list[dict[str, str]]
+    """These three have an item for each segment. The last has the text of each placeholder."""
 
 
-def unpacked(text: str, line: int) -> Skeleton | None:
-    """Decodes a skeleton. Gives None if the text is another tool's skeleton."""
+class Handoff(msgspec.Struct):
+    """What takes the skeleton's place in the XLIFF of a project, for one of its files."""
+
+    release: str
+    file: str
+    """As the state file names it."""
+    source: str
+    target: str
+    rows: list[HandedRow]
+
+
+H = TypeVar("H", Skeleton, Handoff)
+
+
+def packed(header: Skeleton | Handoff) -> str:
+    text = base64.b64encode(zlib.compress(msgspec.json.encode(header))).decode()
+    lines = (text[at : at + 76] for at in range(0, len(text), 76))
+    return "\n".join([f"dragoman-{type(header).__name__.lower()}-{VERSION}", *lines])
+
+
+def unpacked(text: str, line: int, kind: type[H]) -> H | None:
+    """It is None if the text is another tool's."""
     if not (label := _LABEL.match(text)):
         return None
-    if int(label[1]) != VERSION:
+    if label[1] != kind.__name__.lower():
+        raise Malformed(line, _OTHER_KIND[label[1]])
+    if int(label[2]) != VERSION:
         raise Malformed(line, "it was made by a later Dragoman; upgrade, and merge again")
     try:
         unpacker = zlib.decompressobj()
         data = unpacker.decompress(base64.b64decode(text[label.end() :]), _MOST_UNPACKED)
         if unpacker.eof:
-            return msgspec.json.decode(data, type=Skeleton)
+            return msgspec.json.decode(data, type=kind)
     except (ValueError, zlib.error, msgspec.DecodeError):
         pass
     raise damaged(line)

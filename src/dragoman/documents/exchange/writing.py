@@ -2,58 +2,90 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from dragoman.documents.core.document import MAX_BYTES, Malformed, Segment
 from dragoman.documents.core.units import Token
 from dragoman.documents.exchange.codes import NOT_XML, Codes
 from dragoman.documents.exchange.hints import hint
-from dragoman.documents.exchange.skeleton import MOST_PACKED, Draft, Skeleton, digest
+from dragoman.documents.exchange.skeleton import MOST_PACKED, Draft, Skeleton, digest, packed
 from dragoman.text.languages import conventional
 
-Origin = Literal["model", "memory", "source"]
+Origin = Literal["model", "memory", "source", "person"]
 _STATES: dict[Origin, str] = {
     "model": 'state="needs-review-translation" state-qualifier="mt-suggestion"',
     "memory": 'state="needs-review-translation" state-qualifier="leveraged-tm"',
+    "person": 'state="needs-review-translation"',
     "source": 'state="needs-translation"',
 }
 _NOT_XML = re.compile(f"[{NOT_XML}]")
 
 
+class Unit(NamedTuple):
+    id: str
+    segment: Segment
+    drafted: tuple[Draft, Origin] | None = None
+    note: str = ""
+    """What the translator should know besides the file's own note."""
+
+
+class File(NamedTuple):
+    name: str
+    format: str
+    source: str | None
+    target: str | None
+    release: str
+    header: str
+    """What `merge` needs to know, packed."""
+    units: Sequence[Unit]
+
+
 def xliff(
     name: str, segments: Sequence[Segment], skeleton: Skeleton, origins: Sequence[Origin]
 ) -> bytes:
-    """`origins` says where each of the skeleton's drafts came from."""
-    file = _attributes(
-        {
-            "original": name,
-            "source-language": conventional(skeleton.source or "und"),
-            "target-language": conventional(skeleton.target or "und"),
-            "datatype": f"x-{skeleton.format}",
-            "tool-id": "dragoman",
-        }
+    """For one document. `origins` are those of the skeleton's drafts."""
+    units = [
+        Unit(str(index + 1), segment, (skeleton.drafts[index], origins[index]) if origins else None)
+        for index, segment in enumerate(segments)
+    ]
+    languages = skeleton.source, skeleton.target
+    return of_files(
+        [File(name, skeleton.format, *languages, skeleton.release, packed(skeleton), units)]
     )
-    packed = skeleton.packed()
+
+
+def of_files(files: Sequence[File]) -> bytes:
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">',
-        f"  <file{file}>",
-        "    <header>",
-        f'      <skl><internal-file form="text/plain">{packed}</internal-file></skl>',
-        f'      <tool tool-id="dragoman" tool-name="Dragoman" tool-version="{skeleton.release}"/>',
-        "    </header>",
-        "    <body>",
+        *(line for file in files for line in _file(file)),
     ]
-    for index, segment in enumerate(segments):
-        drafted = (skeleton.drafts[index], origins[index]) if origins else None
-        unit = _unit(index + 1, Codes(segment, skeleton.source), drafted)
-        lines += [f"      {line}" for line in unit]
-    data = "\n".join([*lines, "    </body>", "  </file>", "</xliff>", ""]).encode()
-    # Leave room, since `merge` must read it after the translator has made it longer.
-    if len(packed) > MOST_PACKED or len(data) > MAX_BYTES // 2:
+    data = "\n".join([*lines, "</xliff>", ""]).encode()
+    # It has to be read again when the translator has made it longer.
+    if any(len(file.header) > MOST_PACKED for file in files) or len(data) > MAX_BYTES // 2:
         raise Malformed(None, f"its XLIFF would be over {MAX_BYTES >> 21} MiB; split it")
     return data + _seal(data)
+
+
+def _file(file: File) -> Iterator[str]:
+    attributes = {
+        "original": file.name,
+        "source-language": conventional(file.source or "und"),
+        "target-language": conventional(file.target or "und"),
+        "datatype": f"x-{file.format}",
+        "tool-id": "dragoman",
+    }
+    yield f"  <file{_attributes(attributes)}>"
+    yield "    <header>"
+    yield f'      <skl><internal-file form="text/plain">{file.header}</internal-file></skl>'
+    yield f'      <tool tool-id="dragoman" tool-name="Dragoman" tool-version="{file.release}"/>'
+    yield "    </header>"
+    yield "    <body>"
+    for unit in file.units:
+        yield from (f"      {line}" for line in _unit(unit, Codes(unit.segment, file.source)))
+    yield "    </body>"
+    yield "  </file>"
 
 
 def is_untouched(data: bytes) -> bool:
@@ -66,22 +98,22 @@ def _seal(data: bytes) -> bytes:
     return f"<!-- {digest(data)[:16]} -->\n".encode()
 
 
-def _unit(number: int, codes: Codes, drafted: tuple[Draft, Origin] | None) -> Iterator[str]:
+def _unit(unit: Unit, codes: Codes) -> Iterator[str]:
     segment = codes.segment
-    attributes = {"id": str(number), "resname": segment.key, "xml:space": "preserve"}
+    attributes = {"id": unit.id, "resname": segment.key, "xml:space": "preserve"}
     if segment.limit:
         attributes |= {"maxwidth": str(segment.limit), "size-unit": "char"}
     described = {id: _described(codes, id) for id in codes.meanings}
     yield f"<trans-unit{_attributes(attributes)}>"
     yield f"  <source>{_content(codes.source, described)}</source>"
     reasons = list(segment.warnings)
-    if drafted:
-        draft, origin = drafted
+    if unit.drafted:
+        draft, origin = unit.drafted
         content = _content(codes.tokens(draft.marked), described)
         yield f"  <target {_STATES[origin]}>{content}</target>"
         reasons.insert(0, draft.reason)
     # Some tools show only a unit's first note.
-    if note := "\n".join(filter(None, _notes(segment))):
+    if note := "\n".join(filter(None, [*_notes(segment), unit.note])):
         yield f'  <note from="developer" annotates="source">{_text(note)}</note>'
     if reason := "; ".join(filter(None, reasons)):
         yield f'  <note from="dragoman" annotates="target">{_text(reason)}</note>'

@@ -1,7 +1,8 @@
 """A segment that is a plain string, as in a text file or a program's messages."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from dragoman.documents.core.document import Part, Segment
 from dragoman.documents.core.splice import Splice
@@ -26,6 +27,8 @@ class Message(Segment):
         """What the groups `atom` and `break` of `syntax` match is markup, and stays as it is."""
         self._original = text
         self._is_reshaped = False
+        self.typed: str | None = None
+        """A person's translation, which is written just as they typed it."""
         self._syntax = syntax
         # A label with mnemonics spells a plain "&" as "&&".
         self._doubled = mnemonics and " && " in text and " & " not in text
@@ -77,12 +80,22 @@ class Message(Segment):
 
     @property
     def changed(self) -> bool:
-        return self._is_reshaped or super().changed
+        return self._is_reshaped or self.typed is not None or super().changed
+
+    @property
+    def spelt(self) -> str:
+        return self._original
+
+    def set_typed(self, text: str, others: Sequence[Mark[Any]] = ()) -> None:
+        self.typed, self.translation = text, Marked(text)
 
     def text(self, escape: Callable[[str], str] = str) -> str:
         """The translation. `escape` is for its text, and is not applied if nothing has changed."""
         if not self.changed:
             return self._original
+        if self.typed is not None:
+            parts = self._marked(self.typed, self._syntax) if self._syntax else [self.typed]
+            return "".join(escape(part) if isinstance(part, str) else part.raw for part in parts)
         text = self._wrapped(self.write(escape))
         text = text.replace(" & ", " && ") if self._doubled else text
         if not self._mnemonic:

@@ -89,7 +89,7 @@ class Editor:
         for segment in inner.segments:
             segment.place, segment.key = f"{place}, {segment.place}", ""
         self.segments += inner.segments
-        document = inner.document()._replace(segments=[])
+        document = replace(inner.document(), segments=[])
         self.archive.embed(name, lambda _: document)
         self.later(document.write)  # Our own steps may depend on what its steps decide.
 
@@ -103,7 +103,7 @@ class Editor:
                     step()
             return document.write()
 
-        return document._replace(write=write)
+        return replace(document, write=write)
 
 
 def within_limit(segment: Segment, text: str) -> bool:

@@ -8,7 +8,7 @@ from babel.messages.plurals import PLURALS
 from dragoman.documents.core.document import Malformed
 from dragoman.documents.plurals.categories import plural_forms
 from dragoman.text import languages
-from dragoman.text.plural_rules import EXAMPLES, usual_number
+from dragoman.text.plural_rules import usual_number
 
 # Where gettext's catalogues differ from CLDR, which Babel follows. CLDR has a form for millions in
 # the Romance languages and one for two in Hebrew, puts Latvian's forms in another order, and counts
@@ -79,10 +79,6 @@ class PluralForms:
         # The forms for millions and for fractions are taken by no small number.
         rare = (f.category for f in forms if f.number is None)
         return [named.get(i) or next(rare, "other") for i in range(self.count)]
-
-    def counterparts(self, other: "PluralForms") -> list[int]:
-        """For each form, the index of the form that its numbers take under the `other` rule."""
-        return [other.form(self._numbers.get(i, EXAMPLES[0])) for i in range(self.count)]
 
     def form(self, number: int) -> int:
         """The index of the form that a number below 200 takes."""

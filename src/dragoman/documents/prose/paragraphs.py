@@ -93,13 +93,19 @@ class Prose:
         for gap in self.gaps()[:-1]:
             tail = re.sub(ANCHORS, "", gap[-200:])
             tags = re.findall(r"<(\w+)", tail) if self._name == "html" else []
-            shapes.append(tags[-1] if tags else re.sub(r"[\s\d]", "", tail.rpartition("\n")[2]))
+            shape = tags[-1] if tags else re.sub(r"[\s\d\"']", "", tail.rpartition("\n")[2])
+            shapes.append(re.sub("[*+]", "-", shape))
         return shapes
 
     def landmarks(self) -> list[str]:
         """What translating leaves alone: the code or times before a paragraph, and its numbers."""
         marks = []
-        for gap, paragraph in zip(self.gaps(), self.paragraphs, strict=False):
+        for (gap, after), paragraph in zip(
+            itertools.pairwise(self.gaps()), self.paragraphs, strict=True
+        ):
+            if anchor := re.match(ANCHORS, after):
+                marks.append(re.sub(r"\W|\b(?:a|id)\b", "", anchor[0]))
+                continue
             if times := re.findall(r"\d+:\d\d[.,]\d+", gap[-200:]):
                 marks.append(" ".join(times[-2:]))
                 continue

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, cast
 
 from dragoman.documents.core.document import Part, Segment, written
 from dragoman.documents.core.splice import Splice
-from dragoman.text.marked import MARKUP, Mark, Marked
+from dragoman.text.marked import MARKUP, Mark, Marked, Tag
 
 if TYPE_CHECKING:
     from dragoman.documents.office.runs import Paragraph
@@ -59,6 +59,33 @@ def transplant(theirs: Segment, ours: Segment, is_same_source: bool) -> Fit:
     text = MARKUP.sub(" ", theirs.source.text) if is_office else theirs.source.text
     ours.kept, ours.translation = parts, Marked(text)
     return "exact" if is_exact else "guessed"
+
+
+def as_translation(theirs: Segment, ours: Segment) -> Marked:
+    """Their text with our markup, as a model would have given it. Tags that do not fit are lost."""
+    own, other = (list(each.inline.parts(each.source)) for each in (ours, theirs))
+    partners, _ = _partners(own, other)
+    atoms = iter(ours.inline.atoms)
+    characters = {
+        at: next(atoms) for at, part in enumerate(own) if _kind(part) in ("atom", "break")
+    }
+    numbers = {at: n for n, at in enumerate(a for a in _marks(own) if a not in characters)}
+    text, tags, stack = "", dict[int, Tag](), [-1]
+    for at, part in enumerate(other):
+        number = numbers.get(partners.get(at, -1), -2)
+        if isinstance(part, str):
+            text += part
+        elif part.kind == "close":
+            if (closed := stack.pop()) in tags:
+                tags[closed] = tags[closed]._replace(end=len(text))
+        elif part.kind in ("atom", "break"):
+            text += characters.get(partners.get(at, -1), "")
+        else:
+            tags[number] = Tag(len(text), len(text), stack[-1])
+            stack += [number] if part.kind == "open" else []
+    found = tuple(tags[n] for n in range(len(numbers)) if n in tags)
+    fits = [tag.parent for tag in found] == [tag.parent for tag in ours.source.tags]
+    return Marked(text, found if fits else (), mnemonic=theirs.request.mnemonic)
 
 
 def _parts(segment: Segment) -> list[Part]:

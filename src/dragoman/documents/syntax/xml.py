@@ -13,6 +13,7 @@ from xml.sax import saxutils
 from lxml import etree
 
 from dragoman.documents.core.document import MAX_DEPTH, Malformed
+from dragoman.documents.core.entries import Inside, Member
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.syntax import comment_notes
 from dragoman.documents.syntax.tree import Element, Leaf
@@ -225,3 +226,17 @@ def commented(splice: Splice, parent: Element) -> Iterator[tuple[Element, str]]:
             comments.append(comment_notes.Comment(text, child.start, child.end))
     spans = [(element.start, element.end) for element in elements]
     return zip(elements, comment_notes.notes(splice, spans, comments), strict=True)
+
+
+def add_member(parent: Member, element: Element, name: str) -> Member:
+    return parent.add(name, element.start, element.end)
+
+
+def opened(splice: Splice, member: Member, element: Element, is_list: bool = False) -> Member:
+    """Makes the element's member a container."""
+    member.start, member.end = element.start, element.end
+    if element.inner_end < element.end:
+        return member.opened(Inside(element.inner_start, element.inner_end, is_list=is_list))
+    brackets = ">", f"</{prefix(splice, element)}{element.name}>"
+    start = element.start + len(splice.text[element.start : element.end - 2].rstrip())
+    return member.opened(Inside(start, element.end, is_list=is_list, brackets=brackets))

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 from dragoman.documents.catalogues import keyed
-from dragoman.documents.core.document import Document, Entry, Malformed, OtherFormat, Reading
+from dragoman.documents.core.catalogue import Catalogue, Make, Syntax
+from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading, Segment
+from dragoman.documents.core.entries import Entry, Member
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import escaping
 from dragoman.documents.messages.message import add_message
@@ -39,10 +40,10 @@ def read(data: bytes, reading: Reading, separators: str = ",;\t|") -> Document:
     if not rows:
         if reading.in_folder:
             raise OtherFormat(None, _NO_SHEET)
-        return splice.document()
+        return Catalogue(splice, reading, Syntax()).document()
     reader = _Reader(splice, reading, table, rows)
     reader.read()
-    return keyed.fitting(splice.document(), reader.fits)
+    return reader.catalogue.document()
 
 
 read_tsv = partial(read, separators="\t;,|")
@@ -62,7 +63,32 @@ class _Reader:
         at = self._header_index(rows)
         self._titles, self._header, self._body = rows[:at], rows[at], rows[at + 1 :]
         self._names = [cell.text.strip() for cell in self._header]
-        self.fits: list[tuple[Entry, Callable[[str], str]]] = []
+        syntax = Syntax(last_key_wins=False, respelt=self._respelt)
+        self.catalogue = Catalogue(splice, reading, syntax)
+        self._members: dict[int, Member] = {}
+        """By the start of their rows."""
+        self._repeats: Counter[str] = Counter()
+        self._writers: dict[Entry, Callable[[], str]] = {}
+        for row in [*self._titles, self._header]:
+            self._member(row, "")
+
+    def _member(self, row: Row, name: str) -> Member:
+        if row[0].start not in self._members:
+            self._repeats[name] += 1
+            line_start = self._splice.line_starts[self._splice.line(row[0].start) - 1]
+            name = f"{name}#{self._repeats[name]}"
+            member = self.catalogue.root.add(name, line_start, self._row_end(row))
+            member.cells = {n.lower(): c.text for n, c in zip(self._names, row, strict=False)}
+            self._members[row[0].start] = member
+        return self._members[row[0].start]
+
+    def _respelt(self, row: Member) -> str:
+        """A translation may have other columns than its source, and another separator."""
+        cells, separator = row.cells or {}, self._table.separator
+        return separator.join(
+            delimited.spelt(cells.get(name.lower(), ""), separator, cell.is_quoted)
+            for name, cell in zip(self._names, self._header, strict=True)
+        )
 
     def _languages(self, row: Row) -> list[Language]:
         asked = self._reading.source, self._reading.target
@@ -188,15 +214,15 @@ class _Reader:
                 end = self._row_end(row)
                 cell = row[target] if target < len(row) else Cell("", end, end, False)
                 full = f"{name}.{source.field}" if len(sources) > 1 and source.field else name
-                with self._entry(full, cell, _text(row, note)) as entry:
-                    entry.source, entry.raw = text, entry.raw if cell.text.strip() else ""
-                    entry.texts = (cell.text,)
-                    is_due = reading.overwrite or not cell.text.strip()
-                    if is_due and keyed.wants(reading, full, name):
-                        self._translate(row[source.position], cell, name)
-                if re.fullmatch("[0-9]{1,6}", most := _text(row, limit).strip()) and int(most):
-                    for segment in entry.segments:
-                        segment.limit = int(most)
+                is_due = reading.overwrite or not cell.text.strip()
+                is_due = is_due and keyed.wants(reading, full, name)
+                most = _text(row, limit).strip()
+                make = partial(self._translate, row[source.position], cell, name, most)
+                entry = self._entry(full, self._member(row, name), cell, make if is_due else None)
+                entry.note, entry.source, entry.texts = _text(row, note), text, (cell.text,)
+                entry.raw = entry.raw if cell.text.strip() else ""
+                entry.source_span = row[source.position].start, row[source.position].end
+                entry.read_translation = partial(self._translation, cell)
             # A title or an empty row that has all its cells gets the new ones too.
             if row is not self._header and len(row) >= max(len(self._header), 2 - is_body):
                 self._append(row, separator * (width - length))
@@ -238,9 +264,10 @@ class _Reader:
         for row in self._body:
             if column < len(row):
                 name = _text(row, key).strip()
-                with self._entry(name, row[column], _text(row, note)):
-                    if self._reading.wants(name):
-                        self._translate(row[column], row[column], name)
+                make = partial(self._translate, row[column], row[column], name, "")
+                wanted = make if self._reading.wants(name) else None
+                entry = self._entry(name, self._member(row, name), row[column], wanted)
+                entry.note = _text(row, note)
 
     def _plain(self, key: int | None, named: Sequence[int]) -> None:
         splice, names, lowered = self._splice, self._names, self._lowered()
@@ -259,22 +286,37 @@ class _Reader:
                 f"line {line}: this row is taken for the columns' names, and stays; --keys and "
                 "--skip-keys choose which columns are translated"
             )
-            for cell in (cell for row in self._titles for cell in row if cell.text):
-                with self._entry("title", cell, ""):
-                    self._translate(cell, cell, "")
+            titles = [(row, cell) for row in self._titles for cell in row if cell.text]
+            for row, cell in titles:
+                make = partial(self._translate, cell, cell, "", "")
+                self._entry("title", self._member(row, ""), cell, make)
         for number, row in enumerate(self._body, 1):
             label = _text(row, key).strip()[:200] or number
             for index in wanted:
                 if index >= len(row):
                     break
-                with self._entry(f"{label}.{names[index][:200] or index + 1}", row[index], ""):
-                    self._translate(row[index], row[index], names[index])
+                make = partial(self._translate, row[index], row[index], names[index], "")
+                name = f"{label}.{names[index][:200] or index + 1}"
+                self._entry(name, self._member(row, str(label)), row[index], make)
 
-    @contextmanager
-    def _entry(self, key: str, cell: Cell, note: str) -> Iterator[Entry]:
-        with self._splice.entry(key, cell.start, cell.end, note) as entry:
-            yield entry
-        self.fits.append((entry, self._fitted))
+    def _entry(self, key: str, row: Member, cell: Cell, make: Make | None) -> Entry:
+        entry = self.catalogue.add(key, (cell.start, cell.end), [row], make)
+        entry.fit = self._fitted
+        # The file's own edit, so that new cells at a row's end stay in order with their separators.
+        self._splice.edit(cell.start, cell.end, partial(self._written, entry))
+        return entry
+
+    def _written(self, entry: Entry) -> str | None:
+        if entry not in self.catalogue.written:
+            return None
+        if entry.kept is not None:
+            return self._fitted(entry.kept)
+        return self._writers[entry]() if entry in self._writers else None
+
+    def _translation(self, cell: Cell) -> list[Segment]:
+        with self._splice.apart() as (segments, _):
+            add_message(self._splice, cell.start, cell.text, syntax=keyed.LIBRARY_SYNTAX)
+        return segments
 
     def _fitted(self, kept: str) -> str:
         """A spreadsheet may have saved the translated file with another separator."""
@@ -282,7 +324,7 @@ class _Reader:
         needs_quotes = not is_quoted and self._table.separator in kept
         return delimited.spelt(kept, self._table.separator, True) if needs_quotes else kept
 
-    def _translate(self, source: Cell, target: Cell, key: str) -> None:
+    def _translate(self, source: Cell, target: Cell, key: str, limit: str, entry: Entry) -> None:
         """A value that is no prose is copied into an empty cell, for the program to find."""
         splice = self._splice
         raw = splice.text[source.start : source.end]
@@ -291,9 +333,11 @@ class _Reader:
             or source.text in ("TRUE", "FALSE")
             or not is_prose(source.text, key)
         ):
-            splice.edit(target.start, target.end, lambda: None if target.text.strip() else raw)
+            if not target.text.strip():
+                self._writers[entry] = lambda: raw
             return
         message = add_message(splice, source.start, source.text, syntax=keyed.LIBRARY_SYNTAX)
+        message.limit = int(limit) or None if re.fullmatch("[0-9]{1,6}", limit) else None
         escaping.escape([message])
         in_quotes = source.is_quoted or target.is_quoted
         spelt = partial(delimited.spelt, separator=self._table.separator, in_quotes=in_quotes)
@@ -307,4 +351,4 @@ class _Reader:
                 text = "'" + text
             return spelt(text)
 
-        splice.edit(target.start, target.end, written)
+        self._writers[entry] = written

@@ -30,6 +30,7 @@ class Checked:
     key: str = ""
     source_language: str | None = None
     target_language: str | None = None
+    state: str = ""
 
     @property
     def doubted_source(self) -> tuple[str, ...]:
@@ -74,7 +75,9 @@ class Checked:
             "doubted_source": self.doubted_source,
             "doubted_text": self.doubted_text,
             "skipped": self.skipped,
-        } | ({} if self.score is None else {"score": self.score})
+            **({} if self.score is None else {"score": self.score}),
+            **({"state": self.state} if self.state else {}),
+        }
 
 
 def checked(source: str, text: str, translation: Translation) -> Checked:

@@ -1,0 +1,128 @@
+"""Reads a project's rows, and saves what people answer: for `approve`, `review` and `merge`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from dragoman.errors import InputError
+from dragoman.projects.config import Project
+from dragoman.projects.paths import Target
+from dragoman.projects.records import Section
+from dragoman.projects.rows import Answer, Row
+from dragoman.projects.update import Result, Update
+from dragoman.projects.workspace import Workspace, alone, naming
+
+
+class Conflict(InputError):
+    """What a person has answered is no longer what the files hold."""
+
+
+def planned(workspace: Workspace, targets: Sequence[Target] | None = None) -> Iterator[Update]:
+    """One for each translated file that can be read. The workspace has the others' failures."""
+    for target in workspace.all_targets() if targets is None else targets:
+        update = None
+        with workspace.reported(target):
+            update = workspace.plan(target)
+        if update:
+            yield update
+
+
+def commit(workspace: Workspace, update: Update, result: Result) -> bool:
+    """Tells whether it is written. If not, the workspace has the failure."""
+    update.check_nothing_lost(result)
+    is_written = bool(workspace.write([(update, result)]))
+    workspace.state.save()
+    return is_written
+
+
+def chosen_targets(workspace: Workspace, files: Sequence[Path]) -> list[Target]:
+    """Each of `files` is a translation, a source, or a folder of either. With none, it is all."""
+    chosen: dict[int, Target] = {}
+    for file in files:
+        real = file.resolve()
+        found = {
+            at: target
+            for at, target in enumerate(workspace.all_targets())
+            if any(path.resolve().is_relative_to(real) for path in (target.path, target.source))
+        }
+        if not found:
+            raise InputError(f"{file} is none of this project's files; check the path and --to")
+        chosen |= found
+    return [chosen[at] for at in sorted(chosen)] if files else list(workspace.all_targets())
+
+
+def matches(row: Row, patterns: Sequence[str]) -> bool:
+    """A paragraph has no key, and is known by its source's text."""
+    names = [row.key, *(each.key for each in row.sources)]
+    if not row.key:
+        names += [each.source.text for each in row.sources]
+    return any(
+        name == each or fnmatchcase(name, each) for name in names if name for each in patterns
+    )
+
+
+class Saved(NamedTuple):
+    """One answer that was written, with what is needed to take it back."""
+
+    update: Update
+    """Its inputs are the file and its records of before."""
+    data: bytes | None
+    section: Section
+
+
+def save(project: Project, target: Target, seen: Row, answer: Answer) -> Saved:
+    """Writes the answer to a row, if its source and its translation are still as they were seen.
+
+    The file is read anew, so whatever else has changed in it stays.
+    """
+    with alone(project), naming(target):
+        workspace = Workspace(project)
+        update = workspace.plan(target)
+        row = update.row(seen.id)
+        if not row or (row.source_digest, row.digest) != (seen.source_digest, seen.digest):
+            raise Conflict(f"{target.path}: this text or its source has changed on disk meanwhile")
+        _check(row, answer)
+        result = update.answered({row.id: answer})
+        if not commit(workspace, update, result):
+            raise InputError(workspace.failures[0])
+        data = update.inputs.existing if result.data is None else result.data
+        return Saved(update, data, workspace.state.sections[workspace.name(target)])
+
+
+def _check(row: Row, answer: Answer) -> None:
+    if answer.texts is None:
+        if row.state == "missing":
+            raise InputError("there is no translation to approve; write one")
+    elif not row.is_editable:
+        raise InputError("this text cannot be edited here; edit the file, or use `extract`")
+    elif len(answer.texts) != len(row.fields) or not all(text.strip() for text in answer.texts):
+        raise InputError("a translation is empty; write one for each form")
+
+
+def undo(project: Project, saved: Saved) -> None:
+    """Puts the file and its records back, if nothing else has changed them since."""
+    old = saved.update.inputs
+    with alone(project), naming(old.target):
+        workspace = Workspace(project)
+        update, name = workspace.plan(old.target), workspace.name(old.target)
+        if update.inputs.existing != saved.data or update.inputs.section != saved.section:
+            raise Conflict(f"{old.target.path} has changed since, so this cannot be undone")
+        data = None if old.existing == saved.data else old.existing
+        result = Result(data, old.section.records, list(old.section.earlier))
+        if not commit(workspace, update, result):
+            raise InputError(workspace.failures[0])
+        if old.existing is None:
+            old.target.path.unlink()
+        workspace.state.sections[name] = old.section
+        if not (old.section.records or old.section.earlier):
+            del workspace.state.sections[name]
+        workspace.state.save()
+
+
+def approvals(update: Update, patterns: Sequence[str]) -> tuple[Mapping[str, Answer], int]:
+    """For the rows that match, and how many of those need a sync before anybody can read them."""
+    rows = [row for row in update.rows() if not patterns or matches(row, patterns)]
+    ready = (row for row in rows if row.digest and not row.is_due)
+    answers = {row.id: Answer(dismisses=True) for row in ready}
+    return answers, sum(row.is_due for row in rows)

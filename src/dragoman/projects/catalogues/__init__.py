@@ -1,0 +1,1 @@
+"""Brings a translated catalogue up to date, entry by entry."""

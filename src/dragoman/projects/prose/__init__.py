@@ -1,0 +1,1 @@
+"""Brings a translated document of prose up to date, paragraph by paragraph."""
