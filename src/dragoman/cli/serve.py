@@ -1,6 +1,5 @@
 """dragoman serve"""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,11 +7,11 @@ from dragoman.backends.compute import Compute
 from dragoman.cli import flags
 from dragoman.cli.command import Option
 from dragoman.documents.core.document import MAX_BYTES
-from dragoman.errors import InputError
 from dragoman.models import store
 from dragoman.models.routing.choosing import served_models
 from dragoman.models.routing.router import Router
 from dragoman.runtime.executor import Executor
+from dragoman.server.extra import check_installed
 
 
 def _setting(name: str, help: str, *aliases: str, **limits: Any) -> Any:
@@ -64,8 +63,7 @@ def serve(
     device: flags.Device = None,
 ) -> None:
     """Serve LibreTranslate's API, DeepL's, and a web page."""
-    if not all(map(find_spec, ("fastapi", "uvicorn", "limits", "prometheus_client"))):
-        raise InputError("the server needs more packages; install Dragoman with its `serve` extra")
+    check_installed("the server")
     from dragoman.server import app
     from dragoman.server.access import read_keys
     from dragoman.server.service import Service

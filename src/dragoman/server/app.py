@@ -7,7 +7,6 @@ import logging
 import math
 import os
 import signal
-import socket
 import sys
 from importlib.metadata import version
 from types import FrameType
@@ -17,7 +16,6 @@ import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from dragoman.errors import InputError
 from dragoman.server import deepl, deepl_glossaries, deepl_languages, libretranslate, sites
 from dragoman.server.access import Access
 from dragoman.server.connection import timed_protocol
@@ -25,6 +23,7 @@ from dragoman.server.cors import Cors
 from dragoman.server.endpoints import Call, Params, Server, route
 from dragoman.server.envelope import Envelope, error_response
 from dragoman.server.glossaries import Glossaries
+from dragoman.server.listening import listen
 from dragoman.server.service import Service
 from dragoman.server.settings import ServerSettings
 from dragoman.server.uploads import Uploads
@@ -84,14 +83,7 @@ class _Server(uvicorn.Server):
 
 def serve(service: Service, settings: ServerSettings, host: str, port: int) -> None:
     """Serves until SIGTERM or Ctrl-C, after which the requests in flight get time to finish."""
-    has_colons = ":" in host
-    try:
-        family = socket.AF_INET6 if has_colons else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=2048)
-    except (OSError, OverflowError) as error:
-        raise InputError(
-            f"cannot listen on {host}, port {port} ({error}); choose another"
-        ) from None
+    listener = listen(host, port)
     # With keys, DNS rebinding gains a site nothing. On a network, we cannot know all our names.
     is_private = not settings.keys and sites.is_loopback(listener.getsockname()[0])
     hosts = settings.allowed_hosts | sites.read_hosts([host]) if is_private else None
@@ -107,7 +99,7 @@ def serve(service: Service, settings: ServerSettings, host: str, port: int) -> N
         http=timed_protocol(settings.timeout),
         timeout_graceful_shutdown=math.ceil(min(settings.timeout, _GRACE)),
     )
-    address = f"[{host}]" if has_colons else host
+    address = f"[{host}]" if ":" in host else host
     log.warning("serving on http://%s:%d%s/", address, listener.getsockname()[1], settings.prefix)
     # uvicorn raises the signal again at its end. Exiting, unlike dying, ends our processes too.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

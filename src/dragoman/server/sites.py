@@ -61,9 +61,14 @@ def check_host(headers: Headers, names: frozenset[str]) -> None:
 
 def is_foreign(headers: Headers, settings: ServerSettings) -> bool:
     """Whether the request is from a page that is not ours, and that no key or --cors admits."""
-    origin, site = headers.get("origin"), headers.get("sec-fetch-site")
-    if settings.keys or "*" in settings.origins or origin in settings.origins:
+    if settings.keys or "*" in settings.origins or headers.get("origin") in settings.origins:
         return False
+    return is_cross_origin(headers, settings.allowed_hosts)
+
+
+def is_cross_origin(headers: Headers, proxies: frozenset[str] = frozenset()) -> bool:
+    """Another port is another origin. `proxies` are the host names under which we are served."""
+    origin, site = headers.get("origin"), headers.get("sec-fetch-site")
     if origin == "null":
         return True
     # This is the browser's own verdict, which holds even if a proxy has rewritten the Host.
@@ -74,7 +79,7 @@ def is_foreign(headers: Headers, settings: ServerSettings) -> bool:
     # Over plain HTTP a browser gives no verdict, except to loopback.
     authority = origin.partition("://")[2].lower()
     is_own = authority == headers.get("host", "").lower()
-    return not (is_own or host_name(authority) in settings.allowed_hosts)
+    return not (is_own or host_name(authority) in proxies)
 
 
 def foreign_refusal() -> Refusal:

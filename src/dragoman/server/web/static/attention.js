@@ -2,7 +2,8 @@
 import { $ } from "./dom.js";
 import { complain } from "./notices.js";
 import { closePanel, openPanel } from "./panel.js";
-import { ask, PATIENCE } from "./server.js";
+import { PATIENCE } from "./requests.js";
+import { ask } from "./server.js";
 import { hasTranslation, on, pairOf, state } from "./state.js";
 import { choices } from "./translation.js";
 

@@ -4,7 +4,8 @@ import { glossaries } from "./glossary.js";
 import { choose, direction, nameOf, sourcesFor, unserved } from "./languages.js";
 import { say } from "./notices.js";
 import { reworded } from "./rewordings.js";
-import { PATIENCE, persist } from "./server.js";
+import { PATIENCE } from "./requests.js";
+import { persist } from "./server.js";
 import { emit, on, state } from "./state.js";
 import { needingALook } from "./wording.js";
 

@@ -1,5 +1,6 @@
 // One document's way: it is sent, followed and fetched. `onChange` hears of each step.
-import { ask, Failure, PATIENCE, pause, persist } from "./server.js";
+import { Failure, PATIENCE, pause } from "./requests.js";
+import { ask, persist } from "./server.js";
 
 const POLLING = 0.4; // Seconds.
 const BYTES_A_SECOND = 20_000; // The slowest line that is waited for.
