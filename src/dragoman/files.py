@@ -24,7 +24,7 @@ def json_line(record: object) -> str:
 
 def text_digest(*texts: str | bytes) -> str:
     """The digest is short, since it goes into a state file that people see in their diffs."""
-    data = (t if isinstance(t, bytes) else t.encode(errors="surrogatepass") for t in texts)
+    data = [t if isinstance(t, bytes) else t.encode("utf-8", "surrogatepass") for t in texts]
     return hashlib.sha256(b"\0".join(data)).hexdigest()[:12]
 
 

@@ -1,5 +1,6 @@
 """dragoman sync"""
 
+import gc
 import logging
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from dragoman.cli.command import Option
 from dragoman.cli.projects import ProjectFlags, Source, show_problems
 from dragoman.cli.streams import print_json
 from dragoman.projects.outcome import Synced
+from dragoman.projects.workspace import rare_collections
 from dragoman.workflows.summary import counted
 
 _MOST_SHOWN = 20
@@ -50,21 +52,23 @@ def sync(
 ) -> None:
     """Bring a project's translations up to date, and keep what people have corrected."""
     options: dict[str, Any] = {**how.options(), **vars(hardware)}
-    outcome = api.sync(
-        path,
-        **vars(project),
-        model=model,
-        catalogue=catalogue,
-        check=dry_run,
-        accept=accept,
-        redo=redo,
-        prune=prune,
-        second_opinion=options.pop("check"),
-        keys=keys,
-        skip_keys=skip_keys,
-        report=report,
-        **options,
-    )
+    with rare_collections():
+        outcome = api.sync(
+            path,
+            **vars(project),
+            model=model,
+            catalogue=catalogue,
+            check=dry_run,
+            accept=accept,
+            redo=redo,
+            prune=prune,
+            second_opinion=options.pop("check"),
+            keys=keys,
+            skip_keys=skip_keys,
+            report=report,
+            **options,
+        )
+        gc.freeze()  # The process is about to end, and need not search for garbage first.
     _show(outcome, dry_run)
     if json:
         print_json(outcome.record())

@@ -132,7 +132,8 @@ class Section:
 
 def value_digest(raw: str) -> str:
     """It is the same for other quotes, indentation or line ends."""
-    text = " ".join(raw.split())
+    is_plain = raw.isprintable() and "  " not in raw  # Then spaces are its only white space.
+    text = raw.strip() if is_plain else " ".join(raw.split())
     if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'":
         text = text[1:-1]
     return text_digest(_ESCAPED_QUOTE.sub("", text) if "'" in text or '"' in text else text)
@@ -140,7 +141,7 @@ def value_digest(raw: str) -> str:
 
 def entry_digest(entry: Entry) -> str:
     """It is the same, too, for a plural whose keys have another stem."""
-    return value_digest(with_stem(entry.raw, entry.stem, ""))
+    return value_digest(entry.raw if entry.stem is None else with_stem(entry.raw, entry.stem, ""))
 
 
 def source_digest(entry: Entry) -> str:

@@ -11,6 +11,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
@@ -173,4 +174,9 @@ def _encoded(value: object) -> bytes:
 def _decoded(line: bytes, kind: type[T]) -> T:
     if b"\\ud" in line:
         return msgspec.convert(json.loads(line), kind)
-    return msgspec.json.decode(line, type=kind)
+    return _decoder(kind).decode(line)
+
+
+@cache
+def _decoder(kind: type[T]) -> msgspec.json.Decoder[T]:
+    return msgspec.json.Decoder(kind)

@@ -1,5 +1,6 @@
 """A project as it is on disk: its files, its state, and the safe way to write both."""
 
+import gc
 import logging
 import re
 import tempfile
@@ -29,11 +30,16 @@ from dragoman.projects.whole_files import WholeFileUpdate
 from dragoman.text.languages import normalise
 
 _CONFLICT = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:<{7}|>{7} [^\s>])(?![<>])")
+_OBJECTS_PER_COLLECTION = 4_000_000
 log = logging.getLogger("dragoman")
 
 
+class Busy(InputError):
+    """Another run is writing to the project, and the caller does not want to wait for it."""
+
+
 @contextmanager
-def alone(project: Project) -> Iterator[None]:
+def alone(project: Project, waits: bool = True) -> Iterator[None]:
     """Keeps other writers on this machine out. Each write also checks its file once more."""
     import filelock
 
@@ -43,6 +49,8 @@ def alone(project: Project) -> Iterator[None]:
     try:
         guard.acquire(blocking=False)
     except filelock.Timeout:
+        if not waits:
+            raise Busy(f"another run, such as a sync, is using {project.lock}") from None
         log.warning("waiting for another run that uses %s", project.lock)
         guard.acquire()
     try:
@@ -50,6 +58,18 @@ def alone(project: Project) -> Iterator[None]:
         yield
     finally:
         guard.release()
+
+
+@contextmanager
+def rare_collections() -> Iterator[None]:
+    """A large catalogue is read into millions of objects that all stay alive. Python's garbage
+    collector would spend more time on visiting them again and again than we spend on the work."""
+    usual = gc.get_threshold()
+    gc.set_threshold(max(usual[0], _OBJECTS_PER_COLLECTION), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class Workspace:
@@ -119,7 +139,9 @@ class Workspace:
         if existing is None:
             section = Section(earlier=section.earlier)
         filled_in = Output(path).untranslated() if existing else ()
-        return _planned(Inputs(target, source, existing, section, choices or Choices(), filled_in))
+        inputs = Inputs(target, source, existing, section, choices or Choices(), filled_in)
+        with rare_collections():
+            return _planned(inputs)
 
     def write(
         self, finished: Sequence[tuple[Update, Result]], renamed: Mapping[Path, Path] = {}

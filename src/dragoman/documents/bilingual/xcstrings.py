@@ -42,7 +42,9 @@ def read(data: bytes, reading: Reading) -> Document:
         at = next(member.start for member in root.members if member.key == "sourceLanguage")
         reading.check_source(source, splice.line(at))
     catalogue = Catalogue(splice, reading, Syntax("brackets", marked=_marked))
-    reader = _Reader(catalogue, root, source, _label(strings, reading.target))
+    labels = _labels(strings)
+    catalogue.languages = source, sorted(labels - {source})
+    reader = _Reader(catalogue, root, source, _label(labels, reading.target))
     catalogue.root.start, catalogue.root.end = strings.start, strings.end
     catalogue.root.opened(Inside(strings.start + 1, strings.end - 1, ","))
     for member in strings.members:
@@ -60,12 +62,15 @@ def _marked(raw: str, for_review: bool) -> str:
     return re.sub(r'(?<!\\)("state"\s*:\s*)"(?:new|needs_review|translated)"', rf"\1{state}", raw)
 
 
-def _label(strings: Object, target: str | None) -> str:
+def _labels(strings: Object) -> set[str]:
+    tables = (m.value.get("localizations") for m in strings.members if isinstance(m.value, Object))
+    return {m.key for table in tables if isinstance(table, Object) for m in table.members}
+
+
+def _label(labels: set[str], target: str | None) -> str:
     """The target's name in this file, or else in Xcode."""
     if not target:
         return ""
-    tables = (m.value.get("localizations") for m in strings.members if isinstance(m.value, Object))
-    labels = {m.key for table in tables if isinstance(table, Object) for m in table.members}
     codes = ((declared_language(label), label) for label in labels)
     ranked = [(languages.closeness(code, target), label) for code, label in codes if code]
     closeness, label = max(ranked, default=(0, ""))
@@ -78,7 +83,7 @@ def _texts(node: Node | None, state: str | None = None) -> Iterator[tuple[str, s
     """Each text of a localization, with its state."""
     if isinstance(node, Object):
         state = node.string("state")
-        for key, value, *_ in node.members:
+        for key, value in ((member.key, member.value) for member in node.members):
             if key in ("value", "values") or isinstance(value, Object):
                 yield from _texts(value, state)
     elif isinstance(node, Array):
@@ -178,7 +183,7 @@ class _Reader:
     def _draft(self, node: Object, language: str | None) -> _Draft:
         """The translation of a localization, or of any part of one."""
         draft: dict[str, _Draft] = {}
-        for key, value, *_ in node.members:
+        for key, value in ((member.key, member.value) for member in node.members):
             if not isinstance(value, Object):
                 draft[key] = self._splice.text[value.start : value.end]
             elif isinstance(value.get("value") or value.get("values"), Scalar | Array):
@@ -203,7 +208,8 @@ class _Reader:
 
     def _unit(self, unit: Object) -> _Draft:
         """A stringUnit, or a stringSet with its several phrases."""
-        texts = [self._text(unit.start, text) for text, _ in _texts(unit)]
+        at = (unit.get("value") or unit.get("values") or unit).start
+        texts = [self._text(at, text) for text, _ in _texts(unit)]
         if isinstance(unit.get("values"), Array):
             return {"state": _REVIEW, "values": texts}
         if len(texts) != 1:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
+
 from dragoman.documents.core.document import Segment
+from dragoman.documents.core.splice import Splice
 from dragoman.text.plural_rules import CATEGORIES
 
 _FORM = "|".join(CATEGORIES)
@@ -29,8 +31,7 @@ class Inside(NamedTuple):
     members, in place of the text from `start` to `end`."""
 
 
-@dataclass(eq=False, slots=True)
-class Member:
+class Member(msgspec.Struct, eq=False):
     """What can be added or removed as a whole: a key with its value, an element, or a row."""
 
     name: str
@@ -85,6 +86,8 @@ class Entry:
     Few entries have the attributes below, so the class holds their defaults.
     """
 
+    splice: Splice | None = None
+    """The text that its `span` is in."""
     note = ""
     """What the file tells a translator about it."""
     stem: str | None = None

@@ -1,6 +1,7 @@
 """A file's text with edits to it. What no edit touches is written back byte for byte."""
 
 import bisect
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ from dragoman.documents.core.document import (
 from dragoman.text.lines import find_encoding
 
 NEWLINE = re.compile(r"\r\n?|\n")
+_WORD = re.compile(r"\w+")
+_FARTHEST = 300  # The bound keeps the time linear in a file with no line breaks.
 
 
 class Edit(NamedTuple):
@@ -73,10 +76,20 @@ class Splice:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in NEWLINE.finditer(self.text))]
+        lines = self.text.replace("\r\n", " \n").replace("\r", "\n").split("\n")
+        return [0, *itertools.accumulate(len(line) + 1 for line in lines[:-1])]
 
     def line(self, at: int) -> int:
         return bisect.bisect_right(self.line_starts, at)
+
+    def line_of(self, text: str, at: int) -> int:
+        """For a value that starts at `at`. A block or a wrapped text has its words a line below."""
+        line, word = self.line(at), _WORD.search(text)
+        if not word or line == len(self.line_starts):
+            return line
+        below, *after = self.line_starts[line : line + 2]
+        found = self.text.find(word[0], at, min([*after, at + _FARTHEST]))
+        return line + 1 if found >= below else line
 
     def error(self, at: int, problem: str) -> Malformed:
         return Malformed(self.line(at), problem)

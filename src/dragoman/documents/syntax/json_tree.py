@@ -3,18 +3,20 @@
 import json
 import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+
+import msgspec
 
 from dragoman.documents.core.document import MAX_DEPTH, Malformed
 from dragoman.documents.core.splice import Splice
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\]]|[\w.+-]++')
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_TOKEN = re.compile(rf"(?:({_STRING})\s*+:\s*+)?+({_STRING}|[{{}}\[\]]|[\w.+-]++)")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TOO_DEEP = f"nested more than {MAX_DEPTH} deep; flatten it"
 
 
-class Scalar(NamedTuple):
+class Scalar(msgspec.Struct, gc=False):
     value: str | float | bool | None
     start: int
     """A string's offsets take in its quotes."""
@@ -28,7 +30,7 @@ class Array:
     items: list["Node"] = field(default_factory=list)
 
 
-class Member(NamedTuple):
+class Member(msgspec.Struct):
     key: str
     value: "Node"
     start: int
@@ -66,33 +68,31 @@ def parse(splice: Splice) -> Node:
 
     root = Array(0, 0)
     stack: list[Object | Array] = [root]
-    key: Scalar | None = None
     for token in _TOKEN.finditer(splice.text):
-        text, parent = token[0], stack[-1]
-        if text in ("}", "]"):
-            stack.pop().end = token.end()
-            continue
+        (key, text), (start, end), parent = token.groups(), token.span(2), stack[-1]
         node: Node
-        if text in ("{", "["):
-            node = Object(*token.span()) if text == "{" else Array(*token.span())
-            stack.append(node)
+        if text[0] == '"' and "\\" not in text:
+            node = Scalar(text[1:-1], start, end)
+        elif text in ("}", "]"):
+            stack.pop().end = end
+            continue
+        elif text in ("{", "["):
+            stack.append(node := Object(start, end) if text == "{" else Array(start, end))
             if len(stack) > MAX_DEPTH + 1:
-                raise splice.error(token.start(), _TOO_DEEP)
+                raise splice.error(start, _TOO_DEEP)
         else:
-            node = Scalar(_scalar(text), *token.span())
+            node = Scalar(_scalar(text), start, end)
         if isinstance(parent, Array):
             parent.items.append(node)
-        elif key:
-            parent.members.append(Member(str(key.value), node, key.start, key.end))
-            key = None
-        elif isinstance(node, Scalar):
-            key = node
+        else:
+            name = json.loads(key) if "\\" in key else key[1:-1]
+            parent.members.append(Member(name, node, *token.span(1)))
     return root.items[0]
 
 
 def _scalar(text: str) -> str | float | bool | None:
     if text[0] == '"':
-        return str(json.loads(text)) if "\\" in text else text[1:-1]
+        return str(json.loads(text))
     return _CONSTANTS[text] if text in _CONSTANTS else float(text)
 
 

@@ -7,7 +7,7 @@ from dragoman.projects.catalogues.planning import Plan
 from dragoman.projects.catalogues.tracing import Held
 from dragoman.projects.update import KnownTranslation, guiding
 
-_SAMPLED = 2000
+_SAMPLED = 1000
 _NEAREST = 20  # For each text that is due.
 
 
