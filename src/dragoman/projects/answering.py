@@ -10,7 +10,7 @@ from dragoman.projects.config import Project
 from dragoman.projects.paths import Target
 from dragoman.projects.records import Section
 from dragoman.projects.rows import Answer, Row
-from dragoman.projects.update import Result, Update
+from dragoman.projects.update import Inputs, Result, Update
 from dragoman.projects.workspace import Workspace, alone, naming
 
 
@@ -65,18 +65,18 @@ def matches(row: Row, patterns: Sequence[str]) -> bool:
 class Saved(NamedTuple):
     """One answer that was written, with what is needed to take it back."""
 
-    update: Update
-    """Its inputs are the file and its records of before."""
+    before: Inputs
+    """The file and its records. The whole update would take far more memory."""
     data: bytes | None
     section: Section
 
 
-def save(project: Project, target: Target, seen: Row, answer: Answer) -> Saved:
+def save(project: Project, target: Target, seen: Row, answer: Answer, waits: bool = True) -> Saved:
     """Writes the answer to a row, if its source and its translation are still as they were seen.
 
     The file is read anew, so whatever else has changed in it stays.
     """
-    with alone(project), naming(target):
+    with alone(project, waits), naming(target):
         workspace = Workspace(project)
         update = workspace.plan(target)
         row = update.row(seen.id)
@@ -87,7 +87,7 @@ def save(project: Project, target: Target, seen: Row, answer: Answer) -> Saved:
         if not commit(workspace, update, result):
             raise InputError(workspace.failures[0])
         data = update.inputs.existing if result.data is None else result.data
-        return Saved(update, data, workspace.state.sections[workspace.name(target)])
+        return Saved(update.inputs, data, workspace.state.sections[workspace.name(target)])
 
 
 def _check(row: Row, answer: Answer) -> None:
@@ -100,10 +100,10 @@ def _check(row: Row, answer: Answer) -> None:
         raise InputError("a translation is empty; write one for each form")
 
 
-def undo(project: Project, saved: Saved) -> None:
+def undo(project: Project, saved: Saved, waits: bool = True) -> None:
     """Puts the file and its records back, if nothing else has changed them since."""
-    old = saved.update.inputs
-    with alone(project), naming(old.target):
+    old = saved.before
+    with alone(project, waits), naming(old.target):
         workspace = Workspace(project)
         update, name = workspace.plan(old.target), workspace.name(old.target)
         if update.inputs.existing != saved.data or update.inputs.section != saved.section:

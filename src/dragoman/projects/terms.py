@@ -3,9 +3,9 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from dragoman.projects.config import LANGUAGE, Project
+from dragoman.projects.config import LANGUAGE, Project, listed
 from dragoman.text.direction import Direction
 from dragoman.text.glossary import Glossary
 from dragoman.text.languages import normalise
@@ -31,3 +31,20 @@ def glossary_for(project: Project, language: str) -> Glossary | None:
         direction = Direction(source, normalise(language))
         given = read_glossary(given, direction, project.files[0].encoding)
     return Glossary(given, source)
+
+
+def memories_for(project: Project, language: str) -> list[Any]:
+    return [located(each, language) for each in listed(chosen(project.memory, language))]
+
+
+def check_sharing(project: Project, source: str) -> None:
+    """A glossary or a memory that is not given by language serves all that have no other."""
+    from dragoman.runtime.plan import Options, check_shared
+
+    codes = list(map(normalise, dict.fromkeys([*project.languages, *project.other_languages])))
+    for name, table in (("glossary", project.glossary), ("memory", project.memory)):
+        for given in listed(table.get("")):
+            if not (isinstance(given, str | Path) and LANGUAGE in str(given)):
+                served = [code for code in codes if code not in table]
+                options = cast(Options, {name: given})
+                check_shared(options, source, served, project.files[0].encoding)

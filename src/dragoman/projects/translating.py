@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, cast
 
 from dragoman.backends.compute import Compute
 from dragoman.memory.store import Memory
 from dragoman.models.routing.choosing import find_route
-from dragoman.projects.config import LANGUAGE, Project, listed
+from dragoman.projects.config import Project
 from dragoman.projects.guidance import guidance
-from dragoman.projects.terms import chosen, located
+from dragoman.projects.terms import check_sharing, chosen, located, memories_for
 from dragoman.projects.update import KnownTranslation
 from dragoman.runtime.executor import Executor
-from dragoman.runtime.plan import Options, Planner, check_shared
+from dragoman.runtime.plan import Options, Planner
 from dragoman.text.address import prevailing
 from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
@@ -29,7 +28,7 @@ class ProjectTranslator:
     ) -> list[Draft]:
         project = self._project
         route = find_route(project.models, source, language, project.catalogue)
-        self._check_shared(source)
+        check_sharing(project, source)
         options = self.options(texts, source, language, pairs)
         plan = Planner().plan(route, options, project.files[0].encoding)
         # An executor of its own lets go of one language's models before the next one's load.
@@ -38,27 +37,15 @@ class ProjectTranslator:
         )
         return translate_segments(texts, translate, reuse=not plan.has_context)
 
-    def _check_shared(self, source: str) -> None:
-        """A glossary or a memory that is not given by language serves all that have no other."""
-        project = self._project
-        codes = list(map(normalise, dict.fromkeys([*project.languages, *project.other_languages])))
-        for name, table in (("glossary", project.glossary), ("memory", project.memory)):
-            for given in listed(table.get("")):
-                if not (isinstance(given, str | Path) and LANGUAGE in str(given)):
-                    served = [code for code in codes if code not in table]
-                    options = cast(Options, {name: given})
-                    check_shared(options, source, served, project.files[0].encoding)
-
     def options(
         self, texts: Sequence[Marked], source: str, language: str, pairs: Sequence[KnownTranslation]
     ) -> Options:
         project, code = self._project, normalise(language)
 
         machine, people = guidance(pairs, {text.text for text in texts}, source, code)
-        given = [located(each, language) for each in listed(chosen(project.memory, language))]
         # Later memories win.
         first, last = ([Memory(units)] if units else [] for units in (machine, people))
-        memory = [*first, *given, *last]
+        memory = [*first, *memories_for(project, language), *last]
         formality = chosen(project.formality, language)
         for is_machine in (False, True):
             own = (pair.target for pair in pairs if pair.is_machine == is_machine)
