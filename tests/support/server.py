@@ -36,13 +36,20 @@ def wait_for(condition, seconds=60):
     return found
 
 
-@contextmanager
 def serving(*arguments, **environment):
+    return running(["serve", "--port", "0", *arguments], "serving on", environment)
+
+
+@contextmanager
+def running(arguments, ready, environment, folder=None):
+    """`ready` is what the command prints once it has given its address."""
     with tempfile.NamedTemporaryFile() as file:
-        command, log = [*DRAGOMAN, "serve", "--port", "0", *map(str, arguments)], Path(file.name)
-        process = subprocess.Popen(command, stdout=file, stderr=file, env=os.environ | environment)
+        command, log = [*DRAGOMAN, *map(str, arguments)], Path(file.name)
+        process = subprocess.Popen(
+            command, stdout=file, stderr=file, env=os.environ | environment, cwd=folder
+        )
         try:
-            wait_for(lambda: "serving on" in log.read_text() or process.poll() is not None)
+            wait_for(lambda: ready in log.read_text() or process.poll() is not None)
             found = re.search(r"http://127\.0\.0\.1:\S+", log.read_text())
             assert found, log.read_text()
             yield Running(found[0], process, log)

@@ -18,6 +18,7 @@ _COMMANDS = {
     "sync": "sync",
     "status": "projects",
     "approve": "projects",
+    "review": "review",
     "extract": "exchange",
     "merge": "exchange",
     "evaluate": "evaluate",

@@ -293,7 +293,7 @@ class Service:
 
         documents, at = [], 0
         done = translate_documents(opened, translate, reuse=True, observe=observe)
-        for units, (data, warnings) in zip(opened.units, done, strict=True):
+        for units, (data, warnings, _) in zip(opened.units, done, strict=True):
             own = segments[at : (at := at + len(units))]
             summary = Translation(
                 "",

@@ -9,15 +9,9 @@ export const state = {
   sentence: null, // The index of the part that was last pointed at.
 };
 
-const events = new EventTarget();
-
 // "typed": the text or the key was edited. "chosen": a language or another choice has changed.
 // "stale": the answer no longer fits. "answer": `state.answer` has changed, or is fresh again.
-export const emit = (name) => events.dispatchEvent(new Event(name));
-
-export function on(names, listener) {
-  for (const name of names.split(" ")) events.addEventListener(name, () => listener());
-}
+export { emit, on } from "./events.js";
 
 export const translatedText = () => state.answer?.parts.flatMap((part) => part.text).join("") ?? "";
 
