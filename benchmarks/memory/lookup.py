@@ -22,10 +22,10 @@ from rapidfuzz import fuzz, process
 
 from dragoman.memory.reading import read_memory
 from dragoman.memory.store import Memory, MemoryUnit
-from dragoman.memory.units import unmarked
 from dragoman.memory.words import words
 from dragoman.text.direction import Direction
 from dragoman.text.lines import read_lines
+from dragoman.text.mnemonics import unmarked
 
 T = TypeVar("T")
 GOOD = 70  # The ratio below which translators' tools commonly show no match.

@@ -2,31 +2,40 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple, overload
 
+from dragoman.api.projects import Names, Reports, open_project
 from dragoman.backends.compute import Compute
 from dragoman.checks.rules import skipped_notices
+from dragoman.corpora.terminology import read_glossary
 from dragoman.documents.core.document import Reading
 from dragoman.errors import InputError
-from dragoman.pipeline.records import Finished, Sentence, Translation, summed_up
-from dragoman.pipeline.second_opinion import SecondOpinion
+from dragoman.pipeline.records import Finished
 from dragoman.pipeline.settings import check_text
-from dragoman.progress import with_progress
+from dragoman.projects.config import LANGUAGE
+from dragoman.projects.findings import read_project
+from dragoman.projects.terms import glossary_for, located
+from dragoman.projects.workspace import Workspace
 from dragoman.runtime.encoder import encoder_leg
 from dragoman.runtime.executor import Executor
-from dragoman.runtime.plan import File
-from dragoman.text.languages import normalise
+from dragoman.runtime.plan import File, check_shared
+from dragoman.text.direction import Direction
+from dragoman.text.glossary import Glossary
+from dragoman.text.languages import conventional, normalise, primary
 from dragoman.text.lines import find_encoding
 from dragoman.workflows.review import units
-from dragoman.workflows.review.checked import Checked, reason
+from dragoman.workflows.review.checked import Checked
+from dragoman.workflows.review.judging import Languages, judged
 from dragoman.workflows.review.report import ReviewReport
 from dragoman.workflows.review.units import ToCheck
 
 __all__ = ["Checked", "check"]
 
+Terms = File | Mapping[str, str] | None
 _RULES_ONLY = "only the rules ran, so a fluent translation with another meaning gets through"
 log = logging.getLogger("dragoman")
 
@@ -35,16 +44,38 @@ class Checking(NamedTuple):
     """The options, under the names that `check` has for them."""
 
     source: str | None = None
-    target: str | None = None
+    target: Names = None
     rules_only: bool = False
     report: File | None = None
     threads: int | None = None
     encoding: str = "utf-8"
+    glossary: Terms = None
+    out: File | None = None
+    lock: File | None = None
 
     def reading(self) -> Reading:
         find_encoding(self.encoding)
+        if not isinstance(self.target, str | None) or "," in (self.target or ""):
+            raise InputError("only a project is checked in a list of languages; give one --to")
         source, target = (code and normalise(code) for code in (self.source, self.target))
         return Reading(source, target, self.encoding)
+
+    def opened_report(self, inputs: Sequence[Path] = ()) -> ReviewReport | None:
+        glossary = [Path(self.glossary)] if isinstance(self.glossary, str | os.PathLike) else []
+        return (
+            None if self.report is None else ReviewReport(Path(self.report), [*inputs, *glossary])
+        )
+
+
+@dataclass
+class Outcome:
+    segments: list[Checked]
+    untranslated: int = 0
+    warnings: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    """One for each file of a project that could not be read."""
+    unit: str = "segment"
+    """What the summary calls a segment."""
 
 
 @overload
@@ -57,43 +88,56 @@ def check(  # type: ignore[overload-overlap]
     rules_only: bool = False,
     report: File | None = None,
     threads: int | None = None,
+    glossary: Terms = None,
 ) -> Checked: ...
 @overload
 def check(
-    original: File | Iterable[str],
+    original: File | Iterable[str] | None = None,
     translation: os.PathLike[str] | Iterable[str] | None = None,
     *,
     source: str | None = None,
-    target: str | None = None,
+    target: Names = None,
+    to: Names = None,
     rules_only: bool = False,
     report: File | None = None,
     threads: int | None = None,
     encoding: str = "utf-8",
+    glossary: Terms = None,
+    out: File | None = None,
+    lock: File | None = None,
 ) -> list[Checked]: ...
 
 
 def check(
-    original: File | Iterable[str],
+    original: File | Iterable[str] | None = None,
     translation: File | Iterable[str] | None = None,
     *,
     source: str | None = None,
-    target: str | None = None,
+    target: Names = None,
+    to: Names = None,
     rules_only: bool = False,
     report: File | None = None,
     threads: int | None = None,
     encoding: str = "utf-8",
+    glossary: Terms = None,
+    out: File | None = None,
+    lock: File | None = None,
 ) -> Checked | list[Checked]:
-    """Judges a text and its translation, two lists of texts, two files of lines (as `Path`s), or
-    one PO, XLIFF or TMX file. `source` and `target` are the languages."""
-    how = Checking(source, target, rules_only, report, threads, encoding)
-    given = [original] if translation is None else [original, translation]
+    """Judges a text and its translation, two lists of texts, two files (as `Path`s), one bilingual
+    file, or a project. `source` and `target` (or `to`) are the languages.
+
+    A project's file that cannot be read gives a `Checked` that has no texts and needs review.
+    """
+    how = Checking(source, target or to, rules_only, report, threads, encoding, glossary, out, lock)
     if isinstance(original, str) and isinstance(translation, str):
         if os.path.isfile(original) and os.path.isfile(translation):  # noqa: PTH113 (any text)
             log.warning("two str are checked as texts; pass each as a Path to check the files")
         return _check_texts([original], [translation], how)[0]
+    given = [original, translation] if translation is not None else [original]
     paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
-    if len(paths) == len(given):
-        return check_files(paths, how)[0]
+    if given == [None] or len(paths) == len(given):
+        done = check_files(paths, how)
+        return [*done.segments, *(Checked("", "").warned([each]) for each in done.failures)]
     if paths or not isinstance(original, Iterable) or not isinstance(translation, Iterable):
         raise InputError("check takes two texts, two lists of texts, or one or two paths")
     return _check_texts(list(original), list(translation), how)
@@ -108,13 +152,17 @@ def _check_texts(sources: Sequence[str], texts: Sequence[str], how: Checking) ->
     for text in (*sources, *texts):
         check_text(text)
     numbered = enumerate(zip(sources, texts, strict=True), 1)
-    report = ReviewReport(Path(how.report)) if how.report is not None else None
-    return _check([ToCheck(*both, pair, f"text {n}") for n, both in numbered], "", how, report)
+    read = [ToCheck(*both, pair, f"text {number}") for number, both in numbered]
+    return _check_units(read, how, how.opened_report()).segments
 
 
-def check_files(paths: Sequence[Path], how: Checking) -> tuple[list[Checked], int]:
-    """Returns the checked segments, and the number of units that are not translated."""
-    report = None if how.report is None else ReviewReport(Path(how.report), paths)
+def check_files(paths: Sequence[Path], how: Checking) -> Outcome:
+    """Checks a project if there is no path, or its settings, or a source with `out`."""
+    if len(paths) == 2 and (how.out or how.lock):
+        raise InputError("--out and --lock are for a project; give them with one SOURCE")
+    if not paths or how.out or how.lock or [path.suffix.lower() for path in paths] == [".toml"]:
+        return _check_project(paths[0] if paths else None, how)
+    report = how.opened_report(paths)
     # All is read first, so that a file which is refused leaves no partial output.
     if len(paths) == 2:
         read = list(units.read_two(paths[0], paths[1], how.reading()))
@@ -122,76 +170,78 @@ def check_files(paths: Sequence[Path], how: Checking) -> tuple[list[Checked], in
         read = list(units.read_bilingual(paths[0], how.reading()))
     if not read:
         raise InputError(f"{paths[0]} holds nothing to check; check the path and the file's format")
-    untranslated = read.count(None)
-    if report and untranslated:
-        report.notices.append(not_translated(untranslated))
-    return _check(list(filter(None, read)), str(paths[-1]), how, report), untranslated
+    placed = [unit and unit._replace(file=str(paths[-1])) for unit in read]
+    is_by_line = len(paths) == 2 and all(unit and not unit.key for unit in read)
+    return replace(_check_units(placed, how, report), unit="line" if is_by_line else "segment")
+
+
+def _check_units(
+    read: Sequence[ToCheck | None], how: Checking, report: ReviewReport | None
+) -> Outcome:
+    pairs = list(dict.fromkeys(unit.languages for unit in read if unit))
+    _check_shared(how, pairs)
+    done = _outcome(read, {pair: _glossary(how, pair) for pair in pairs}, how)
+    if report:
+        report.notices += _notices(done, how)
+        for segment in done.segments:
+            report.add([segment], segment.source_language, segment.target_language)
+        report.write()
+    return done
+
+
+def _check_project(path: Path | None, how: Checking) -> Outcome:
+    # The default is no reason to override the encoding that the project names.
+    encoding = None if how.encoding == Checking().encoding else how.encoding
+    project = open_project(path, how.out, how.target, how.source, how.lock, encoding=encoding)
+    if how.glossary is not None:
+        project = replace(project, glossary={"": how.glossary})
+    reports, workspace = Reports(how.report, project), Workspace(project)
+    names = {(workspace.source, normalise(code)): code for code in workspace.targets}
+    _check_shared(how, list(names))
+    glossaries = {pair: glossary_for(project, code) for pair, code in names.items()}
+    done = _outcome(list(read_project(workspace)), glossaries, how)
+    reports.write(done.segments, [*workspace.warnings, *_notices(done, how)], workspace.failures)
+    return replace(done, warnings=workspace.warnings, failures=workspace.failures)
+
+
+def _check_shared(how: Checking, pairs: Sequence[Languages]) -> None:
+    if pairs and how.glossary and located(how.glossary, "") == located(how.glossary, LANGUAGE):
+        targets = [target for _, target in pairs]
+        check_shared({"glossary": how.glossary}, pairs[0][0], targets, how.encoding)
+
+
+def _glossary(how: Checking, pair: Languages) -> Glossary | None:
+    given = located(how.glossary, conventional(pair[1]))
+    if isinstance(given, Path):
+        given = read_glossary(given, Direction(*pair), how.encoding)
+    return Glossary(given, primary(pair[0])) if given else None
+
+
+def _outcome(
+    read: Sequence[ToCheck | None], glossaries: Mapping[Languages, Glossary | None], how: Checking
+) -> Outcome:
+    encode = None if how.rules_only else partial(_opinions, Compute(threads=how.threads))
+    translated = [unit for unit in read if unit]
+    segments = judged(translated, glossaries, encode)
+    for notice in skipped_notices(unit.languages for unit in translated):
+        log.warning("%s", notice)
+    return Outcome(segments, len(read) - len(translated))
+
+
+def _notices(done: Outcome, how: Checking) -> list[str]:
+    notices = [not_translated(done.untranslated)] if done.untranslated else []
+    return [*notices, _RULES_ONLY] if how.rules_only else notices
 
 
 def not_translated(count: int) -> str:
     return f"{count:,} untranslated {'unit was' if count == 1 else 'units were'} skipped"
 
 
-def _check(
-    all_units: Sequence[ToCheck], file: str, how: Checking, report: ReviewReport | None
-) -> list[Checked]:
-    compute = Compute(threads=how.threads)
-    by_languages: dict[tuple[str, str], list[ToCheck]] = {}
-    for unit in all_units:
-        by_languages.setdefault(unit.languages, []).append(unit)
-    segments: dict[tuple[str, str], Iterator[Checked]] = {}
-    for pair, some in by_languages.items():
-        verdicts = _by_rules(some, pair) if how.rules_only else _by_encoder(some, pair, compute)
-        shown = with_progress(verdicts, "checking", len(some), "segments")
-        segments[pair] = iter([_placed(*each, file) for each in zip(some, shown, strict=True)])
-    in_order = [next(segments[unit.languages]) for unit in all_units]
-    for notice in skipped_notices(by_languages):
-        log.warning("%s", notice)
-    if report:
-        report.notices += [_RULES_ONLY] * how.rules_only
-        for unit, segment in zip(all_units, in_order, strict=True):
-            report.add([segment], *unit.languages)
-        report.write()
-    return in_order
-
-
-def _sentence(unit: ToCheck) -> Sentence:
-    """A unit is judged whole, since a translator may join and split its sentences."""
-    return Sentence(unit.compared or unit.source, unit.text)
-
-
-def _by_rules(some: Iterable[ToCheck], pair: tuple[str, str]) -> Iterator[Translation]:
-    opinion = SecondOpinion(None, *pair)
-    return (summed_up(unit.text, [opinion.judged(_sentence(unit), [])]) for unit in some)
-
-
-def _by_encoder(
-    some: Iterable[ToCheck], pair: tuple[str, str], compute: Compute
-) -> Iterator[Translation]:
-    texts = (Finished(summed_up(unit.text, [_sentence(unit)])) for unit in some)
-    return (done.translation for done in _executor(compute).judge(texts, encoder_leg(*pair)))
+def _opinions(compute: Compute, texts: Iterable[Finished], pair: Languages) -> Iterable[Finished]:
+    return _executor(compute).judge(texts, encoder_leg(*pair))
 
 
 @lru_cache(1)
 def _executor(compute: Compute) -> Executor:
     """The executor is cached, so that checking one pair at a time loads the encoder only once."""
     return Executor(compute)
-
-
-def _placed(unit: ToCheck, verdict: Translation, file: str) -> Checked:
-    [sentence] = verdict.sentences
-    return Checked(
-        source=unit.source,
-        text=unit.text,
-        warnings=verdict.warnings,
-        risk=verdict.risk,
-        review=verdict.review,
-        reason=reason(verdict),
-        source_spans=sentence.source_spans,
-        text_spans=sentence.text_spans,
-        file=file,
-        place=unit.place,
-        key=unit.key,
-        source_language=unit.languages[0],
-        target_language=unit.languages[1],
-    )

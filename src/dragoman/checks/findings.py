@@ -20,6 +20,7 @@ Kind = Literal[
     "omission",
     "addition",
     "repetition",
+    "term",
 ]
 
 

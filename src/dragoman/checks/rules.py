@@ -41,6 +41,11 @@ class Rules:
         found = self._findings(source_text, target_text)
         return [Finding(*finding) for finding in found if isinstance(finding, Doubt)]
 
+    def losses(self, source_text: str, target_text: str) -> list[Finding]:
+        """For texts that may rightly be worded differently: the placeholders that are lost."""
+        kept = verbatim.read(source_text, self._source, target_text)
+        return list(verbatim.losses(kept, target_text))
+
     def length_deviation(self, source_text: str, target_text: str) -> float:
         """The length's deviation, in standard deviations of good translations. Short is below 0."""
         return length.deviation(

@@ -102,7 +102,7 @@ class Translating(Searching):
     glossary: Annotated[Path | None, Option(help="Terms to use or keep: CSV, TSV or TBX.")] = None
     memory: Annotated[
         list[Path] | None,
-        Option(help="Earlier translations: a TMX, PO or XLIFF file, or a folder. May be repeated."),
+        Option(help="Earlier translations: a TMX file, a catalogue or a folder. May be repeated."),
     ] = None
     no_adapt: Annotated[bool, Option(help="Use only the memory's exact matches.")] = False
     formality: Annotated[str | None, Option(help="The form of address: formal or informal.")] = None

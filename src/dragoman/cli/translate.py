@@ -143,7 +143,7 @@ def _show(
                 record["alternatives"] = list(map(_record, translation.alternatives))
             if skipped is not None:
                 record["reason"] = reason(translation)
-                record["skipped"] = skipped
+                record["skipped"] = (*skipped, *translation.skipped)
             print_json(record)
         else:
             print(f"{_plain(translation)}\n", end="", flush=True)  # In one write.

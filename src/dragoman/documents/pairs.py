@@ -1,22 +1,35 @@
-"""The one reader of pairs, for `check`, the memory, glossaries and training.
+"""The one reader of pairs, for `check`, `status`, the memory, glossaries and training.
 
-It gives the units of a bilingual file, or of a catalogue and its translation matched by key.
+It gives the units of a bilingual file, of a catalogue and its translation matched by key, and of
+the segments of one entry or paragraph.
 """
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 from dragoman.documents import formats
-from dragoman.documents.core.catalogue import entries_of
-from dragoman.documents.core.document import Reading
+from dragoman.documents.core.catalogue import Catalogue, entries_of
+from dragoman.documents.core.document import (
+    Malformed,
+    OtherLanguage,
+    Reading,
+    Segment,
+    declared_language,
+)
 from dragoman.documents.core.entries import Entry
-from dragoman.documents.core.units import Unit
+from dragoman.documents.core.units import PluralForm, Unit
+from dragoman.documents.editing.editor import read_translation
 from dragoman.documents.formats import naming
+from dragoman.documents.messages import comparing
 from dragoman.documents.tables import pairs as tables
 from dragoman.errors import InputError
+from dragoman.text import languages
 from dragoman.text.direction import Direction, OtherLanguagesError, TextPair, code_of
+from dragoman.text.plural_rules import category_numbers
 
 # These readers take files of any size, gzipped or not.
 _MODULES = {".tmx": "tmx", ".xlf": "xliff_units", ".xliff": "xliff_units"}
@@ -27,6 +40,8 @@ _TABLES: dict[str, Callable[[Path, Direction, str], Iterator[TextPair]]] = {
 }
 SUFFIXES = tuple(suffix for suffix in (*_TABLES, *_MODULES) if suffix != ".pot")
 """The suffixes by which a corpus or a memory is known to hold both languages."""
+_QUOTED = re.compile(r"""(["'])(.*)\1""", re.DOTALL)
+_REFERENCE = re.compile(r"[@?*]\S+")  # To another entry, as Android and YAML write it.
 
 
 def suffix_of(path: Path) -> str:
@@ -44,18 +59,29 @@ def is_bilingual(path: Path) -> bool:
     return suffix_of(path) in _MODULES or bool(format and format.kind == "bilingual")
 
 
+def is_sheet(path: Path) -> bool:
+    """Whether it is a table that may have a column for each language."""
+    return bool((format := formats.of(path)) and format.is_table)
+
+
+def has_one_language(path: Path, encoding: str = "utf-8") -> bool:
+    """Whether it is a catalogue whose translations are in other files."""
+    if not (format := formats.of(path)) or format.kind != "catalogue":
+        return False
+    return not format.is_table or (path.is_file() and tables.is_keyed(path, encoding))
+
+
 def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
-    """A table needs both languages, and gives only the columns that have them."""
+    """Unless it is read for checking, a table needs both languages, and gives only their texts."""
     suffix = suffix_of(path)
     with naming(path):
-        if read_table := _TABLES.get(suffix):
+        if (read_table := _TABLES.get(suffix)) and not reading.checking:
             direction = Direction(reading.source or "", reading.target or "")
             yield from (Unit(*pair) for pair in read_table(path, direction, reading.encoding))
         elif module := _MODULES.get(suffix):
             yield from import_module(f"{__package__}.bilingual.{module}").read_units(path, reading)
         else:
-            for entry in _entries(path, reading):
-                yield from _units(entry, entry)
+            yield from _read_entries(path, reading)
 
 
 def runs_backwards(path: Path, unit: Unit, direction: Direction) -> bool:
@@ -70,33 +96,164 @@ def runs_backwards(path: Path, unit: Unit, direction: Direction) -> bool:
 
 def read_by_key(source: Path, translation: Path, reading: Reading) -> Iterator[Unit]:
     """Pairs the entries of two catalogues, of one language each, by their keys."""
+    reading = replace(reading, overwrite=True, syncing=True)
     with naming(translation):
-        theirs = {e.key: e for e in _entries(translation, replace(reading, source=reading.target))}
+        format, data = formats.of_file(translation, None), formats.file_bytes(translation)
+        document = read_translation(format, data, replace(reading, name=translation.name), False)
+        theirs = {entry.key: _translation(entry) for entry in entries_of(document)}
     with naming(source):
-        for entry in _entries(source, reading):
-            yield from _units(entry, theirs.get(entry.key))
+        for key, entry in _catalogue(source, reading).entries.items():
+            yield from _units(entry, theirs.get(key, []), reading.target)
 
 
-def _entries(path: Path, reading: Reading) -> list[Entry]:
-    reading = replace(reading, overwrite=True, name=path.as_posix())
-    return entries_of(formats.of_file(path, None).read(formats.file_bytes(path), reading))
-
-
-def _units(source: Entry, translation: Entry | None) -> Iterator[Unit]:
-    """The source's segments are already in the target's plural forms."""
-    texts = translation.translations if translation else ()
-    places = translation.segments if translation else []
-    for index, segment in enumerate(source.segments):
-        line = places[min(index, len(places) - 1)].place.removeprefix("line ") if places else 0
-        yield Unit(
-            segment.source.text,
-            texts[index] if index < len(texts) else "",
-            line=int(line),
-            key=segment.key or source.key,
-            context=segment.context,
-            is_draft=bool(translation and translation.is_draft),
-            category=segment.plural,
+def _read_entries(path: Path, reading: Reading) -> Iterator[Unit]:
+    """Reads a bilingual file with its format's own reader, once for each language."""
+    # A memory is also read backwards, so its source language must not be refused yet.
+    asked = reading.source if reading.checking or is_sheet(path) else None
+    first = _catalogue(path, replace(reading, source=asked, target=None))
+    label, labels = first.languages
+    if is_sheet(path) and not labels:
+        raise OtherLanguage(
+            None,
+            "it has no column for each of two languages; name them in its header, as in "
+            "key,en,de, check --from, or give two files: the source and its translation",
         )
+    declared = declared_language(label)
+    for target in _chosen(list(filter(None, map(declared_language, labels))), reading):
+        if not (language := target or reading.target):
+            raise Malformed(None, "it does not name its target language; give --to")
+        # As in gettext, messages are in English unless somebody says otherwise.
+        source = declared or asked or "en"
+        own = replace(reading, source=source, target=language)
+        pair = source if reading.checking else declared, target
+        for entry in _catalogue(path, own).entries.values():
+            for unit in _units(entry, _translation(entry), language):
+                yield unit._replace(languages=pair, is_draft=entry.is_draft)
+
+
+def _chosen(codes: Sequence[str], reading: Reading) -> Sequence[str | None]:
+    """Which of a file's target languages are read. None stands for one that it does not name."""
+    if not (codes and reading.target):
+        return codes or [None]
+    for wanted in filter(None, [reading.target, None if reading.checking else reading.source]):
+        if same := [code for code in codes if languages.same(code, wanted)]:
+            # To check `--to pt` is to check any Portuguese.
+            is_any = reading.checking and "-" not in wanted
+            return same if is_any else [max(same, key=lambda c: languages.closeness(c, wanted))]
+    has = ", ".join(codes[:10])
+    raise OtherLanguage(None, f"it has nothing in {reading.target} (it has {has}); check --to")
+
+
+def _catalogue(path: Path, reading: Reading) -> Catalogue:
+    format = formats.of_file(path, None)
+    reading = replace(reading, overwrite=True, syncing=True, name=path.name)
+    return format.read_catalogue(formats.file_bytes(path), reading).catalogue
+
+
+def _translation(entry: Entry) -> list[Segment]:
+    return entry.translated or as_it_stands(entry)
+
+
+def as_it_stands(entry: Entry) -> list[Segment]:
+    """For a translation that is no prose, and so has no segments. It may still be wrong."""
+    text = entry.raw.strip() if entry.source is None else "\n".join(entry.texts)
+    if entry.is_empty or not entry.splice or _REFERENCE.fullmatch(text):
+        return []
+    if entry.source is None and (quoted := _QUOTED.fullmatch(text)):
+        text = quoted[2]
+    return [Segment([text], f"line {entry.splice.line_of(text, entry.span[0])}")]
+
+
+def _units(entry: Entry, translated: Sequence[Segment], language: str | None) -> Iterator[Unit]:
+    if entry.segments and not translated:
+        yield Unit(entry.segments[0].spelt, "", key=entry.key)
+    yield from pair_up(entry.segments, translated, language, entry.key)
+
+
+class _Text(NamedTuple):
+    spelt: str
+    """With its markup, as it is shown and checked."""
+    plain: str = ""
+    """As a memory holds it."""
+    plural: str = ""
+    line: int = 0
+
+
+def pair_up(
+    sources: Sequence[Segment],
+    translated: Sequence[Segment],
+    language: str | None,
+    key: str = "",
+    is_prose: bool = False,
+) -> list[Unit]:
+    """The units of one entry, or of one paragraph. `language` is the translation's.
+
+    A translator may join and split the paragraphs and sentences of prose, so that gives one unit.
+    """
+    ours, theirs = ([_text(each, is_prose) for each in side] for side in (sources, translated))
+    if not (ours and theirs):
+        return []
+    if is_prose:
+        return [_unit(_joined(ours), _joined(theirs))]
+    return [
+        unit._replace(key=", ".join(filter(None, [key, unit.category])), context=sources[0].context)
+        for unit in _matched(ours, theirs, language)
+    ]
+
+
+def pair_typed(sources: Sequence[Segment], texts: Sequence[str], language: str) -> list[Unit]:
+    """The same for what a person types in a catalogue: a text for each source, with its markup."""
+    theirs = [_Text(text, text, each.plural) for each, text in zip(sources, texts, strict=True)]
+    return list(_matched([_text(each, False) for each in sources], theirs, language))
+
+
+def _text(segment: Segment, is_prose: bool) -> _Text:
+    line = re.fullmatch(r"line (\d+)", segment.place)
+    spelt = comparing.prose(segment) if is_prose else segment.spelt
+    plain = "" if is_prose else comparing.remembered(segment)
+    return _Text(spelt, plain, segment.plural, int(line[1]) if line else 0)
+
+
+def _matched(ours: list[_Text], theirs: list[_Text], language: str | None) -> Iterator[Unit]:
+    """The source already has the target's plural forms, but a translation may have others."""
+    given, written = _by_category(ours), _by_category(theirs)
+    # A plural may be translated by one text for all numbers, and such a text by a plural.
+    if len(ours) == 1 and "" not in written:
+        given = {"other": ours}
+    elif len(theirs) == 1 and "" not in given and "" in written:
+        written = {"other": theirs}
+    plain, their_plain = given.pop("", []), written.pop("", [])
+    usual = given.get("other") or next(reversed(given.values()), [])
+    counts = {len(each) for each in (*given.values(), *written.values())}
+    if len(plain) != len(their_plain) or bool(given) != bool(written) or len(counts) > 1:
+        yield _unit(_joined(ours), _joined(theirs))._replace(is_joined=True)
+        return
+    yield from map(_unit, plain, their_plain)
+    numbers, is_only = category_numbers(language or ""), list(written) == ["other"]
+    # Users would get no text for the numbers of a form that the translation lacks.
+    lacking = [c for c in given if c not in written and numbers.get(c) and not (is_only or plain)]
+    written |= {category: [_Text("", line=theirs[0].line)] * len(usual) for category in lacking}
+    for category, texts in written.items():
+        # Many libraries show `zero` for exactly 0, in any language.
+        taking = tuple(numbers.get(category, [0] if category == "zero" else []))
+        for source, plural, text in zip(given.get(category, usual), usual, texts, strict=True):
+            form = PluralForm(plural.spelt, taking, is_only, not lacking)
+            yield _unit(source, text)._replace(category=category, form=form)
+
+
+def _by_category(texts: Sequence[_Text]) -> dict[str, list[_Text]]:
+    found: dict[str, list[_Text]] = {}
+    for text in texts:
+        found.setdefault(text.plural, []).append(text)
+    return found
+
+
+def _joined(texts: Sequence[_Text]) -> _Text:
+    return _Text("\n".join(text.spelt for text in texts), line=min(text.line for text in texts))
+
+
+def _unit(source: _Text, text: _Text) -> Unit:
+    return Unit(source.plain, text.plain, line=text.line, tagged=(source.spelt, text.spelt))
 
 
 def read_terms(path: Path, direction: Direction, encoding: str) -> Iterator[TextPair]:

@@ -6,16 +6,31 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from dragoman.documents import formats
 from dragoman.documents.pairs import SUFFIXES, suffix_of
 from dragoman.errors import InputError
+from dragoman.memory.catalogues import Families, is_language
 from dragoman.text import languages
-from dragoman.text.plural_rules import category_numbers
 
 _OTHER_SCRIPT, _NO_REGION = 1, 4  # As `languages.closeness` counts.
 
 
 def files_of(path: Path) -> list[Path]:
-    """The files that a path may stand for: itself, those with that stem, or a folder's, sorted."""
+    """The files that a path may stand for: itself, those with that stem, or a folder's.
+
+    A catalogue also stands for its files in other languages, wherever they are.
+    """
+    found = _named_by(path)
+    families = Families().among(filter(may_have_family, found))
+    own = {file.absolute() for file in found}
+    return [*found, *(file for each in families for file in each.values() if file not in own)]
+
+
+def may_have_family(file: Path) -> bool:
+    return bool((format := formats.of(file)) and format.kind == "catalogue")
+
+
+def _named_by(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     found = sorted(path.parent.glob(f"{glob.escape(path.name)}.*")) if path.name else []
@@ -24,18 +39,23 @@ def files_of(path: Path) -> list[Path]:
 
 
 def in_folder(folder: Path) -> list[Path]:
-    """The bilingual files, and those that end in a language. Hidden ones are left out."""
+    """The bilingual files, catalogues, and files that end in a language, but no hidden ones."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"cannot read {error.filename}: {error.strerror}; check its permissions")
 
-    found, seen = [], set()
+    found, seen = list[Path](), set[Path]()
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         seen.add(Path(parent).resolve())
         folders[:] = [n for n in folders if n[0] != "." and Path(parent, n).resolve() not in seen]
         files = (Path(parent, name) for name in names if name[0] != ".")
-        found += [file for file in files if suffix_of(file) in SUFFIXES or ending_language(file)]
+        found += filter(_may_be_memory, files)
     return sorted(found)
+
+
+def _may_be_memory(file: Path) -> bool:
+    has_entries = (format := formats.of(file)) and format.has_entries
+    return bool(has_entries or suffix_of(file) in SUFFIXES or ending_language(file))
 
 
 def ending_language(file: Path) -> str | None:
@@ -53,12 +73,7 @@ def languages_in_path(file: Path, folder: Path) -> list[str]:
             r"(?<![^\W_])[a-z]{2,3}(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}))*(?:@\w+)?(?![^\W_])", part
         )
     )
-    # Nearly any three letters are some language's code, such as src and app.
-    return [word for word in words if _is_language(re.split("[-_@]", word)[0])]
-
-
-def _is_language(code: str) -> bool:
-    return (len(code) == 2 or languages.normalise(code) == code) and bool(category_numbers(code))
+    return [word for word in words if is_language(re.split("[-_@]", word)[0])]
 
 
 def fitting(codes: Iterable[str], asked: str) -> dict[str, int]:

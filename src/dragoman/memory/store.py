@@ -10,8 +10,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dragoman.memory.texts import Texts, encoded
-from dragoman.memory.units import Match, MemoryUnit, has_sign, single_spaced, undoubled, unmarked
-from dragoman.text.mnemonics import Mnemonic, without_mnemonic, without_possible_mnemonic
+from dragoman.memory.units import Match, MemoryUnit, has_sign, single_spaced
+from dragoman.text.mnemonics import (
+    Mnemonic,
+    undoubled,
+    unmarked,
+    without_mnemonic,
+    without_possible_mnemonic,
+)
 from dragoman.text.plural_rules import EXAMPLES
 
 if TYPE_CHECKING:

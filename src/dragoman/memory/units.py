@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from dragoman.text.mnemonics import Mnemonic, without_mnemonic, without_possible_mnemonic
-
 
 class MemoryUnit(NamedTuple):
     source: str
@@ -28,28 +26,3 @@ def single_spaced(text: str) -> str:
 def has_sign(text: str) -> bool:
     """Whether it could have a mnemonic."""
     return "&" in text or "_" in text or "~" in text
-
-
-def undoubled(text: str) -> str:
-    """A label spells a plain ampersand twice."""
-    return text.replace(" && ", " & ")
-
-
-def unmarked(source: str, target: str) -> tuple[str, str, Mnemonic | None, Mnemonic | None]:
-    """The source and the target without their mnemonics, and then the two mnemonics."""
-    plain, ours = without_possible_mnemonic(source)
-    if not ours:
-        bare, theirs = without_mnemonic(target)
-        if theirs and theirs.sign in source.replace(" & ", "").replace("&&", ""):
-            bare, theirs = target, None
-    elif _is_kept_name(source, target, ours):
-        plain, bare, ours, theirs = source, target, None, None
-    else:
-        bare, theirs = without_possible_mnemonic(target, ours.sign)
-    return undoubled(plain), undoubled(bare), ours, theirs
-
-
-def _is_kept_name(source: str, target: str, mnemonic: Mnemonic) -> bool:
-    """Whether the sign is part of a name that both texts have, such as user_name."""
-    word = next(word for word in source.split() if "".join(mnemonic) in word).strip(".,:!?\"'()")
-    return mnemonic.sign != "&" and word.islower() and word in target

@@ -26,6 +26,8 @@ class Sentence:
     source_spans: tuple[Span, ...] = ()
     text_spans: tuple[Span, ...] = ()
     """Where the words stand that the second opinion doubts."""
+    skipped: tuple[str, ...] = ()
+    """It has `meaning` if the second opinion's encoder could not judge it, and was not asked."""
 
     @property
     def review(self) -> bool:
@@ -65,6 +67,12 @@ class Translation:
     @property
     def doubted_text(self) -> tuple[str, ...]:
         return tuple(word for sentence in self.sentences for word in sentence.doubted_text)
+
+    @property
+    def skipped(self) -> tuple[str, ...]:
+        """The checks that ran on none of its sentences."""
+        every = [sentence.skipped for sentence in self.sentences] or [()]
+        return tuple(name for name in every[0] if all(name in each for each in every))
 
     def __str__(self) -> str:
         return self.text

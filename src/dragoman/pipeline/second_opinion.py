@@ -70,6 +70,7 @@ class SecondOpinion:
             risk=float(verdict.risk),
             source_spans=_merged([*verdict.source_words, *source_spans]),
             text_spans=_merged([*verdict.target_words, *text_spans]),
+            skipped=verdict.skipped,
         )
 
 

@@ -21,6 +21,8 @@ class Row:
     sources: list[Segment]
     translated: list[Segment] = field(default_factory=list)
     """Their `source` is the translation. They pair up with `sources` if `is_paired`."""
+    no_prose: list[Segment] = field(default_factory=list)
+    """A translation that has no segments, such as a lone placeholder, so that it is checked too."""
     source_digest: str = ""
     record_key: str = ""
     """Under which the state would keep an earlier translation of it."""

@@ -9,8 +9,10 @@ from dragoman.projects.answering import approvals, chosen_targets, planned
 from dragoman.projects.config import Project
 from dragoman.projects.findings import findings
 from dragoman.projects.rows import Row
+from dragoman.projects.terms import glossary_for
 from dragoman.projects.update import Update, plain
 from dragoman.projects.workspace import Workspace, alone
+from dragoman.text.glossary import Glossary
 from dragoman.workflows.review.checked import Checked, readable
 
 
@@ -57,22 +59,26 @@ def status(project: Project) -> Status:
     workspace = Workspace(project)
     found = Status(warnings=workspace.warnings, failures=workspace.failures)
     for language, targets in workspace.targets.items():
+        glossary = glossary_for(project, language)
         for update in planned(workspace, targets):
             counts = FileStatus(str(update.inputs.target.path), language)
             with workspace.reported(update.inputs.target):
-                found.segments += _counted(update, workspace.source, counts)
+                found.segments += _counted(update, workspace.source, glossary, counts)
                 if counts != FileStatus(counts.file, language):
                     found.files.append(counts)
     return found
 
 
-def _counted(update: Update, source: str, counts: FileStatus) -> list[Checked]:
+def _counted(
+    update: Update, source: str, glossary: Glossary | None, counts: FileStatus
+) -> list[Checked]:
     """Adds the file's rows to the counts, and gives those that need a person."""
     target, listed = update.inputs.target.language, []
     for row in update.rows():
         setattr(counts, row.state, getattr(counts, row.state) + 1)
-        found = findings(row, source, target)
-        counts.findings += bool(found)
+        found = findings(row, source, target, glossary)
+        if found:
+            counts.findings += 1
         if found or row.state != "approved":
             segment = _listed(row, found)
             listed.append(
@@ -84,7 +90,8 @@ def _counted(update: Update, source: str, counts: FileStatus) -> list[Checked]:
 def _listed(row: Row, found: Sequence[str]) -> Checked:
     # A draft's reason already quotes what the rules found when it was made.
     warnings = (*filter(None, [row.reason]), *(each for each in found if each not in row.reason))
-    source, text = (readable("\n".join(plain(side))) for side in (row.sources, row.translated))
+    sides = row.sources, row.translated or row.no_prose
+    source, text = (readable("\n".join(plain(side))) for side in sides)
     listed = Checked(source, text, warnings, review=True, reason="; ".join(warnings))
     return replace(listed, place=row.place, key=row.key, state=row.state)
 

@@ -65,6 +65,8 @@ class Translated(NamedTuple):
     data: bytes
     warnings: list[str]
     """Each warning begins with its place."""
+    file_warnings: Sequence[str] = ()
+    """Those of them that concern no single segment."""
 
 
 class Unwritable(Malformed):
@@ -142,7 +144,7 @@ def translate_documents(
             segment = segment.warned(written.by_segment.get(index, ()))
             warnings += [f"{unit.place}: {warning}" for warning in segment.warnings]
             observe(replace(segment, place=unit.place, key=unit.key))
-        translated.append(Translated(written.data, warnings))
+        translated.append(Translated(written.data, warnings, written.warnings))
     return translated
 
 

@@ -131,6 +131,8 @@ class FileTranslator:
         only = self.options.format
         folder = Folder.read(source, target, only, self.reading, skipped, self._failed)
         self._report.warnings += folder.warnings
+        if self.review and not self._survey:
+            self.review.notices += folder.warnings
         inputs = {_identity(each.file) for each in folder.members if each.file.exists()}
         remove_abandoned(*(each.output for each in folder.members))
         for file, output, format in folder.members:
@@ -187,6 +189,7 @@ class FileTranslator:
         check_writable(output.path)
         translate = showing_progress(self._translate, source.name)
         [translated] = translate_documents(opened, translate, self.reuse, observe)
+        notices = [f"{source}, {warning}" for warning in translated.file_warnings]
         output.write(translated.data, [source], is_executable(source))
         if texts:
             report.files += 1
@@ -195,11 +198,18 @@ class FileTranslator:
             report.copies.append(Copy(str(source), why := nothing(format, reading)))
             if not reading.in_folder:
                 report.warnings.append(f"{source}: {why}")
+                notices.append(f"{source}: {why}")
         report.segments += len(texts)
         report.warnings += [f"{source}, {warning}" for warning in translated.warnings]
         count_doubts(report, segments)
         if self.review:
-            self.review.add(segments, reading.source, reading.target)
+            from dragoman.documents.places import places
+
+            found = places(format, opened.documents[0], translated.data, opened.files.reading)
+            for segment, place in zip(segments, found, strict=True):
+                placed = replace(segment, file=str(output.path), place=place)
+                self.review.add([placed], reading.source, reading.target)
+            self.review.notices += notices
 
 
 def open_file(path: Path, format: Format, reading: Reading, source_is_assumed: bool) -> OpenedHere:

@@ -16,13 +16,13 @@ def plural(singular, several, *forms):
     return f'msgid "{singular}"\nmsgid_plural "{several}"\n{texts}\n'
 
 
-def xliff(units, languages='source-language="en" target-language="de"'):
-    return f'<xliff version="1.2"><file {languages}><body>\n{units}</body></file></xliff>'
+def xliff(body, languages='source-language="en" target-language="de"'):
+    return f'<xliff version="1.2"><file {languages}><body>\n{body}</body></file></xliff>'
 
 
-def tmx(*units, source="en"):
+def tmx(*variants, source="en"):
     variant = '<tuv xml:lang="{}"><seg>{}</seg></tuv>'.format
-    body = "".join(f"\n<tu>{''.join(variant(*v) for v in unit.items())}</tu>" for unit in units)
+    body = "".join(f"\n<tu>{''.join(variant(*v) for v in unit.items())}</tu>" for unit in variants)
     return f'<tmx><header srclang="{source}"/><body>{body}</body></tmx>'
 
 
@@ -35,8 +35,12 @@ def file(tmp_path):
     return write
 
 
-def read(path, source=None, target=None):
+def units(path, source=None, target=None):
     return list(read_bilingual(path, Reading(source, target)))
+
+
+def read(path, source=None, target=None):
+    return [unit and unit[:6] for unit in units(path, source, target)]
 
 
 def test_po_entries_have_their_line_and_context(file):
@@ -45,7 +49,7 @@ def test_po_entries_have_their_line_and_context(file):
         'msgid "Close"\nmsgstr ""\n\n#~ msgid "Old"\n#~ msgstr "Alt"\n'
     )
     assert read(file("a.po", po(body, "de_AT.UTF-8"))) == [
-        ("Open", "Öffnen", ("en", "de-at"), "line 7", "menu", None),
+        ("Open", "Öffnen", ("en", "de-at"), "line 8", "menu", None),
         None,
     ]
 
@@ -61,8 +65,8 @@ def test_po_entries_have_their_line_and_context(file):
     ],
 )
 def test_each_plural_form_has_its_source(file, language, rule, entry, sources):
-    units = read(file("a.po", po(plural(*entry), language, rule)))
-    assert [(unit.source, unit.key) for unit in units] == [
+    found = units(file("a.po", po(plural(*entry), language, rule)))
+    assert [(unit.source, unit.key) for unit in found] == [
         (source, f"msgstr[{form}]") for form, source in enumerate(sources)
     ]
 
@@ -82,16 +86,16 @@ def test_only_a_form_for_one_number_may_leave_it_out(file, language, rule, forms
 
 
 def test_xliff_units_have_their_id_and_codes(file):
-    units = """<trans-unit id="a"><source>The <g id="1">old</g>
+    body = """<trans-unit id="a"><source>The <g id="1">old</g>
       dog<x id="2"/></source><target>Der <g id="1">alte</g> Hund</target>
       <alt-trans><target>Köter</target></alt-trans></trans-unit>
     <group translate="no"><trans-unit><source>A</source><target>B</target></trans-unit></group>
     <trans-unit id="c"><source>Cat</source><target state="new">Cat</target></trans-unit>
     <trans-unit id="d"><source>Hi <ph id="1">%s</ph></source>
     <target>Hallo <ph id="1">%d</ph></target></trans-unit>"""
-    first, untranslated, last = read(path := file("a.xlf", xliff(units)))
+    first, untranslated, last = read(path := file("a.xlf", xliff(body)))
     assert first[:2] == ("The <g1>old</g1> dog<x2/>", "Der <g1>alte</g1> Hund")
-    assert first[2:5] == (("en", "de"), "line 2", "a") and untranslated is None
+    assert first[2:5] == (("en", "de"), "line 3", "a") and untranslated is None
     assert last[:2] == ("Hi <ph1/>", "Hallo <ph1-changed/>")
     reasons = [each.reason for each in dragoman.check(path, rules_only=True)]
     assert "x2" in reasons[0] and "ph1" in reasons[1]
@@ -102,7 +106,7 @@ def test_xliff_2_may_write_a_pair_of_codes_in_two_ways(file):
     <segment id="s"><source><pc id="1">Red</pc> <mrk id="m">wine</mrk><cp hex="0001"/></source>
     <target>Vin <sc id="1"/>rouge<ec startRef="1"/></target></segment></unit></file></xliff>"""
     assert read(file("a.xliff", text)) == [
-        ("<pc1>Red</pc1> wine\x01", "Vin <pc1>rouge</pc1>", ("en", "fr"), "line 2", "u/s", None)
+        ("<pc1>Red</pc1> wine\x01", "Vin <pc1>rouge</pc1>", ("en", "fr"), "line 3", "u/s", None)
     ]
 
 

@@ -23,6 +23,7 @@ _POSITIONAL = re.compile(r"%[^($<{%A-Za-z]*[hlLzjt]{0,2}[A-Za-z@]|\{(?:[:!][^{}]
 _GLUED = re.compile(r"%[sdf][a-z]+")
 _STRFTIME = re.compile(r"%[-_0^]?[A-Za-z][-/.:, ]{0,2}%")
 _PERCENTAGE = re.compile(r"%\d+")
+_POSITION = re.compile(r"%\d\d?\$")
 _DEEPEST = 8
 
 
@@ -123,6 +124,13 @@ def check(source: str, kept: list[Item], target: str, written: list[Item]) -> It
         if searches > 100 or source.count(item.key) < there[item.key]:
             message = f"the translation adds {shortened(item.key)}"
             yield (Doubt if item.kind == "code" else Finding)(_kind(item), message, None, item.span)
+
+
+def losses(kept: list[Item], target: str) -> Iterator[Finding]:
+    written = _POSITION.sub("%", "".join(target.split()))
+    for item in {item.key: item for item in kept if item.kind == "placeholder"}.values():
+        if _POSITION.sub("%", "".join(item.key.split())) not in written:
+            yield Finding("placeholder", f"the translation lacks {shortened(item.key)}", item.span)
 
 
 def _kind(item: Item) -> Kind:

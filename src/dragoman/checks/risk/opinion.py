@@ -20,9 +20,11 @@ from dragoman.checks.rules import rules_for
 from dragoman.text.sentences import Span
 from dragoman.text.tokenizer import Vocabulary
 
-__all__ = ["ENCODER", "THRESHOLD", "Judge", "Verdict"]
+__all__ = ["ENCODER", "MEANING", "THRESHOLD", "Judge", "Verdict"]
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MEANING = "meaning"
+"""The name of the encoder's check, among those that were skipped."""
 _ONE_SIDED = 0.95
 """The risk if one text has words, and the other has only markup or nothing."""
 
@@ -35,6 +37,7 @@ class Verdict(NamedTuple):
     source_words: list[Span]
     target_words: list[Span]
     """The words that the encoder doubts, in order."""
+    skipped: tuple[str, ...] = ()
 
 
 class Judge:

@@ -155,9 +155,7 @@ class _Reader:
         with self._splice.apart() as (segments, _):
             for line in unit.translations:
                 text = po_syntax.legible(unit.values[line.kind])
-                # A wrapped text begins on the line below its keyword.
-                wrapped = re.match(r'\S+\s+""\s+(?=")', line.text)
-                add_message(self._splice, line.start + (wrapped.end() if wrapped else 0), text)
+                add_message(self._splice, line.start + len(line.kind), text)
         categories = self._categories if "msgid_plural" in unit.values else ()
         for segment, category in zip(segments, categories, strict=False):
             segment.plural = category

@@ -5,10 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from dragoman.documents.bilingual import po_syntax
-from dragoman.documents.bilingual.po_syntax import PoEntry
 from dragoman.documents.core.document import Malformed, OtherLanguage, Reading, declared_language
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.core.units import GettextForm, Unit
+from dragoman.documents.core.units import PluralForm, Unit
 from dragoman.documents.plurals.gettext_forms import header_for, numbers_by_form
 from dragoman.text.charsets import declared_encoding
 from dragoman.text.direction import Direction, OtherLanguagesError
@@ -45,14 +44,18 @@ def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
                 "en",
                 pair[1],
             )  # gettext's messages are in English, unless somebody says otherwise.
-        line, context = splice.line(entry.of("msgid")[0].start), values.get("msgctxt", "")
+        lines = {
+            each.kind: splice.line_of(values[each.kind], each.start + len(each.kind))
+            for each in entry.translations
+        }
+        line, context = min(lines.values()), values.get("msgctxt", "")
         text, is_fuzzy = values.get("msgstr", ""), "fuzzy" in entry.flags
         unit = Unit(values["msgid"], text, pair, line, context, context, is_fuzzy)
         if "msgstr" in values or not any(values[each.kind] for each in entry.translations):
             yield unit
         else:
             forms = forms or _forms(header, declared_language(pair[1]) or reading.target)
-            yield from _plural(unit, entry, values, forms)
+            yield from _plural(unit, lines, values, forms)
 
 
 def _forms(header: dict[str, str], language: str | None) -> dict[int, list[int]]:
@@ -65,12 +68,14 @@ def _forms(header: dict[str, str], language: str | None) -> dict[int, list[int]]
 
 
 def _plural(
-    unit: Unit, entry: PoEntry, values: dict[str, str], forms: dict[int, list[int]]
+    unit: Unit, lines: dict[str, int], values: dict[str, str], forms: dict[int, list[int]]
 ) -> Iterator[Unit]:
-    texts = {int(line.kind[7:-1]): values[line.kind] for line in entry.translations}
+    """`lines` has the line of each msgstr[n]."""
+    texts = {int(keyword[7:-1]): values[keyword] for keyword in lines}
     is_complete = all(map(texts.get, forms))
     for index in sorted({*texts, *forms}):
         numbers = tuple(forms.get(index, ()))
-        form = GettextForm(values["msgid_plural"], numbers, len(forms) == 1, is_complete)
+        form = PluralForm(values["msgid_plural"], numbers, len(forms) == 1, is_complete)
         key = ", ".join(filter(None, [unit.context, f"msgstr[{index}]"]))
-        yield unit._replace(target=texts.get(index, ""), key=key, form=form)
+        line = lines.get(f"msgstr[{index}]", unit.line)
+        yield unit._replace(target=texts.get(index, ""), line=line, key=key, form=form)

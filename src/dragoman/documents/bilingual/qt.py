@@ -115,6 +115,7 @@ class _Reader:
         self._catalogue, self._splice, self._reading = catalogue, splice, reading
         line, label = splice.line(root.start), root.attributes.get("language")
         source, target, declared = reading.source, reading.target, declared_language(label)
+        catalogue.languages = root.attributes.get("sourcelanguage"), [label] if label else []
         if source != target:  # With one language, only the entries are asked for.
             reading.check_source(root.attributes.get("sourcelanguage"), line)
         self._in_source_language = reading.is_source_language(label)

@@ -36,12 +36,13 @@ def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
             yield Unit("", "")
         context = inline_content.context(unit.iter("{*}prop"), "type")
         for other in others:
-            matched, segments = True, (variants[at].find("{*}seg") for at in (first, other))
+            matched, segments = True, [variants[at].find("{*}seg") for at in (first, other)]
+            line = (unit if segments[1] is None else segments[1]).sourceline
             one, two, tagged = inline_content.texts(*segments)
             code = declared_language(labels[other]) if len(others) > 1 else None
             key = ", ".join(filter(None, [unit.get("tuid"), code]))
             pair = labels[first], labels[other]
-            yield Unit(one, two, pair, unit.sourceline, key, context, tagged=tagged)
+            yield Unit(one, two, pair, line, key, context, tagged=tagged)
     if not matched and (seen or not reading.checking):
         has = ", ".join(sorted(seen)[:10]) or "no units"
         both = f"{reading.source or usual} and {reading.target or 'another language'}"

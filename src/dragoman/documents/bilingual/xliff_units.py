@@ -66,8 +66,9 @@ def _unit(element: etree._Element, settings: dict[str, str], reading: Reading) -
         settings.get("source-language") or settings.get("srcLang"),
         settings.get("target-language") or settings.get("trgLang"),
     )
+    line = (element if translation is None else translation).sourceline
     return Unit(
-        *(source, target, languages, element.sourceline, "/".join(filter(None, ids)), context),
+        *(source, target, languages, line, "/".join(filter(None, ids)), context),
         is_draft=own_state in UNTRANSLATED,
         tagged=tagged,
         category=plural_category(ids[-1] or "", case, settings.get("restype"), reading.target),

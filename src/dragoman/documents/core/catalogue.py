@@ -41,6 +41,8 @@ class Catalogue:
         """The entries that the file keeps, though they are no longer in use."""
         self.written: set[Entry] = set()
         """Those that writing the document may change."""
+        self.languages: tuple[str | None, Sequence[str]] = None, ()
+        """Of a file that has sources and translations: the languages that it names for them."""
         self._repeats: Counter[str] = Counter()
         self._edits: dict[Entry, list[Edit]] = {}
 
@@ -56,6 +58,7 @@ class Catalogue:
                 member.name = name if member.name == key else member.name
         raw = self.splice.text[span[0] : span[1]]
         entry = self.entries[name] = Entry(name, raw, span, members, partial(self._made, make, key))
+        entry.splice = self.splice
         for member in members:
             member.entries += (entry,)
         return entry

@@ -18,10 +18,11 @@ class Code:
 Token = str | Code
 
 
-class GettextForm(NamedTuple):
-    """One msgstr[n] of a plural. The unit's own source is the singular."""
+class PluralForm(NamedTuple):
+    """One form of a plural. The unit's own source is that of its category, or the singular."""
 
     plural: str
+    """The source's usual plural."""
     numbers: tuple[int, ...]
     """The numbers below 200 that take this form."""
     is_only: bool
@@ -37,16 +38,19 @@ class Unit(NamedTuple):
     languages: tuple[str | None, str | None] = (None, None)
     """The two languages, as the file writes them."""
     line: int = 0
+    """The line of the translation, in a file that has lines."""
     key: str = ""
     context: str = ""
     """What distinguishes it from another unit with the same source, such as a msgctxt."""
     is_draft: bool = False
     """Whether the file says that the target is not to be relied on, as `fuzzy` does."""
     tagged: tuple[str, str] | None = None
-    """Both texts with a tag for each inline code, if there are any."""
+    """Both texts with their markup, or with a tag for each inline code."""
     category: str = ""
     """Its CLDR category, if it is a plural form that the file names by one."""
-    form: GettextForm | None = None
+    form: PluralForm | None = None
+    is_joined: bool = False
+    """Whether each text is several, such as variants, which do not pair up one by one."""
 
     @property
     def is_translated(self) -> bool:

@@ -130,7 +130,8 @@ def add_message(
     syntax: re.Pattern[str] | None = None,
 ) -> Message:
     """Adds a message to the file's segments. `at` is its offset in the file's text."""
-    splice.segments.append(message := Message(text, f"line {splice.line(at)}", mnemonics, syntax))
+    place = f"line {splice.line_of(text, at)}"
+    splice.segments.append(message := Message(text, place, mnemonics, syntax))
     splice.locate(message, at)
     return message
 

@@ -40,5 +40,7 @@ def plural_forms(
         # Fractions and millions have no number here, and read like any large one.
         like = EXAMPLES[0] if number is None or (number == 1 and not fits) else number
         origin = category_of.get(like, fallback)
+        if source and source == target and category in texts:
+            origin = category  # A translation that is read for its own text shows each form.
         forms.append(Form(category, origin if origin in texts else fallback, number))
     return forms

@@ -10,6 +10,7 @@ from dragoman.text import languages
 _KEY = re.compile(r"(?:(?:string|message|msg|resource|text|term) ?)?(?:keys?|id|identifier)|name")
 _NOTE = re.compile(r"(?:\w+ )?(?:comments?|notes?|context|description|desc)")
 _LIMIT = re.compile(r"max(?:imum)? ?(?:length|len|chars|characters)|(?:char(?:acter)? )?limit")
+_VALUES = {"value", "text", "message", "string"}
 _ROLES = {
     "source": "source source_text source_string original msgid".split(),
     "target": "target target_text target_string translation translated_text msgstr".split(),
@@ -72,6 +73,12 @@ def key_column(names: Sequence[str], with_name: bool) -> int | None:
     # Unity has both Key and Id.
     found.sort(key=lambda i: ("key" not in names[i].lower(), _words(names[i]) == "name"))
     return next((i for i in found if with_name or _words(names[i]) != "name"), None)
+
+
+def value_column(names: Sequence[str]) -> int | None:
+    """Of a catalogue with one language, whose column does not name it."""
+    found = [i for i, name in enumerate(names) if name.lower() in _VALUES]
+    return found[0] if len(found) == 1 else None
 
 
 def note_column(names: Sequence[str]) -> int | None:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from dragoman.documents.tables import columns as column_names
 from dragoman.errors import InputError, first_line
 from dragoman.text import languages
 from dragoman.text.direction import Direction, OtherLanguagesError, TextPair
@@ -86,6 +87,18 @@ def names_languages(path: Path, direction: Direction, encoding: str) -> bool:
     sample = itertools.islice(filter(str.strip, _lines(path, encoding)), 4)
     rows = (re.split(r'[\t,;|":{}]', line[:10_000].replace("\r", " ")) for line in sample)
     return any(direction.find(map(_code_only, cells)) for cells in rows)
+
+
+def is_keyed(path: Path, encoding: str) -> bool:
+    """Whether a table's header names a column of keys, and one of texts in a single language."""
+    header = next(filter(str.strip, _lines(path, encoding)), "")[:10_000]
+    names = [name.strip(' "') for name in re.split(r"[\t,;|]", header)]
+    key, found = column_names.key_column(names, False), column_names.language_columns(names, ())
+    if key is None or len(found) > 1:
+        return False
+    if found:
+        return found[0].code not in ("source", "target")
+    return "key" in names[key].lower() and column_names.value_column(names) is not None
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:

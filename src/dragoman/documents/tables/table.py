@@ -23,7 +23,6 @@ from dragoman.text import languages
 _HEADER_WITHIN = 20  # The header is among this many first rows with text.
 _MAX_COLUMNS = 16_384  # As in Excel.
 _FORMULA = re.compile(r"=[\w$(\"'+-]")
-_TEXT_COLUMNS = {"value", "text", "message", "string"}
 _NO_SHEET = "a table with no column for the source language; to translate it, give it alone"
 
 
@@ -137,12 +136,14 @@ class _Reader:
         if sources and not is_sheet:
             # The patterns may be meant for the rows' keys, and match a column by chance.
             is_sheet = any(reading.wants(_text(row, key)) for row in self._body)
-        values = [i for i, name in enumerate(names) if name.lower() in _TEXT_COLUMNS]
+        value = columns.value_column(names)
         is_keyed = key is not None and "key" in names[key].lower()
         if reading.in_folder and not (is_sheet and self._is_catalogue(found, key)):
             raise OtherFormat(None, _NO_SHEET)
         self._check_widths()
         if is_sheet:
+            codes = dict.fromkeys(column.code for column in found if column not in sources)
+            self.catalogue.languages = sources[0].code, list(codes)
             self._sheet(sources, found, key, bool(named))
         elif not named and is_keyed and (others := [c for c in found if not c.field]):
             raise self._splice.error(
@@ -150,8 +151,8 @@ class _Reader:
                 f"it has a column for {names[others[0].position]}, but none for {reading.source}; "
                 "check --from, or name the columns to translate in place with --keys",
             )
-        elif not named and is_keyed and len(values) == 1:
-            self._keyed(key, values[0])
+        elif not named and is_keyed and value is not None:
+            self._keyed(key, value)
         else:
             self._plain(key, named)
 

@@ -3,10 +3,10 @@
 from dragoman.checks.facts import verbatim
 from dragoman.checks.language import language_for
 from dragoman.memory.store import Exact, Memory
-from dragoman.memory.units import unmarked
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.records import Sentence
 from dragoman.text.marked import Marked
+from dragoman.text.mnemonics import unmarked
 
 
 def recall(memory: Memory | None, text: Marked) -> Exact | None:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from dragoman.documents.core.catalogue import Catalogue, CatalogueDocument
 from dragoman.documents.core.entries import Entry
 from dragoman.documents.editing.editor import Editor, paired
+from dragoman.documents.pairs import as_it_stands
 from dragoman.files import short_digest
 from dragoman.projects.catalogues.tracing import Tracer, wording_digest
 from dragoman.projects.records import Record, entry_digest
@@ -112,7 +113,8 @@ class CatalogueFile:
         row.source_digest, row.record_key, row.note = self.digests[key], key, ours.note
         if theirs and not record.is_missing:
             row.translated, row.digest = theirs.translated, entry_digest(theirs)
-            row.place = row.translated[0].place if row.translated else ""
+            row.no_prose = [] if row.translated else as_it_stands(theirs)
+            row.place = next((each.place for each in row.translated or row.no_prose), "")
             if theirs.is_draft and row.state == "approved":
                 row.state = "draft"
             if not row.is_paired:

@@ -10,6 +10,8 @@ from dragoman.text.marked import ATOMS, BREAKS, MARKUP
 from dragoman.text.sentences import Span
 
 _MOST_QUOTED = 6
+_DOUBT = "the meaning may differ"
+_ONLY_A_DOUBT = re.compile(rf"(?:sentence \d+: )?{_DOUBT}")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Checked:
     source_language: str | None = None
     target_language: str | None = None
     state: str = ""
+    unasked: tuple[str, ...] = ()
+    """The checks that did not run on this segment, though they run on others in its languages."""
 
     @property
     def doubted_source(self) -> tuple[str, ...]:
@@ -42,12 +46,23 @@ class Checked:
 
     @property
     def skipped(self) -> tuple[str, ...]:
-        return skipped_checks(self.source_language, self.target_language)
+        return (*skipped_checks(self.source_language, self.target_language), *self.unasked)
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether it has a warning. A project's state also keeps the encoder's doubts as such."""
+        return any(not _ONLY_A_DOUBT.match(warning) for warning in self.warnings)
+
+    @property
+    def line(self) -> int | None:
+        line = re.fullmatch(r"line (\d+)", self.place)
+        return int(line[1]) if line else None
 
     @property
     def where(self) -> str:
         """The file, the place and the key, for a message."""
-        return ", ".join(filter(None, [self.file, self.place])) + f" ({self.key})" * bool(self.key)
+        where = ", ".join(filter(None, [self.file, self.place]))
+        return f"{where} ({self.key})" if self.key else where
 
     def warned(self, warnings: Sequence[str]) -> "Checked":
         """Gives a copy that has these warnings too."""
@@ -58,11 +73,10 @@ class Checked:
 
     def record(self) -> dict[str, object]:
         """Gives the fields as they are written to JSON."""
-        line = re.fullmatch(r"line (\d+)", self.place)
         return {
             "file": self.file or None,
             "place": self.place,
-            "line": int(line[1]) if line else None,
+            "line": self.line,
             "key": self.key or None,
             "from": self.source_language,
             "to": self.target_language,
@@ -96,6 +110,7 @@ def checked(source: str, text: str, translation: Translation) -> Checked:
         source_spans=_readable_spans(source, source_spans),
         text_spans=_readable_spans(text, text_spans),
         score=translation.score if scored else None,
+        unasked=translation.skipped,
     )
 
 
@@ -105,22 +120,23 @@ def reason(translation: Translation) -> str:
     for number, sentence in enumerate(sentences, 1):
         if sentence.review and not sentence.warnings:
             doubt = _doubt(sentence.doubted_source, sentence.doubted_text)
-            reasons.append(f"sentence {number}: " * (len(sentences) > 1) + doubt)
+            reasons.append(f"sentence {number}: {doubt}" if len(sentences) > 1 else doubt)
     return " ".join("; ".join(reasons).split())
 
 
 def _doubt(source: Sequence[str], text: Sequence[str]) -> str:
-    parts = [f"the translation has no counterpart for {_quoted(source)}"] * bool(source)
-    parts += [f"the source has no counterpart for {_quoted(text)}"] * bool(text)
-    return "the meaning may differ" + (
-        f": {', and '.join(parts)}" if parts else " from the source's"
-    )
+    sides = (("translation", source), ("source", text))
+    parts = [
+        f"the {side} has no counterpart for {_quoted(words)}" for side, words in sides if words
+    ]
+    return f"{_DOUBT}: {', and '.join(parts)}" if parts else f"{_DOUBT} from the source's"
 
 
 def _quoted(words: Sequence[str]) -> str:
     distinct = list(dict.fromkeys(words))
-    more = f" and {len(distinct) - _MOST_QUOTED} more" * (len(distinct) > _MOST_QUOTED)
-    return ", ".join(f'"{word}"' for word in distinct[:_MOST_QUOTED]) + more
+    quoted = ", ".join(f'"{word}"' for word in distinct[:_MOST_QUOTED])
+    more = len(distinct) - _MOST_QUOTED
+    return f"{quoted} and {more} more" if more > 0 else quoted
 
 
 def readable(text: str) -> str:

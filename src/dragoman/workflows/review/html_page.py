@@ -34,13 +34,20 @@ def page(segments: Sequence[Checked], notices: Sequence[str]) -> Iterator[str]:
         summary=needing_a_look(sum(each.review for each in segments), len(segments), "segment"),
         subject=_text(" · ".join(filter(None, subject))),
         order=_order(has_risk),
-        notices="".join(f"<li>{_text(each[:1].upper() + each[1:])}.</li>" for each in notices),
+        notices="".join(f"<li>{_text(_sentence(each))}</li>" for each in notices),
         measure="Risk" if has_risk else "Score",
     )
     for each in segments:
         language = _name(each.target_language) if len(pairs) > 1 else ""
-        yield _row(each, [each.place, each.key, each.file * (len(names) > 1), language])
+        file = each.file if len(names) > 1 else ""
+        yield _row(each, [each.place, each.key, file, language, each.state])
     yield foot
+
+
+def _sentence(notice: str) -> str:
+    """A notice that begins with a path keeps its small letter."""
+    is_word = re.match(r"[a-z]+ ", notice)
+    return f"{notice[0].upper()}{notice[1:]}." if is_word else f"{notice}."
 
 
 def _order(has_risk: bool) -> str:
@@ -53,20 +60,23 @@ def _order(has_risk: bool) -> str:
     from dragoman.checks.risk.opinion import THRESHOLD
 
     return (
-        f"Riskiest first. A segment needs a look if it has a warning or a risk over {THRESHOLD:g}. "
+        "Segments with warnings come first, and then the riskiest. A segment needs a look if it "
+        f"has a warning or a risk over {THRESHOLD:g}. "
         "Doubted words are <mark>marked</mark>. A low risk is no proof that a segment is right."
     )
 
 
 def _row(segment: Checked, place: Iterable[str]) -> str:
     measure = segment.score if segment.risk is None else segment.risk
+    unasked = f'<div class="skipped">Skipped: {", ".join(segment.unasked)}</div>'
     return (
         f'<tr class="{"review" if segment.review else "fine"}">'
         f'<td class="measure">{"" if measure is None else f"{measure:.2f}"}</td>'
         f'<td class="place">{"".join(f"<div>{_text(part)}</div>" for part in place if part)}</td>'
         f"{_side('source', segment.source, segment.source_spans, segment.source_language)}"
         f"{_side('text', segment.text, segment.text_spans, segment.target_language)}"
-        f'<td class="reason">{_reason(segment.reason)}</td></tr>\n'
+        f'<td class="reason">{_reason(segment.reason)}{unasked if segment.unasked else ""}</td>'
+        "</tr>\n"
     )
 
 

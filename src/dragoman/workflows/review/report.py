@@ -1,4 +1,4 @@
-"""The review report: segments, riskiest first, as a page, a table or JSON Lines."""
+"""The review report: segments, the worst first, as a page, a table or JSON Lines."""
 
 import itertools
 import os
@@ -76,17 +76,20 @@ class ReviewReport:
     def write(self) -> None:
         """Writes the report whole or not at all."""
         segments, suffix = sorted(self._segments, key=_rank), self._path.suffix.lower()
+        pairs = ((each.source_language, each.target_language) for each in self._segments)
+        notices = list(dict.fromkeys([*skipped_notices(pairs), *self.notices]))
+        # A row of their own would be taken for a segment, so the first row carries the notices.
+        rows = segments or ([Checked("", "")] if notices else [])
         if suffix == ".jsonl":
-            chunks: Iterable[str] = (f"{json_line(each.record())}\n" for each in segments)
+            chunks: Iterable[str] = _json_lines(rows, notices)
         elif suffix == ".csv":
             from dragoman.workflows.review.table import table
 
-            chunks = table(segments)
+            chunks = table(rows, notices)
         else:
             from dragoman.workflows.review.html_page import page
 
-            pairs = ((each.source_language, each.target_language) for each in self._segments)
-            chunks = page(segments, [*skipped_notices(pairs), *self.notices])
+            chunks = page(segments, notices)
         quoted = {Path(each.file) for each in segments if each.file}
         with (
             self._output.staged([*self._sources, *quoted]) as temporary,
@@ -113,9 +116,16 @@ def reported(
     review.write()
 
 
+def _json_lines(segments: Sequence[Checked], notices: Sequence[str]) -> Iterator[str]:
+    for index, segment in enumerate(segments):
+        more = {"notices": notices} if notices and index == 0 else {}
+        yield f"{json_line(segment.record() | more)}\n"
+
+
 def _rank(segment: Checked) -> tuple[float, ...]:
-    """With no second opinion there is no risk, so warnings and the model's score decide."""
-    return -(segment.risk or 0), -len(segment.warnings), segment.score or 0
+    """Certain faults come before doubts. With no risk, warnings and the model's score decide."""
+    group = 0 if segment.is_certain else 1 if segment.review else 2
+    return group, -(segment.risk or 0), -len(segment.warnings), segment.score or 0
 
 
 def _real(path: Path) -> Path:

@@ -8,21 +8,40 @@ from typing import NamedTuple
 from dragoman.documents import formats, pairs
 from dragoman.documents.core.document import Malformed, Reading, declared_language
 from dragoman.documents.core.units import Unit
+from dragoman.documents.messages.comparing import Compared, compared
 from dragoman.errors import InputError
+from dragoman.memory.catalogues import language_of
 from dragoman.text.lines import aligned_lines
-from dragoman.text.protected import protected_spans
-
-_FEW = 2  # The most numbers that an exact plural form covers. French has one for 0 and 1.
 
 
 class ToCheck(NamedTuple):
     source: str
     text: str
+    """Both are as they are shown."""
     languages: tuple[str, str]
     place: str = ""
     key: str = ""
-    compared: str | None = None
-    """The source with blanks for what the translation may leave out, if there is any."""
+    compared: Compared | None = None
+    """What is compared in their place, if anything is."""
+    file: str = ""
+    state: str = ""
+    is_dismissed: bool = False
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """Those to compare."""
+        return self.compared[1:3] if self.compared else self[:2]
+
+    @property
+    def is_free(self) -> bool:
+        return bool(self.compared and self.compared.is_free)
+
+
+def to_check(unit: Unit, languages: tuple[str, str]) -> Iterator[ToCheck]:
+    place = f"line {unit.line}" if unit.line else ""
+    for pair in compared(unit):
+        is_as_shown = pair.shown == (pair.source, pair.text) and not pair.is_free
+        yield ToCheck(*pair.shown, languages, place, unit.key, None if is_as_shown else pair)
 
 
 def read_two(source: Path, translation: Path, reading: Reading) -> Iterator[ToCheck | None]:
@@ -30,15 +49,16 @@ def read_two(source: Path, translation: Path, reading: Reading) -> Iterator[ToCh
     for path in (source, translation):
         if pairs.is_bilingual(path):
             raise InputError(f"{path} holds both languages; give it alone, with no second file")
-    pair = named_languages(reading)
-    if all(
-        (f := formats.of(path)) and f.has_entries and not f.is_table
-        for path in (source, translation)
-    ):
-        yield from (_to_check(u, reading) for u in pairs.read_by_key(source, translation, reading))
+    if not all(pairs.has_one_language(path, reading.encoding) for path in (source, translation)):
+        pair = named_languages(reading)
+        for number, lines in enumerate(aligned_lines(source, translation, reading.encoding), 1):
+            yield ToCheck(*lines, pair, f"line {number}")
         return
-    for number, lines in enumerate(aligned_lines(source, translation, reading.encoding), 1):
-        yield ToCheck(*lines, pair, f"line {number}")
+    if not (target := reading.target or language_of(translation)):
+        raise InputError(f"the path {translation} does not name its language; give --to")
+    pair = reading.source or language_of(source) or "en", target
+    for unit in pairs.read_by_key(source, translation, Reading(*pair, reading.encoding)):
+        yield from to_check(unit, pair) if unit.is_translated else [None]
 
 
 def named_languages(reading: Reading) -> tuple[str, str]:
@@ -48,30 +68,14 @@ def named_languages(reading: Reading) -> tuple[str, str]:
 
 
 def read_bilingual(path: Path, reading: Reading) -> Iterator[ToCheck | None]:
-    if not pairs.is_bilingual(path):
+    if not (pairs.is_bilingual(path) or pairs.is_sheet(path)):
         raise InputError(
             f"{path} is no bilingual file, such as PO, XLIFF or TMX; give one, or two files of "
             "lines or catalogues: the source and its translation"
         )
     with formats.naming(path):
         for unit in pairs.read_units(path, replace(reading, checking=True)):
-            yield _to_check(unit, reading)
-
-
-def _to_check(unit: Unit, reading: Reading) -> ToCheck | None:
-    if not unit.is_translated:
-        return None
-    (source, text), compared = unit.tagged or unit[:2], None
-    if form := unit.form:
-        # A form for one number may name it in words ("Eine Datei" for "%d file"), or the other way
-        # round. A form that also covers numbers such as 21 may not.
-        count, is_exact = _count(form.plural), 0 < len(form.numbers) <= _FEW
-        lacks_count = count not in source and (count in text or not is_exact)
-        if 1 not in form.numbers or form.is_only or lacks_count:
-            source = form.plural
-        if is_exact and count in source and count not in text:
-            compared = source.replace(count, " " * len(count))
-    return ToCheck(source, text, _languages(reading, unit), f"line {unit.line}", unit.key, compared)
+            yield from to_check(unit, _languages(reading, unit)) if unit.is_translated else [None]
 
 
 def _languages(reading: Reading, unit: Unit) -> tuple[str, str]:
@@ -90,11 +94,3 @@ def _languages(reading: Reading, unit: Unit) -> tuple[str, str]:
 def _closer(asked: str | None, declared: str | None) -> str | None:
     """A region decides how numbers are written, so `--to de` does not hide a file's de-CH."""
     return declared if declared and (not asked or "-" not in asked) else asked
-
-
-def _count(message: str) -> str:
-    """The placeholder for the number, or an empty text if none can be told."""
-    spans = [span for span in protected_spans(message) if message[span.start] in "%{"]
-    numeric = [span for span in spans if span.kind == "number"] or spans
-    found = {message[span.start : span.end] for span in numeric}
-    return found.pop() if len(found) == 1 else ""

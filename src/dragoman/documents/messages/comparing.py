@@ -1,0 +1,156 @@
+"""Takes out of a unit's two texts what may rightly differ, so that the rest can be compared."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from dragoman.documents.core.document import Part, Segment, written
+from dragoman.documents.core.units import Unit
+from dragoman.documents.messages import icu
+from dragoman.documents.messages.message import Message
+from dragoman.text.marked import Mark
+from dragoman.text.mnemonics import unmarked
+from dragoman.text.protected import protected_spans
+
+_FEW = 2  # The most numbers that an exact plural form covers. French has one for 0 and 1.
+_ALIKE = 45  # From this ratio on, two texts between bars are taken for forms of one message.
+_OBJECT = "<x/>"  # Stands for a picture or a field, which the rules then count.
+# These only wrap text for tools, or stand for one of Fluent's selectors, which has its own units.
+_WRAPPER = re.compile(
+    r"</?(?:xliff:g|mrk)\b[^<>]{0,500}>|<!\[CDATA\[|\]\]>|\{ (?:\S{1,60} -> |#)\d+ \}"
+)
+_CODE = re.compile(
+    r"""<(x|ph|bx|ex|sc|ec)\s[^<>]{0,500}?\bid=["']([^"'<>]{1,80})["'][^<>]{0,500}/>"""
+)
+_LINK_TARGET = re.compile(r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){0,2000}(?: [^()\n]{0,200})?\)")
+# Symfony, Laravel and vue-i18n put a bar between plural forms, and may name each one's numbers.
+_INTERVAL = re.compile(r"[\[\]][-+\w*]{1,9}, ?[-+\w*]{1,9}[\[\]]")
+_NUMBERS = re.compile(rf"^(?:{_INTERVAL.pattern}|\{{[\d, ]+\}}) *")
+
+
+class Compared(NamedTuple):
+    shown: tuple[str, str]
+    """The source and the translation, as the file has them."""
+    source: str
+    text: str
+    is_free: bool = False
+    """Whether the wording may rightly differ, so that only the placeholders can be compared."""
+
+
+def compared(unit: Unit) -> Iterator[Compared]:
+    """Gives one pair, or one for each plural form of a message that has them between bars."""
+    source, text = unit.tagged or unit[:2]
+    if unit.is_joined:
+        yield _evened(source, text)._replace(is_free=True)
+    elif form := unit.form:
+        count, is_exact = _count(form.plural), 0 < len(form.numbers) <= _FEW
+        # gettext has only one singular and one plural, whatever forms the translation has.
+        is_plural = form.is_only or not (unit.category or 1 in form.numbers)
+        # A form for one number may name it in words ("Eine Datei" for "%d file"), or the other way
+        # round. A form that also covers numbers such as 21 may not.
+        if is_plural or (count not in source and (count in text or not is_exact)):
+            source = form.plural
+        pair = _evened(source, text, count if is_exact and not form.is_only else "")
+        # "No files" is a fine translation of "%d files" for 0.
+        yield pair._replace(is_free=form.numbers == (0,) and count in source and count not in text)
+    elif forms := _between_bars(source, text):
+        for number, (ours, theirs) in enumerate(forms, 1):
+            yield _evened(ours, theirs, _count(ours) if number < len(forms) else "")
+    else:
+        yield _evened(source, text)
+
+
+def _evened(source: str, text: str, optional: str = "") -> Compared:
+    """The translation may leave out the `optional` placeholder."""
+    ours = source.replace(optional, " ") if optional and optional not in text else source
+    ours, theirs, _, _ = unmarked(_without_wrappers(ours), _without_wrappers(text))
+    return Compared((source, text), ours, theirs)
+
+
+def _without_wrappers(text: str) -> str:
+    """XLIFF's codes get their ids into their names, since the rules pass over attributes."""
+    if "<" not in text and "{ " not in text:
+        return text
+    return _CODE.sub(_short_code, _WRAPPER.sub("", text))
+
+
+def _short_code(code: re.Match[str]) -> str:
+    return "<{}{}/>".format(code[1], re.sub(r"\W", "_", code[2])[-24:])
+
+
+def _count(message: str) -> str:
+    """The placeholder for the number, or an empty text if none can be told."""
+    spans = [span for span in protected_spans(message) if message[span.start] in "%{:"]
+    numeric = [span for span in spans if span.kind == "number"] or spans
+    found = {message[span.start : span.end] for span in numeric}
+    return found.pop() if len(found) == 1 else ""
+
+
+def _between_bars(source: str, text: str) -> list[tuple[str, str]]:
+    """Each of the translation's forms, with the source's that is most like it."""
+    if "|" not in source and "|" not in text:
+        return []
+    from rapidfuzz import fuzz
+
+    ours, theirs = (_forms(each) for each in (source, text))
+    several = ours if len(ours) > 1 else theirs
+    if fuzz.ratio(*several[-2:]) < _ALIKE:
+        return []
+    pairs = []
+    for index, form in enumerate(theirs):
+        # Languages agree best on their last form, so the others are counted from there.
+        own = ours[max(0, len(ours) - len(theirs) + index)]
+        fitting = (e for e in (own, *reversed(ours)) if _placeholders(e) == _placeholders(form))
+        pairs.append((own if index == len(theirs) - 1 else next(fitting, own), form))
+    return pairs
+
+
+def _forms(text: str) -> list[str]:
+    forms = [form.strip() for form in text.split("|")]
+    # Without an interval among them, the {0} before a form is a placeholder.
+    return [_NUMBERS.sub("", f) for f in forms] if any(map(_INTERVAL.match, forms)) else forms
+
+
+def _placeholders(text: str) -> set[str]:
+    return {text[start:end] for start, end, _ in protected_spans(text)}
+
+
+def remembered(segment: Segment) -> str:
+    """A catalogue's segment as a memory holds it, which is as a model is asked for it."""
+    if isinstance(segment, Message) and not segment.marks:
+        # An ICU message is looked up with the target's plural forms.
+        return segment.source.text if icu.ARGUMENT.search(segment.spelt) else segment.spelt
+    if any(mark.kind in ("atom", "break") for mark in segment.marks):
+        return ""  # Such a text never matches, and without its markup it is no sentence.
+    return segment.source.text
+
+
+def prose(segment: Segment) -> str:
+    """A paragraph without its emphasis and its links' targets, which translators do change."""
+    return _prose(segment.inline.parts(segment.source))
+
+
+def typed_prose(text: str, segments: Iterable[Segment]) -> str:
+    """The same for a paragraph as its file spells it. It may have the markup of the `segments`."""
+    marks = {_spelling(mark): mark for segment in segments for mark in segment.marks}
+    text = _LINK_TARGET.sub(lambda link: link[0] if link[0] in marks else "]", text)
+    known = "|".join(map(re.escape, sorted(filter(None, marks), key=len, reverse=True)))
+    pieces: Sequence[str] = re.split(f"({known})", text) if known else [text]
+    return _prose(marks[piece] if at % 2 else piece for at, piece in enumerate(pieces))
+
+
+def _prose(parts: Iterable[Part]) -> str:
+    return "".join(part if isinstance(part, str) else _in_prose(part) for part in parts)
+
+
+def _in_prose(mark: Mark[Any]) -> str:
+    if mark.kind != "atom":
+        return "\n" if mark.kind == "break" else ""
+    raw = _spelling(mark)
+    is_known = [span[:2] for span in protected_spans(raw)] == [(0, len(raw))]
+    return raw if is_known else _OBJECT
+
+
+def _spelling(mark: Mark[Any]) -> str:
+    """An office file's markup is no text."""
+    return written(mark.raw) if isinstance(mark.raw, str) or callable(mark.raw) else ""
