@@ -69,6 +69,8 @@ class Saved(NamedTuple):
     """The file and its records. The whole update would take far more memory."""
     data: bytes | None
     section: Section
+    row: Row | None
+    """As it is now, if the update could tell. It keeps the whole parsed file in memory."""
 
 
 def save(project: Project, target: Target, seen: Row, answer: Answer, waits: bool = True) -> Saved:
@@ -87,7 +89,8 @@ def save(project: Project, target: Target, seen: Row, answer: Answer, waits: boo
         if not commit(workspace, update, result):
             raise InputError(workspace.failures[0])
         data = update.inputs.existing if result.data is None else result.data
-        return Saved(update.inputs, data, workspace.state.sections[workspace.name(target)])
+        section = workspace.state.sections[workspace.name(target)]
+        return Saved(update.inputs, data, section, result.row(row.id) if result.row else None)
 
 
 def _check(row: Row, answer: Answer) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -83,6 +83,8 @@ class Result:
     warnings: list[str] = field(default_factory=list)
     """Each reads on from the translated file's name and a colon."""
     needs_backup: bool = False
+    row: Callable[[str], Row] | None = None
+    """Gives an answered row as the new file has it, if that is known without planning anew."""
 
 
 class Update:

@@ -35,7 +35,9 @@ def answered(file: CatalogueFile, answers: Mapping[str, tuple[Row, Answer]]) -> 
     data, final = file.written(changed, answers)
     records = list(_records(file, answers, final))
     earlier = [*file.update.inputs.section.earlier, *_replaced(file, answers, final)]
-    return Result(data, records, list(dict.fromkeys(earlier)), file.pending(records))
+    result = Result(data, records, list(dict.fromkeys(earlier)), file.pending(records))
+    result.row = lambda key: file.row(key, final[key], answers[key][1].record)
+    return result
 
 
 def _remove_unanswered(file: CatalogueFile, answered: Mapping[str, object]) -> Iterator[str]:
