@@ -9,6 +9,7 @@ import argparse
 import random
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from dragoman.api.projects import open_project
@@ -37,8 +38,8 @@ def sample(path: Path, languages: str | None, most: int) -> list[ToCheck]:
 def swapped(units: Sequence[ToCheck]) -> list[ToCheck]:
     ordered = sorted(units, key=lambda unit: (unit.languages, len(unit.source)))
     return [
-        ToCheck(unit.texts[0], other.texts[1], unit.languages)
-        for unit, other in zip(ordered, ordered[1:], strict=False)
+        ToCheck(unit.texts[0], other.texts[1], unit.languages, is_software=True)
+        for unit, other in pairwise(ordered)
         if unit.languages == other.languages and unit.source != other.source
     ]
 

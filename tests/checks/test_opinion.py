@@ -12,6 +12,7 @@ from support import ROOT, shared
 from support.models import sentences, spm
 from support.pipeline import open_encoder
 
+from dragoman.checks.risk.limits import in_software
 from dragoman.checks.risk.opinion import ENCODER, THRESHOLD, Judge
 from dragoman.checks.risk.reading import WINDOW, read_pair
 from dragoman.checks.risk.signals import Signals, encoder_signals
@@ -105,8 +106,8 @@ def test_a_warning_puts_any_risk_above_the_threshold_and_keeps_the_order():
 
 def test_the_words_with_no_match_are_doubted(vocabulary):
     target = "Anna sees the small dog and the old cat likes garden house today."
-    verdict = toy_verdict(vocabulary, SOURCE.title(), SOURCE.title())
-    assert verdict.source_words == verdict.target_words == []
+    verdict = toy_verdict(vocabulary, SOURCE.title(), f"{SOURCE.title()} The")
+    assert not verdict.skipped and verdict.source_words == verdict.target_words == []
     assert "garden" in " ".join(
         quoted(target, toy_verdict(vocabulary, SOURCE, target).target_words)
     )
@@ -115,10 +116,41 @@ def test_the_words_with_no_match_are_doubted(vocabulary):
 def test_a_lower_score_raises_the_risk(vocabulary):
     for known in (vocabulary, None):
         scores = (None, 0.0, -0.3, -0.6)
-        risks = [toy_verdict(known, "Anna", "Anna", score=score).risk for score in scores]
-        assert risks == sorted(set(risks))
-        assert toy_verdict(known, "Anna", "Anna", score=-math.inf).risk <= 1
-        assert toy_verdict(known, "Anna", "Anna", warned=True).risk > THRESHOLD
+        for texts in (("Anna", "Anna"), ("Anna sees the old dog", "the old dog sees Anna")):
+            risks = [toy_verdict(known, *texts, score=score).risk for score in scores]
+            assert risks == sorted(set(risks))
+            assert toy_verdict(known, *texts, score=-math.inf).risk <= 1
+            assert toy_verdict(known, *texts, warned=True).risk > THRESHOLD
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "language", "is_asked"),
+    [
+        ("Size", "Taille", "fr", False),
+        ("Show the old dog", "Voir le vieux chien", "fr", False),
+        ("Anna sees dogs...", "Anna voit des chiens…", "fr", False),
+        ("Anna sees dogs.", "Anna voit des chiens.", "fr", True),
+        ("Show the small old dog", "Voir le petit vieux chien", "fr", True),
+        ("Show the small old dog", "Erakutsi txakur zahar txikia", "eu", False),
+        ("Show the small old dog", "Vis den lille gamle hunden", "no", True),
+        ("Anna Old Red House Garden", "Anna OLD Red House Garden", "fr", False),
+        ("{n, plural, one {a dog} other {dogs}}", "{n, plural, other {chiens}}", "fr", False),
+    ],
+)
+def test_the_encoder_is_asked_only_what_it_can_judge(
+    vocabulary, source, target, language, is_asked
+):
+    judge = Judge(vocabulary, "en", language)
+    inputs = judge.inputs(source, target)
+    verdict = judge.verdict(source, target, toy_states(inputs))
+    assert (bool(inputs), verdict.skipped) == (is_asked, () if is_asked else ("meaning",))
+    assert is_asked or verdict.risk < THRESHOLD
+
+
+def test_it_takes_more_to_doubt_a_short_text_of_an_app():
+    short, long = "word " * 8, "word " * 30
+    assert in_software(0.75, short) < THRESHOLD < in_software(0.85, short)
+    assert in_software(0.55, long) == pytest.approx(0.55)
 
 
 def test_the_rules_alone_call_for_a_review_only_with_a_warning():
@@ -182,9 +214,9 @@ def real():
             marks=pytest.mark.xfail(strict=True, reason="short texts of one shape look alike"),
         ),
         (
-            "Save <b>{name}</b> now",
-            "<b>{name}</b> jetzt speichern",
-            "<b>{name}</b> ist krank",
+            "Save <b>{name}</b> in this folder now",
+            "<b>{name}</b> jetzt in diesem Ordner speichern",
+            "<b>{name}</b> ist seit gestern sehr krank",
             "de",
         ),
         ("CLOSE THE DOOR FIRST.", "FERMEZ D'ABORD LA PORTE.", "LE CHAT DORT AU SOLEIL.", "fr"),

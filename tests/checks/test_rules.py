@@ -94,6 +94,20 @@ def test_each_language_is_checked_against_every_other(to):
         ("ja", "On May 5 at 11:35 pm", "5月5日午後11時35分"),
         ("ko", "It costs 35,000 won.", "가격은 3만 5000원입니다."),
         ("tr", "It rose by 50%.", "%50 oranında arttı."),
+        ("de", "%s sent %d files", "%2$d Dateien von %1$s"),
+        ("de", "Hello {{name}}", "Hallo {{ name }}"),
+        ("de", "Open {name} and close {name}", "{name} öffnen und schließen"),
+        ("de", "Name cannot be empty.", "Bitte einen Namen eingeben."),
+        ("de", "0 files", "Keine Dateien"),
+        ("de", "{n} days", "{n, plural, one {# Tag} other {# Tage}}"),
+        ("ja", "{n, plural, one {# day} other {# days}}", "{n}日"),
+        ("ja", "%Ln hours in %1", "%1で%Ln時間"),
+        ("fi", "It had %1no data%2 today", "Sillä %1ei ollut tietoa%2 tänään"),
+        ("tr", "%1% done", "%%1 tamamlandı"),
+        ("tr", "{done}% done", "%{done} tamamlandı"),
+        ("ru", "Never", "Никогда"),
+        ("ru", "kB", "kB"),
+        ("ko", "notes-to-self.md", "notes-to-self.md"),
     ],
 )  # fmt: skip
 def test_a_right_translation_has_no_warning(to, source, target):
@@ -136,6 +150,33 @@ def test_a_finding_names_the_wrong_words_and_the_right_ones(source, target, kind
     (finding,) = rules_for("en", "de").check(source, target)
     found = target[slice(*finding.target)] if finding.target else None
     assert (finding.kind, found, finding.expected) == (kind, words, expected)
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("%1$d files in %2$s", "%1$s Dateien in %2$d"),
+        ("%s sent %d files", "%1$d Dateien von %2$s"),
+        ("%s sent %d files", "%2$d Dateien von %s"),
+        ("%s or %s", "%s oder so"),
+        ("%s is here", "%s ist hier, %s"),
+        ("%1 of %2", "%1 von %3"),
+        ("%1 of %2", "%1 von %1"),
+        ("%1 of %2", "%1 von %2d%3"),
+        ("Hello {name}", "Hallo { name }"),
+        ("Hello {name}", "Hallo {{name}}"),
+        ("{a} and {a}", "{a} und {b}"),
+        ("Open $t(app.file)", "$t(app.datei) öffnen"),
+        ("{n, plural, one {# day} other {# days}}", "{n, plural, eins {# Tag} andere {# Tage}}"),
+        ("{n, plural, one {# day} other {# days}}", "{m, plural, one {# Tag} other {# Tage}}"),
+    ],
+)
+def test_a_placeholder_that_would_break_the_program_is_found(source, target):
+    assert "placeholder" in kinds(source, target)
+
+
+def test_a_label_may_not_lose_its_negation():
+    assert kinds("Never", "Всегда", "ru") == kinds("No", "Ja") == ["negation"]
 
 
 def test_lost_and_added_clauses():

@@ -6,6 +6,7 @@ import pytest
 from support import assert_fails, cli
 
 import dragoman
+from dragoman.workflows.review.annotations import annotation
 
 SOURCES = ["The house is old.", "Take 50 mg a day.", "", "The dog is small."]
 TEXTS = ["Das Haus ist alt.", "Nehmen Sie 500 mg am Tag.", "", "Der Hund ist klein."]
@@ -102,3 +103,51 @@ def test_the_real_encoder_doubts_another_sentences_translation():
     )
     assert (right.review, right.reason) == (False, "")
     assert wrong.review and "the meaning may differ" in wrong.reason
+
+
+def test_a_file_with_several_languages_is_checked_in_each(tmp_path):
+    (sheet := tmp_path / "a.csv").write_text(
+        "key,en,de,fr\na,5 dogs,5 Hunde,6 chiens\nb,Cat,,Chat\n"
+    )
+    found = [(c.target_language, c.key, c.review) for c in dragoman.check(sheet, rules_only=True)]
+    assert found == [("de", "a", False), ("fr", "a", True), ("fr", "b", False)]
+    assert len(dragoman.check(sheet, target="de", rules_only=True)) == 1
+    assert_fails(cli("check", sheet, "--to", "es", "--rules-only"), 2, "it has de, fr")
+    sheet.write_text("name,price\ndog,5\n")
+    assert_fails(cli("check", sheet, "--rules-only"), 2, "no column for each of two languages")
+
+
+def test_doubted_words_keep_their_places_beside_a_mnemonic(tmp_path):
+    (path := tmp_path / "a.po").write_text('msgid "&Take 50 mg"\nmsgstr "N&imm 500 mg"\n')
+    [found] = dragoman.check(path, target="de", rules_only=True)
+    assert (found.text, found.doubted_text) == ("N&imm 500 mg", ("500",))
+
+
+def test_a_label_is_left_to_the_rules_and_its_record_says_so(files, random_encoder):
+    files[0].write_text("Size\nThe house is old.\n")
+    files[1].write_text("Größe\nDas Haus ist alt.\n")
+    result = cli("check", *files, *LANGUAGES, "--json")
+    label, sentence = map(json.loads, result.stdout.splitlines())
+    assert (label["review"], label["skipped"], sentence["skipped"]) == (False, ["meaning"], [])
+    assert "only the rules checked 1" in result.stderr
+
+
+def test_users_text_cannot_start_one_of_githubs_commands(tmp_path):
+    key, text = "a,b::c\n::error", "6 Hunde\r\n::add-mask::x ##[error]y 100%0A"
+    (folder := tmp_path / "a,b").mkdir()
+    (folder / "en.json").write_text(json.dumps({key: "5 dogs"}))
+    (folder / "de.json").write_text(json.dumps({key: text}, indent=1))
+    arguments = ["check", folder / "en.json", folder / "de.json", "--rules-only", "--github"]
+    result = cli(*arguments, GITHUB_WORKSPACE=str(tmp_path))
+    [line] = result.stdout.splitlines()
+    _, command, message = line.split("::", 2)
+    assert command == "error file=a%2Cb/de.json,line=2,title=a%2Cb%3A%3Ac%0A%3A%3Aerror"
+    assert "%0A  de: 6 Hunde" in message and "100%250A" in message
+    (folder / "de.json").write_text("{")
+    result = cli(*arguments)
+    assert (result.returncode, result.stderr) == (2, "") and result.stdout.startswith("::error::")
+
+
+def test_a_doubt_is_a_warning_for_github():
+    doubt = dragoman.Checked("a", "b", risk=0.9, review=True, file="a.docx", place="paragraph 2")
+    assert annotation(doubt, "why") == "::warning file=a.docx,title=paragraph 2::why"

@@ -10,6 +10,7 @@ from typing import NamedTuple, overload
 
 from dragoman.api.projects import Names, Reports, open_project
 from dragoman.backends.compute import Compute
+from dragoman.checks.risk.opinion import MEANING
 from dragoman.checks.rules import skipped_notices
 from dragoman.corpora.terminology import read_glossary
 from dragoman.documents.core.document import Reading
@@ -76,6 +77,10 @@ class Outcome:
     """One for each file of a project that could not be read."""
     unit: str = "segment"
     """What the summary calls a segment."""
+
+    @property
+    def unasked(self) -> int:
+        return sum(MEANING in segment.skipped for segment in self.segments)
 
 
 @overload
@@ -230,7 +235,15 @@ def _outcome(
 
 def _notices(done: Outcome, how: Checking) -> list[str]:
     notices = [not_translated(done.untranslated)] if done.untranslated else []
-    return [*notices, _RULES_ONLY] if how.rules_only else notices
+    if how.rules_only:
+        notices.append(_RULES_ONLY)
+    elif count := done.unasked:
+        notices.append(not_asked(count))
+    return notices
+
+
+def not_asked(count: int) -> str:
+    return f"only the rules checked {count:,}, which the encoder cannot judge"
 
 
 def not_translated(count: int) -> str:

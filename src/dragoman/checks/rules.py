@@ -59,6 +59,7 @@ class Rules:
         kept = verbatim.read(source_text, self._source, target_text)
         written = verbatim.read(target_text, self._target, source_text)
         if kept or written:
+            kept, written = verbatim.respelt(kept, written)
             yield from verbatim.check(source_text, kept, target_text, written)
         source = Passage(source_text, self._source, [item.span for item in kept])
         target = Passage(target_text, self._target, [item.span for item in written])
@@ -71,7 +72,7 @@ class Rules:
             yield from negation.check(source, target)
         yield from pairing.check(source, target)
         # Languages differ in how many plural branches they need, and the branches are much alike.
-        if not any(item.kind == "syntax" for item in kept):
+        if not any(item.kind == "syntax" for item in (*kept, *written)):
             yield from repetition.check(source, target)
             yield from length.check(source, target)
 

@@ -64,7 +64,7 @@ def check(
     json: flags.Json = False,
 ) -> None:
     """Find the segments of anybody's translation that need a look."""
-    from dragoman.api.checking import Checking, check_files, not_translated
+    from dragoman.api.checking import Checking, check_files, not_asked, not_translated
     from dragoman.cli.projects import show_problems
 
     if json and github:
@@ -89,6 +89,8 @@ def check(
     summary = needing_a_look(len(to_review), len(done.segments), done.unit)
     if done.untranslated:
         summary += f"; {not_translated(done.untranslated)}"
+    if done.unasked and not rules_only:
+        summary += f"; {not_asked(done.unasked)}"
     log.warning("%s", summary)
     raise Exit(2 if done.failures else 1 if strict and to_review else 0)
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from dragoman.documents import formats
 from dragoman.documents.core.catalogue import Catalogue, entries_of
 from dragoman.documents.core.document import (
+    Dialect,
     Malformed,
     OtherLanguage,
     Reading,
@@ -177,6 +178,7 @@ class _Text(NamedTuple):
     """As a memory holds it."""
     plural: str = ""
     line: int = 0
+    dialect: Dialect = ""
 
 
 def pair_up(
@@ -208,10 +210,9 @@ def pair_typed(sources: Sequence[Segment], texts: Sequence[str], language: str) 
 
 
 def _text(segment: Segment, is_prose: bool) -> _Text:
-    line = re.fullmatch(r"line (\d+)", segment.place)
     spelt = comparing.prose(segment) if is_prose else segment.spelt
     plain = "" if is_prose else comparing.remembered(segment)
-    return _Text(spelt, plain, segment.plural, int(line[1]) if line else 0)
+    return _Text(spelt, plain, segment.plural, segment.line, segment.dialect)
 
 
 def _matched(ours: list[_Text], theirs: list[_Text], language: str | None) -> Iterator[Unit]:
@@ -253,7 +254,8 @@ def _joined(texts: Sequence[_Text]) -> _Text:
 
 
 def _unit(source: _Text, text: _Text) -> Unit:
-    return Unit(source.plain, text.plain, line=text.line, tagged=(source.spelt, text.spelt))
+    both = source.spelt, text.spelt
+    return Unit(source.plain, text.plain, line=text.line, tagged=both, dialect=source.dialect)
 
 
 def read_terms(path: Path, direction: Direction, encoding: str) -> Iterator[TextPair]:

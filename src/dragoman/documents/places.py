@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rapidfuzz.distance import Levenshtein
-
 from dragoman.documents import formats
 from dragoman.documents.core.catalogue import CatalogueDocument, entries_of
 from dragoman.documents.core.document import Document, Malformed, Reading, Segment
@@ -18,6 +16,7 @@ from dragoman.documents.pairs import as_it_stands
 
 _NO_LETTER = re.compile(r"[\W_]+")
 _BEGINNING = 12  # Letters. So many tell on which line a text begins.
+_SHORTEST = 4
 _MOST_LINES = 200
 
 
@@ -38,7 +37,10 @@ def places(format: Format, source: Document, data: bytes, reading: Reading) -> l
             return [found.get(segment, "") for segment in source.segments]
     except Malformed:
         return [""] * len(source.segments)  # A report with no places is better than none.
-    return _by_text(source.segments, written.segments)
+    # Subtitles that overlap give their segments in an order that depends on their full stops.
+    ours, theirs = (sorted(each.segments, key=lambda s: s.line) for each in (source, written))
+    found = dict(zip(ours, _by_text(ours, theirs), strict=True))
+    return [found[segment] for segment in source.segments]
 
 
 def _by_key(source: CatalogueDocument, written: CatalogueDocument) -> Iterator[tuple[Segment, str]]:
@@ -51,6 +53,8 @@ def _by_key(source: CatalogueDocument, written: CatalogueDocument) -> Iterator[t
 
 def _by_text(ours: Sequence[Segment], written: Sequence[Segment]) -> list[str]:
     """Goes by the letters, since a translation need not read as the same segments again."""
+    from rapidfuzz.distance import Levenshtein
+
     if len(written) < 2 and len(ours) < 2:
         return [written[0].place if written else ""] * len(ours)
     texts = [_letters(segment.translation.text) for segment in ours]
@@ -75,14 +79,15 @@ def _by_text(ours: Sequence[Segment], written: Sequence[Segment]) -> list[str]:
 
 def _inside(segment: Segment, letters: str) -> str:
     """For a translation that reads as the rest of another, which has lost its full stop."""
-    splice, line = segment.writer, re.fullmatch(r"line (\d+)", segment.place)
-    if not (line and type(splice) is Splice):
+    splice, first = segment.writer, segment.line
+    if not (first and type(splice) is Splice):  # A notebook's cell has other lines than its file.
         return segment.place
-    first = int(line[1])
     starts = [*splice.line_starts[first - 1 : first + _MOST_LINES], len(splice.text)]
     for number, (start, end) in enumerate(itertools.pairwise(starts[:_MOST_LINES]), first):
         own = _letters(splice.text[start:end])
-        if own and (letters[:_BEGINNING] in own or letters.startswith(own)):
+        # The line may end before the text's beginning does.
+        beginnings = tuple(letters[:length] for length in range(_SHORTEST, _BEGINNING))
+        if letters[:_BEGINNING] in own or own.endswith(beginnings):
             return f"line {number}"
     return segment.place
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from dragoman.documents.core.document import Document, Segment
+from dragoman.documents.places import places
 from dragoman.files import text_digest
 from dragoman.projects.records import Record
 from dragoman.projects.rows import Answer, Row
@@ -72,9 +73,15 @@ class WholeFileUpdate(Update):
             data = self._document.write() if self._document else self.inputs.source
         result = Result(data, [], earlier, needs_backup=is_own)
         result.warnings = [f"in its source, {w}" for w in getattr(self._document, "warnings", ())]
-        for segment in self.due:
-            translated = [Segment([segment.translation.text], segment.place)]
-            row = Row("", "", "draft", [segment], translated, place=segment.place)
+        target, document = self.inputs.target, self._document
+        found = (
+            places(target.format, document, data, target.reading)
+            if target.format and document
+            else ()
+        )
+        for segment, place in zip(self.due, found, strict=True):
+            translated = [Segment([segment.translation.text], place)]
+            row = Row("", "", "draft", [segment], translated, place=place)
             row.reason = reasons([segment], done)
             add_listing(result, row, [done[segment]])
         # Nobody can correct these one by one, so a single note stays.

@@ -97,7 +97,7 @@ def occurrences(term: str, text: str, compounds: bool = True) -> int:
     """Counts the term's base form and its inflected forms, and with `compounds` inside a word."""
     words = []
     for word in term.lower().translate(_PLAIN_VOWELS).split():
-        stem = re.sub(r"(?<=\w{4})(?:e[nrs]?|[aio]r?|re)$", "", word)
+        stem = re.sub(r"(?<=\w{4})(?:e[nrs]?|[aio]r?|re|[аеиоыяі][йяе]|[аеиоыьяі])$", "", word)
         words.append(rf"(?:{re.escape(word)}\w{{0,3}}|{re.escape(stem)}\w{{0,3}}\b)")
     pattern = r"[\s-]+".join(words)
     pattern = pattern if compounds else rf"(?<!\w){pattern}(?!\w)"

@@ -129,6 +129,11 @@ def _closing_braces(text: str) -> dict[int, int]:
     return closing
 
 
+def unpadded(text: str) -> str:
+    """The text with no spaces just inside its braces."""
+    return re.sub(r"(?<=\{) +|(?<! ) +(?=\})", "", text)
+
+
 def without_spans(text: str, spans: Iterable[Protected]) -> str:
     """The text with one space in place of each span."""
     return replaced(text, [(start, end, " ") for start, end, _ in spans])

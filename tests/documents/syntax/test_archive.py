@@ -20,7 +20,7 @@ def test_only_the_edited_member_changes():
     splice.warnings.append("line 1: a doubt")
     document = container.document()
     [segment] = document.segments
-    assert (segment.place, document.warnings) == ("b.xml, line 1", ["b.xml, line 1: a doubt"])
+    assert (segment.place, document.warnings) == ("b.xml, line 2", ["b.xml, line 1: a doubt"])
     assert document.write() == file.getvalue()
     segment.translation = segment.source._replace(text="new")
     result = document.write()

@@ -32,6 +32,34 @@ def test_the_riskiest_come_first_or_else_those_with_warnings_and_low_scores(tmp_
     assert order(tmp_path, *scored, Checked("d", "", ("odd",), score=-0.1)) == "dcba"
 
 
+def test_certain_faults_come_before_doubts_whatever_their_risk(tmp_path):
+    doubt = "the meaning may differ from the source's"
+    segments = [
+        Checked("a", "", risk=0.4),
+        Checked("b", "", risk=0.99, review=True),
+        Checked("c", "", (doubt,), review=True),
+        Checked("d", "", ("a number is lost",), 0.6, True),
+    ]
+    assert order(tmp_path, *segments) == "dbca"
+
+
+@pytest.mark.parametrize("segments", [[], [Checked("a", "b", state="stale"), Checked("c", "d")]])
+def test_each_kind_of_report_has_the_notices_and_the_states(tmp_path, segments):
+    notice = "=de/a.pdf: <page 2> is a scan"
+    for name in ("r.jsonl", "r.csv", "r.html"):
+        report = ReviewReport(tmp_path / name)
+        report.add(segments, "en", "de")
+        report.notices.append(notice)
+        report.write()
+        assert ("stale" in (tmp_path / name).read_text()) == bool(segments)
+    records = list(map(json.loads, (tmp_path / "r.jsonl").read_text().splitlines()))
+    with (tmp_path / "r.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(records) == len(rows) == max(1, len(segments))
+    assert records[0]["notices"] == [notice] and rows[0]["notices"] == f"'{notice}"
+    assert "=de/a.pdf: &lt;page 2&gt; is a scan" in (tmp_path / "r.html").read_text()
+
+
 def test_a_risk_without_a_warning_has_a_reason_and_markup_is_readable():
     source, text = f"Hi.{BREAKS[0]}Run {ATOMS[0]} never.", f"Hallo.{BREAKS[0]}Nur {ATOMS[0]}."
     sentences = [

@@ -17,6 +17,7 @@ _LETTERS = {
 }
 _RUN = 4  # Words. Copies are looked for in stretches of this many.
 _LONG_RUN = 6
+_NAME = re.compile(r"[\w@./:-]+", re.ASCII)  # Of a file or a package, as in my-logo.svg.
 _OPENING_QUOTES = tuple("\"'“„«‘‚「『《(")
 
 
@@ -26,14 +27,17 @@ def check(source: Passage, target: Passage) -> Iterator[Finding]:
     whole = source.span(0, len(source.prose)), target.span(0, len(target.prose))
     script = target.language.script
     foreign = bool(script and target.words and not re.search(_LETTERS[script], target.folded))
-    if source.words == target.words:
+    if source.words == target.words and _NAME.fullmatch(target.text.strip()):
+        yield Doubt("untranslated", "the text is not translated", *whole)
+    elif source.words == target.words:
         small, telling = _evidence(source, target, 0, len(target.words))
         wordy = len(target.words) > 1
         # A long text in capitals or in title case is no name.
         if small >= 3 or (telling and (small >= 2 or telling > 1 or len(target.words) > 5)):
             yield Finding("untranslated", "the text is not translated", *whole)
         elif wordy or foreign:
-            found = Finding if (foreign and small) or (telling and small) else Doubt
+            # One word may well be a unit, or the name of a setting.
+            found = Finding if wordy and small and (foreign or telling) else Doubt
             yield found("untranslated", "the text is not translated", *whole)
     elif foreign and _evidence(source, target, 0, len(target.words))[0] >= 2:
         yield Finding("untranslated", "the translation is not in its language's script", *whole)

@@ -4,11 +4,15 @@ Translators often put "not able" as "unable", or "only" as "not ... but". So a n
 lost only if the other side has no negative word of any kind that could stand for it.
 """
 
+import re
 from collections.abc import Iterator
 
 from dragoman.checks.findings import Finding
 from dragoman.checks.passage import Doubt, Passage
 from dragoman.checks.phrases import Match
+
+_LABEL = 3  # Words.
+_ZERO = re.compile(r"(?<!\S)0 ")  # "0 files" is often put as "no files".
 
 
 def read(passage: Passage) -> list[Match[str]]:
@@ -33,14 +37,16 @@ def check(source: Passage, target: Passage) -> Iterator[Finding]:
         others = len(given) - len(denied) - len(_of(given, "concord"))
         spare = len(written) - len(_of(written, "concord")) + _implicit(target)
         excused = spare and spare > others + _implicit(source)
-        yield _lost(source, denied[0], not excused)
+        # A label such as "Never" has no verb, so the translation has no second negation either.
+        is_label = written and len(source.words) <= _LABEL
+        yield _lost(source, denied[0], not (excused or is_label))
     elif given and not written and not _implicit(target):
         only = source.language.only.find(source.folded, range(*given[0][:2]))
         if _of(given, "without") or (only and target.find(target.language.only)):
             yield _lost(source, given[0], True)
     elif not given and (added := denies or _of(written, "without")) and not _implicit(source):
         start, end, _ = added[0]
-        plain = denies and target.language.negates_plainly
+        plain = denies and target.language.negates_plainly and not _ZERO.search(source.folded)
         found = Finding if plain and not source.find(source.language.limiting_words) else Doubt
         message = f'the translation has the negation "{target.quote(start, end)}", the source none'
         yield found("negation", message, None, target.span(start, end))

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import zip_longest
 
-from dragoman.checks.facts import currencies, quantities, times, units
+from dragoman.checks.facts import currencies, negation, quantities, times, units
 from dragoman.checks.facts.quantities import Quantity
 from dragoman.checks.findings import Finding
 from dragoman.checks.language import Language
@@ -197,7 +197,7 @@ def _differences(
 def _needed(quantity: Quantity, passage: Passage, other: Passage) -> bool:
     """Whether a good translation would hardly have this number on one side only."""
     largest = max(quantity.values, default=Decimal(_LARGEST_SPELT + 1))
-    if not quantity.numeral:
+    if not quantity.numeral or (quantity.numeral == "0" and negation.read(other)):
         return False
     if not other.language.has_data:
         return largest > _LARGEST_SPELT and quantity.scale == 1

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import count, takewhile
 from typing import Literal, NamedTuple
 
 from dragoman.checks.findings import Finding, Kind
@@ -11,7 +11,7 @@ from dragoman.checks.language import Language
 from dragoman.checks.passage import Doubt, shortened
 from dragoman.text.literal_tags import TAG
 from dragoman.text.marked import ATOMS
-from dragoman.text.protected import icu_branches, protected_spans
+from dragoman.text.protected import icu_branches, protected_spans, unpadded
 from dragoman.text.sentences import Span
 
 # Everything that is checked here has one of these, and most prose has none.
@@ -24,6 +24,12 @@ _GLUED = re.compile(r"%[sdf][a-z]+")
 _STRFTIME = re.compile(r"%[-_0^]?[A-Za-z][-/.:, ]{0,2}%")
 _PERCENTAGE = re.compile(r"%\d+")
 _POSITION = re.compile(r"%\d\d?\$")
+_NAMED = re.compile(r"%(?:\d\d?(?:\$|\Z)|L?n\Z|L\d|[({<])|[$#]?\{+ *[\w$.-]|:[A-Za-z]")
+# Template engines ignore spaces inside double braces. Python's format does not, in single ones.
+_MAY_BE_PADDED = re.compile(r"\{[{ $]")
+_QT_ARGUMENT = re.compile(r"%L?(?:n|[1-9](?![\d$]))")
+_PLAIN_QT_ARGUMENT = re.compile(rf"{_QT_ARGUMENT.pattern}(?![A-Za-z_]|\.\d|[-+#]\w)")
+_REFERENCE = re.compile(r"\$t\([\w.:-]{1,200}")  # i18next's, to another message.
 _DEEPEST = 8
 
 
@@ -40,8 +46,11 @@ def read(text: str, language: Language, other: str) -> list[Item]:
     if not _HINT.search(text):
         return []
     items = [_unglued(item, other) for item in _items(text, 0, 0)]
+    if "%" in text:
+        items = _with_qt_arguments(items, text, other)
     if language.percent_first:
         theirs = set(_PERCENTAGE.findall(other))
+        items = [_without_percent(item, other) for item in items]
         return [i for i in items if not _PERCENTAGE.fullmatch(i.key) or i.key in theirs]
     return items
 
@@ -53,12 +62,40 @@ def _unglued(item: Item, other: str) -> Item:
     return item
 
 
+def _without_percent(item: Item, other: str) -> Item:
+    """The sign of a percentage may stand before a placeholder too, as in %{done}."""
+    if item.key.startswith("%{") and item.key not in other:
+        return item._replace(key=item.key[1:])
+    return item
+
+
+def _with_qt_arguments(items: list[Item], text: str, other: str) -> list[Item]:
+    """Qt's %1 and %n end where they are, whatever follows: %1e, %Ln時間, or the Turkish %%1."""
+    if not (plain := _PLAIN_QT_ARGUMENT.findall(f"{text} {other}")):
+        return items
+    has_count = any(each.endswith("n") for each in plain)
+    taken = {at for item in items if item.kind != "placeholder" for at in range(*item.span)}
+    own = [
+        Item(Span(*found.span()), "placeholder", found[0])
+        for found in _QT_ARGUMENT.finditer(text)
+        if found.start() not in taken and (has_count or not found[0].endswith("n"))
+    ]
+    starts = {at for item in own for at in (item.span.start - 1, item.span.start)}
+    return sorted([*own, *(i for i in items if i.key[:1] != "%" or i.span.start not in starts)])
+
+
 def _items(text: str, offset: int, depth: int) -> Iterator[Item]:
+    done = 0
     for start, end, _ in protected_spans(text):
+        if start < done:
+            continue
+        if reference := _REFERENCE.match(text, start):
+            done = end = reference.end()
         words = text[start:end]
         span = Span(offset + start, offset + end)
         if depth < _DEEPEST and (branches := icu_branches(words)):
-            at, key = 0, "{" + ", ".join(part.strip() for part in words[1:].split(",", 2)[:2])
+            # One language may need a plural or a select where another has the bare argument.
+            at, key = 0, "{" + words[1:].partition(",")[0].strip() + "}"
             for first, last in ((branch.start, branch.end) for branch in branches):
                 yield Item(Span(span.start + at, span.start + first), "syntax", key)
                 yield from _items(words[first:last], span.start + first, depth + 1)
@@ -91,12 +128,20 @@ def _trimmed(words: str) -> str:
 
 def check(source: str, kept: list[Item], target: str, written: list[Item]) -> Iterator[Finding]:
     due, there = (Counter(item.key for item in items if item.key) for items in (kept, written))
-    if any(item.kind == "syntax" for item in kept):
+    if any(item.kind == "syntax" for item in (*kept, *written)):
         # The number of branches differs between languages.
         due, there = Counter(due.keys()), Counter(there.keys())
+        if _lacks_other(target) and not _lacks_other(source):
+            yield Finding("placeholder", "the translation lacks the branch other")
     elif due == there:
         yield from _order(kept, written)
     lost, added = due - there, there - due
+
+    def weighed(*items: Item) -> type[Finding]:
+        """A placeholder with a name or a number is filled in as often as it stands there."""
+        are_repeats = all(_is_named(i) and due[i.key] and there[i.key] for i in items)
+        return Doubt if are_repeats else Finding
+
     strays: dict[str, list[Item]] = {}
     for item in reversed(written):
         if added[item.key] > 0:
@@ -113,17 +158,61 @@ def check(source: str, kept: list[Item], target: str, written: list[Item]) -> It
             message = (
                 f"the source has {shortened(item.key)}, the translation {shortened(stray.key)}"
             )
-            yield Finding(_kind(item), message, item.span, stray.span, words)
+            yield weighed(item, stray)(_kind(item), message, item.span, stray.span, words)
         # Its neighbours can hide an item from `read`. The bound keeps the time linear.
         elif searches > 100 or item.kind == "tag" or target.count(item.key) < due[item.key]:
             message = f"the translation lacks {shortened(item.key)}"
-            yield Finding(_kind(item), message, item.span, None, words)
+            yield weighed(item)(_kind(item), message, item.span, None, words)
     for searches, item in enumerate(item for items in strays.values() for item in items):
         if item.key == "%%":  # A format string spells the source's "percent" this way.
             continue
         if searches > 100 or source.count(item.key) < there[item.key]:
             message = f"the translation adds {shortened(item.key)}"
-            yield (Doubt if item.kind == "code" else Finding)(_kind(item), message, None, item.span)
+            found = Doubt if item.kind == "code" else weighed(item)
+            yield found(_kind(item), message, None, item.span)
+
+
+def positions(target: str) -> Iterator[Finding]:
+    """For a message that Python's % fills in."""
+    if found := _POSITION.search(target):
+        message = f"Python does not know placeholders with a position, as in {found[0]}s"
+        yield Finding("placeholder", message, None, Span(*found.span()))
+
+
+def _lacks_other(text: str, depth: int = 0) -> bool:
+    """An ICU message does not load unless each plural and each select has that branch."""
+    for start, end, _ in protected_spans(text) if depth < _DEEPEST else ():
+        branches = icu_branches(words := text[start:end])
+        if branches and all(branch.selector != "other" for branch in branches):
+            return True
+        if any(_lacks_other(words[branch.start : branch.end], depth + 1) for branch in branches):
+            return True
+    return False
+
+
+def _is_named(item: Item) -> bool:
+    return item.kind == "placeholder" and bool(_NAMED.match(item.key))
+
+
+def respelt(kept: list[Item], written: list[Item]) -> tuple[list[Item], list[Item]]:
+    """Gives placeholders the same spelling on both sides, where most programs read them alike."""
+    if any(_POSITION.match(item.key) for item in (*kept, *written)):
+        kept, written = _numbered(kept), _numbered(written)
+    spellings = {unpadded(item.key): item.key for item in kept if _MAY_BE_PADDED.match(item.key)}
+    return kept, [i._replace(key=spellings.get(unpadded(i.key), i.key)) for i in written]
+
+
+def _numbered(items: list[Item]) -> list[Item]:
+    """A translation numbers its %s and %d to reorder them. A mixture of both kinds is a fault."""
+    if any(_POSITION.match(item.key) for item in items):
+        return items
+    numbers = count(1)
+    return [
+        item._replace(key=f"%{next(numbers)}${item.key[1:]}")
+        if item.key[:1] == "%" and _POSITIONAL.fullmatch(item.key)
+        else item
+        for item in items
+    ]
 
 
 def losses(kept: list[Item], target: str) -> Iterator[Finding]:

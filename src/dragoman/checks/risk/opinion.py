@@ -6,7 +6,8 @@ from typing import NamedTuple
 from dragoman.boundary import Floats
 from dragoman.checks.findings import Finding
 from dragoman.checks.risk.doubted import doubted_words
-from dragoman.checks.risk.reading import read_pair
+from dragoman.checks.risk.limits import can_judge, knows
+from dragoman.checks.risk.reading import Reading, read_pair
 from dragoman.checks.risk.signals import encoder_signals, rule_signals, score_signal
 from dragoman.checks.risk.weights import (
     THRESHOLD,
@@ -55,13 +56,18 @@ class Judge:
         self._score_weights = score_weights or {}
         self._vocabulary = vocabulary
         self._rules = rules_for(source, target)
+        self._knows_languages = knows(source) and knows(target)
+
+    def _asks(self, source: str, target: str, one: Reading, other: Reading) -> bool:
+        has_words = bool(one.words and other.words)
+        return has_words and self._knows_languages and can_judge(source, target, one, other)
 
     def inputs(self, source: str, target: str) -> list[list[int]]:
         """The ids that `verdict` needs encoded."""
         if self._vocabulary is None:
             return []
         one, other = read_pair(self._vocabulary, source, target)
-        return one.windows + other.windows if one.words and other.words else []
+        return one.windows + other.windows if self._asks(source, target, one, other) else []
 
     def verdict(
         self,
@@ -80,9 +86,10 @@ class Judge:
         if score is not None:
             known |= score_signal(score)
         risk = without_encoder(known)
+        skipped: tuple[str, ...] = ()
         if self._vocabulary is not None:
             one, other = read_pair(self._vocabulary, source, target)
-            if one.words and other.words:
+            if self._asks(source, target, one, other):
                 signals = encoder_signals(one, other, states)
                 signals.text.update(known)
                 risk = from_signals(signals, fitted_weights() | self._score_weights)
@@ -93,6 +100,8 @@ class Judge:
                     doubted_words(source, one.words, signals.source, risk > THRESHOLD),
                     doubted_words(target, other.words, signals.target, risk > THRESHOLD),
                 )
-            if one.words or other.words:
+            if bool(one.words) != bool(other.words):
                 risk = _ONE_SIDED
-        return Verdict(raised(risk) if warned else risk, findings, [], [])
+            elif one.words:
+                skipped = (MEANING,)
+        return Verdict(raised(risk) if warned else risk, findings, [], [], skipped)

@@ -188,6 +188,7 @@ class _Reader:
             if keyword not in stays:
                 message = messages[keyword] = add_message(splice, at, text)
                 message.set_number(number)
+                message.dialect = unit.dialect
                 message.key = message.context = po_syntax.legible(values.get("msgctxt", ""))
                 message.plural, message.limit = category, int(limit[1]) if limit else None
         self._escape(list(messages.values()), unit, [singular, plural or ""])

@@ -51,6 +51,7 @@ def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
         line, context = min(lines.values()), values.get("msgctxt", "")
         text, is_fuzzy = values.get("msgstr", ""), "fuzzy" in entry.flags
         unit = Unit(values["msgid"], text, pair, line, context, context, is_fuzzy)
+        unit = unit._replace(dialect=entry.dialect) if reading.checking else unit
         if "msgstr" in values or not any(values[each.kind] for each in entry.translations):
             yield unit
         else:

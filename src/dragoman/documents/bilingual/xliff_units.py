@@ -69,10 +69,17 @@ def _unit(element: etree._Element, settings: dict[str, str], reading: Reading) -
     line = (element if translation is None else translation).sourceline
     return Unit(
         *(source, target, languages, line, "/".join(filter(None, ids)), context),
-        is_draft=own_state in UNTRANSLATED,
+        is_draft=own_state in UNTRANSLATED or _is_unread_draft(element, translation),
         tagged=tagged,
         category=plural_category(ids[-1] or "", case, settings.get("restype"), reading.target),
     )
+
+
+def _is_unread_draft(element: etree._Element, translation: etree._Element | None) -> bool:
+    """Whether a machine wrote the target, and it still needs review."""
+    get = (element if translation is None else translation).get
+    is_marked = get("state-qualifier") == "mt-suggestion" and "needs-" in get("state", "")
+    return is_marked or element.get("subState") == "dragoman:needs-review"
 
 
 def _flowed(text: str) -> str:

@@ -133,6 +133,7 @@ class _Reader:
         if not is_prose(_SYNTAX.sub("{}", text), key):
             return as_before
         message = add_message(self._splice, start, text, mnemonics=False)
+        message.dialect = "fluent"
         if form:
             message.plural = form.category
             message.set_number(form.number)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, Literal
 
 from dragoman.errors import InputError
 from dragoman.text import languages
@@ -20,6 +20,8 @@ MAX_DEPTH = 200
 Raw = str | Callable[[], str]
 """Markup as the file has it. Markup with a translation inside is known only at the end."""
 Part = str | Mark[Any]
+Dialect = Literal["", "fluent", "python"]
+"""What fills in a message's placeholders, where that decides how they may be spelt."""
 
 
 class Malformed(InputError):
@@ -128,6 +130,8 @@ def _check(declared: str | None, asked: str | None, line: int | None, side: str,
 class Segment:
     """Text that is translated as a whole. The job sets `translation` and `reason`."""
 
+    dialect: Dialect = ""
+
     def __init__(self, parts: Sequence[Part], place: str) -> None:
         try:
             self.inline = Inline(parts)
@@ -157,6 +161,11 @@ class Segment:
         """An earlier translation with its own markup, written in place of `translation`."""
         self.escapes: list[Callable[[Marked], Marked]] = []
         """Functions that keep the translation's signs from being read as a message's syntax."""
+
+    @property
+    def line(self) -> int:
+        """It is 0 in a file that has no lines."""
+        return line_in(self.place) or 0
 
     @property
     def changed(self) -> bool:
@@ -212,6 +221,11 @@ class Document:
     """Gives the file with its segments' translations."""
     warnings: Sequence[str] = ()
     """Warnings about the whole file, such as unreadable text. Writing may add some."""
+
+
+def line_in(place: str) -> int | None:
+    line = re.fullmatch(r"line (\d+)", place)
+    return int(line[1]) if line else None
 
 
 def written(raw: Raw) -> str:

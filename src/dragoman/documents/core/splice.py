@@ -22,7 +22,7 @@ from dragoman.documents.core.document import (
 from dragoman.text.lines import find_encoding
 
 NEWLINE = re.compile(r"\r\n?|\n")
-_WORD = re.compile(r"\w+")
+_FIRST_WORDS = re.compile(r"(\w+)(?: \w+)?")
 _FARTHEST = 300  # The bound keeps the time linear in a file with no line breaks.
 
 
@@ -84,18 +84,19 @@ class Splice:
 
     def line_of(self, text: str, at: int) -> int:
         """For a value that starts at `at`. A block or a wrapped text has its words a line below."""
-        line, word = self.line(at), _WORD.search(text)
-        if not word or line == len(self.line_starts):
-            return line
-        below, *after = self.line_starts[line : line + 2]
-        found = self.text.find(word[0], at, min([*after, at + _FARTHEST]))
-        return line + 1 if found >= below else line
+        if not (words := _FIRST_WORDS.search(text)) or self.text.startswith(words[0], at):
+            return self.line(at)
+        below = bisect.bisect_right(self.line_starts, at)
+        end = min([*self.line_starts[below + 1 : below + 2], at + _FARTHEST])
+        found = (self.text.find(beginning, at, end) for beginning in words.group(0, 1))
+        return self.line(next((each for each in found if each >= 0), at))
 
     def error(self, at: int, problem: str) -> Malformed:
         return Malformed(self.line(at), problem)
 
     def segment(self, at: int, parts: Sequence[Part]) -> Segment:
-        self.segments.append(Segment(parts, f"line {self.line(at)}"))
+        text = "".join(part if isinstance(part, str) else " " for part in parts)
+        self.segments.append(Segment(parts, f"line {self.line_of(text, at)}"))
         self.locate(self.segments[-1], at)
         return self.segments[-1]
 

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from dragoman.documents.core.document import Dialect
+
 
 @dataclass(frozen=True)
 class Code:
@@ -51,6 +53,7 @@ class Unit(NamedTuple):
     form: PluralForm | None = None
     is_joined: bool = False
     """Whether each text is several, such as variants, which do not pair up one by one."""
+    dialect: Dialect = ""
 
     @property
     def is_translated(self) -> bool:

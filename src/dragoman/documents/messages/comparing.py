@@ -10,7 +10,7 @@ from dragoman.documents.messages import icu
 from dragoman.documents.messages.message import Message
 from dragoman.text.marked import Mark
 from dragoman.text.mnemonics import unmarked
-from dragoman.text.protected import protected_spans
+from dragoman.text.protected import protected_spans, unpadded
 
 _FEW = 2  # The most numbers that an exact plural form covers. French has one for 0 and 1.
 _ALIKE = 45  # From this ratio on, two texts between bars are taken for forms of one message.
@@ -22,6 +22,7 @@ _WRAPPER = re.compile(
 _CODE = re.compile(
     r"""<(x|ph|bx|ex|sc|ec)\s[^<>]{0,500}?\bid=["']([^"'<>]{1,80})["'][^<>]{0,500}/>"""
 )
+_APPLE_VARIABLE = re.compile(r"%(?:\d\d?\$)?#@\w{1,80}@")
 _LINK_TARGET = re.compile(r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){0,2000}(?: [^()\n]{0,200})?\)")
 # Symfony, Laravel and vue-i18n put a bar between plural forms, and may name each one's numbers.
 _INTERVAL = re.compile(r"[\[\]][-+\w*]{1,9}, ?[-+\w*]{1,9}[\[\]]")
@@ -41,30 +42,45 @@ def compared(unit: Unit) -> Iterator[Compared]:
     """Gives one pair, or one for each plural form of a message that has them between bars."""
     source, text = unit.tagged or unit[:2]
     if unit.is_joined:
-        yield _evened(source, text)._replace(is_free=True)
+        pair = _evened(unit, source, text)
+        # A translation's frame of nothing but such variables is no prose, and so is not here.
+        yield pair._replace(source=_APPLE_VARIABLE.sub(" ", pair.source), is_free=True)
     elif form := unit.form:
         count, is_exact = _count(form.plural), 0 < len(form.numbers) <= _FEW
+        is_counted, was_counted = (unpadded(count) in unpadded(each) for each in (text, source))
         # gettext has only one singular and one plural, whatever forms the translation has.
         is_plural = form.is_only or not (unit.category or 1 in form.numbers)
         # A form for one number may name it in words ("Eine Datei" for "%d file"), or the other way
         # round. A form that also covers numbers such as 21 may not.
-        if is_plural or (count not in source and (count in text or not is_exact)):
+        if is_plural or (not was_counted and (is_counted or not is_exact)):
             source = form.plural
-        pair = _evened(source, text, count if is_exact and not form.is_only else "")
+        pair = _evened(unit, source, text, count if is_exact and not form.is_only else "")
         # "No files" is a fine translation of "%d files" for 0.
-        yield pair._replace(is_free=form.numbers == (0,) and count in source and count not in text)
+        yield pair._replace(is_free=form.numbers == (0,) and was_counted and not is_counted)
     elif forms := _between_bars(source, text):
         for number, (ours, theirs) in enumerate(forms, 1):
-            yield _evened(ours, theirs, _count(ours) if number < len(forms) else "")
+            yield _evened(unit, ours, theirs, _count(ours) if number < len(forms) else "")
     else:
-        yield _evened(source, text)
+        yield _evened(unit, source, text)
 
 
-def _evened(source: str, text: str, optional: str = "") -> Compared:
+def _evened(unit: Unit, source: str, text: str, optional: str = "") -> Compared:
     """The translation may leave out the `optional` placeholder."""
-    ours = source.replace(optional, " ") if optional and optional not in text else source
-    ours, theirs, _, _ = unmarked(_without_wrappers(ours), _without_wrappers(text))
+    is_left_out = unpadded(optional) not in unpadded(text)
+    ours = source.replace(optional, " ") if is_left_out else source
+    ours, theirs = _without_mnemonics(_without_wrappers(ours), _without_wrappers(text))
+    if unit.dialect == "fluent":  # It reads { name } as {name}.
+        ours, theirs = unpadded(ours), unpadded(theirs)
     return Compared((source, text), ours, theirs)
+
+
+def _without_mnemonics(source: str, text: str) -> tuple[str, str]:
+    """The sign in {{ max_height }} is none."""
+    both = zip((source, text), unmarked(source, text)[:2], strict=True)
+    ours, theirs = (
+        new if new == old or _placeholders(new) == _placeholders(old) else old for old, new in both
+    )
+    return ours, theirs
 
 
 def _without_wrappers(text: str) -> str:
@@ -80,6 +96,7 @@ def _short_code(code: re.Match[str]) -> str:
 
 def _count(message: str) -> str:
     """The placeholder for the number, or an empty text if none can be told."""
+    message = _WRAPPER.sub("", message)
     spans = [span for span in protected_spans(message) if message[span.start] in "%{:"]
     numeric = [span for span in spans if span.kind == "number"] or spans
     found = {message[span.start : span.end] for span in numeric}
@@ -112,7 +129,7 @@ def _forms(text: str) -> list[str]:
 
 
 def _placeholders(text: str) -> set[str]:
-    return {text[start:end] for start, end, _ in protected_spans(text)}
+    return {text[start:end] for start, end, _ in protected_spans(text) if text[start] in "%{$:<`"}
 
 
 def remembered(segment: Segment) -> str:

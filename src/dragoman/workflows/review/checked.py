@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dragoman.checks.rules import skipped_checks
+from dragoman.documents.core.document import line_in
 from dragoman.pipeline.records import Translation, words_at
 from dragoman.text.marked import ATOMS, BREAKS, MARKUP
 from dragoman.text.sentences import Span
@@ -55,8 +56,7 @@ class Checked:
 
     @property
     def line(self) -> int | None:
-        line = re.fullmatch(r"line (\d+)", self.place)
-        return int(line[1]) if line else None
+        return line_in(self.place)
 
     @property
     def where(self) -> str:

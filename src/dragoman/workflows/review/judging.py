@@ -1,9 +1,11 @@
 """Gives the verdict on pairs of texts: by the rules and a glossary, and by the encoder."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from dragoman.checks.facts import terms
+from dragoman.checks.facts import terms, verbatim
 from dragoman.checks.findings import Finding
+from dragoman.checks.risk.limits import in_software
 from dragoman.checks.risk.opinion import MEANING
 from dragoman.checks.risk.weights import raised
 from dragoman.checks.rules import rules_for
@@ -37,6 +39,8 @@ def _beside_opinion(unit: ToCheck, glossary: Glossary | None) -> list[Finding]:
     if unit.is_dismissed:
         return []
     found = list(terms.check(*unit.texts, glossary)) if glossary else []
+    if unit.dialect == "python":
+        found += verbatim.positions(unit.texts[1])
     if unit.is_free:
         found += rules_for(*unit.languages).losses(*unit.texts)
     return found
@@ -85,6 +89,8 @@ def _sentence(unit: ToCheck, glossary: Glossary | None) -> Sentence:
 
 
 def _placed(unit: ToCheck, verdict: Sentence) -> Checked:
+    if unit.is_software and verdict.risk and not verdict.warnings:
+        verdict = replace(verdict, risk=in_software(verdict.risk, verdict.source))
     return Checked(
         source=unit.source,
         text=unit.text,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dragoman.documents import formats, pairs
-from dragoman.documents.core.document import Malformed, Reading, declared_language
+from dragoman.documents.core.document import Dialect, Malformed, Reading, declared_language
 from dragoman.documents.core.units import Unit
 from dragoman.documents.messages.comparing import Compared, compared
 from dragoman.errors import InputError
@@ -26,6 +26,9 @@ class ToCheck(NamedTuple):
     file: str = ""
     state: str = ""
     is_dismissed: bool = False
+    is_software: bool = False
+    """Whether it is from a catalogue or a project, whose risk is calibrated otherwise."""
+    dialect: Dialect = ""
 
     @property
     def texts(self) -> tuple[str, str]:
@@ -37,11 +40,13 @@ class ToCheck(NamedTuple):
         return bool(self.compared and self.compared.is_free)
 
 
-def to_check(unit: Unit, languages: tuple[str, str]) -> Iterator[ToCheck]:
+def to_check(unit: Unit, languages: tuple[str, str], is_software: bool = True) -> Iterator[ToCheck]:
     place = f"line {unit.line}" if unit.line else ""
     for pair in compared(unit):
         is_as_shown = pair.shown == (pair.source, pair.text) and not pair.is_free
-        yield ToCheck(*pair.shown, languages, place, unit.key, None if is_as_shown else pair)
+        own = None if is_as_shown else pair
+        placed = ToCheck(*pair.shown, languages, place, unit.key, own)
+        yield placed._replace(is_software=is_software, dialect=unit.dialect)
 
 
 def read_two(source: Path, translation: Path, reading: Reading) -> Iterator[ToCheck | None]:
@@ -73,9 +78,14 @@ def read_bilingual(path: Path, reading: Reading) -> Iterator[ToCheck | None]:
             f"{path} is no bilingual file, such as PO, XLIFF or TMX; give one, or two files of "
             "lines or catalogues: the source and its translation"
         )
+    # A translation memory may hold any kind of text.
+    is_software = formats.of(path.with_name(path.name.removesuffix(".gz"))) is not None
     with formats.naming(path):
         for unit in pairs.read_units(path, replace(reading, checking=True)):
-            yield from to_check(unit, _languages(reading, unit)) if unit.is_translated else [None]
+            if unit.is_translated:
+                yield from to_check(unit, _languages(reading, unit), is_software)
+            else:
+                yield None
 
 
 def _languages(reading: Reading, unit: Unit) -> tuple[str, str]:
