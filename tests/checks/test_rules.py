@@ -107,6 +107,8 @@ def test_each_language_is_checked_against_every_other(to):
         ("tr", "{done}% done", "%{done} tamamlandı"),
         ("ru", "Never", "Никогда"),
         ("ru", "kB", "kB"),
+        ("de", "<Empty>", "<Leer>"),
+        ("ru", "Type <name>", "Введите <имя>"),
         ("ko", "notes-to-self.md", "notes-to-self.md"),
     ],
 )  # fmt: skip

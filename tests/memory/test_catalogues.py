@@ -77,6 +77,12 @@ def test_a_folders_other_files_do_no_harm(tmp_path, caplog):
         pairs(tmp_path / "fr.json")
 
 
+@pytest.mark.parametrize("header", ["Key,English(en),German(de)", "id,title_en,title_de"])
+def test_a_sheet_may_have_its_languages_inside_longer_names(tmp_path, header):
+    write(tmp_path / "a.csv", f"{header}\na,Dog,Hund\n")
+    assert pairs(tmp_path / "a.csv") == pairs(tmp_path) == [("Dog", "Hund")]
+
+
 def test_a_plural_form_serves_only_its_numbers(tmp_path):
     forms = {"one": "{{count}} пёс", "few": "{{count}} пса", "many": "{{count}} псов"}
     write(tmp_path / "en.json", '{"a_one": "{{count}} dog", "a_other": "{{count}} dogs"}')

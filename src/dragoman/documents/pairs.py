@@ -73,11 +73,14 @@ def has_one_language(path: Path, encoding: str = "utf-8") -> bool:
 
 
 def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
-    """Unless it is read for checking, a table needs both languages, and gives only their texts."""
-    suffix = suffix_of(path)
+    """A table needs both languages, unless it is a sheet that is read for checking."""
+    suffix, direction = suffix_of(path), Direction(reading.source or "", reading.target or "")
     with naming(path):
-        if (read_table := _TABLES.get(suffix)) and not reading.checking:
-            direction = Direction(reading.source or "", reading.target or "")
+        if is_sheet(path) and (
+            reading.checking or tables.has_longer_names(path, direction, reading.encoding)
+        ):
+            yield from _read_entries(path, reading)
+        elif read_table := _TABLES.get(suffix):
             yield from (Unit(*pair) for pair in read_table(path, direction, reading.encoding))
         elif module := _MODULES.get(suffix):
             yield from import_module(f"{__package__}.bilingual.{module}").read_units(path, reading)

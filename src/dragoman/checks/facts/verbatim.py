@@ -30,6 +30,7 @@ _MAY_BE_PADDED = re.compile(r"\{[{ $]")
 _QT_ARGUMENT = re.compile(r"%L?(?:n|[1-9](?![\d$]))")
 _PLAIN_QT_ARGUMENT = re.compile(rf"{_QT_ARGUMENT.pattern}(?![A-Za-z_]|\.\d|[-+#]\w)")
 _REFERENCE = re.compile(r"\$t\([\w.:-]{1,200}")  # i18next's, to another message.
+_BRACKETED_WORD = re.compile(r"<(?!img>|input>|wbr>)[A-Za-z]{3,}>")
 _DEEPEST = 8
 
 
@@ -140,7 +141,7 @@ def check(source: str, kept: list[Item], target: str, written: list[Item]) -> It
     def weighed(*items: Item) -> type[Finding]:
         """A placeholder with a name or a number is filled in as often as it stands there."""
         are_repeats = all(_is_named(i) and due[i.key] and there[i.key] for i in items)
-        return Doubt if are_repeats else Finding
+        return Doubt if are_repeats or _is_in_brackets(items[0], source, target) else Finding
 
     strays: dict[str, list[Item]] = {}
     for item in reversed(written):
@@ -188,6 +189,12 @@ def _lacks_other(text: str, depth: int = 0) -> bool:
         if any(_lacks_other(words[branch.start : branch.end], depth + 1) for branch in branches):
             return True
     return False
+
+
+def _is_in_brackets(item: Item, source: str, target: str) -> bool:
+    """Whether a tag is likelier a word, as in <Empty>, that the translation has in brackets too."""
+    is_word = item.kind == "tag" and _BRACKETED_WORD.fullmatch(item.key) and "</" not in source
+    return bool(is_word) and source.count("<") == target.count("<")
 
 
 def _is_named(item: Item) -> bool:

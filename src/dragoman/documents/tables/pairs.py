@@ -91,14 +91,26 @@ def names_languages(path: Path, direction: Direction, encoding: str) -> bool:
 
 def is_keyed(path: Path, encoding: str) -> bool:
     """Whether a table's header names a column of keys, and one of texts in a single language."""
-    header = next(filter(str.strip, _lines(path, encoding)), "")[:10_000]
-    names = [name.strip(' "') for name in re.split(r"[\t,;|]", header)]
+    names = _first_row(path, encoding)
     key, found = column_names.key_column(names, False), column_names.language_columns(names, ())
     if key is None or len(found) > 1:
         return False
     if found:
         return found[0].code not in ("source", "target")
     return "key" in names[key].lower() and column_names.value_column(names) is not None
+
+
+def has_longer_names(path: Path, direction: Direction, encoding: str) -> bool:
+    """Whether a sheet's header has both languages inside longer names, such as title_en."""
+    names = _first_row(path, encoding)
+    codes = [column.code for column in column_names.language_columns(names, direction)]
+    has_both = all(any(languages.same(code, each) for code in codes) for each in direction)
+    return has_both and not direction.find(names)
+
+
+def _first_row(path: Path, encoding: str) -> list[str]:
+    row = next(filter(str.strip, _lines(path, encoding)), "")[:10_000]
+    return [name.strip(' "') for name in re.split(r"[\t,;|]", row)]
 
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
