@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 
+import docx
 import pytest
 from playwright.sync_api import expect
 from support.axe import serious_violations
@@ -115,7 +116,7 @@ def test_a_row_can_be_edited_and_undone_while_its_save_is_waiting(review, folder
         expect(box(page)).to_have_value("Datei auf")
         retype(page, "Datei öffnen")
         press(page, "Enter", "Enter", "Alt+z")
-    expect(page.locator("#status")).to_have_text("Saved.")
+    expect(page.locator("#status")).to_contain_text("Saved:")
     assert (texts(folder)[0], states(folder)[1]) == ("Datei öffnen", "draft")
     expect(page.locator("#badge")).to_have_text("draft")
     expect(page.locator("#unsaved")).to_be_hidden()
@@ -252,7 +253,7 @@ def test_each_plural_form_has_a_box_and_none_may_be_empty(review, tmp_path):
     page.keyboard.type("%d Katze\n")
     expect(page.locator("#cause")).to_contain_text("empty")
     page.keyboard.type("%d Katzen\n")
-    expect(page.locator("#status")).to_have_text("Saved.")
+    expect(page.locator("#status")).to_contain_text("Saved:")
     assert [field.text for field in folder.rows()[0].fields] == ["%d Katze", "%d Katzen"]
 
 
@@ -274,6 +275,17 @@ def test_filters_search_and_languages_that_run_from_the_right(review, tmp_path):
     expect(page.locator("#end")).to_contain_text("No row")
 
 
+def test_a_slow_filter_takes_the_old_row_away_and_keeps_its_text(review, folder):
+    page = review(folder)
+    retype(page, "Datei auf")
+    held = hold(page, "**/api/rows")
+    page.select_option("#state", "all")
+    expect(page.locator("#end")).to_contain_text("Loading")
+    expect(page.locator("#unsaved .text")).to_have_text("Datei auf")
+    held[0].continue_()
+    expect(box(page)).to_have_value("Datei auf")
+
+
 def test_a_long_list_is_loaded_as_one_goes(review, tmp_path):
     page = review(drafted(tmp_path, [(f"k{n}", f"Text {n}") for n in range(260)]))
     for first in (50, 100, 150, 200):
@@ -285,6 +297,27 @@ def test_a_long_list_is_loaded_as_one_goes(review, tmp_path):
         page.get_by_role("button", name="earlier rows").click()
         is_at(page, f"k{last}")
     expect(page.locator("#position")).to_have_text("50 of 260")
+
+
+def test_a_text_that_cannot_be_edited_here_can_be_approved(review, tmp_path):
+    document = docx.Document()
+    document.add_paragraph("Open the ").add_run("file").bold = True
+    document.save(tmp_path / "en.docx")
+    (folder := Folder(tmp_path, "en.docx")).sync()
+    page, before = review(folder), folder.target.read_bytes()
+    expect(page.locator("#others")).to_contain_text("cannot be edited here")
+    page.keyboard.type("x\n")
+    expect(page.locator("#status")).to_contain_text("Saved:")
+    assert (states(folder), folder.target.read_bytes()) == (["approved"], before)
+
+
+def test_a_link_in_another_site_s_page_opens_it_and_a_reload_keeps_it(page, serve, folder):
+    write(link := folder.root / "terminal.html", f'<a href="{serve(folder)}">Review</a>')
+    page.goto(link.as_uri())
+    page.click("a")
+    is_at(page, "open")
+    page.reload()
+    is_at(page, "open")
 
 
 def test_users_text_stays_text(review, tmp_path):
@@ -314,7 +347,7 @@ def test_unsaved_text_outlasts_the_command(page, folder):
         enter(page, server.url)
         expect(page.locator("#unsaved .text")).to_have_text("Datei auf")
         press(page, "Alt+n", "Enter")
-        expect(page.locator("#status")).to_have_text("Saved.")
+        expect(page.locator("#status")).to_contain_text("Saved:")
     assert texts(folder)[0] == "Datei auf"
 
 

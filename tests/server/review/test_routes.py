@@ -1,5 +1,6 @@
 """What the page's routes give and write, with no browser."""
 
+import gc
 import json
 from dataclasses import replace
 
@@ -8,8 +9,9 @@ from support.catalogues import FORMATS
 from support.projects import Folder, write
 from support.review import PAIRS, Client, drafted, place
 
+from dragoman.documents.core.splice import Splice
 from dragoman.projects.workspace import Workspace, alone
-from dragoman.server.review import desk, shelf
+from dragoman.server.review import desk
 
 
 def keys(rows):
@@ -70,9 +72,9 @@ def test_a_stretch_goes_on_from_a_row_that_has_left_the_list(serve, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["json", "pot", "xml"])
-@pytest.mark.parametrize("most_remade", [0, 100])
-def test_saves_are_undone_step_by_step(serve, tmp_path, monkeypatch, suffix, most_remade):
-    monkeypatch.setattr(shelf, "_MOST_REMADE", most_remade)
+@pytest.mark.parametrize("most_reread", [0, 100])
+def test_saves_are_undone_step_by_step(serve, tmp_path, monkeypatch, suffix, most_reread):
+    monkeypatch.setattr(desk, "_MOST_REREAD", most_reread)
     folder = drafted(tmp_path, suffix=suffix)
     client, snapshots = Client(serve(folder)), []
     rows = client.rows()
@@ -141,7 +143,7 @@ def test_what_changed_on_disk_is_never_written_over(serve, folder):
 
 
 def test_an_edit_during_a_save_into_a_large_file_is_seen(serve, folder, monkeypatch):
-    monkeypatch.setattr(shelf, "_MOST_REMADE", 0)
+    monkeypatch.setattr(desk, "_MOST_REREAD", 0)
     client, save = Client(serve(folder)), desk.answering.save
 
     def edited_first(*arguments, **options):
@@ -256,3 +258,40 @@ def test_a_paragraph_keeps_its_file_s_line_ends(serve, tmp_path):
     client.save(client.rows()[0], "Eine Zeile\nund noch eine.")
     assert folder.text == "Eine Zeile\r\nund noch eine.\r\n\r\nTHE END.\r\n"
     assert client.rows(state="all")[0]["fields"][0]["text"] == "Eine Zeile\nund noch eine."
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_large_file_is_not_read_again_after_a_save(serve, tmp_path, monkeypatch, planned, suffix):
+    monkeypatch.setattr(desk, "_MOST_REREAD", 0)
+    folder = drafted(tmp_path, suffix=suffix)
+    client = Client(serve(folder))
+    first, second, *_ = client.rows()
+    planned.clear()
+    client.save(first, 'Sag "ja" & öffne die Datei')
+    client.save(second)
+    assert len(planned) == 2  # Each save plans its file once.
+    assert client.rows(state="all") == Client(serve(folder)).rows(state="all")
+    assert len(client.rows()) == 2
+
+
+def test_saves_keep_no_parsed_file_in_memory(serve, folder, monkeypatch):
+    def parsed():
+        gc.collect()
+        return sum(type(each) is Splice for each in gc.get_objects())
+
+    monkeypatch.setattr(desk, "_MOST_REREAD", 0)
+    client = Client(serve(folder))
+    before = parsed()
+    for row in client.rows()[:2]:
+        assert client.save(row, "Datei").json()["outcome"] == "saved"
+    assert parsed() <= before
+
+
+def test_the_page_is_told_when_a_save_has_joined_two_rows(serve, tmp_path):
+    folder = Folder(tmp_path, "en.md", "## One is here\nTwo is here.\n")
+    folder.sync()
+    client = Client(serve(folder))
+    row, texts = client.rows()[0], ["Eins\n\nEin Zusatz."]
+    client.save(row, *texts, dismissed=client.ask("check", {"row": place(row), "texts": texts}))
+    assert len(client.rows(state="all")) == 1
+    assert client.ask("overview", {})["outsideChanges"] == 2

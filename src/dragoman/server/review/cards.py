@@ -1,6 +1,7 @@
 """A row as the page shows it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from dragoman.projects.findings import findings, findings_for_typed
@@ -21,6 +22,16 @@ class Card:
         self.known_findings: list[str] | None = None
         if old and (old.version, old.row.is_dismissed) == (self.version, row.is_dismissed):
             self.known_findings = old.known_findings
+
+    def after_save(self, row: Row) -> "Card":
+        """The card for what has become of this row.
+
+        A row's segments keep their whole parsed file in memory, so the new ones are let go.
+        """
+        card = Card(row, self.references)
+        card.known_findings = card.findings
+        card.row = replace(row, sources=self.row.sources, translated=[], no_prose=[])
+        return card
 
     @property
     def findings(self) -> list[str]:

@@ -14,10 +14,13 @@ from dragoman.projects.workspace import Busy, rare_collections
 from dragoman.server.refusal import Refusal
 from dragoman.server.review.cards import Card
 from dragoman.server.review.listing import Place, card_at
-from dragoman.server.review.shelf import Sheet, Shelf, Written, content_digest
+from dragoman.server.review.shelf import Sheet, Shelf, Version, Written
 
 # Each step holds its whole file and that file's records, so a large file gets fewer steps.
 _FEWEST_STEPS, _MOST_STEPS, _MOST_BYTES = 5, 100, 16 << 20
+# After a save into a file with more rows, only the saved row is replaced. Reading such a file again
+# would take longer than the save itself.
+_MOST_REREAD = 500
 
 
 class Typed(msgspec.Struct):
@@ -36,9 +39,8 @@ class Submitted(Typed):
 
 class _Step(NamedTuple):
     place: Place
-    written: Written
-    saved: answering.Saved | None
-    """None once it is undone."""
+    undoing: Written
+    saved: answering.Saved
 
 
 class Desk:
@@ -46,6 +48,8 @@ class Desk:
         self.shelf = shelf
         self._lock = threading.Lock()
         self._steps: dict[str, _Step] = {}
+        self._undone: dict[str, Place] = {}
+        """Both are by ticket."""
 
     def catch_up(self) -> None:
         """Reads what has changed on disk. It waits for no save, which does the same at its end."""
@@ -60,7 +64,9 @@ class Desk:
         if sheet and sheet.failure:
             raise InputError(sheet.failure)
         if not sheet or place.id not in sheet.cards:
-            raise Refusal(404, "the project no longer has this text; its source has changed")
+            raise Refusal(
+                404, "the project no longer has this row; search for its text, and edit it there"
+            )
         return sheet, sheet.cards[place.id]
 
     def save(self, given: Submitted) -> dict[str, object]:
@@ -76,28 +82,24 @@ class Desk:
                 return self._outcome("findings", given.row) | {"findings": found}
             answer = Answer(None if given.texts == card.texts else given.texts)
             answer = answer._replace(dismisses=bool(found) or _stays_dismissed(card, answer))
+            project = self.shelf.project
             try:
-                saved = answering.save(self.shelf.project, sheet.target, card.row, answer, False)
+                saved = answering.save(project, sheet.target, card.row, answer, waits=False)
             except answering.Conflict:
                 self.shelf.refresh()
                 return self._outcome("conflict", given.row)
-            old = saved.before
-            digests = (content_digest(old.source, data) for data in (old.existing, saved.data))
-            written = Written(sheet.id, card.row.id, *digests)
-            self._remember(given.ticket, _Step(given.row, written, saved))
-            self.shelf.refresh(written)
+            self._note(given, sheet, saved)
             return self._outcome("saved", given.row)
 
     def undo(self, ticket: str) -> dict[str, object]:
         with self._writing():
-            if not (step := self._steps.get(ticket)):
-                raise InputError("this save can no longer be undone; edit the text instead")
-            if step.saved:
+            if step := self._steps.get(ticket):
                 answering.undo(self.shelf.project, step.saved, waits=False)
-                self._steps[ticket] = step._replace(saved=None)
-                written = step.written
-                self.shelf.refresh(written._replace(before=written.after, after=written.before))
-            return self._outcome("undone", step.place)
+                self._undone[ticket] = self._steps.pop(ticket).place
+                self.shelf.refresh(step.undoing)
+            if ticket not in self._undone:
+                raise InputError("this save can no longer be undone; edit the text instead")
+            return self._outcome("undone", self._undone[ticket])
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -112,11 +114,23 @@ class Desk:
         card = card_at(self.shelf.sheets, place)
         return {"outcome": outcome, "row": card.record(place.file) if card else None}
 
+    def _note(self, given: Submitted, sheet: Sheet, saved: answering.Saved) -> None:
+        inputs, place, old, new = saved.before, given.row, None, None
+        # The first save into a new file may change its other rows too, such as their plural forms.
+        if saved.row and inputs.existing and len(sheet.cards) > _MOST_REREAD:
+            old = sheet.cards[place.id]
+            new = old.after_save(saved.row)
+        before = Version.of(inputs.source, inputs.existing, inputs.section)
+        after = Version.of(inputs.source, saved.data, saved.section)
+        undoing = Written(place.file, place.id, after, before, old)
+        self._remember(given.ticket, _Step(place, undoing, saved._replace(row=None)))
+        self.shelf.refresh(Written(place.file, place.id, before, after, new))
+
     def _remember(self, ticket: str, step: _Step) -> None:
         steps = self._steps
         steps[ticket] = step
         while len(steps) > _FEWEST_STEPS:
-            size = sum(len(each.saved.data or b"") for each in steps.values() if each.saved)
+            size = sum(len(each.saved.data or b"") for each in steps.values())
             if len(steps) <= _MOST_STEPS and size <= _MOST_BYTES:
                 break
             del steps[next(iter(steps))]

@@ -12,27 +12,34 @@ from dragoman.projects.config import Project
 from dragoman.projects.paths import Target
 from dragoman.projects.records import Section
 from dragoman.projects.terms import check_sharing
-from dragoman.projects.workspace import Workspace, naming, rare_collections
+from dragoman.projects.workspace import Workspace, contents, naming, rare_collections
 from dragoman.server.review.cards import Card
 from dragoman.server.review.references import References
 
 _Stamps = tuple[tuple[int, ...], ...]
-# After a save into a file with more rows, only the saved row is made anew. All of them would take
-# longer than the save itself.
-_MOST_REMADE = 2000
 
 
-def content_digest(source: bytes, translation: bytes | None) -> str:
-    return text_digest(source, translation or b"")
+class Version(NamedTuple):
+    """All that a file's rows are made from."""
+
+    content: str
+    """The digest of the source and the translation."""
+    section: Section
+
+    @classmethod
+    def of(cls, source: bytes | None, translation: bytes | None, section: Section) -> "Version":
+        return cls(text_digest(source or b"", translation or b""), section)
 
 
 class Written(NamedTuple):
-    """A change that the page has made itself, with its file's `content` before and after."""
+    """A change that the page has made itself."""
 
     file: str
     row: str
-    before: str
-    after: str
+    before: Version
+    after: Version
+    card: Card | None
+    """The row as it is now. If it is given, the file is not read again."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +50,7 @@ class Sheet:
     """The page names a file by this, and never by a path."""
     target: Target
     stamps: _Stamps
-    section: Section | None
-    content: str = ""
+    version: Version
     cards: dict[str, Card] = field(default_factory=dict)
     """By their rows' ids, in the source's order."""
     failure: str = ""
@@ -89,7 +95,7 @@ class Shelf:
         self.sheets = {sheet.id: sheet for sheet in sheets}
         read = [s for s in sheets if s.id not in old or s.cards is not old[s.id].cards]
         is_any_gone = bool(old.keys() - self.sheets.keys())
-        if is_any_gone or not all(_is_own(written, old.get(s.id), s) for s in read):
+        if is_any_gone or not all(_is_known(written, old.get(s.id), s) for s in read):
             self.outside_changes += 1
         if is_any_gone or read or failure != self._failure:
             self.changes += 1
@@ -113,11 +119,13 @@ class Shelf:
 
     def _current(self, target: Target, written: Written | None) -> Sheet:
         name = self._workspace.name(target)
-        section = self._workspace.state.sections.get(name)
-        sheet = Sheet(text_digest(*name), target, _stamps([target.source, target.path]), section)
+        section = self._workspace.state.sections.get(name, Section())
+        stamps = _stamps([target.source, target.path])
+        sheet = Sheet(text_digest(*name), target, stamps, Version("", section))
         old = self.sheets.get(sheet.id)
-        if old and (old.stamps, old.section) == (sheet.stamps, section):
-            return replace(old, section=section)
+        if old and (old.stamps, old.version.section) == (stamps, section):
+            # The newer of two equal sections is the quicker one to compare next time.
+            return replace(old, version=old.version._replace(section=section))
         try:
             with naming(target), rare_collections():
                 return self._read(sheet, old, written)
@@ -125,21 +133,27 @@ class Shelf:
             return replace(sheet, failure=str(error))
 
     def _read(self, sheet: Sheet, old: Sheet | None, written: Written | None) -> Sheet:
-        update = self._workspace.plan(sheet.target)
-        sheet = replace(sheet, content=content_digest(update.inputs.source, update.inputs.existing))
-        known, references = old.cards if old else {}, self.references[sheet.target.language]
-        is_patched = len(known) > _MOST_REMADE and _is_own(written, old, sheet)
-        if written and is_patched and (row := update.row(written.row)):
-            return replace(sheet, cards=known | {row.id: Card(row, references)})
-        cards = {row.id: Card(row, references, known.get(row.id)) for row in update.rows()}
-        return replace(sheet, cards=cards)
+        target, known = sheet.target, old.cards if old else {}
+        files = contents(target.source, target), contents(target.path, target)
+        sheet = replace(sheet, version=Version.of(*files, sheet.version.section))
+        if old and old.version == sheet.version:
+            return replace(sheet, cards=known)
+        if written and written.card and _is_own(written, old, sheet):
+            return replace(sheet, cards=known | {written.row: written.card})
+        rows, references = self._workspace.plan(target).rows(), self.references[target.language]
+        return replace(sheet, cards={r.id: Card(r, references, known.get(r.id)) for r in rows})
 
 
 def _is_own(written: Written | None, old: Sheet | None, new: Sheet) -> bool:
     """Whether `written` is all that has happened to the file."""
     if not (written and old):
         return False
-    return (written.file, written.before, written.after) == (new.id, old.content, new.content)
+    return (written.file, written.before, written.after) == (new.id, old.version, new.version)
+
+
+def _is_known(written: Written | None, old: Sheet | None, new: Sheet) -> bool:
+    """Whether the page already has the file's rows. A save may join two paragraphs into one row."""
+    return bool(old and _is_own(written, old, new) and old.cards.keys() == new.cards.keys())
 
 
 def _stamps(paths: Iterable[Path]) -> _Stamps:

@@ -4,6 +4,7 @@ import { check, checkSoon, knownFindings } from "./checking.js";
 import { objectionToEnter } from "./entering.js";
 import { focusBox, showFields, typedTexts } from "./fields.js";
 import { kindOf } from "./list.js";
+import { isLoading } from "./rows.js";
 import { isQueued } from "./saving.js";
 import { keyCap } from "./shortcuts.js";
 import { areSame, current, fileOf, languageOf, on, state, textsOf } from "./state.js";
@@ -65,7 +66,7 @@ function drawRow(row) {
 
 function drawEnd() {
   const end = state.rows.length ? "That was the last row of this list." : "No row is in this list.";
-  $("end-title").textContent = state.below ? "Loading more rows…" : end;
+  $("end-title").textContent = state.below || isLoading() ? "Loading rows…" : end;
 }
 
 function moved() {

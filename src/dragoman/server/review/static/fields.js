@@ -3,6 +3,7 @@ import { $, element } from "../../web/static/dom.js";
 import { languageOf } from "./state.js";
 import { sourceText } from "./texts.js";
 
+const LONG = 200; // Characters. A longer text gets smaller letters.
 const boxes = () => [...$("fields").querySelectorAll("textarea")];
 let last = null;
 
@@ -29,7 +30,7 @@ export function showFields(row, texts) {
     box.setAttribute("aria-label", plural ? `${name}, form “${plural}”` : name);
     box.setAttribute("aria-describedby", shown.id);
     const form = plural ? [element("span", { className: "note" }, `Form “${plural}”`)] : [];
-    return element("div", { className: "field" }, ...form, shown, box);
+    return element("div", { className: source.length > LONG ? "field long" : "field" }, ...form, shown, box);
   });
   $("fields").replaceChildren(...fields);
   boxes().forEach(fit);

@@ -16,9 +16,9 @@ const BUTTONS = [
   ["Enter", "Save", () => enter(-Infinity)],
   ["↓", "Skip", () => move(1)],
   ["↑", "Back", () => move(-1)],
-  ["Z", "Undo save", undo],
+  ["Z", "Undo", undo],
   ["C", "Take source", () => take(current()?.fields[boxInUse()]?.source)],
-  ["R", "Discard edit", () => discard(current())],
+  ["R", "Discard", () => discard(current())],
 ];
 const ACTIONS = {
   ...Object.fromEntries(BUTTONS.map(([key, , act]) => [key, act])),

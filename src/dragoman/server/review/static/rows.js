@@ -6,18 +6,21 @@ import { persist } from "./server.js";
 import { current, emit, isSameRow, nameOf, on, placeOf, state } from "./state.js";
 
 const MARGIN = 50; // More rows are loaded when fewer than this are left on a side.
+const LONGEST_STAY = 400; // Milliseconds.
 const storedPlace = inTab("review-place", {});
 let request = null;
 let loading = Promise.resolve();
 
 export const loaded = () => loading;
 
+export const isLoading = () => Boolean(request);
+
 // Only the last request counts. `take` gets its answer.
 function load(at, take) {
   request?.abort();
   const { signal } = (request = new AbortController());
   // project.js says so if the server is gone.
-  loading = persist("api/rows", { filter: filter(), at }, () => {}, { signal }).then(
+  loading = persist("api/rows", { filter: filter(), at }, () => {}, { signal, seconds: 120 }).then(
     (stretch) => {
       request = null;
       take(stretch);
@@ -27,6 +30,7 @@ function load(at, take) {
       if (signal.aborted) return;
       request = null;
       complain(failure.message);
+      emit("changed");
     },
   );
   return loading;
@@ -38,12 +42,19 @@ function moved() {
   extend();
 }
 
-export const listFrom = (at) =>
-  load(at, ({ before, onward, above, below }) => {
-    emit("leaving");
-    Object.assign(state, { rows: [...before, ...onward], index: before.length, above, below });
-    moved();
-  });
+function replaceList({ before = [], onward = [], above = 0, below = 0 }) {
+  emit("leaving");
+  Object.assign(state, { rows: [...before, ...onward], index: before.length, above, below });
+  moved();
+}
+
+export function listFrom(at) {
+  load(at, replaceList);
+  // If the old list stayed for long, the new one would replace it under somebody's hands.
+  const own = request;
+  setTimeout(() => request === own && replaceList({}), LONGEST_STAY);
+  return loading;
+}
 
 // The row in hand stays as it is shown. If the file's has changed, saving it will say so.
 function listAround() {
@@ -91,9 +102,7 @@ export const move = (steps) => moveTo(state.index + steps);
 export function open(row) {
   const index = state.rows.findIndex((each) => isSameRow(each, row));
   if (index >= 0) return moveTo(index);
-  emit("leaving");
-  Object.assign(state, { rows: [row], index: 0, above: 0, below: 0 });
-  moved();
+  replaceList({ onward: [row] });
   listAround();
 }
 

@@ -4,7 +4,7 @@ import { inTab } from "../../web/static/stored.js";
 import { counted } from "../../web/static/wording.js";
 import { open, replaceRow } from "./rows.js";
 import { persist } from "./server.js";
-import { areSame, emit, isSameRow, placeOf, textsOf } from "./state.js";
+import { areSame, emit, isSameRow, placeOf, textsOf, titleOf } from "./state.js";
 import { keep, noteConflict, unsavedOf } from "./unsaved.js";
 
 const MOST_STEPS = 100;
@@ -15,6 +15,8 @@ const storedSteps = inTab("review-steps", []);
 const jobs = [];
 // The saves that can be undone, the latest last. They may still be among the jobs.
 let steps = storedSteps.get();
+
+const shortened = (text) => (text.length > 50 ? `${text.slice(0, 50)}…` : text);
 
 export const isQueued = (row) => jobs.some((job) => isSameRow(job.row, row));
 
@@ -87,7 +89,7 @@ function written(job, row) {
     if (record && follows(record)) keep(row, { ...record, row, cause: job.isUndo ? UNDONE : "" });
   }
   forgetIfSame(before, job.isUndo && row ? textsOf(row) : job.texts);
-  say("status", job.isUndo ? "Undone." : "Saved.");
+  say("status", `${job.isUndo ? "Undone" : "Saved"}: ${shortened(titleOf(before))}`);
   emit("written");
 }
 
