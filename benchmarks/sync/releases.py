@@ -20,7 +20,9 @@ from sacrebleu.metrics import CHRF
 import dragoman
 from dragoman.documents import formats
 from dragoman.documents.core.catalogue import entries_of
-from dragoman.documents.core.document import Entry, Reading
+from dragoman.documents.core.document import Reading
+from dragoman.documents.core.entries import Entry
+from dragoman.documents.editing.editor import Editor
 
 HELD_OUT = 0.2
 
@@ -35,13 +37,16 @@ def text(entry: Entry) -> str:
 
 
 def hold_out(path: Path, language: str, seed: int) -> set[str]:
-    """Empties some translations in the file, and gives their keys."""
-    document = formats.of(path).read(path.read_bytes(), Reading(language, language))
-    single = [entry for entry in entries_of(document) if len(entry.segments) == 1]
+    """Removes some translations from the file, and gives their keys."""
+    format, reading = formats.of(path), Reading(language, language, syncing=True)
+    catalogue = format.read_catalogue(path.read_bytes(), reading).catalogue
+    entries = catalogue.entries.values()
+    single = [entry for entry in entries if len(entry.segments) == 1 and not entry.is_in_list]
     chosen = random.Random(seed).sample(single, round(HELD_OUT * len(single)))
+    editor = Editor(format, catalogue, catalogue)
     for entry in chosen:
-        entry.kept = '""' * entry.raw.startswith('"')
-    path.write_bytes(document.write())
+        editor.remove(entry.key)
+    path.write_bytes(editor.write())
     return {entry.key for entry in chosen}
 
 

@@ -30,7 +30,7 @@ from dragoman.projects.whole_files import WholeFileUpdate
 from dragoman.text.languages import normalise
 
 _CONFLICT = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:<{7}|>{7} [^\s>])(?![<>])")
-_OBJECTS_PER_COLLECTION = 4_000_000
+_OBJECTS_PER_COLLECTION = 8_000_000
 log = logging.getLogger("dragoman")
 
 

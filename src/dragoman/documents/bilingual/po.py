@@ -241,7 +241,7 @@ class _Reader:
         reasons = "; ".join(dict.fromkeys(m.reason for m in messages if m.reason))
         # A character of the reason that the file's charset lacks is no cause to fail.
         letters = (c if webencodings.encode(c, self.encoding, "ignore") else "?" for c in reasons)
-        return [Line("#", _NOTE + "".join(letters), self._splice.newline)] * bool(reasons)
+        return [Line("#", _NOTE + "".join(letters), self._splice.newline)] if reasons else []
 
     def _with_kept(self, unit: PoEntry, raw: str) -> str:
         """Keeps this file's references, notes, flags and source. The rest is from `raw`."""
@@ -341,6 +341,8 @@ def _translation(unit: PoEntry) -> str:
     """All that a translator has put into the entry. A new template changes none of this."""
     if not _filled(unit):
         return ""
-    fuzzy = [Line("#,", "#, fuzzy", "\n")] * ("fuzzy" in unit.flags)
-    lines = [*unit.of("#"), *fuzzy, *unit.of("#|"), *unit.translations]
+    lines = unit.translations
+    if unit.lines[0].kind.startswith("#"):
+        fuzzy = [Line("#,", "#, fuzzy", "\n")] if "fuzzy" in unit.flags else []
+        lines = [*unit.of("#"), *fuzzy, *unit.of("#|"), *lines]
     return NEWLINE.sub("\n", po_syntax.joined(lines))

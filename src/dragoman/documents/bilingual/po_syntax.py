@@ -11,7 +11,7 @@ from dragoman.documents.core.splice import Splice
 
 _TOKEN = re.compile(
     r"(?:(?P<comment>#[^\r\n]*+)|(?P<key>msgctxt|msgid_plural|msgid|msgstr(?:\[\d\d?\])?)"
-    r'(?:\s*+"(?:[^"\\\r\n]|\\[^\r\n])*+")++|(?P<other>\S))(?P<gap>\s*+)'
+    r'(?:\s*+"(?:[^"\\\r\n]++|\\[^\r\n])*+")++|(?P<other>\S))(?P<gap>\s*+)'
 )
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9A-Fa-f]{1,2})|(.))")
@@ -62,7 +62,7 @@ class PoEntry:
     def of(self, kind: str) -> list[Line]:
         return [line for line in self.lines if line.kind == kind]
 
-    @property
+    @cached_property
     def translations(self) -> list[Line]:
         return [line for line in self.lines if line.is_translation]
 
@@ -134,6 +134,8 @@ def _checked(splice: Splice, unit: PoEntry, keywords: list[str]) -> PoEntry:
 
 def _value(field: str, charset: str) -> str:
     """Decodes a field. A numeric escape is a byte in `charset`, or a surrogate if invalid."""
+    if "\\" not in field:
+        return "".join(field.split('"')[1::2])
     text = "".join(_ESCAPE.sub(_character, string) for string in _STRING.findall(field))
     if _BYTE.search(text):
         try:
@@ -157,7 +159,7 @@ def is_legible(value: str) -> bool:
 
 def legible(value: str) -> str:
     """The value, with an escape for each byte that is no character."""
-    return _BYTE.sub(_escape, value)
+    return value if value.isascii() else _BYTE.sub(_escape, value)
 
 
 def _escape(found: re.Match[str]) -> str:

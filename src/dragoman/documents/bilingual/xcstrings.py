@@ -124,7 +124,7 @@ class _Reader:
         wanted = self._reading.wants(key) and self._target != self._source
         due = wanted and (self._reading.overwrite or not any(done))
         if string.string("extractionState") == "stale":
-            self.stale += [member.start] * due
+            self.stale += [member.start] if due else []
             return
         if wanted and not due and not all(done):
             splice.warnings.append(

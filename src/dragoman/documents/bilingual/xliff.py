@@ -177,7 +177,7 @@ class _Reader:
         if settings.get("space") != "preserve":
             text = XLIFF_INDENTATION.sub(" ", text).strip()
         names = list(filter(None, map(get, ("resname", "id", "name"))))
-        key = f"{self._file}/" * bool(self._file) + (names[0] if names else text)
+        key = (f"{self._file}/" if self._file else "") + (names[0] if names else text)
         done = [self._is_done(pair, source) for pair, source in sources]
         counts_characters = self._counts_characters
 
@@ -350,7 +350,7 @@ class _Reader:
             number = numbers.get(target.pair.start, 1)
             replaced.add(xliff_notes.note_id(number))
             if reason := "; ".join(dict.fromkeys(s.reason for s in target.segments if s.reason)):
-                reason = f"segment {number}: " * (len(numbers) > 1) + reason
+                reason = f"segment {number}: {reason}" if len(numbers) > 1 else reason
                 added.append(xliff_notes.our_note(self._splice, unit, reason, number))
 
         def goes(note: Element) -> bool:

@@ -197,7 +197,7 @@ class _Reader:
             if is_as_before:
                 head = text[members[index - 1].end if index else line : line] + head
             elif own.name != slot.name or variants[slot.layout].default != (slot.name == default):
-                star = "*" * (slot.name == default)
+                star = "*" if slot.name == default else ""
                 head = f"{self._splice.newline}{star:>{column}}[{slot.name}]"
             form = outer
             if is_plural:
@@ -252,5 +252,6 @@ def _spelt(message: Message, placeables: dict[str, _Writer], line_break: str) ->
         line = _SYNTAX.sub(escaped, line)
         # At the start of a line, these would begin a variant or an attribute.
         line = re.sub(r"^( *)([\[*.])", r'\1{"\2"}', line)
-        lines.append((line_break if line else line_break.rstrip(" ")) * bool(index) + line)
+        before = line_break if line else line_break.rstrip(" ")
+        lines.append(before + line if index else line)
     return "".join(lines) or '{""}'

@@ -66,7 +66,7 @@ class Splice:
             )
         self.is_unicode: bool = self._encoding.name.startswith("utf")
         marked = self.is_unicode and data.startswith(webencodings.encode("\ufeff", self._encoding))
-        self._mark = "\ufeff" * marked
+        self._mark = "\ufeff" if marked else ""
         first = NEWLINE.search(self.text)
         self.newline = first[0] if first else "\n"
         self.segments: list[Segment] = []

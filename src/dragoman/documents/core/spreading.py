@@ -35,7 +35,9 @@ def spread(text: str, weights: Sequence[int]) -> list[Span]:
         nearest = min(max(bisect.bisect_left(ends, ideal), first), latest)
         last = min(
             range(max(first, nearest - 4), min(latest, nearest + 4) + 1) if left else [latest],
-            key=lambda i: abs(ends[i] - ideal) - _PAUSE_WORTH * (text[ends[i] - 1] in _PAUSE),
+            key=lambda i: (
+                abs(ends[i] - ideal) - (_PAUSE_WORTH if text[ends[i] - 1] in _PAUSE else 0)
+            ),
         )
         parts.append(Span(found[first].start, ends[last]))
         first = last + 1
@@ -49,7 +51,7 @@ def wrap(text: str, width: int, indent: int = 0) -> list[Span]:
     def filled(limit: int) -> list[Span]:
         lines: list[Span] = []
         for word in found:
-            if lines and word.end - lines[-1].start + indent * (len(lines) == 1) <= limit:
+            if lines and word.end - lines[-1].start + (indent if len(lines) == 1 else 0) <= limit:
                 lines[-1] = Span(lines[-1].start, word.end)
             else:
                 lines.append(word)

@@ -110,7 +110,8 @@ class Prose:
                 marks.append(" ".join(times[-2:]))
                 continue
             lines = re.sub(ANCHORS, "", gap[-2000:]).strip().count("\n")
-            code = gap_digest(gap, loosely=True) * (lines > 1 and self._name not in ("html", "rst"))
+            has_code = lines > 1 and self._name not in ("html", "rst")
+            code = gap_digest(gap, loosely=True) if has_code else ""
             marks.append(code or " ".join(sorted(_LANDMARK.findall(paragraph.raw))))
         return marks
 

@@ -121,7 +121,8 @@ def _partners(own: Sequence[Part], other: Sequence[Part]) -> tuple[dict[int, int
         free: dict[tuple[str, ...], deque[int]] = defaultdict(deque)
         taken = set(partners.values())
         for index, signature in ours.items():
-            free[signature[:length]] += [index] * (index not in taken)
+            if index not in taken:
+                free[signature[:length]].append(index)
         for index, signature in theirs.items():
             if index not in partners and (waiting := free[signature[:length]]):
                 partners[index] = waiting.popleft()

@@ -25,7 +25,7 @@ def _characters(reference: re.Match[str]) -> str:
         digits = number.lstrip("0") or "0"
         if len(digits) > _MOST_DIGITS:
             return "\ufffd"
-        return html.unescape(f"&#{'x' * bool(reference['hex'])}{digits};")
+        return html.unescape(f"&#{'x' if reference['hex'] else ''}{digits};")
     # Neither the "&copy=2" of an address nor a document's own "&notice;" holds a sign.
     is_name = reference[0][-1] in ";=" and reference[0][1:] not in html5
     return reference[0] if is_name else html.unescape(reference[0])

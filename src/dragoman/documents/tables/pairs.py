@@ -75,7 +75,7 @@ def read_table(
         if len(cells) <= max(columns) or "".join(cells[width:]).strip():
             fix = "quote text that holds the separator" if header else "add a header row that names"
             raise InputError(
-                f"{path}, line {number}: {len(cells)} column{'s' * (len(cells) != 1)} where "
+                f"{path}, line {number}: {len(cells)} column{'' if len(cells) == 1 else 's'} where "
                 f"{width} are expected; mend the row, or {fix}"
                 + ("" if header else f" the columns {direction}")
             )

@@ -348,7 +348,8 @@ class _Reader:
                 return raw
             if (text := message.text()).lstrip().startswith(("=", "+", "-", "@")):
                 warning = "an apostrophe is put before it, or a spreadsheet would read a formula"
-                message.warnings += [warning] * (warning not in message.warnings)
+                if warning not in message.warnings:
+                    message.warnings.append(warning)
                 text = "'" + text
             return spelt(text)
 

@@ -64,7 +64,7 @@ def stretches(
 ) -> Iterator[tuple[range, range, list[tuple[int, int]]]]:
     """What lies before each pair, with that pair; and what lies after the last."""
     for (i, j), (k, m) in itertools.pairwise([(-1, -1), *pairs, (ours, theirs)]):
-        yield range(i + 1, k), range(j + 1, m), [(k, m)] * (k < ours)
+        yield range(i + 1, k), range(j + 1, m), [(k, m)] if k < ours else []
 
 
 def traced(records: Sequence[Record], page: Prose) -> list[Held]:
