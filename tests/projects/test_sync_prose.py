@@ -364,3 +364,29 @@ def test_a_new_section_leaves_a_translator_s_anchors_code_and_spacing(tmp_path):
     folder.edit("## End", "## More {#more}\n\nWait.\n\n## End")
     folder.sync()
     assert folder.text == theirs.replace("##  Ende", "## MORE {#more}\n\nWAIT.\n\n##  Ende")
+
+
+CARD = '## {0}\n\n```js\n// {1}\nrun({2})\n```\n\n<Card\n  title="{0}"\n  href="{3}/{2}"\n/>\n\n'
+
+
+def test_a_translator_s_code_goes_and_comes_back_with_its_section(tmp_path):
+    source = [CARD.format(name, "A note", n, "") for n, name in enumerate(("One", "Two", "Three"))]
+    theirs = [
+        CARD.format(name, "Notiz", n, "/de") for n, name in enumerate(("Eins", "Zwei", "Drei"))
+    ]
+    folder = adopted(tmp_path, "".join(source), "".join(theirs), "mdx")
+    folder.edit(source[1], "")
+    folder.sync()
+    assert folder.text == theirs[0] + theirs[2]
+    write(folder.source, "".join(source))
+    folder.sync()
+    assert folder.text.replace('<a id="two"></a>', "") == "".join(theirs)
+    assert folder.states() == {"approved"}
+
+
+def test_changes_to_different_lines_of_code_are_merged(tmp_path):
+    code = "Run:\n\n```sh\n# Build it\nmake\n```\n"
+    folder = adopted(tmp_path, code, code.replace("Run", "Los").replace("Build it", "Bauen"))
+    folder.edit("make", "make all")
+    assert not folder.sync().review
+    assert folder.text == "Los:\n\n```sh\n# Bauen\nmake all\n```\n"

@@ -51,6 +51,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     """The digest of what stands before the paragraph in the source."""
     written: str = ""
     """The digest of that gap as we would write it. Any other in the translation is a person's."""
+    lines: str = ""
+    """The digests of that gap's lines, if it has any. They show what a person has changed."""
     segments: tuple[str, ...] = ()
     """The digest of each translated segment, where there are several."""
     margins: tuple[int, int] = (0, 0)

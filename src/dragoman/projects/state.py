@@ -11,9 +11,8 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import force_setattr, replace
@@ -36,6 +35,11 @@ class _EarlierLine(NamedTuple):
     key: str
     kind: Literal["earlier"]
     earlier: Earlier
+
+
+_DECODERS: dict[object, msgspec.json.Decoder[Any]] = {
+    kind: msgspec.json.Decoder(kind) for kind in (_Name, Record, _EarlierLine)
+}
 
 
 class StateFile:
@@ -174,9 +178,5 @@ def _encoded(value: object) -> bytes:
 def _decoded(line: bytes, kind: type[T]) -> T:
     if b"\\ud" in line:
         return msgspec.convert(json.loads(line), kind)
-    return _decoder(kind).decode(line)
-
-
-@cache
-def _decoder(kind: type[T]) -> msgspec.json.Decoder[T]:
-    return msgspec.json.Decoder(kind)
+    decoder: msgspec.json.Decoder[T] = _DECODERS[kind]
+    return decoder.decode(line)

@@ -77,11 +77,15 @@ def _with_type(markup: str, kind: str) -> str:
     return re.sub(r"<translation\b[^<>]*>", changed, markup, count=1)
 
 
+def _retired(message: str) -> str:
+    return _with_type(message, "obsolete" if 'type="unfinished"' in message else "vanished")
+
+
 _SYNTAX = Syntax(
     "tags",
     last_key_wins=False,
     marked=lambda raw, for_review: _with_type(raw, "unfinished" if for_review else ""),
-    retired=partial(_with_type, kind="vanished"),
+    retired=_retired,
 )
 
 

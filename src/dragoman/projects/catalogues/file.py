@@ -1,6 +1,7 @@
 """A source catalogue with its translation: what the file has, and how edits to it are checked."""
 
 from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -47,6 +48,15 @@ class CatalogueFile:
         """Whether the entry's comment is only a copy of the one that its source had."""
         note = short_digest(self.editor.entries[key].note)
         return bool(note) and any(each.note == note for each in self.records_by_key.get(key, ()))
+
+    def note_is_gone(self, key: str) -> bool:
+        """A comment that the source still has is the heading of the entries that follow."""
+        first_line = self.editor.entries[key].note.partition("\n")[0]
+        return self.has_sources_note(key) and first_line not in self._source_notes
+
+    @cached_property
+    def _source_notes(self) -> set[str]:
+        return {line for entry in self.sources.values() for line in entry.note.split("\n")}
 
     def remove_optional(self) -> Iterator[str]:
         """From a new file. It yields their keys."""

@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dragoman.documents.core.entries import Entry, with_stem
+from dragoman.documents.editing.editor import has_same_source
 from dragoman.projects.catalogues.file import CatalogueFile
 from dragoman.projects.catalogues.tracing import SAME_AS_SOURCE, Held
 from dragoman.projects.records import Earlier, Record, entry_digest, source_digest
@@ -200,9 +201,11 @@ class Plan:
         obsolete = self._translation.obsolete.get(key)
         earlier = self._earlier_for.get((key, present))
         is_vacant = key not in self.displaced
-        if is_vacant and obsolete and obsolete.raw and source_digest(obsolete) == present:
+        if is_vacant and obsolete and obsolete.raw and has_same_source(entry, obsolete):
             return Step("revive", Record(), change, guide=earlier)
-        earlier = earlier or (self._earlier_by_source.get(present) if entry.segments else None)
+        renamed = self._earlier_by_source.get(present)
+        if not earlier and renamed and entry.segments and renamed.key not in self._sources:
+            earlier = renamed
         if earlier and earlier.raw:
             raw = with_stem(earlier.raw, earlier.stem, entry.stem)
             return Step("set", Record(), change, raw, earlier)
@@ -238,12 +241,12 @@ class Plan:
                 guide = self.earlier_for(held.record)
                 guide = guide if held.record.machine else held.as_earlier(old_key)
                 self.steps[key] = self._guided(entry, guide, "changed")
-            elif guide := unused.get(wording(plain(entry.segments))):
+            elif guide := unused.get(wording([key])):
                 self.steps[key] = self._guided(entry, guide, "new")
 
     def _unused_by_wording(self) -> dict[str, Earlier]:
-        """People's translations of sources that are not in use, in the state and in the file."""
-        found = {wording(each.text): each for each in self._earlier if each.text}
+        """People's translations in the state and in the file that are not in use, by their keys."""
+        found = {wording([each.key]): each for each in self._earlier if each.text}
         for key, entry in self._editor.entries.items():
             if (
                 entry.source
@@ -252,7 +255,7 @@ class Plan:
                 and key not in self.displaced
             ):
                 text = plain(entry.segments)
-                found[wording(text)] = Earlier(
+                found[wording([key])] = Earlier(
                     key, source_digest(entry), text, entry.translations, entry.raw
                 )
         return found

@@ -94,7 +94,7 @@ class CatalogueUpdate(Update):
         for key in plan.gone:
             held = plan.displaced.get(key)
             is_personal = editor.entries[key].has_comment or bool(held and not held.record.machine)
-            editor.remove(key, with_note=self._file.has_sources_note(key), retire=is_personal)
+            editor.remove(key, with_note=self._file.note_is_gone(key), retire=is_personal)
         self._changed |= {*plan.gone, *self._file.remove_optional(), *self._add_aliases()}
         with self.writing():
             for key in self._changed:

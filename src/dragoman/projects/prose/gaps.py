@@ -1,41 +1,21 @@
 """Merges what stands between the paragraphs of a page: markup, code, times and people's notes.
 
-A gap follows the source, unless a person has changed it in the translation. Then it stays, and if
-the source has changed there too, a person is asked to look.
+A gap follows the source, with the changes that a person has made to it in the translation. If both
+have changed the same lines, the translation's gap stays, and a person is asked to look. If its
+paragraphs are gone, the state keeps it.
 """
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
+from rapidfuzz.distance import LCSseq
 
-from dragoman.documents.prose.paragraphs import ANCHORS, Prose, gap_digest
+from dragoman.documents.prose.paragraphs import Prose, gap_digest
+from dragoman.projects.prose import lines
+from dragoman.projects.prose.lines import Change, Lines, Parts, digests_of, line_digest, of_heading
 from dragoman.projects.prose.matching import Held
-from dragoman.projects.records import Record
-
-# What follows from a heading's text: its anchors, or its underline.
-_OF_HEADING = re.compile(rf"""{ANCHORS}++|\r?\n *+([-=~^*+"'#])\1++(?![^\r\n])|""")
-_ALIKE = 50  # The ratio from which a person's gap is their version of the source's.
-
-
-class Parts(NamedTuple):
-    closer: str
-    """What ends the paragraph before it, such as </p> or a heading's anchor."""
-    middle: str
-    """Whole lines, such as a block of code."""
-    opener: str
-    """What begins the paragraph after it, such as a list item's dash."""
-
-    @classmethod
-    def of(cls, gap: str) -> "Parts":
-        heading = len(_of_heading(gap))
-        first, last = gap.find("\n", heading), gap.rfind("\n")
-        if first < 0:
-            return cls(gap[:heading], gap[heading:], "")
-        first -= gap.endswith("\r", 0, first)
-        return cls(gap[:first], gap[first : last + 1], gap[last + 1 :])
+from dragoman.projects.records import Earlier, Record
 
 
 @dataclass(eq=False)
@@ -44,14 +24,25 @@ class _Gap:
 
     text: str
     record: Record
-    is_own: bool
+    """That of the paragraph after it."""
     previous: Held | None
     following: Held | None
+    missing: list[Held]
+    """The source's paragraphs that belong inside it, and that the translation lacks."""
+    is_own: bool
+    old: list[str] | None
+    """The digests of its parts as we would have written them, if those are known."""
+    source: str
+    """The digest of the source's gap that it is a version of."""
+
+    def changes(self) -> list[Change]:
+        return list(lines.changes((self.old or [])[1:-1], Parts.of(self.text).lines))
 
 
 class Slot(NamedTuple):
     """A gap of the new source, with the paragraph after it. The last has no paragraph."""
 
+    key: str
     source: str
     fresh: str
     """As we would write it."""
@@ -61,12 +52,19 @@ class Slot(NamedTuple):
 
 
 class Gaps:
-    def __init__(self, page: Prose, held: Sequence[Held], last: Record, is_adopted: bool) -> None:
-        """`last` is the record of the gap at the page's end."""
+    def __init__(
+        self,
+        page: Prose,
+        held: Sequence[Held],
+        last: Record,
+        sources: Sequence[str],
+        is_adopted: bool,
+    ) -> None:
+        """`last` is the record of the gap at the page's end. `sources` are the source's gaps."""
         self._is_adopted = is_adopted
+        self._sources = {gap_digest(gap): gap for gap in sources}
         self._before: dict[Held | None, _Gap] = {}
         self._after: dict[Held | None, _Gap] = {}
-        self._missing: dict[_Gap, list[Held]] = {}
         previous, at, missing = None, 0, list[Held]()
         for each in [*(each for each in held if each.record.source), None]:
             if each and not each.paragraphs:
@@ -74,141 +72,156 @@ class Gaps:
                 continue
             start, end = each.span if each else (len(page.text), 0)
             record, text = each.record if each else last, page.text[at:start]
-            ours = {record.written, *(other.record.written for other in missing)}
-            gap = _Gap(text, record, gap_digest(text, loosely=True) not in ours, previous, each)
+            records = [*(other.record for other in missing), record]
+            is_own = gap_digest(text, loosely=True) not in {other.written for other in records}
+            old, source = self._old(records, text) if is_own else (digests_of(text), record.gap)
+            gap = _Gap(text, record, previous, each, missing, is_own, old, source)
             self._before[each] = self._after[previous] = gap
-            self._missing[gap] = missing
             previous, at, missing = each, end, []
         self.conflicts: set[int] = set()
-        """The slots where a person's gap stays, though the source has changed."""
+        """The slots that a person should look at."""
+        self.earlier: list[Earlier] = []
+        """People's gaps that are not in the new page, or not all of them."""
 
-    def left_out(self, sources: Mapping[str | None, str]) -> list[tuple[Held | None, list[Held]]]:
+    def _digests(self, record: Record) -> list[str] | None:
+        if record.lines:
+            return lines.unpacked(record.lines)
+        return digests_of(self._sources[record.gap]) if record.gap in self._sources else None
+
+    def _old(self, records: Sequence[Record], text: str) -> tuple[list[str] | None, str]:
+        """Where paragraphs are missing, the gap stands for one of the source's, or for them all."""
+        found = {record.gap: digests for record in records if (digests := self._digests(record))}
+        if any(record.gap not in found for record in records):
+            return None, records[-1].gap
+        theirs = digests_of(text)[1:-1]
+        source = max(
+            found, key=lambda g: (LCSseq.similarity(found[g][1:-1], theirs), -len(found[g]))
+        )
+        every = [digest for record in records for digest in found[record.gap][1:-1]]
+        middle = theirs if records[1:] and theirs in ([], every) else found[source][1:-1]
+        return [found[records[0].gap][0], *middle, found[records[-1].gap][-1]], source
+
+    def left_out(self) -> Iterator[tuple[Held | None, list[Held]]]:
         """Paragraphs that the translation lacks, where nothing tells how they would fit between
-        the lines that it has. Each run comes with the paragraph before it.
+        the lines that it has. Each run comes with the paragraph before it."""
+        for gap in (gap for gap in self._before.values() if gap.missing and gap.is_own):
+            own = [
+                line_digest(each)
+                for change in gap.changes()
+                for each in change.lines
+                if each.strip()
+            ]
+            records = [*(each.record for each in gap.missing), gap.record]
+            others = [(self._digests(r) or [])[1:-1] for r in records if r.gap != gap.source]
+            has_several = any(2 * LCSseq.similarity(own, each) > len(each) for each in others)
+            if has_several or not (gap.old and Parts.of(gap.text).middle):
+                yield gap.previous, gap.missing
 
-        `sources` are the source's gaps, by the key of the paragraph that follows.
-        """
-        runs = []
-        for gap, missing in self._missing.items():
-            keys = (record.key for record in (*(each.record for each in missing), gap.record))
-            ours = [_bare(Parts.of(sources.get(key, "")).middle) for key in keys]
-            theirs = _bare(Parts.of(gap.text).middle)
-            is_clear = not theirs or theirs in ("".join(ours), *ours) or sum(map(bool, ours)) < 2
-            if missing and gap.is_own and not is_clear:
-                runs.append((gap.previous, missing))
-        return runs
-
-    def merged(self, slots: Sequence[Slot]) -> list[str]:
-        parts, taken = list[Parts](), dict[_Gap, int]()
+    def merged(
+        self, slots: Sequence[Slot], earlier: Mapping[tuple[str, str], Earlier]
+    ) -> list[str]:
+        """`earlier` has people's gaps from the state, by their keys and sources."""
+        texts: dict[int, str] = {}
+        ends, taken = list[Parts](), set[_Gap]()
         for index, slot in enumerate(slots):
             previous = slots[index - 1] if index else None
             before = self._before.get(slot.held) if slot.held or index + 1 == len(slots) else None
             after = self._after.get(previous and previous.held)
             after = None if previous and not previous.held else after
             is_after_kept = not previous or previous.is_kept
-            own = [gap for gap in (before, after) if gap and gap not in taken]
-            if gap := self._whole(index, slot, own, before is after, is_after_kept):
-                taken[gap] = index
-                parts.append(Parts.of(gap.text))
-            else:
-                parts.append(Parts.of(slot.fresh))
-            parts[-1] = _with_ends(parts[-1], slot, after, before, is_after_kept, gap)
-        self._place_the_rest(slots, parts, taken)
-        return ["".join(each) for each in parts]
-
-    def _whole(
-        self, index: int, slot: Slot, gaps: Sequence[_Gap], is_in_place: bool, is_after_kept: bool
-    ) -> _Gap | None:
-        """The translation's gap that can stay in this slot as it is."""
-        fresh = gap_digest(slot.fresh, loosely=True)
-        for gap in gaps:
-            is_unchanged = gap.record.gap == gap_digest(slot.source)
-            if is_in_place and gap.is_own:
-                if not is_unchanged and gap_digest(gap.text, loosely=True) != fresh:
-                    self.conflicts.add(index)
-                return gap
-            is_intact = is_in_place and slot.is_kept and is_after_kept
-            is_current = self._is_adopted or gap.record.written == fresh
-            if is_unchanged and is_intact and is_current:
-                return gap
-            if is_unchanged and gap.is_own and not self._missing[gap]:
-                return gap
-        return None
-
-    def _place_the_rest(
-        self, slots: Sequence[Slot], parts: list[Parts], taken: Mapping[_Gap, int]
-    ) -> None:
-        """A person's lines whose neighbours have moved apart, or are gone."""
+            ends.append(_with_ends(slot, after, before, is_after_kept))
+            if before and before is after:
+                taken.add(before)
+                texts[index] = self._in_place(index, slot, before, ends[-1], is_after_kept)
+            elif back := earlier.get((slot.key, f"gap {gap_digest(slot.source)}")):
+                texts[index] = (
+                    back.raw if "\r" not in slot.fresh else back.raw.replace("\n", "\r\n")
+                )
+        middles = {at: Lines(parts) for at, parts in enumerate(ends) if at not in texts}
         places: dict[Held | None, int] = {s.held: at for at, s in enumerate(slots) if s.held}
-        busy, last = set(taken.values()), 0
-        for gap in self._before.values():
-            first = places[gap.previous] + 1 if gap.previous in places else last
-            last = taken.get(gap, max(first, places.get(gap.following, first)))
-            last = len(slots) - 1 if not gap.following else last
-            theirs = Parts.of(gap.text).middle
-            if gap in taken or not gap.is_own or not theirs.strip():
-                continue
-            near = range(first, last + 1)
-            if _bare(theirs) in "".join(_bare(parts[index].middle) for index in near):
-                continue
-            free = (index for index in near if index not in busy)
-            ratios = {index: fuzz.ratio(theirs, parts[index].middle) for index in free}
-            index = max(ratios, key=ratios.__getitem__, default=first)
-            is_version = ratios.get(index, 0) >= _ALIKE
-            if not is_version:
-                index, theirs = first, theirs.rstrip() + parts[first].middle
-            parts[index] = parts[index]._replace(middle=theirs)
-            busy.add(index)
-            has_neighbour = gap.previous in places or gap.following in places
-            is_same = gap.record.gap == gap_digest(slots[index].source)
-            if not self._is_adopted and (not has_neighbour or (is_version and not is_same)):
-                self.conflicts.add(index)
+        for gap in (gap for gap in self._before.values() if gap not in taken):
+            first = places[gap.previous] + 1 if gap.previous in places else None
+            first = first if gap.previous else 0
+            last = places.get(gap.following) if gap.following else len(slots) - 1
+            self._spread(gap, first, last, middles, ends, slots)
+        return [
+            texts[at] if at in texts else f"{parts.closer}{middles[at]}{parts.opener}"
+            for at, parts in enumerate(ends)
+        ]
+
+    def _in_place(self, index: int, slot: Slot, gap: _Gap, ends: Parts, is_after_kept: bool) -> str:
+        """For a gap whose two paragraphs are still next to each other."""
+        theirs, fresh = Parts.of(gap.text), gap_digest(slot.fresh, loosely=True)
+        is_unchanged = gap.record.gap == gap_digest(slot.source)
+        is_current = self._is_adopted or gap.record.written == fresh
+        # A heading that is translated anew needs other anchors, or another underline.
+        heading = of_heading(theirs.closer if is_after_kept else slot.fresh)
+        text = heading + gap.text.removeprefix(of_heading(gap.text))
+        if (is_unchanged and (gap.is_own or is_current)) or (
+            gap.is_own and gap_digest(text, True) == fresh
+        ):
+            return text if gap.is_own or (slot.is_kept and is_after_kept) else "".join(ends)
+        if not gap.is_own:
+            return "".join(ends)
+        middle = Lines(ends)
+        if _has_ends(gap, ends) and gap.old and all(map(middle.apply, gap.changes())):
+            return f"{ends.closer}{middle}{ends.opener}"
+        self.conflicts.add(index)
+        return text
+
+    def _spread(
+        self,
+        gap: _Gap,
+        first: int | None,
+        last: int | None,
+        middles: Mapping[int, Lines],
+        ends: Sequence[Parts],
+        slots: Sequence[Slot],
+    ) -> None:
+        """For a gap whose paragraphs have moved apart or are gone. `first` is the slot after the
+        paragraph before it, and `last` the slot before the other."""
+        is_opened = first is not None and last is not None and first <= last
+        near = range(first or 0, (last or 0) + 1) if is_opened else (first, last)
+        free = [at for at in near if at is not None and at in middles]
+        alike = [at for at in free if gap_digest(slots[at].source) == gap.source]
+        targets = [middles[at] for at in alike[:1] or free]
+        changes = gap.changes() if gap.is_own else []
+        applied = [gap.old and any(each.apply(change) for each in targets) for change in changes]
+        for at in free if self._is_adopted else ():
+            middles[at].respell(Parts.of(gap.text).lines)
+        theirs = Parts.of(gap.text)
+        has_closer = first is not None and ends[first].closer == theirs.closer
+        has_opener = last is not None and ends[last].opener == theirs.opener
+        loses_own = gap.is_own and not (all(applied) and has_closer and has_opener)
+        if loses_own or (of_heading(theirs.closer) and not has_closer):
+            raw = gap.text.replace("\r\n", "\n")
+            self.earlier.append(Earlier(gap.record.key or "", f"gap {gap.record.gap}", raw=raw))
+        if is_opened and last is not None and not all(applied):
+            self.conflicts.add(last)
 
 
-def _with_ends(
-    parts: Parts,
-    slot: Slot,
-    after: _Gap | None,
-    before: _Gap | None,
-    is_after_kept: bool,
-    whole: _Gap | None,
-) -> Parts:
-    """A gap's ends go with their paragraphs: they are the translation's if those are kept."""
-    fresh = Parts.of(slot.fresh)
-    closer, opener = fresh.closer, fresh.opener
-    if (
-        after
-        and is_after_kept
-        and (after is whole or _stays(after, Parts.of(after.text).closer, closer))
-    ):
-        closer = Parts.of(after.text).closer
-    elif after and after is whole:
-        closer = _of_heading(closer) + parts.closer.removeprefix(_of_heading(parts.closer))
-    # An opener's white space is indentation, which follows the source if that has changed it.
-    is_reindented = before and before.record.gap != gap_digest(slot.source) and not before.is_own
-    if before and (
-        before is whole
-        or (
-            slot.is_kept
-            and not is_reindented
-            and _stays(before, Parts.of(before.text).opener, opener)
-        )
-    ):
-        opener = Parts.of(before.text).opener
-    if whole and "\n" not in whole.text:
-        return parts._replace(closer=closer if after is whole else parts.closer)
-    return Parts(closer, parts.middle, opener) if "\n" in parts.middle else parts
+def _with_ends(slot: Slot, after: _Gap | None, before: _Gap | None, is_after_kept: bool) -> Parts:
+    """The fresh gap, with the translation's ends where they belong to the same markup."""
+    closer, middle, opener = Parts.of(slot.fresh)
+    if after and after.old and after.old[0] == line_digest(closer):
+        theirs = Parts.of(after.text).closer
+        if bool(Parts.of(after.text).middle) == bool(middle):
+            closer = (
+                theirs
+                if is_after_kept
+                else of_heading(closer) + theirs.removeprefix(of_heading(theirs))
+            )
+    if middle and before and before.old and before.old[-1] == line_digest(opener):
+        # An opener's white space is indentation, which follows the source if that has changed it.
+        is_same = before.is_own or before.record.gap == gap_digest(slot.source)
+        opener = Parts.of(before.text).opener if is_same and "\n" in before.text else opener
+    elif middle and before and slot.is_kept and before.record.key != slot.key:
+        opener = Parts.of(before.text).opener  # It begins a block whose first source has changed.
+    return Parts(closer, middle, opener)
 
 
-def _stays(gap: _Gap, theirs: str, fresh: str) -> bool:
-    is_same = gap_digest(theirs, loosely=True) == gap_digest(fresh, loosely=True)
-    return "\n" in gap.text and (gap.is_own or is_same)
-
-
-def _of_heading(gap: str) -> str:
-    found = _OF_HEADING.match(gap)
-    return found[0] if found else ""
-
-
-def _bare(text: str) -> str:
-    return "".join(text.split())
+def _has_ends(gap: _Gap, ends: Parts) -> bool:
+    """Whether the new ends hold what a person has made of the old ones."""
+    theirs, old = digests_of(gap.text), gap.old or ["", ""]
+    pairs = ((0, ends.closer), (-1, ends.opener))
+    return all(theirs[at] in (old[at], line_digest(new)) for at, new in pairs)

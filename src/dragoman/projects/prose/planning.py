@@ -5,7 +5,7 @@ which shows what people did. Here they are aligned with the new source, which sh
 """
 
 import itertools
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -68,6 +68,7 @@ class Plan:
         self._update, self.items, self.held = update, items, held
         self._earlier = [each for each in update.inputs.section.earlier if not each.is_backup]
         self._earlier_by_source = {each.source: each for each in self._earlier}
+        self.earlier_by_place = {(each.key, each.source): each for each in self._earlier}
         self.revived: set[Earlier] = set()
         self._match()
         self.translations = _paired(held)
@@ -194,7 +195,8 @@ class Plan:
 
     def _revive(self) -> None:
         """A person's translation comes back with its source."""
-        starting = {each.key: each for each in self._earlier}
+        starting = {each.key: each for each in self._earlier if each.source.startswith(each.key)}
+        counts = Counter(item.record.source for item in self.items)
         for at, item in enumerate(self.items if starting else ()):
             if not (earlier := starting.get(item.record.source)):
                 continue
@@ -205,7 +207,9 @@ class Plan:
                 (each.is_kept and not each.status.machine) or each.guide in self.revived
                 for each in run
             )
-            if is_taken or (item.held and item.held.is_edited):
+            # Of a paragraph that the page repeats, the translation was for one of the others.
+            is_repeated = item.is_kept and counts[item.record.source] > 1
+            if is_taken or is_repeated or (item.held and item.held.is_edited):
                 continue
             if earlier.raw and item.paragraph.splice:
                 item.text = earlier.raw

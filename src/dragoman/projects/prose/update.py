@@ -11,9 +11,10 @@ from dragoman.projects.orphans import is_as_written
 from dragoman.projects.prose import matching, rows, writing
 from dragoman.projects.prose.adopting import adopted
 from dragoman.projects.prose.gaps import Gaps
+from dragoman.projects.prose.lines import digests_of
 from dragoman.projects.prose.matching import Held
 from dragoman.projects.prose.planning import Item, Plan, sources_of
-from dragoman.projects.prose.writing import Unkept, Written
+from dragoman.projects.prose.writing import END, Unkept, Written
 from dragoman.projects.records import UNKNOWN_TERMS, Earlier, Record
 from dragoman.projects.rows import Answer, Row
 from dragoman.projects.update import (
@@ -30,7 +31,6 @@ from dragoman.projects.update import (
 )
 from dragoman.workflows.review.checked import Checked
 
-_END = "end"  # The key of the record of what follows the last paragraph.
 _LEFT_OUT = "the source has text after it that the translation lacks, and that we cannot place"
 
 
@@ -49,7 +49,7 @@ class ProseUpdate(Update):
         self._source_gaps = source.gaps()
         self._items = list(map(_item, source.paragraphs, self._source_gaps))
         self._rest = source.rest() if source.is_packed else ""
-        self._end = _with_gap(Record(_END, self._rest), self._source_gaps[-1])
+        self._end = _with_gap(Record(END, self._rest), self._source_gaps[-1])
         self._is_adopted = False
         self._held = self._find_held()
         self._plan = Plan(self, self._items, self._held)
@@ -80,8 +80,8 @@ class ProseUpdate(Update):
             return []
         found = [paragraph.digest for paragraph in page.paragraphs]
         if records := self.choose_records([*found, page.rest()] if page.is_packed else found):
-            self._end = next((r for r in reversed(records) if r.key == _END), self._end)
-            held = matching.traced([record for record in records if record.key != _END], page)
+            self._end = next((r for r in reversed(records) if r.key == END), self._end)
+            held = matching.traced([record for record in records if record.key != END], page)
         elif [p.text for p in page.paragraphs] == [p.text for p in source.paragraphs]:
             self._page = None  # People begin a translation by copying the source's file.
             return []
@@ -95,12 +95,13 @@ class ProseUpdate(Update):
 
     def _gaps(self, held: Sequence[Held]) -> Gaps | None:
         page = self._page
-        return Gaps(page, held, self._end, self._is_adopted) if page and page.splice else None
+        if not (page and page.splice):
+            return None
+        return Gaps(page, held, self._end, self._source_gaps, self._is_adopted)
 
     def _join_left_out(self, held: Sequence[Held]) -> None:
-        keys = [*(item.record.key for item in self._items), _END]
-        gaps, sources = self._gaps(held), dict(zip(keys, self._source_gaps, strict=True))
-        for previous, missing in gaps.left_out(sources) if gaps else ():
+        gaps = self._gaps(held)
+        for previous, missing in list(gaps.left_out()) if gaps else ():
             for each in missing:
                 each.record = replace(each.record.approved(), is_joined=True)
             head = previous or missing[0]
@@ -161,6 +162,7 @@ class ProseUpdate(Update):
                 segment.warnings.append("not translated, since its translation had no words")
         earlier = self._earlier()
         written = self._written()
+        earlier += written.earlier
         data = None if written.data == self.inputs.existing else written.data
         result = Result(data, [], earlier)
         self._record(result, written, done)
@@ -234,7 +236,9 @@ class ProseUpdate(Update):
                     row.earlier = " ".join(earlier[record.was].translations)
                 add_listing(result, row, [done[s] for s in row.sources if s in done])
         end = _with_gap(replace(self._end, source=self._rest), self._source_gaps[-1])
-        end = replace(end, written=gap_digest(written.gaps[-1], loosely=True))
+        end = replace(
+            end, written=gap_digest(written.gaps[-1], loosely=True), lines=_lines(written.gaps[-1])
+        )
         if self._source.is_packed and result.data:
             result.needs_backup = bool(self._page and self._end.translation != (self._page.rest(),))
             end = replace(end, translation=(written.page.rest(),))
@@ -258,6 +262,7 @@ class ProseUpdate(Update):
             dismissed=status.dismissed and (item.is_kept or self._is_answered),
             terms=self.terms(item.record.text, terms) if terms == UNKNOWN_TERMS else terms,
             written=gap_digest(gap, loosely=True),
+            lines=_lines(gap),
             segments=tuple(map(segment_digest, segments)) if has_several else (),
             margins=held.record.margins,
             is_split=was_split or (item.text is not None and len(held.paragraphs) > 1),
@@ -316,6 +321,12 @@ def _leave_due(item: Item) -> None:
         item.record = replace(item.record, key=old.key, source=old.source, text=old.text)
     else:
         item.status = Record(machine=True, is_missing=True)
+
+
+def _lines(gap: str) -> str:
+    """A gap with no whole line is not worth the room: the source is sure to have it elsewhere."""
+    digests = digests_of(gap)
+    return "".join(digests) if len(digests) > 2 else ""
 
 
 def _digests(paragraphs: Sequence[Paragraph]) -> tuple[str, ...]:

@@ -16,12 +16,14 @@ from dragoman.projects.prose import matching
 from dragoman.projects.prose.gaps import Gaps, Slot
 from dragoman.projects.prose.matching import Held
 from dragoman.projects.prose.planning import Item, Plan
-from dragoman.projects.records import Record
+from dragoman.projects.records import Earlier, Record
 from dragoman.text.marked import Marked
 
+END = "end"
+"""The key of the record of what follows the last paragraph."""
 _CONFLICT = (
-    "the code or markup next to it changed in the source, and has changes of its own here, which "
-    "were kept; compare the two"
+    "the code or markup next to it changed in the source, and has changes of its own here; "
+    "compare the two"
 )
 
 
@@ -32,6 +34,8 @@ class Written(NamedTuple):
     """One for each item in order, and between them the paragraphs that people have added."""
     gaps: list[str]
     """As we would write them."""
+    earlier: Sequence[Earlier] = ()
+    """People's gaps that the state has to keep."""
 
 
 def merged(
@@ -43,9 +47,12 @@ def merged(
     _keep(plan)
     pieces = splice.cut([item.paragraph.block for item in items])
     fresh, shown = pieces[::2], [at for at, item in enumerate(items) if not item.is_joined]
-    slots = [Slot(source_gaps[at], fresh[at], items[at].held, items[at].is_kept) for at in shown]
-    slots.append(Slot(source_gaps[-1], fresh[-1], None, True))
-    between = gaps.merged(slots) if gaps else [slot.fresh for slot in slots]
+    slots = [
+        Slot(items[at].record.source, source_gaps[at], fresh[at], items[at].held, items[at].is_kept)
+        for at in shown
+    ]
+    slots.append(Slot(END, source_gaps[-1], fresh[-1], None, True))
+    between = gaps.merged(slots, plan.earlier_by_place) if gaps else [slot.fresh for slot in slots]
     for index in sorted(gaps.conflicts) if gaps and shown else ():
         item = items[shown[min(index, len(shown) - 1)]]
         item.status = replace(item.status, stale=True, dismissed=False)
@@ -59,7 +66,7 @@ def merged(
         page = read(data := splice.encode(text, "strict"))
     ends = list(itertools.accumulate(map(len, parts)))
     spans = dict(zip(shown, zip(ends[::2], ends[1::2], strict=True), strict=True))
-    return Written(data, page, _located(items, page, spans), fresh)
+    return Written(data, page, _located(items, page, spans), fresh, gaps.earlier if gaps else ())
 
 
 def packed(plan: Plan, source: Prose, read: Callable[[bytes], Prose]) -> Written:
