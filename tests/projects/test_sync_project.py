@@ -152,10 +152,11 @@ EDITS = [
     ("fr/app.json", "LEAVE NOW", "Salut"),
     ("en/page.md", "Open the file", "Open a file"),
     ("en/page.md", "Save it", "Save it all"),
+    ("en/app.json", ' "open": "Open the file",\n', ""),
 ]
 
 
-@pytest.mark.parametrize("pair", [(0, 1), (2, 3), (2, 4), (1, 4), (4, 5), (6, 7)])
+@pytest.mark.parametrize("pair", [(0, 1), (2, 3), (2, 4), (1, 4), (4, 5), (6, 7), (8, 4), (8, 1)])
 def test_the_states_of_two_branches_merge(tmp_path, pair):
     ours, theirs = (EDITS[index] for index in pair)
     merged = merged_states(tmp_path, [ours], [theirs])

@@ -92,12 +92,18 @@ def test_a_synced_project_is_up_to_date_and_knows_who_wrote_what(second, t5, mon
     def translations():
         return [(project / name).read_text() for name in ("de.json", "de/page.md")]
 
+    def states():
+        return [(f.approved, f.draft, f.stale, f.missing) for f in dragoman.status().files]
+
     before = translations()
+    assert states() == [(1, 2, 0, 0)] * 2
     result = cli("sync", "--check")
     assert result.returncode == 0, result.stderr
     synced = dragoman.sync("dragoman.toml")
     assert (synced.translated, synced.failures, translations()) == (0, [], before)
     assert [each.key for each in synced.review] == ["dog"]
+    assert "version 2" in (project / "dragoman.lock").read_text()
+    assert states() == [(1, 2, 0, 0)] * 2
 
     source = json.loads((project / "en.json").read_text())
     source |= {"door": "The door is closed.", "house": "The house is new."}

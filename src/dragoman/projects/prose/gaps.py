@@ -51,6 +51,18 @@ class Slot(NamedTuple):
     is_kept: bool
 
 
+class _NewGap:
+    def __init__(self, source: str, parts: Parts, is_free: bool) -> None:
+        self.source = source
+        """The digest of the source's gap."""
+        self.closer, self.middle, self.opener = parts.closer, Lines(parts), parts.opener
+        self.is_free = is_free
+        """Whether it is still as we would write it."""
+
+    def __str__(self) -> str:
+        return f"{self.closer}{self.middle}{self.opener}"
+
+
 class Gaps:
     def __init__(
         self,
@@ -73,9 +85,9 @@ class Gaps:
             start, end = each.span if each else (len(page.text), 0)
             record, text = each.record if each else last, page.text[at:start]
             records = [*(other.record for other in missing), record]
-            is_own = gap_digest(text, loosely=True) not in {other.written for other in records}
-            old, source = self._old(records, text) if is_own else (digests_of(text), record.gap)
-            gap = _Gap(text, record, previous, each, missing, is_own, old, source)
+            ours = {other.written: other.gap for other in records}.get(gap_digest(text, True))
+            old, source = (digests_of(text), ours) if ours else self._old(records, text)
+            gap = _Gap(text, record, previous, each, missing, not ours, old, source)
             self._before[each] = self._after[previous] = gap
             previous, at, missing = each, end, []
         self.conflicts: set[int] = set()
@@ -99,6 +111,7 @@ class Gaps:
         )
         every = [digest for record in records for digest in found[record.gap][1:-1]]
         middle = theirs if records[1:] and theirs in ([], every) else found[source][1:-1]
+        source = source if middle == found[source][1:-1] else ""
         return [found[records[0].gap][0], *middle, found[records[-1].gap][-1]], source
 
     def left_out(self) -> Iterator[tuple[Held | None, list[Held]]]:
@@ -121,33 +134,27 @@ class Gaps:
         self, slots: Sequence[Slot], earlier: Mapping[tuple[str, str], Earlier]
     ) -> list[str]:
         """`earlier` has people's gaps from the state, by their keys and sources."""
-        texts: dict[int, str] = {}
-        ends, taken = list[Parts](), set[_Gap]()
+        new, taken = list[_NewGap](), set[_Gap]()
         for index, slot in enumerate(slots):
             previous = slots[index - 1] if index else None
             before = self._before.get(slot.held) if slot.held or index + 1 == len(slots) else None
             after = self._after.get(previous and previous.held)
             after = None if previous and not previous.held else after
             is_after_kept = not previous or previous.is_kept
-            ends.append(_with_ends(slot, after, before, is_after_kept))
+            ends, source = _with_ends(slot, after, before, is_after_kept), gap_digest(slot.source)
+            text = None
             if before and before is after:
                 taken.add(before)
-                texts[index] = self._in_place(index, slot, before, ends[-1], is_after_kept)
-            elif back := earlier.get((slot.key, f"gap {gap_digest(slot.source)}")):
-                texts[index] = (
-                    back.raw if "\r" not in slot.fresh else back.raw.replace("\n", "\r\n")
-                )
-        middles = {at: Lines(parts) for at, parts in enumerate(ends) if at not in texts}
+                text = self._in_place(index, slot, before, ends, is_after_kept)
+            elif back := earlier.get((slot.key, f"gap {source}")):
+                text = back.raw.replace("\n", "\r\n") if "\r" in slot.fresh else back.raw
+            new.append(_NewGap(source, ends if text is None else Parts.of(text), text is None))
         places: dict[Held | None, int] = {s.held: at for at, s in enumerate(slots) if s.held}
         for gap in (gap for gap in self._before.values() if gap not in taken):
             first = places[gap.previous] + 1 if gap.previous in places else None
-            first = first if gap.previous else 0
             last = places.get(gap.following) if gap.following else len(slots) - 1
-            self._spread(gap, first, last, middles, ends, slots)
-        return [
-            texts[at] if at in texts else f"{parts.closer}{middles[at]}{parts.opener}"
-            for at, parts in enumerate(ends)
-        ]
+            self._spread(gap, first if gap.previous else 0, last, new)
+        return list(map(str, new))
 
     def _in_place(self, index: int, slot: Slot, gap: _Gap, ends: Parts, is_after_kept: bool) -> str:
         """For a gap whose two paragraphs are still next to each other."""
@@ -157,10 +164,10 @@ class Gaps:
         # A heading that is translated anew needs other anchors, or another underline.
         heading = of_heading(theirs.closer if is_after_kept else slot.fresh)
         text = heading + gap.text.removeprefix(of_heading(gap.text))
-        if (is_unchanged and (gap.is_own or is_current)) or (
-            gap.is_own and gap_digest(text, True) == fresh
-        ):
-            return text if gap.is_own or (slot.is_kept and is_after_kept) else "".join(ends)
+        if is_unchanged and (gap.is_own or is_current):
+            return text
+        if gap.is_own and gap_digest(text, loosely=True) == fresh:
+            return text
         if not gap.is_own:
             return "".join(ends)
         middle = Lines(ends)
@@ -169,34 +176,31 @@ class Gaps:
         self.conflicts.add(index)
         return text
 
-    def _spread(
-        self,
-        gap: _Gap,
-        first: int | None,
-        last: int | None,
-        middles: Mapping[int, Lines],
-        ends: Sequence[Parts],
-        slots: Sequence[Slot],
-    ) -> None:
+    def _spread(self, gap: _Gap, first: int | None, last: int | None, new: list[_NewGap]) -> None:
         """For a gap whose paragraphs have moved apart or are gone. `first` is the slot after the
         paragraph before it, and `last` the slot before the other."""
         is_opened = first is not None and last is not None and first <= last
-        near = range(first or 0, (last or 0) + 1) if is_opened else (first, last)
-        free = [at for at in near if at is not None and at in middles]
-        alike = [at for at in free if gap_digest(slots[at].source) == gap.source]
-        targets = [middles[at] for at in alike[:1] or free]
-        changes = gap.changes() if gap.is_own else []
-        applied = [gap.old and any(each.apply(change) for each in targets) for change in changes]
-        for at in free if self._is_adopted else ():
-            middles[at].respell(Parts.of(gap.text).lines)
-        theirs = Parts.of(gap.text)
-        has_closer = first is not None and ends[first].closer == theirs.closer
-        has_opener = last is not None and ends[last].opener == theirs.opener
-        loses_own = gap.is_own and not (all(applied) and has_closer and has_opener)
+        places = range(first or 0, (last or 0) + 1) if is_opened else (first, last)
+        near, theirs = [new[at] for at in places if at is not None], Parts.of(gap.text)
+        free = [each for each in near if each.is_free]
+        twin = next((each for each in free if each.source == gap.source), None)
+        lost = []
+        if twin and theirs.middle and (gap.is_own or self._is_adopted):
+            twin.middle, twin.is_free = Lines(theirs), False
+        elif gap.is_own:
+            for change in gap.changes():
+                is_there = any(
+                    "".join(change.lines) in str(each) for each in near if not each.is_free
+                )
+                if not (is_there or (gap.old and any(each.middle.apply(change) for each in free))):
+                    lost.append(change)
+        has_closer = first is not None and new[first].closer == theirs.closer
+        has_opener = last is not None and new[last].opener == theirs.opener
+        loses_own = gap.is_own and (lost or not (has_closer and has_opener))
         if loses_own or (of_heading(theirs.closer) and not has_closer):
             raw = gap.text.replace("\r\n", "\n")
             self.earlier.append(Earlier(gap.record.key or "", f"gap {gap.record.gap}", raw=raw))
-        if is_opened and last is not None and not all(applied):
+        if is_opened and last is not None and lost:
             self.conflicts.add(last)
 
 

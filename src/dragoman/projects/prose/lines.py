@@ -109,12 +109,5 @@ class Lines:
             self._lines[last] += "".join(change.lines)
         return True
 
-    def respell(self, lines: Sequence[str]) -> None:
-        """Takes these lines for those that differ from them only in white space."""
-        theirs = {line_digest(line): line for line in lines}
-        for at, digest in zip(self._filled, self._digests, strict=True):
-            if digest in theirs and self._lines[at].count("\n") == 1:
-                self._lines[at] = theirs[digest]
-
     def __str__(self) -> str:
         return "".join(self._lines)
