@@ -287,11 +287,11 @@ def test_saves_keep_no_parsed_file_in_memory(serve, folder, monkeypatch):
     assert parsed() <= before
 
 
-def test_the_page_is_told_when_a_save_has_joined_two_rows(serve, tmp_path):
+def test_a_text_that_would_join_the_next_draft_is_refused(serve, tmp_path):
     folder = Folder(tmp_path, "en.md", "## One is here\nTwo is here.\n")
     folder.sync()
     client = Client(serve(folder))
     row, texts = client.rows()[0], ["Eins\n\nEin Zusatz."]
-    client.save(row, *texts, dismissed=client.ask("check", {"row": place(row), "texts": texts}))
-    assert len(client.rows(state="all")) == 1
-    assert client.ask("overview", {})["outsideChanges"] == 2
+    found = client.ask("check", {"row": place(row), "texts": texts})
+    assert "would run into the paragraph" in client.save(row, *texts, dismissed=found).text
+    assert len(client.rows(state="draft")) == 2

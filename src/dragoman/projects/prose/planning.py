@@ -114,6 +114,11 @@ class Plan:
             if not item.held and (waiting := vacated[item.record.source]):
                 item.keep(self._taken(waiting.popleft()))
                 item.change = "moved"
+        # A stale translation is right again for the source that it was written for.
+        stale = {h.record.was: h for h in self.free if h.record.stale and not h.record.machine}
+        for item in items:
+            if not item.held and item.record.source in stale:
+                item.held = self._taken(stale.pop(item.record.source))
         for ours, theirs, _ in stretches(pairs, len(items), len(old)):
             new = [items[index] for index in ours if not items[index].held]
             self._find_guides(new, [old[index] for index in theirs if old[index] in self.free])

@@ -50,7 +50,7 @@ class ProseUpdate(Update):
         self._items = list(map(_item, source.paragraphs, self._source_gaps))
         self._rest = source.rest() if source.is_packed else ""
         self._end = _with_gap(Record(END, self._rest), self._source_gaps[-1])
-        self._is_adopted = False
+        self._is_adopted = self._is_answered = False
         self._held = self._find_held()
         self._plan = Plan(self, self._items, self._held)
         self.due = [segment for item in self._items for segment in item.due]
@@ -162,6 +162,8 @@ class ProseUpdate(Update):
                 segment.warnings.append("not translated, since its translation had no words")
         earlier = self._earlier()
         written = self._written()
+        if self._is_answered:
+            self._check_none_swallowed(written)
         earlier += written.earlier
         data = None if written.data == self.inputs.existing else written.data
         result = Result(data, [], earlier)
@@ -169,6 +171,16 @@ class ProseUpdate(Update):
         if self.due:
             result.warnings += [f"in its source, {w}" for w in self._source.document.warnings]
         return result
+
+    def _check_none_swallowed(self, written: Written) -> None:
+        """An answer that ran into the next paragraph would approve that one too, unread."""
+        own = (each for each in written.held if each.record.source)
+        for item, each in zip(self._items, own, strict=False):
+            if not each.paragraphs and not item.is_joined:
+                raise self.refusal(
+                    f": the text would run into the paragraph {item.paragraph.text[:60]!r}; take "
+                    "out its line breaks, or edit the file itself"
+                )
 
     def _written(self) -> Written:
         page, source = self._page, self._source
@@ -213,8 +225,6 @@ class ProseUpdate(Update):
                     )
                 )
         return list(dict.fromkeys(old))
-
-    _is_answered = False
 
     def _record(self, result: Result, written: Written, done: Mapping[Segment, Checked]) -> None:
         items = iter(zip(self._items, written.gaps, strict=False))
