@@ -138,10 +138,13 @@ def test_a_folder_gets_notes_and_a_report_for_each_target(toy, tmp_path):
     assert "# dragoman: " in (tmp_path / "out/fr/a.po").read_text()
     text = (tmp_path / "out/fr/r.jsonl").read_text()
     rows = sorted(map(json.loads, text.splitlines()), key=lambda row: row["file"])
-    assert [(row["file"], row["line"], row["key"], row["to"]) for row in rows] == [
-        (str(source / "a.po"), 2, "pet", "fr"),
-        (str(source / "b.html"), 1, None, "fr"),
+    catalogue = tmp_path / "out/fr/a.po"
+    assert [(row["file"], row["key"], row["to"]) for row in rows] == [
+        (str(catalogue), "pet", "fr"),
+        (str(tmp_path / "out/fr/b.html"), None, "fr"),
     ]
+    holding = catalogue.read_text().splitlines()[rows[0]["line"] - 1]
+    assert holding.startswith("msgstr") and rows[1]["line"] == 1
     assert rows[1]["source"] == "The ⟨1⟩ sees 777 dogs." and max(text) < "\U000f0000"
 
 
