@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from dragoman.errors import DragomanError, InputError, ModelError, NetworkError
+from dragoman.errors import DragomanError, EndpointError, InputError, ModelError, NetworkError
 
 if TYPE_CHECKING:
     from dragoman.api.checking import Checked, check
@@ -16,6 +16,7 @@ __all__ = [
     "Approved",
     "Checked",
     "DragomanError",
+    "EndpointError",
     "InputError",
     "ModelError",
     "NetworkError",

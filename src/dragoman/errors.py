@@ -25,6 +25,10 @@ class NetworkError(DragomanError):
     """A download failed: the host cannot be reached, is busy, or withholds a file."""
 
 
+class EndpointError(NetworkError):
+    """An endpoint answers nothing more: it is dead, or refuses the key, the model or the cost."""
+
+
 def first_line(error: BaseException) -> str:
     """A library's error in a form that fits into one of our messages."""
     return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

@@ -2,7 +2,6 @@
 
 import copy
 
-import pytest
 from support.pipeline import sentence_translator
 
 from dragoman.checkpoint.capabilities import Capabilities, capabilities_of
@@ -31,22 +30,6 @@ def run(model, text, can, **options):
     return done[0], asked
 
 
-def shown(model, request):
-    return model.tokenizer.source.decode(request.source[:-1]).removeprefix(model.pair.prefix)
-
-
-@pytest.mark.parametrize(
-    ("can", "text", "usual"),
-    [
-        (Capabilities(follows_instructions=True), "THE HOUSE IS OLD.", "The house is old."),
-        (Capabilities(copies_markup=True), "Open %s now.", "Open X1 now."),
-    ],
-)
-def test_a_strong_model_is_shown_the_text_as_it_is(t5_model, can, text, usual):
-    assert shown(t5_model, run(t5_model, text, Capabilities())[1][0]) == usual
-    assert shown(t5_model, run(t5_model, text, can)[1][0]) == text
-
-
 def test_tags_are_placed_without_attention(t5_model):
     text = Marked("The old house has a garden.", (Tag(4, 13, -1),))
     assert any(isinstance(each, Alignment) for each in run(t5_model, text, Capabilities())[1])
@@ -62,13 +45,6 @@ def test_a_fault_that_cannot_be_repaired_is_still_found(t5_model):
     done, asked = run(t5_model, text, Capabilities(takes_constraints=False), glossary=terms)
     assert [each.constraint for each in asked] == [None]
     assert "glossary term" in done.translation.warnings[0]
-
-
-def test_no_rule_rewrites_the_words_of_a_model_that_follows_instructions(t5_model):
-    can = Capabilities(follows_instructions=True, takes_constraints=False)
-    done, _ = run(t5_model, "Can you help me?", can, formality="informal")
-    assert done.translation.text == "Können Sie mir helfen?"
-    assert "informal" in done.translation.warnings[0]
 
 
 def test_only_models_with_attention_align():

@@ -17,6 +17,7 @@ from dragoman.projects import config, paths
 from dragoman.projects.run import run
 from dragoman.projects.translating import ProjectTranslator
 from dragoman.projects.update import KnownTranslation
+from dragoman.runtime.usage import Usage
 
 APP = {"open": "Open the file", "save": "Save it", "quit": "Leave now", "help": "Get help"}
 PAGE = "# Title\n\nOpen the file.\n\nSave it.\n"
@@ -222,7 +223,7 @@ def test_a_project_s_options(tmp_path):
     project = config.load(tmp_path / "dragoman.toml")
     assert paths.located(project.files[0], "pt-BR") == tmp_path / "brazil.json"
     engine, pairs = (
-        ProjectTranslator(project, {}, Compute()),
+        ProjectTranslator(project, {}, Compute(), Usage()),
         [KnownTranslation("Can you see it?", "Kannst du es sehen?")],
     )
     options = engine.options([], "en", "de", pairs)

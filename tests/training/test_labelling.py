@@ -16,7 +16,7 @@ from dragoman.backends.compute import Compute
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.corpora.corpus import Corpus
 from dragoman.corpora.tokenised import Tokenised
-from dragoman.models.routing.choosing import find_route, only_leg
+from dragoman.models.routing.choosing import find_route
 from dragoman.research.parsing.treebank import Treebank
 from dragoman.text.direction import Direction
 from dragoman.training import labelling
@@ -60,8 +60,7 @@ def distill(teacher, folder, *more, steps=300, model=MODEL):
 
 
 def labelling_of(teacher, *files, **options):
-    step = only_leg(find_route([teacher], None, None))
-    return Labelling(step, list(map(RawText, files)), **options)
+    return Labelling(find_route([teacher], None, None), list(map(RawText, files)), **options)
 
 
 def test_one_command_gives_a_student_that_exports_to_firefox(teacher, tmp_path):

@@ -49,7 +49,7 @@ from dragoman.workflows.review.checked import Checked
 from dragoman.workflows.review.paths import reviews_for
 from dragoman.workflows.summary import Report, add_report
 
-_FOR_DRAFTS = ("glossary", "memory", "formality", "check")
+_FOR_DRAFTS = ("glossary", "memory", "formality", "check", "instructions", "escalate")
 
 
 def extract(
@@ -108,9 +108,9 @@ def extract(
     executor = Executor(Compute(backend, precision, device, threads))
     plans = Planner().plans(list(routes.values()), options | Options(alternatives=0), encoding)
 
-    total = Report()
+    total = Report(usage=executor.usage)
     for plan, output, review in zip_longest(plans, outputs, reviews):
-        reading, own = how.reading(plan.route.source, plan.route.target), Report()
+        reading, own = how.reading(plan), Report()
         translate = partial(executor.translate, plan=plan) if drafts else None
         reuse, is_assumed = not plan.has_context, source is None
         segments = write_xliff(path, output, found, reading, own, translate, reuse, is_assumed)
@@ -164,7 +164,7 @@ def write_xliff(
     _prepare(output)
     drafts = []
     if translate:
-        drafts = translate_segments(texts, showing_progress(translate, path.name), reuse)
+        drafts = list(translate_segments(texts, showing_progress(translate, path.name), reuse))
     skeleton = Skeleton(
         version("dragoman"),
         digest(opened.files.contents[0]),

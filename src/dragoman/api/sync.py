@@ -7,11 +7,14 @@ from typing import Any
 from dragoman.api.projects import File, Reports, open_project
 from dragoman.backends.compute import Compute
 from dragoman.errors import InputError
-from dragoman.projects.config import Project, listed
+from dragoman.models.routing.endpoint import is_endpoint, parse_endpoint
+from dragoman.projects.config import NAME, Project, listed
 from dragoman.projects.outcome import Synced
 from dragoman.projects.run import run
 from dragoman.projects.update import KnownTranslation
+from dragoman.runtime.endpoint.keys import check_named_by_user
 from dragoman.runtime.plan import Options
+from dragoman.runtime.usage import Usage
 from dragoman.text.marked import Marked
 from dragoman.workflows.documents import Draft
 
@@ -52,6 +55,7 @@ def sync(
     With `check`, no translation and no state is written, and no model is loaded.
     """
     project = open_project(path, out, target or to, source, lock, format, encoding, keys, skip_keys)
+    named = [*listed(model), options.get("escalate")]
     project = replace(
         project,
         models=listed(model) or (() if catalogue else project.models),
@@ -59,6 +63,8 @@ def sync(
         glossary=_chosen(options.pop("glossary", None), project.glossary),
         memory=_chosen(options.pop("memory", None), project.memory),
         formality=_chosen(options.pop("formality", None), project.formality),
+        instructions=_chosen(options.pop("instructions", None), project.instructions),
+        escalate=options.pop("escalate", None) or project.escalate,
     )
     _check_options(project, options)
     if check and accept:
@@ -70,10 +76,14 @@ def sync(
     ) -> Iterable[Draft]:
         from dragoman.projects.translating import ProjectTranslator
 
-        engine = ProjectTranslator(project, options | {"check": second_opinion}, compute)
-        return engine(texts, source, language, pairs)
+        for name in (*project.models, project.escalate):
+            if is_endpoint(name) and name not in named:
+                check_named_by_user(parse_endpoint(str(name)), NAME)
+        own = options | {"check": second_opinion, "redo": redo}
+        return ProjectTranslator(project, own, compute, usage)(texts, source, language, pairs)
 
-    outcome = run(project, translate, check, accept, redo, prune)
+    usage = Usage()
+    outcome = replace(run(project, translate, check, accept, redo, prune), usage=usage)
     reviews.write([*outcome.review, *outcome.written], outcome.warnings, outcome.failures)
     return outcome
 

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack, overload
@@ -20,6 +20,7 @@ from dragoman.pipeline.settings import check_text
 from dragoman.progress import with_progress
 from dragoman.runtime.executor import Caller, Executor
 from dragoman.runtime.plan import File, Options, Planner, SearchChanges, search_options
+from dragoman.runtime.usage import Usage
 from dragoman.search.sampling import Sampling
 from dragoman.text.feed import Feed
 from dragoman.workflows.output_paths import output_paths
@@ -66,6 +67,11 @@ class Translator:
     def target(self) -> str | None:
         """The target language, if it is known. Several are joined by commas."""
         return ",".join(route.target or "" for route in self._routes.values()) or None
+
+    @property
+    def usage(self) -> Usage:
+        """What it has asked of strong models since it was loaded."""
+        return replace(self._executor.usage)
 
     @overload
     def translate(  # type: ignore[overload-overlap]
@@ -238,14 +244,18 @@ class Translator:
         return [tree for tree in with_progress(trees, "parsing", None, "trees") if tree.words]
 
     def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
-        paths = [leg.folder.path for route in self._routes.values() for leg in route.legs]
+        routes = self._routes.values()
+        models: list[File] = [leg.folder.path for route in routes for leg in route.legs]
+        models += {str(route.endpoint) for route in routes if route.endpoint}
         target = ",".join(filter(None, self._routes)) or None
         compute = asdict(self._executor.compute)
-        return partial(load, paths, source=self.source, target=target, **compute), ()
+        return partial(load, models, source=self.source, target=target, **compute), ()
 
     def __repr__(self) -> str:
-        legs = (leg for route in self._routes.values() for leg in route.legs)
-        return f"<Translator {', '.join(f'{leg.folder.name} {leg.pair}' for leg in legs)}>"
+        routes = self._routes.values()
+        models = [f"{leg.folder.name} {leg.pair}" for route in routes for leg in route.legs]
+        models += (f"{r.endpoint} {r.source}-{r.target}" for r in routes if r.endpoint)
+        return f"<Translator {', '.join(models)}>"
 
     @property
     def _route(self) -> Route:
@@ -283,7 +293,7 @@ def load(
     device: str | None = None,
     threads: int | None = None,
 ) -> Translator:
-    """Loads models by their hub ids or folders, or with none the catalogue's for the languages.
+    """Loads models by hub id, folder or endpoint, or with none the catalogue's for the languages.
 
     Where no one model serves the pair, two translate through English. `catalogue` is "hub", or
     "firefox" for the models of Mozilla's index.

@@ -10,10 +10,6 @@ class Capabilities(NamedTuple):
     """It gives the probability of any text, and so can choose between wordings."""
     takes_constraints: bool = True
     """Its search can be made to write, avoid or prefer given tokens."""
-    follows_instructions: bool = False
-    """Such a model copes with real text, so neither its input nor its output is rewritten."""
-    copies_markup: bool = False
-    """It copies placeholders as they are, and so needs no stand-ins for them."""
     word_for_word: bool = False
     """It maps each word to one word, and never reads a sentence."""
 

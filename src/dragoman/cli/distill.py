@@ -12,11 +12,13 @@ from dragoman.cli.streams import print_json
 from dragoman.cli.train import Arch, Out, Preset, carry_out, closing_record, closing_text
 from dragoman.cli.training_flags import Corpora, Training
 from dragoman.errors import InputError
-from dragoman.models.routing.choosing import find_route, only_leg
+from dragoman.models.routing.choosing import find_route
+from dragoman.models.routing.router import Router
+from dragoman.runtime.plan import Options
 
 
 def distill(
-    teacher: Annotated[str, Argument(help="A hub id or a folder: a translator, or a parser.")],
+    teacher: Annotated[str, Argument(help="A translator or a parser, named as -m takes it.")],
     text: Annotated[list[Path], Option(help="Plain text in the source language. May be repeated.")],
     out: Out,
     *,
@@ -26,6 +28,8 @@ def distill(
     ] = None,
     arch: Arch = "transformer",
     preset: Preset = "tiny",
+    instructions: flags.Instructions = None,
+    token_budget: flags.TokenBudget = None,
     how: Training,
     json: flags.Json = False,
 ) -> None:
@@ -37,12 +41,14 @@ def distill(
     from dragoman.training.side_by_side import SideBySide, measure
 
     texts = [RawText(file, corpora.encoding) for file in text]
-    leg = only_leg(find_route([teacher], corpora.source, corpora.target))
-    if leg.folder.path.resolve() == out.resolve():
+    route = find_route([teacher], corpora.source, corpora.target)
+    if any(leg.folder.path.resolve() == out.resolve() for leg in route.legs):
         raise InputError(f"{out} is the teacher's own folder; choose another --out")
-    labelling = Labelling(leg, texts)
+    labelling = Labelling(
+        route, texts, options=Options(instructions=instructions, token_budget=token_budget)
+    )
     task: Literal["translate", "parse"] = "parse" if labelling.parses else "translate"
-    corpora = replace(corpora, source=leg.source, target=leg.target)
+    corpora = replace(corpora, source=route.source, target=route.target)
     train, dev = corpora.find(task, needed=False)
     tested = [pair for pair in corpora.one(test, task).pairs() if all(pair)] if test else []
     if test and not tested:
@@ -54,8 +60,8 @@ def distill(
         return
     pairs, compute = tested or RunFolder(out).dev(), Compute(threads=how.threads)
     both = SideBySide(
-        measure(leg.folder, pairs, labelling.direction, compute),
-        measure(ModelFolder.open(out), pairs, labelling.direction, compute),
+        measure(route, pairs, compute, labelling.options),
+        measure(Router([ModelFolder.open(out)]).route(*labelling.direction), pairs, compute, {}),
         has_references=bool(test or dev or train),
     )
     if json:

@@ -13,6 +13,7 @@ from dragoman.cli.streams import print_json
 from dragoman.errors import InputError
 from dragoman.models.importers.resolve import resolve
 from dragoman.models.routing.choosing import find_route
+from dragoman.models.routing.endpoint import is_endpoint
 from dragoman.progress import with_progress
 from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import SearchChanges
@@ -58,7 +59,7 @@ def evaluate(
     sources, references = read_aligned(source_file, reference, encoding)
     if not sources:
         raise InputError(f"{source_file} is empty; give a test set with one segment a line")
-    speed, risks = {}, {}
+    speed, risks, used = {}, {}, {}
     if hypotheses:
         outputs, references = read_aligned(hypotheses, reference, encoding)
         language = normalise(choice.target) if choice.target else None
@@ -74,6 +75,11 @@ def evaluate(
             "lines_per_second": len(sources) / seconds,
             "words_per_second": sum(len(line.split()) for line in sources) / seconds,
         }
+        if usage := translator.usage:
+            log.warning("%s", usage)
+            used = {"usage": asdict(usage)}
+            if usage.reused:  # Answers from disk say nothing of the model's speed.
+                speed = {}
         if warned := sum(bool(translation.warnings) for translation in translations):
             log.warning("%d of %d lines had warnings; `translate` shows them", warned, len(sources))
         if how.check:
@@ -84,7 +90,7 @@ def evaluate(
 
     scores = quality(outputs, references, language)
     if json:
-        print_json({**asdict(scores), "lines": len(sources), **speed, **risks})
+        print_json({**asdict(scores), "lines": len(sources), **speed, **risks, **used})
         return
     print(f"BLEU   {scores.bleu:5.2f}  {scores.bleu_signature}")
     print(f"chrF   {scores.chrf:5.2f}  {scores.chrf_signature}")
@@ -102,8 +108,12 @@ def _load(choice: flags.ModelChoice, hardware: flags.Hardware) -> tuple[Translat
     """Also gives the task. An unused model is refused, since it would seem to have been scored."""
     models = choice.model or []
     route = find_route(models, choice.source, choice.target, choice.catalogue)
-    used = {leg.folder.path for leg in route.legs}
-    if unused := [name for name in models if resolve(name).path not in used]:
+    paths = {leg.folder.path for leg in route.legs}
+
+    def is_used(name: str) -> bool:
+        return bool(route.endpoint) if is_endpoint(name) else resolve(name).path in paths
+
+    if unused := [name for name in models if not is_used(name)]:
         raise InputError(
             f"{unused[0]} would not be used, since only one system is scored at a time; give one "
             "-m, or the two of a pivot with --from and --to"
@@ -111,7 +121,7 @@ def _load(choice: flags.ModelChoice, hardware: flags.Hardware) -> tuple[Translat
     executor = Executor(hardware.compute())
     executor.load_all([route])
     translator = Translator({route.target: route}, executor, source_is_assumed=False)
-    return translator, route.legs[0].folder.config.task
+    return translator, route.legs[0].folder.config.task if route.legs else "translate"
 
 
 def _evaluate_trees(

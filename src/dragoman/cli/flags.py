@@ -14,7 +14,8 @@ Models = Annotated[
     Option(
         "-m",
         "--model",
-        help="A hub id or a folder. May be repeated. Default: the catalogue's for the pair.",
+        help="A hub id, a folder, or an endpoint as http://HOST/v1#MODEL. May be repeated. "
+        "Default: the catalogue's for the pair.",
     ),
 ]
 Catalogue = Annotated[
@@ -44,6 +45,17 @@ Keys = Annotated[
 SkipKeys = Annotated[list[str] | None, Option(help="Leave these as they are.")]
 Force = Annotated[
     bool, Option(help="Replace an output that Dragoman did not write, or that was changed.")
+]
+Instructions = Annotated[
+    str | None,
+    Option(metavar="TEXT", help="What a strong model is told of the product and its style."),
+]
+Escalate = Annotated[
+    str | None,
+    Option(metavar="MODEL", help="A stronger model for what the first cannot be trusted with."),
+]
+TokenBudget = Annotated[
+    int | None, Option(help="Stop before an endpoint has used more tokens than this.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines.")]
 
@@ -108,8 +120,15 @@ class Translating(Searching):
     formality: Annotated[str | None, Option(help="The form of address: formal or informal.")] = None
     context: Context = 0
     batch_size: Annotated[
-        int | None, Option(help="Sentences in flight, in all. Default: 32 for each core.")
+        int | None,
+        Option(
+            help="Sentences in flight. Default: 32 for each core, or 8 requests to an endpoint."
+        ),
     ] = None
+    instructions: Instructions = None
+    escalate: Escalate = None
+    token_budget: TokenBudget = None
+    redo: Annotated[bool, Option(help="Ask an endpoint again what it has answered before.")] = False
 
     def options(self) -> Options:
         return Options(
@@ -125,4 +144,8 @@ class Translating(Searching):
             formality=cast(Formality | None, self.formality),
             context=self.context,
             batch_size=self.batch_size,
+            instructions=self.instructions,
+            escalate=self.escalate,
+            token_budget=self.token_budget,
+            redo=self.redo,
         )

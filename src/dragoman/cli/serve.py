@@ -9,7 +9,6 @@ from dragoman.cli.command import Option
 from dragoman.documents.core.document import MAX_BYTES
 from dragoman.models import store
 from dragoman.models.routing.choosing import served_models
-from dragoman.models.routing.router import Router
 from dragoman.runtime.executor import Executor
 from dragoman.server.extra import check_installed
 
@@ -87,7 +86,8 @@ def serve(
         glossaries=glossaries or store.data_home() / "glossaries",
     )
     compute = Compute(backend, precision, device, threads)
-    router = Router(served_models(model or [], catalogue))
+    router = served_models(model or [], catalogue)
+    executor = Executor(compute, max_memory << 20, keeps_answers=False)
     team = Team(router, glossary or [], memory or [])
-    service = Service(router, Executor(compute, max_memory << 20), max_queue, team, check)
+    service = Service(router, executor, max_queue, team, check)
     app.serve(service, settings, host, port)

@@ -22,10 +22,13 @@ log = logging.getLogger("dragoman")
 
 @dataclass(frozen=True)
 class _Translating(flags.Translating):
-    """Here --check has another meaning."""
+    """Here --check has another meaning, and --redo a wider one."""
 
     check: Annotated[
         bool, Option("--second-opinion", help="Also list new translations with a high risk.")
+    ] = False
+    redo: Annotated[
+        bool, Option(help="Draft again all that the machine wrote and nobody approved.")
     ] = False
 
 
@@ -37,9 +40,6 @@ def sync(
         bool, Option("--check", help="Write nothing, and exit with 1 if anything is due.")
     ] = False,
     accept: Annotated[bool, Option("--accept", help="Approve what is listed for review.")] = False,
-    redo: Annotated[
-        bool, Option(help="Draft again all that the machine wrote and nobody approved.")
-    ] = False,
     prune: Annotated[bool, Option(help="Also remove entries that the source never had.")] = False,
     keys: flags.Keys = None,
     skip_keys: flags.SkipKeys = None,
@@ -60,7 +60,6 @@ def sync(
             catalogue=catalogue,
             check=dry_run,
             accept=accept,
-            redo=redo,
             prune=prune,
             second_opinion=options.pop("check"),
             keys=keys,
@@ -94,5 +93,7 @@ def _show(outcome: Synced, dry_run: bool) -> None:
         parts += [f"{len(review):,} to review{more}"]
     if outcome.failures:
         parts += [f"{len(outcome.failures):,} failed"]
+    if outcome.usage:
+        parts += [str(outcome.usage)]
     if total or not outcome.failures:
         log.warning("%s", ", ".join(parts))

@@ -79,7 +79,7 @@ class BackTranslation:
     ] = None
 
     def labelling(self, corpora: Corpora, task: str) -> "Labelling | None":
-        from dragoman.models.routing.choosing import find_route, only_leg
+        from dragoman.models.routing.choosing import find_route
         from dragoman.training.labelling import Labelling
         from dragoman.training.raw_text import RawText
 
@@ -96,9 +96,7 @@ class BackTranslation:
                 "such as one that `train` makes of the same pairs with --from and --to swapped"
             )
         texts = [RawText(file, corpora.encoding) for file in self.target_text]
-        return Labelling(
-            only_leg(find_route([self.reverse], target, source)), texts, backwards=True
-        )
+        return Labelling(find_route([self.reverse], target, source), texts, backwards=True)
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,8 @@ def translate(
     skipped = skipped_checks(translator.source, translator.target) if how.check else None
     if doubts := _show(done, "text" if text else "line", json, bool(alternatives), skipped):
         log.warning("%s", doubts)
+    if translator.usage:
+        log.warning("%s", translator.usage)
 
 
 def show_report(report: Report, json: bool) -> NoReturn:
@@ -157,6 +159,7 @@ def _record(translation: Translation) -> dict[str, object]:
     ]
     return {
         "text": translation.text,
+        "model": translation.model or None,
         "score": translation.score,
         "warnings": translation.warnings,
         "review": translation.review,

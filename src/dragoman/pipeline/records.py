@@ -1,13 +1,15 @@
 """What a caller gets back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from dragoman.text.marked import Marked
 from dragoman.text.sentences import Span
 
 Origin = Literal["model", "memory", "adapted", "source"]
+UNANSWERED = "the endpoint gave no answer"
+"""Part of the warning on a text whose request failed. `sync` asks for such a text again."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class Translation:
     sentences: tuple[Sentence, ...] = field(default=(), compare=False)
     risk: float | None = None
     """The risk of its riskiest sentence."""
+    model: str = field(default="", compare=False)
+    """The name of the model that wrote it. It is empty if no model wrote any of it."""
 
     @property
     def review(self) -> bool:
@@ -73,6 +77,12 @@ class Translation:
         """The checks that ran on none of its sentences."""
         every = [sentence.skipped for sentence in self.sentences] or [()]
         return tuple(name for name in every[0] if all(name in each for each in every))
+
+    def warned(self, warning: str) -> "Translation":
+        """A copy that has this warning too, on its last sentence."""
+        *earlier, last = self.sentences
+        last = replace(last, warnings=(*last.warnings, warning))
+        return replace(self, warnings=(*self.warnings, warning), sentences=(*earlier, last))
 
     def __str__(self) -> str:
         return self.text

@@ -56,7 +56,8 @@ class SentenceTranslator:
         model, settings = self.model, self.settings
         request = Marked(text, number=number, context=context, mnemonic=mnemonic)
         needs_stages = settings.guard or settings.glossary or beginning or max(text) >= ATOMS[0]
-        if not beginning and (remembered := recalled(settings.memory, request, model)):
+        remembered = recalled(settings.memory, request, model.source, model.target)
+        if remembered and not beginning:
             versions = [remembered]
         elif needs_stages and not model.can.word_for_word:
             versions = yield from self._way(text, Part(number=number, beginning=beginning))

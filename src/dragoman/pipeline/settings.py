@@ -24,6 +24,9 @@ class Settings:
     adapt: bool = False
     """Whether the memory's near matches steer the model."""
     formality: Formality | None = None
+    instructions: str = ""
+    background: str = ""
+    """Text that comes before every other. These two are for a model that follows instructions."""
     earlier: tuple[tuple[str, str], ...] = ()
     """Sentences, each with its translation, that the model is shown before every other."""
 

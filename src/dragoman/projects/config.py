@@ -32,6 +32,8 @@ class FileSet:
     skip_keys: tuple[str, ...] = ()
     folders: Mapping[str, str] = field(default_factory=dict)
     """What stands for {lang}, by normalised code."""
+    instructions: Mapping[str, str] = field(default_factory=dict)
+    """They are added to the project's own."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,11 @@ class Project:
     glossary: Mapping[str, Any] = field(default_factory=dict)
     memory: Mapping[str, Any] = field(default_factory=dict)
     formality: Mapping[str, Any] = field(default_factory=dict)
-    """These three are by normalised code, and under "" for all other languages."""
+    instructions: Mapping[str, str] = field(default_factory=dict)
+    """These four are by normalised code, and under "" for all other languages."""
     other_languages: Sequence[str] = ()
     """The project's, where a run is for only some of them."""
+    escalate: str | os.PathLike[str] | None = None
 
 
 class _Files(msgspec.Struct):
@@ -59,6 +63,7 @@ class _Files(msgspec.Struct):
     keys: str | list[str] = []
     skip_keys: str | list[str] = []
     folders: dict[str, str] = {}
+    instructions: str | dict[str, str] = {}
 
 
 class _Settings(msgspec.Struct, rename={"source_language": "from"}):
@@ -72,6 +77,8 @@ class _Settings(msgspec.Struct, rename={"source_language": "from"}):
     glossary: str | dict[str, str] = {}
     memory: str | list[str] | dict[str, str | list[str]] = {}
     formality: str | dict[str, str] = {}
+    instructions: str | dict[str, str] = {}
+    escalate: str | None = None
     folders: dict[str, str] = {}
 
 
@@ -131,6 +138,14 @@ def _project(settings: _Settings, folder: Path) -> Project:
                 raise InputError(f"[{key}] has {label!r}, which is not in `languages`; mend it")
         return {normalise(label): each for label, each in value.items()}
 
+    def instructions(value: str | dict[str, str]) -> dict[str, str]:
+        """In a table, those under `all` are for every language."""
+        own = dict(value) if isinstance(value, dict) else {"all": value}
+        return {"": own.pop("all", "")} | by_language("instructions", own)
+
+    def model(name: str) -> str | Path:
+        return folder / name if os.path.isdir(folder / name) else name  # noqa: PTH112 (a long name)
+
     formality = by_language("formality", settings.formality)
     if wrong := [form for form in formality.values() if form not in _FORMS]:
         raise InputError(f"formality is {wrong[0]!r}; choose formal or informal")
@@ -143,6 +158,7 @@ def _project(settings: _Settings, folder: Path) -> Project:
             tuple(listed(each.keys)),
             tuple(listed(each.skip_keys)),
             by_language("folders", settings.folders | each.folders),
+            instructions(each.instructions),
         )
         for each in settings.files
     ]
@@ -152,11 +168,13 @@ def _project(settings: _Settings, folder: Path) -> Project:
         settings.languages,
         folder / settings.lock,
         settings.source_language,
-        [folder / name if (folder / name).is_dir() else name for name in listed(settings.models)],
+        list(map(model, listed(settings.models))),
         settings.catalogue,
         {code: folder / name for code, name in by_language("glossary", settings.glossary).items()},
         {code: [folder / name for name in listed(names)] for code, names in memory.items()},
         formality,
+        instructions(settings.instructions),
+        escalate=model(settings.escalate) if settings.escalate else None,
     )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 
+from dragoman.runtime.usage import Usage
 from dragoman.workflows.review.checked import Checked
 
 
@@ -38,6 +39,7 @@ class Synced:
     warnings: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     """One for each file that was left untouched, though it may be out of date."""
+    usage: Usage = field(default_factory=Usage)
 
     @property
     def due(self) -> bool:
@@ -52,4 +54,5 @@ class Synced:
             "review": [each.record() for each in self.review],
             "warnings": self.warnings,
             "failures": self.failures,
+            "usage": asdict(self.usage),
         }

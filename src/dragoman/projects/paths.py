@@ -11,6 +11,7 @@ from dragoman.documents.core.document import Reading
 from dragoman.errors import InputError
 from dragoman.projects import config, state
 from dragoman.projects.config import LANGUAGE, FileSet
+from dragoman.projects.terms import instructions_for
 from dragoman.text.languages import conventional, normalise
 from dragoman.text.lines import find_encoding
 from dragoman.workflows.folders import Folder
@@ -28,6 +29,8 @@ class Target(NamedTuple):
     reading: Reading
     folders: tuple[Path, Path] | None = None
     """The source folder and the output folder, if it is one of a folder's files."""
+    instructions: str = ""
+    """What a model that follows instructions is told of this file."""
 
     @property
     def language(self) -> str:
@@ -77,7 +80,7 @@ def targets(
     find_encoding(files.encoding)
     reading = Reading(source, normalise(language), files.encoding, True, files.keys, syncing=True)
     reading = replace(reading, skip_keys=files.skip_keys)
-    out = located(files, language)
+    out, instructions = located(files, language), instructions_for(files.instructions, language)
     if files.source.is_dir():
         folder = Folder.read(files.source, out, files.format, reading, outputs | {lock.resolve()})
         warnings += [link for link in folder.warnings if link not in warnings]
@@ -90,6 +93,7 @@ def targets(
                 format,
                 replace(folder.reading, name=(top / file.relative_to(files.source)).as_posix()),
                 (files.source, out),
+                instructions,
             )
             for file, output, format in folder.members
             if file.name not in (config.NAME, state.NAME)
@@ -97,7 +101,7 @@ def targets(
     format = formats.of_file(files.source, files.format)
     out = out / formats.translated_name(files.source).name if out.is_dir() else out
     reading = replace(reading, name=files.source.name, text_only=format.is_written_as_text(out))
-    target = Target(files.source, out, format, reading)
+    target = Target(files.source, out, format, reading, None, instructions)
     if target.in_place and not (format.kind == "bilingual" or format.holds_languages):
         raise InputError(f"{out} is the source, and is never written over; give another --out")
     return [target]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dragoman.documents.core.document import Segment
-from dragoman.errors import InputError
+from dragoman.errors import EndpointError, InputError
 from dragoman.projects.config import Project
 from dragoman.projects.outcome import Synced, SyncedFile
 from dragoman.projects.paths import Target
@@ -20,7 +20,7 @@ from dragoman.workflows.documents import Draft
 from dragoman.workflows.review.checked import Checked
 
 Translate = Callable[[Sequence[Marked], str, str, Sequence[KnownTranslation]], Iterable[Draft]]
-"""Of texts, from a language into another, with the project's own translations."""
+"""Takes the texts, the two languages, and the project's own translations."""
 
 
 def run(
@@ -58,7 +58,16 @@ class _Language:
             with workspace.reported(target):
                 update = self._plan(target)
                 due[update] = update.due if self._check and update.due else update.prepare()
-        done = self._translated(due, translate)
+        done: dict[Segment, Checked] = {}
+        try:
+            self._translate(due, translate, done)
+        except EndpointError:
+            self._write([each for each in due if all(map(done.get, due[each]))], done)
+            raise
+        self._write(list(due), done)
+
+    def _write(self, due: Sequence[Update], done: dict[Segment, Checked]) -> None:
+        workspace = self._workspace
         finished = []
         for update in due:
             with workspace.reported(update.inputs.target):
@@ -97,24 +106,28 @@ class _Language:
             check_assumed_source(target.source, texts, workspace.source)
         return update
 
-    def _translated(
-        self, due: dict[Update, list[Segment]], translate: Translate
-    ) -> dict[Segment, Checked]:
+    def _translate(
+        self, due: dict[Update, list[Segment]], translate: Translate, done: dict[Segment, Checked]
+    ) -> None:
+        """Fills `done` as it goes, so that an error loses none of what came before it."""
         segments = [segment for each in due.values() for segment in each]
         self._outcome.translated += len(segments)
         if self._check or not segments:
-            return {}
+            return
         texts = {segment.source.text for segment in segments}
         known = [pair for update in due for pair in update.known(texts)]
-        requests = [segment.request for segment in segments]
-        done = {}
+        requests = [
+            _told(request, update.inputs.target.instructions)
+            for update, own in due.items()
+            if own
+            for request in update.requests(own)
+        ]
         for segment, (text, checked, _) in zip(
             segments,
             translate(requests, self._workspace.source, self._language, known),
             strict=True,
         ):
             segment.translation, done[segment] = text, checked
-        return done
 
     def _note(self, update: Update, result: Result) -> None:
         path, outcome = str(update.inputs.target.path), self._outcome
@@ -127,3 +140,8 @@ class _Language:
                 replace(each, file=path, source_language=source, target_language=target)
                 for each in own
             )
+
+
+def _told(request: Marked, instructions: str) -> Marked:
+    assert request.brief
+    return request._replace(brief=request.brief._replace(instructions=instructions))

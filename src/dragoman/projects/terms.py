@@ -15,6 +15,11 @@ def chosen(by_language: Mapping[str, Any], language: str) -> Any:
     return by_language.get(normalise(language), by_language.get(""))
 
 
+def instructions_for(by_language: Mapping[str, str], language: str) -> str:
+    """A language's own are added to those for all."""
+    return "\n".join(filter(None, map(by_language.get, ("", normalise(language)))))
+
+
 def located(given: Any, language: str) -> Any:
     """A path with the language in place of {lang}. Any other value stays as it is."""
     is_path = isinstance(given, str | os.PathLike)

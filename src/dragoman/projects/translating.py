@@ -1,6 +1,6 @@
 """Translates what is due. Nothing here is loaded by a run that has nothing to translate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -9,10 +9,11 @@ from dragoman.memory.store import Memory
 from dragoman.models.routing.choosing import find_route
 from dragoman.projects.config import Project
 from dragoman.projects.guidance import guidance
-from dragoman.projects.terms import check_sharing, chosen, located, memories_for
+from dragoman.projects.terms import check_sharing, chosen, instructions_for, located, memories_for
 from dragoman.projects.update import KnownTranslation
 from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import Options, Planner
+from dragoman.runtime.usage import Usage
 from dragoman.text.address import prevailing
 from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
@@ -20,28 +21,36 @@ from dragoman.workflows.documents import Draft, showing_progress, translate_segm
 
 
 class ProjectTranslator:
-    def __init__(self, project: Project, options: Mapping[str, Any], compute: Compute) -> None:
-        self._project, self._options, self._compute = project, options, compute
+    def __init__(
+        self, project: Project, options: Mapping[str, Any], compute: Compute, usage: Usage
+    ) -> None:
+        self._project, self._options, self._compute, self._usage = project, options, compute, usage
 
     def __call__(
         self, texts: Sequence[Marked], source: str, language: str, pairs: Sequence[KnownTranslation]
-    ) -> list[Draft]:
+    ) -> Iterator[Draft]:
         project = self._project
         route = find_route(project.models, source, language, project.catalogue)
         check_sharing(project, source)
+        if route.prompts or project.escalate:
+            # An unread draft may be a weak model's, and would teach a strong one its errors.
+            pairs = [pair for pair in pairs if not pair.is_machine]
         options = self.options(texts, source, language, pairs)
-        plan = Planner().plan(route, options, project.files[0].encoding)
+        planner = Planner()
+        plan = planner.plan(route, options, project.files[0].encoding)
+        if not plan.uses_briefs:
+            for_files = (text.brief.instructions for text in texts if text.brief)
+            planner.check_instructions(route, next(filter(None, for_files), ""))
+            texts = [text._replace(brief=None) for text in texts]
         # An executor of its own lets go of one language's models before the next one's load.
-        translate = showing_progress(
-            partial(Executor(self._compute).translate, plan=plan), language
-        )
+        executor = Executor(self._compute, usage=self._usage)
+        translate = showing_progress(partial(executor.translate, plan=plan), language)
         return translate_segments(texts, translate, reuse=not plan.has_context)
 
     def options(
         self, texts: Sequence[Marked], source: str, language: str, pairs: Sequence[KnownTranslation]
     ) -> Options:
         project, code = self._project, normalise(language)
-
         machine, people = guidance(pairs, {text.text for text in texts}, source, code)
         # Later memories win.
         first, last = ([Memory(units)] if units else [] for units in (machine, people))
@@ -51,5 +60,11 @@ class ProjectTranslator:
             own = (pair.target for pair in pairs if pair.is_machine == is_machine)
             formality = formality or prevailing(own, code)
         glossary = located(chosen(project.glossary, language), language)
-        own_options = {"memory": memory or None, "formality": formality, "glossary": glossary}
+        own_options = {
+            "memory": memory or None,
+            "formality": formality,
+            "glossary": glossary,
+            "instructions": instructions_for(project.instructions, language),
+            "escalate": project.escalate,
+        }
         return cast(Options, {**self._options, **own_options})

@@ -9,14 +9,17 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from dragoman.documents.core.briefs import briefed
 from dragoman.documents.core.document import Document, Malformed, OtherFormat, Segment
 from dragoman.documents.editing.editor import read_translation
 from dragoman.errors import InputError
 from dragoman.files import short_digest
+from dragoman.pipeline.records import UNANSWERED
 from dragoman.projects.paths import Target
 from dragoman.projects.records import UNKNOWN_TERMS, Earlier, Record, Section
 from dragoman.projects.rows import Answer, Row
 from dragoman.text.glossary import Glossary
+from dragoman.text.marked import Marked
 from dragoman.workflows.documents import read_to_translate
 from dragoman.workflows.review.checked import Checked, readable
 
@@ -119,6 +122,10 @@ class Update:
         """The segments to translate. They stand for `due`, in the form that the file needs."""
         return self.due
 
+    def requests(self, prepared: Sequence[Segment]) -> list[Marked]:
+        """What is asked of the model for the segments from `prepare`, each with its brief."""
+        return briefed(prepared, are_messages=False)
+
     def finish(self, done: Mapping[Segment, Checked]) -> Result:
         """Once each segment from `prepare` has its translation."""
         raise NotImplementedError
@@ -209,7 +216,8 @@ class Update:
         if self.inputs.choices.accept and record.review:
             return False
         has_other_terms = self.terms(record.text, record.terms) != record.terms
-        return self.inputs.choices.redo or (has_other_terms and record.terms != UNKNOWN_TERMS)
+        is_asked_again = self.inputs.choices.redo or UNANSWERED in record.review
+        return is_asked_again or (has_other_terms and record.terms != UNKNOWN_TERMS)
 
     def is_untranslated(self, segments: Sequence[Segment]) -> bool:
         """Whether `merge` wrote one of a translation's segments, for want of a translation."""

@@ -5,26 +5,35 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, cast
 
 from dragoman.backends.compute import Compute
 from dragoman.backends.cores import usable_cores
 from dragoman.checkpoint.folder import Leg
+from dragoman.models.routing.endpoint import Endpoint
 from dragoman.models.routing.router import Route
 from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.records import Finished, Text, Translation, characters
 from dragoman.pipeline.settings import Settings, check_text
 from dragoman.runtime import parts
 from dragoman.runtime.cancelling import check_cancelled
+from dragoman.runtime.escalation import escalated
+from dragoman.runtime.flow import Flow
 from dragoman.runtime.loaded_models import Models, Shared
 from dragoman.runtime.messages import BatchKey, Task, Work
 from dragoman.runtime.plan import Plan
 from dragoman.runtime.replicas import MOST_THREADS, Replicas
-from dragoman.runtime.steps import Flow, LocalStep, steps_of
+from dragoman.runtime.steps import LocalStep, Step, steps_of
+from dragoman.runtime.usage import Usage
 from dragoman.text.feed import Feed
 from dragoman.text.marked import Marked
 
+if TYPE_CHECKING:
+    from dragoman.runtime.endpoint.client import Client
+
+_REQUESTS_AT_ONCE = 8
 # Sentences in each replica's batch, unless the caller names a total.
 _BATCH_SIZE, _URGENT_BATCH_SIZE = 32, 48
 _SMALLEST_BATCH = 16  # A caller's total is never split into batches smaller than this.
@@ -54,9 +63,18 @@ class Executor:
     """An executor is safe across threads and after fork. It starts and ends replicas as needed."""
 
     def __init__(
-        self, compute: Compute, budget: int | None = None, shared: Shared | None = None
+        self,
+        compute: Compute,
+        budget: int | None = None,
+        shared: Shared | None = None,
+        usage: Usage | None = None,
+        keeps_answers: bool = True,
     ) -> None:
+        """Executors that are given one `usage` share a run's budget of tokens."""
         self.compute = compute
+        self.usage = Usage() if usage is None else usage
+        self._keeps_answers = keeps_answers
+        self._clients: dict[tuple[Endpoint, int, int], Client] = {}
         self._cores = compute.threads or usable_cores()
         self._models = Models(compute, budget, shared)
         self._process = os.getpid()
@@ -90,9 +108,19 @@ class Executor:
     ) -> Iterator[Finished]:
         """Yields results lazily. An error comes after the earlier results. Closing cancels."""
         caller = caller or Caller()
-        if not plan.route.legs:
+        if not plan.route.translates:
             yield from map(_unchanged, texts)
             return
+        if plan.escalation:
+            own = plan._replace(escalation=None)
+            at_hand = replace(caller, feed=None)
+            fast, strong = (
+                partial(self.translate, plan=each, caller=at_hand)
+                for each in (own, plan.escalation)
+            )
+            yield from escalated(iter(texts), caller.ready, fast, strong, self.usage)
+            return
+        name = plan.route.name
         pending: deque[Text] = deque()  # The later parts of the text that was last read.
         counts: deque[int] = deque()
 
@@ -112,7 +140,7 @@ class Executor:
                 if len(done) == counts[0]:
                     counts.popleft()
                     whole, done = parts.join(done), []
-                    yield whole
+                    yield _signed(whole, name)
 
     def judge(self, translations: Iterable[Finished], encoder: Leg) -> Iterator[Finished]:
         """Adds the second opinion to translations that were made elsewhere."""
@@ -122,7 +150,7 @@ class Executor:
 
     def _run(self, flow: Flow, plan: Plan, caller: Caller, stack: ExitStack) -> Iterator[Finished]:
         """The steps run side by side if their models fit into memory together, or else in turn."""
-        steps, models = steps_of(plan), self.models
+        steps, models = steps_of(plan, lambda: self._instructed(plan, caller, stack)), self.models
         legs = [leg for step in steps for leg in step.legs]
         loaded: dict[int, LoadedModel] = {}
 
@@ -151,6 +179,30 @@ class Executor:
                 load(step.legs)
             flow = step.run(flow, on_replicas)
         return cast(Iterator[Finished], flow.texts)
+
+    def _instructed(self, plan: Plan, caller: Caller, stack: ExitStack) -> Step:
+        # A run with a small model is spared the import of all this.
+        from dragoman.pipeline.instructed.segments import Segmenter
+        from dragoman.pipeline.instructed.way import InstructedTranslator
+        from dragoman.runtime.endpoint.client import Asker, Client
+        from dragoman.runtime.instructed import InstructedStep
+
+        (source, target, _, endpoint), [settings] = plan.route, plan.settings
+        prompts = plan.route.prompts
+        assert source and target and endpoint and prompts
+        at_once, keeps = plan.batch_size or _REQUESTS_AT_ONCE, self._keeps_answers
+        if (key := (endpoint, at_once, os.getpid())) not in self._clients:
+            self._clients.setdefault(key, Client(endpoint, at_once, self.usage))
+        asker = Asker(self._clients[key], plan.token_budget, keeps and not plan.redo, keeps)
+        step = InstructedStep(
+            InstructedTranslator(prompts, source, target, settings),
+            Segmenter(source, settings),
+            asker.ask,
+            2 * at_once,  # The next questions are ready when a slot is free.
+            caller.cancelled,
+        )
+        stack.callback(step.close)
+        return step
 
     def _batch_key(
         self, model: LoadedModel, settings: Settings | None, batch_size: int | None, urgency: int
@@ -233,6 +285,13 @@ class _Run:
 
 def guessed_sentences(text: Text) -> int:
     return 1 + len(characters(text)) // _SENTENCE
+
+
+def _signed(done: Finished, model: str) -> Finished:
+    """Names the model in the record, if it wrote any of the text."""
+    if any(each.origin in ("model", "adapted") for each in done.translation.sentences):
+        return done._replace(translation=replace(done.translation, model=model))
+    return done
 
 
 def _unchanged(text: str | Marked) -> Finished:

@@ -40,7 +40,8 @@ class LongTexts:
         folders, compute = [leg.folder for leg in plan.route.legs], self._executor.compute
         sizes = (len(characters(text)) for text in texts)
         is_long = sum(size for size in sizes if size > _LONG) > _WORTH_A_PROCESS
-        return is_long and bool(folders) and all(map(compute.uses_engine, folders))
+        is_local = bool(folders) and not plan.uses_briefs
+        return is_long and is_local and all(map(compute.uses_engine, folders))
 
     def translate(
         self, texts: Sequence[str | Marked], plan: Plan, cancelled: threading.Event

@@ -21,7 +21,7 @@ _PART = 4096  # Characters.
 def cut(text: str | Marked, plan: Plan) -> Sequence[str | Marked]:
     """The parts add up to the text. Tags may span sentences, so a text with any stays whole."""
     plain = characters(text)
-    if len(plain) < 2 * _PART:
+    if len(plain) < 2 * _PART or plan.route.prompts:
         return (text,)
     settings = plan.settings[0]
     has_tags = TAG.search(plain) or max(plain) >= ATOMS[0] or (plain is not text and text[1])

@@ -17,17 +17,19 @@ from dragoman.checkpoint.folder import Leg
 from dragoman.checks.rules import skipped_notices
 from dragoman.errors import InputError
 from dragoman.memory.store import Memory
+from dragoman.models.routing.choosing import find_route
 from dragoman.models.routing.router import Route
 from dragoman.options import MAX_BEAM, MAX_CONTEXT, SearchOptions, check_count
-from dragoman.pipeline.settings import Formality, Settings
-from dragoman.text.address import check_formality
+from dragoman.pipeline.settings import Formality, Settings, check_text
+from dragoman.text.address import address_of, check_formality
 from dragoman.text.direction import Direction, fits_any_target, keeps_only
 from dragoman.text.glossary import Glossary
 from dragoman.text.languages import language, primary
 
 File = str | os.PathLike[str]
 T = TypeVar("T")
-_MOST_KEPT = 16  # Glossaries and memories.
+MAX_INSTRUCTIONS = 8000
+_MOST_KEPT = 32  # Glossaries, memories and the like.
 log = logging.getLogger("dragoman")
 
 
@@ -54,6 +56,10 @@ class Options(SearchChanges, total=False):
     memory: File | Memory | Sequence[File | Memory] | None
     adapt: bool
     formality: Formality | None
+    instructions: str | None
+    escalate: File | None
+    token_budget: int | None
+    redo: bool
 
 
 class Plan(NamedTuple):
@@ -61,10 +67,20 @@ class Plan(NamedTuple):
 
     route: Route
     settings: tuple[Settings, ...]
-    """There is one for each of the route's legs."""
+    """There is one for each of the route's models."""
     batch_size: int | None = None
     encoder: Leg | None = None
     """The model for the second opinion, if that is asked for."""
+    escalation: "Plan | None" = None
+    """The strong model's plan for the texts that this one cannot be trusted with."""
+    token_budget: int | None = None
+    redo: bool = False
+    """Whether an endpoint is asked again what it has answered before."""
+
+    @property
+    def uses_briefs(self) -> bool:
+        """Whether one of its models can be told about a text."""
+        return bool(self.route.prompts or (self.escalation and self.escalation.uses_briefs))
 
     @property
     def has_context(self) -> bool:
@@ -88,6 +104,8 @@ class Planner:
     def plan(self, route: Route, options: Options, encoding: str = "utf-8") -> Plan:
         """`encoding` is that of a glossary or a memory that declares none."""
         given = _given(options, Options.__optional_keys__)
+        if (strong := given.get("escalate")) and route.translates:
+            return self._escalating(route, strong, options, encoding)
         split, guard = given.pop("split", True), given.pop("guard", True)
         check = given.pop("check", False)
         context, alternatives = given.pop("context", 0), given.pop("alternatives", 0)
@@ -98,9 +116,29 @@ class Planner:
         glossary = self._glossary(given.pop("glossary", None), route, encoding)
         memory = self._memory(given.pop("memory", None), route, encoding)
         adapt, formality = given.pop("adapt", True), given.pop("formality", None)
-        check_formality(formality, route.target)
+        check_formality(formality, route.target, is_told=bool(route.prompts))
+        instructions, redo = given.pop("instructions", ""), given.pop("redo", False)
+        if (token_budget := given.pop("token_budget", None)) is not None:
+            check_count("token_budget", token_budget, 1, 1 << 50)
+        given.pop("escalate", None)
+        self.check_instructions(route, instructions, formality, glossary)
 
         settings = []
+        if route.prompts:
+            _refuse_search(route, given | {"alternatives": alternatives})
+            told = Settings(
+                search=SearchOptions(beam=1),
+                split=False,
+                guard=guard,
+                alternatives=0,
+                context=context,
+                glossary=glossary,
+                memory=memory,
+                adapt=adapt,
+                formality=formality,
+                instructions=instructions,
+            )
+            settings.append(told)
         for number, leg in enumerate(route.legs, 1):
             config = leg.folder.config
             if config.task != "translate":
@@ -128,7 +166,52 @@ class Planner:
             )
         if memory and settings[0].adapt:
             memory.index()  # Indexing here spares each replica's process from doing it.
-        return Plan(route, tuple(settings), batch_size, self._encoder(route) if check else None)
+        encoder = self._encoder(route) if check else None
+        return Plan(route, tuple(settings), batch_size, encoder, None, token_budget, redo)
+
+    def _escalating(self, route: Route, strong: File, options: Options, encoding: str) -> Plan:
+        """Each of the two models gets the options that it can use."""
+        if options.get("context") or options.get("alternatives") or options.get("guard") is False:
+            raise InputError(
+                "--escalate needs the guard, and takes neither --context nor --alternatives; "
+                "leave one of them out"
+            )
+        second = self._once(
+            ("route", strong, route.source, route.target),
+            lambda: find_route([strong], route.source, route.target),
+        )
+        fast, told = options | Options(check=True, escalate=None), options | Options(escalate=None)
+        if second.prompts and not route.prompts:
+            fast["instructions"] = None
+            if not address_of(route.target).has_forms:
+                fast["formality"] = None
+            told |= Options(beam=None, length_penalty=None, min_length=None, max_length=None)
+            told |= Options(no_repeat_ngram=None, early_stopping=None, exact=False)
+        escalation = self.plan(second, told, encoding)
+        return self.plan(route, fast, encoding)._replace(escalation=escalation)
+
+    def check_instructions(
+        self,
+        route: Route,
+        instructions: object,
+        form: Formality | None = None,
+        terms: Glossary | None = None,
+    ) -> None:
+        """What a model cannot be told is said once, so that nobody relies on it."""
+        if not isinstance(instructions, str) or len(instructions) > MAX_INSTRUCTIONS:
+            raise InputError(
+                f"instructions must be a text of up to {MAX_INSTRUCTIONS:,} characters"
+            )
+        check_text(instructions)
+        prompts = route.prompts
+        if not route.translates or (prompts and prompts.takes_instructions):
+            return
+        untold = {"instructions": instructions}
+        if prompts:
+            untold |= {"form of address": form or "", "glossary": "yes" if terms else ""}
+        for name in filter(untold.get, untold):
+            notice = f"{route.name} cannot be told the {name}; a general chat model can"
+            self._once(notice, partial(log.warning, "%s", notice))
 
     def _encoder(self, route: Route) -> Leg:
         from dragoman.runtime.encoder import encoder_leg
@@ -186,6 +269,14 @@ class Planner:
 
     def _once(self, key: object, make: Callable[[], T]) -> T:
         return cached(self._kept, lambda: key, self._lock)(make)()
+
+
+def _refuse_search(route: Route, options: Mapping[str, Any]) -> None:
+    if name := next((name for name, value in options.items() if value), None):
+        raise InputError(
+            f"{route.name} is only asked for its one answer, so --{name.replace('_', '-')} does "
+            "not apply; leave it out"
+        )
 
 
 def check_shared(options: Options, source: str, targets: Sequence[str], encoding: str) -> None:

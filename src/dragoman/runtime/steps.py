@@ -4,24 +4,17 @@ Each step takes the results of the one before as they come. So a pivot is two mo
 second opinion is one more step after them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from dragoman.checkpoint.folder import Leg
 from dragoman.pipeline.jobs import Worker
 from dragoman.pipeline.model import Model
-from dragoman.pipeline.records import Text
 from dragoman.pipeline.settings import Settings
 from dragoman.pipeline.text import TextTranslator
+from dragoman.runtime.flow import Flow
 from dragoman.runtime.plan import Plan
-
-
-class Flow(NamedTuple):
-    texts: Iterator[Text]
-    is_ready: Callable[[], bool]
-    """Whether the next text will come without waiting for the caller's input."""
-
 
 OnReplicas = Callable[["LocalStep", Flow], Flow]
 
@@ -67,9 +60,13 @@ class OpinionStep(LocalStep):
         return SecondOpinion(model.tokenizer.source, model.source, model.target, self.score_weights)
 
 
-def steps_of(plan: Plan) -> list[Step]:
-    legs = plan.route.legs
-    steps: list[Step] = [LocalStep(*each) for each in zip(legs, plan.settings, strict=True)]
+def steps_of(plan: Plan, instructed: Callable[[], Step]) -> list[Step]:
+    """`instructed` makes the step of a model that follows instructions."""
+    legs, steps = plan.route.legs, list[Step]()
+    if plan.route.prompts:
+        steps.append(instructed())
+    else:
+        steps += (LocalStep(*each) for each in zip(legs, plan.settings, strict=True))
     if plan.encoder:
         # A pivot's score is the sum of two models', to which nothing was fitted.
         weights = legs[0].folder.fitted("risk") if len(legs) == 1 else None

@@ -156,7 +156,8 @@ def address_of(code: str | None) -> Address:
     return Address(_languages().get(language(code or ""), {}))
 
 
-def check_formality(form: object, target: str | None) -> None:
+def check_formality(form: object, target: str | None, is_told: bool = False) -> None:
+    """`is_told` says that the model can be told the form, and so needs no data on the language."""
     if form is None:
         return
     if form not in FORMS:
@@ -165,7 +166,7 @@ def check_formality(form: object, target: str | None) -> None:
         raise InputError(
             "formality needs the target language, which the model does not name; give --to"
         )
-    if not address_of(target).has_forms:
+    if not is_told and not address_of(target).has_forms:
         known = sorted(name(code) for code, table in _languages().items() if "formal" in table)
         raise InputError(
             f"formality is not available for {name(target)} ({target}), only for "

@@ -35,6 +35,28 @@ class Beginning(NamedTuple):
     """Which token is to follow: 0 is the model's likeliest there, 1 its second, and so on."""
 
 
+class Brief(NamedTuple):
+    """What a translator would be told about a text. Only a model that follows instructions can
+    use it."""
+
+    kind: Literal["text", "prose", "message", "subtitle"] = "text"
+    tags: tuple[str, ...] = ()
+    """How each of the text's tags is shown: as <b> if it is a pair, and otherwise whole."""
+    atoms: tuple[tuple[str, str], ...] = ()
+    """Each character that stands for markup, and how it is shown."""
+    key: str = ""
+    note: str = ""
+    plural: str = ""
+    """The CLDR category, if the text is a plural form."""
+    title: str = ""
+    """How the document begins."""
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    """`before` and `after` are the neighbouring texts, in the document's order."""
+    instructions: str = ""
+    """The user's instructions for this text's file."""
+
+
 class Marked(NamedTuple):
     text: str
     tags: tuple[Tag, ...] = ()
@@ -49,6 +71,7 @@ class Marked(NamedTuple):
     """The letter of a label's mnemonic, whose sign is not in `text`."""
     beginning: Beginning | None = None
     """How the translation must begin. This is meant for a text of one sentence."""
+    brief: Brief | None = None
 
 
 class Mark(NamedTuple, Generic[T]):

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dragoman.backends.compute import Compute
-from dragoman.checkpoint.folder import ModelFolder
-from dragoman.models.routing.router import Router
+from dragoman.models.routing.router import Route
 from dragoman.research.parsing.brackets import bracket_scores
 from dragoman.research.parsing.parser import parse_lines
 from dragoman.research.parsing.treebank import tree_of
 from dragoman.runtime.executor import Executor
-from dragoman.runtime.plan import Planner, search_options
-from dragoman.text.direction import Direction, TextPair
+from dragoman.runtime.plan import Options, Planner, search_options
+from dragoman.text.direction import TextPair
 from dragoman.training.record import Progress, Setup
 from dragoman.workflows.evaluation import quality, timed
 
@@ -26,9 +25,10 @@ _MANY_STEPS = 3000
 class Measured:
     scores: dict[str, float]
     """BLEU and chrF, or F1. The first is the one that counts."""
-    lines_per_second: float
-    megabytes: float
-    """The size of the weights on disk."""
+    lines_per_second: float | None
+    """None if an endpoint's answers came from disk."""
+    megabytes: float | None
+    """The size of the weights on disk. None for an endpoint."""
 
     @property
     def main(self) -> tuple[str, float]:
@@ -54,22 +54,27 @@ class SideBySide:
         for name, each in (("teacher", self.teacher), ("student", self.student)):
             is_scored = self.has_references or each is self.student
             scores = (f"{score:.2f}" if is_scored else "-" for score in each.scores.values())
-            rows.append([name, *scores, f"{each.lines_per_second:.0f}", f"{each.megabytes:.0f}"])
+            others = (
+                "-" if n is None else f"{n:.0f}" for n in (each.lines_per_second, each.megabytes)
+            )
+            rows.append([name, *scores, *others])
         return rows
 
     def verdict(self, setup: Setup, progress: Progress) -> list[str]:
         (metric, score), teachers = self.student.main, self.teacher.main[1]
-        speed = self.student.lines_per_second / self.teacher.lines_per_second
+        own, theirs = self.student.lines_per_second, self.teacher.lines_per_second
+        speed = f"{own / theirs:.1f} times" if own and theirs else ""
         if self.has_references:
             side = "below" if score < teachers else "above"
             lines = [
-                f"The student is {abs(teachers - score):.2f} {metric} {side} its teacher, "
-                f"at {speed:.1f} times its speed."
+                f"The student is {abs(teachers - score):.2f} {metric} {side} its teacher"
+                + (f", at {speed} its speed." if speed else ".")
             ]
         else:
             lines = [
-                f"The student has {speed:.1f} times its teacher's speed. Its scores say how like "
-                "the teacher's its output is, and not how right; --dev or --test would tell that."
+                (f"The student has {speed} its teacher's speed. Its" if speed else "The student's")
+                + " scores say how like the teacher's its output is, and not how right; --dev or "
+                "--test would tell that."
             ]
         if self.is_far_below:
             lines.append(f"The student is far below its teacher. {_advice(setup, progress)}")
@@ -87,20 +92,22 @@ def _advice(setup: Setup, progress: Progress) -> str:
 
 
 def measure(
-    folder: ModelFolder, pairs: Sequence[TextPair], direction: Direction, compute: Compute
+    route: Route, pairs: Sequence[TextPair], compute: Compute, options: Options
 ) -> Measured:
     """Scores and times a model in the way that `dragoman evaluate` does."""
-    executor, route = Executor(compute), Router([folder]).route(*direction)
+    executor, folders = Executor(compute), [leg.folder for leg in route.legs]
     sources, references = zip(*pairs, strict=True)
-    if folder.config.task == "parse":
-        model, search = executor.load(route.legs[0]), folder.config.search
+    if folders and folders[0].config.task == "parse":
+        model = executor.load(route.legs[0])
+        search = search_options(model.config, model.config.search, {})
         started = time.perf_counter()
-        trees = list(parse_lines(sources, True, model, search_options(folder.config, search, {})))
+        trees = list(parse_lines(sources, True, model, search))
         seconds = time.perf_counter() - started
         scores = {"F1": bracket_scores(trees, list(map(tree_of, references))).f1}
     else:
-        translations, seconds = timed(sources, Planner().plan(route, {}), executor)
-        found = quality([each.text for each in translations], references, direction.target)
+        translations, seconds = timed(sources, Planner().plan(route, options), executor)
+        found = quality([each.text for each in translations], references, route.target)
         scores = {"BLEU": found.bleu, "chrF": found.chrf}
-    size = sum(file.stat().st_size for file in folder.weight_files())
-    return Measured(scores, len(sources) / seconds, size / 1e6)
+    size = sum(file.stat().st_size for folder in folders for file in folder.weight_files())
+    speed = None if executor.usage.reused else len(sources) / seconds
+    return Measured(scores, speed, size / 1e6 if folders else None)

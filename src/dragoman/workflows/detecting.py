@@ -9,8 +9,7 @@ from pathlib import Path
 from dragoman.documents import formats
 from dragoman.errors import InputError
 from dragoman.files import list_folder
-from dragoman.models.importers.resolve import resolve
-from dragoman.models.routing.choosing import installed
+from dragoman.models.routing.choosing import installed, router_of
 from dragoman.models.routing.detection import detect
 from dragoman.models.routing.router import PIVOT, Router
 from dragoman.text import languages
@@ -22,9 +21,10 @@ log = logging.getLogger("dragoman")
 
 
 def detected(sample: str, models: Sequence[str]) -> str:
-    folders = list(map(resolve, models)) or [folder for _, folder in installed()]
-    # Without -m the catalogue has a model from English to any language.
-    sources = Router(folders).sources if models else [*Router(folders).sources, PIVOT]
+    if models:
+        sources = router_of(models).sources
+    else:  # The catalogue has a model from English to any language.
+        sources = [*Router([folder for _, folder in installed()]).sources, PIVOT]
     language = detect(sample, sources).language
     log.warning("the source seems to be %s (%s)", languages.name(language), language)
     return language

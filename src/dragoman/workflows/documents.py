@@ -1,9 +1,12 @@
 """The one way in which a document is translated: read, translate each distinct segment, write."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 from typing import Any, NamedTuple, Protocol
 
+from dragoman.documents.core.briefs import briefed
+from dragoman.documents.core.catalogue import CatalogueDocument
 from dragoman.documents.core.document import Document, Malformed, Reading
 from dragoman.pipeline.records import Finished, Origin
 from dragoman.progress import with_progress
@@ -93,9 +96,7 @@ class OpenedHere:
     def __init__(self, files: Files) -> None:
         self.files = files
         self.documents = [read_to_translate(files.read, d, files.reading) for d in files.contents]
-        self.units = [
-            [SegmentText(s.place, s.request, s.key) for s in d.segments] for d in self.documents
-        ]
+        self.units = [_units(document, files.reading) for document in self.documents]
 
     def write(self, translations: Sequence[Sequence[Marked]], notes: Notes = ()) -> list[Written]:
         for document, texts in zip(self.documents, translations, strict=True):
@@ -110,17 +111,33 @@ class OpenedHere:
             raise Unwritable(error.object[error.start]) from None
 
 
+def _units(document: Document, reading: Reading) -> list[SegmentText]:
+    segments = document.segments
+    if reading.briefs:
+        requests = briefed(segments, isinstance(document, CatalogueDocument))
+    else:
+        requests = [segment.request for segment in segments]
+    return [SegmentText(s.place, text, s.key) for s, text in zip(segments, requests, strict=True)]
+
+
 def _written(document: Document) -> Written:
     data = document.write()
     by_segment = {i: each.warnings for i, each in enumerate(document.segments) if each.warnings}
     return Written(data, list(document.warnings), by_segment)
 
 
-def translate_segments(texts: Sequence[Marked], translate: Translate, reuse: bool) -> list[Draft]:
+def translate_segments(
+    texts: Sequence[Marked], translate: Translate, reuse: bool
+) -> Iterator[Draft]:
     """All that translates segments comes through here. `reuse` sends a repeated text only once."""
     due = list(dict.fromkeys(texts)) if reuse else texts
-    drafts = [_draft(*pair) for pair in zip(due, translate(due), strict=True)]
-    return list(map(dict(zip(due, drafts, strict=True)).__getitem__, texts)) if reuse else drafts
+    drafts = starmap(_draft, zip(due, translate(due), strict=True))
+    made: dict[Marked, Draft] = {}
+    for text in texts if reuse else ():
+        if text not in made:
+            made[text] = next(drafts)
+        yield made[text]
+    yield from drafts
 
 
 def translate_documents(
@@ -131,7 +148,7 @@ def translate_documents(
 ) -> list[Translated]:
     """`observe` is given each segment, with its place."""
     texts = [unit.source for units in opened.units for unit in units]
-    drafts = iter(translate_segments(texts, translate, reuse))
+    drafts = iter(list(translate_segments(texts, translate, reuse)))
     done = [[next(drafts) for _ in units] for units in opened.units]
     translations = [[draft.marked for draft in results] for results in done]
     notes = [{i: s.reason for i, (_, s, _) in enumerate(results) if s.review} for results in done]

@@ -45,10 +45,11 @@ class FileOptions(NamedTuple):
     force: bool = False
     source_is_assumed: bool = False
 
-    def reading(self, source: str | None, target: str | None) -> Reading:
+    def reading(self, plan: Plan) -> Reading:
         find_encoding(self.encoding)
         keys = key_patterns(self.keys), key_patterns(self.skip_keys)
-        return Reading(source, target, self.encoding, self.overwrite, *keys)
+        languages = plan.route.source, plan.route.target
+        return Reading(*languages, self.encoding, self.overwrite, *keys, briefs=plan.uses_briefs)
 
 
 @runtime_checkable
@@ -72,11 +73,12 @@ def translate_files(
     `reviews` has a report for each target, or none. Targets may share one.
     """
     total, outputs = Report(), [path for _, path in targets]
+    used_before = replace(executor.usage)
     if source.is_file():  # No language is written if a later one would be refused.
         for output in outputs:
             _checked_output(source, output, options.force)
     for (plan, output), review in zip_longest(targets, reviews):
-        reading = options.reading(plan.route.source, plan.route.target)
+        reading = options.reading(plan)
         files = FileTranslator(reading, options, not plan.has_context, outputs, review)
         if isinstance(executor, Surveying):
             report = executor.translate_files(files, plan, source, output)
@@ -88,6 +90,7 @@ def translate_files(
             review.notices += [f"not translated: {label}{each}" for each in report.failures]
     for review in dict.fromkeys(reviews):
         review.write()
+    total.usage = executor.usage.since(used_before)
     return total
 
 

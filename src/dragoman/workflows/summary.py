@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
+from dragoman.runtime.usage import Usage
+
 _MOST_KINDS = 8
 
 
@@ -30,6 +32,7 @@ class Report:
     doubts: list[str] = field(default_factory=list)
     """The place and the reason for each segment that has a high risk but no warning."""
     copies: list[Copy] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
 
     def __str__(self) -> str:
         parts = [f"{counted(self.segments, 'segment')} in {counted(self.files, 'file')}"]
@@ -40,6 +43,8 @@ class Report:
             parts.append(needing_a_look(self.review, self.segments, "segment"))
         if self.failures:
             parts.append(f"{counted(len(self.failures), 'file')} failed")
+        if self.usage:
+            parts.append(str(self.usage))
         return ", ".join(parts)
 
     @property

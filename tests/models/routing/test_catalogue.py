@@ -16,7 +16,7 @@ from dragoman.models import store
 from dragoman.models.routing import choosing
 from dragoman.models.routing import known_models as catalogue
 from dragoman.models.routing.choosing import find_route, served_models
-from dragoman.models.routing.router import NoRouteError, Router
+from dragoman.models.routing.router import NoRouteError
 
 OPUS = "Helsinki-NLP/opus-mt-"
 
@@ -119,8 +119,8 @@ def test_a_non_commercial_model_is_never_chosen_unasked(remote):
     with pytest.raises(ModelError, match="not chosen unasked"):
         chosen("en", "sw")
     remote.offer(f"{OPUS}en-fi", "en-fi", installed=True)
-    assert [folder.name for folder in served_models([], None)] == [f"{OPUS}en-fi"]
-    assert [folder.name for folder in served_models([nllb], None)] == [nllb]
+    assert [folder.name for folder in served_models([], None).folders] == [f"{OPUS}en-fi"]
+    assert [folder.name for folder in served_models([nllb], None).folders] == [nllb]
 
 
 @pytest.mark.parametrize(
@@ -149,17 +149,17 @@ def test_a_server_leaves_out_the_weak_pairs_of_installed_models(remote):
     remote.offer(f"{OPUS}dra-en", "kn ta-en", installed=True)
     remote.offer(f"{OPUS}en-dra", "en-kn ml te", installed=True)
     remote.offer(f"{OPUS}en-iir", "en-fa", installed=True)
-    router = Router(served_models([], None))
+    router = served_models([], None)
     assert (router.sources, router.targets("en")) == (["en", "ta"], ["ml"])
     assert chosen("ta", "en") == [f"{OPUS}dra-en"]
-    assert Router(served_models([f"{OPUS}en-iir"], None)).targets("en") == ["fa"]
+    assert served_models([f"{OPUS}en-iir"], None).targets("en") == ["fa"]
 
 
 def test_a_server_takes_the_direct_model_and_then_the_catalogues_better_one(remote):
     pairs = {"mul-en": "fr ms ru-en", "ru-en": "ru-en", "fr-en": "fr-en", "tc-big-fr-en": "fr-en"}
     for name, pair in pairs.items():
         remote.offer(OPUS + name, pair, installed=True)
-    router = Router(served_models([], None))
+    router = served_models([], None)
     names = [router.leg(source, "en").folder.name for source in ("ru", "fr", "ms")]
     assert names == [f"{OPUS}ru-en", f"{OPUS}tc-big-fr-en", f"{OPUS}mul-en"]
 
@@ -171,7 +171,7 @@ def test_firefox_has_a_model_for_each_script(remote):
     assert chosen("zh-TW", "en", "firefox") == ["firefox:zh_hant-en"]
     assert chosen("en", "zh-Hans", "firefox") == ["firefox:en-zh"]
     with pytest.raises(NoRouteError):
-        Router(served_models(["firefox:zh-en"], None)).route("zh-hant", "en")
+        served_models(["firefox:zh-en"], None).route("zh-hant", "en")
 
 
 def test_firefoxs_models_are_asked_for_only_by_name(remote):
@@ -184,7 +184,7 @@ def test_firefoxs_models_are_asked_for_only_by_name(remote):
     assert chosen("no", "pt-BR", "firefox") == remote.asked == ["firefox:nb-en", "firefox:en-pt"]
     assert "firefox:en-de" in repr(dragoman.load(catalogue="firefox", threads=1))
     remote.offer(f"{OPUS}en-fi", "en-fi", installed=True)
-    assert [folder.name for folder in served_models([], "firefox")] == ["firefox:en-de"]
+    assert [folder.name for folder in served_models([], "firefox").folders] == ["firefox:en-de"]
 
 
 @pytest.mark.parametrize(

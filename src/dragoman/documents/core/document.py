@@ -65,6 +65,8 @@ class Reading:
     syncing: bool = False
     """Whether a catalogue is read to be edited. Its settings are then entries too, since a
     translation may have its own, and an entry's segments are made only on demand."""
+    briefs: bool = False
+    """Whether the model can use a brief on each segment. Without one, repeats are all alike."""
     is_translation: bool = False
     """Whether the file is a translation into which some of the source's text has been copied."""
 
@@ -131,6 +133,7 @@ class Segment:
     """Text that is translated as a whole. The job sets `translation` and `reason`."""
 
     dialect: Dialect = ""
+    is_spoken = False
 
     def __init__(self, parts: Sequence[Part], place: str) -> None:
         try:
@@ -226,6 +229,24 @@ class Document:
 def line_in(place: str) -> int | None:
     line = re.fullmatch(r"line (\d+)", place)
     return int(line[1]) if line else None
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Stretch:
+    """A `Raw` that is part of a file. Only `original` may be read before all is translated."""
+
+    write: Callable[[], str]
+    text: str
+    """The whole file's text."""
+    start: int
+    end: int
+
+    def __call__(self) -> str:
+        return self.write()
+
+    @property
+    def original(self) -> str:
+        return self.text[self.start : self.end]
 
 
 def written(raw: Raw) -> str:

@@ -17,6 +17,7 @@ from dragoman.documents.core.document import (
     Part,
     Raw,
     Segment,
+    Stretch,
     has_words,
 )
 from dragoman.text.lines import find_encoding
@@ -186,7 +187,7 @@ class Splice:
         return set(NEWLINE.findall(self.text))
 
     def raw(self, start: int, end: int) -> Raw:
-        return partial(self.edited, start, end)
+        return Stretch(partial(self.edited, start, end), self.text, start, end)
 
     @cached_property
     def _ordered(self) -> list[Edit]:

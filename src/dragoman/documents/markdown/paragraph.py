@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from markdown_it.common.html_blocks import block_names
 from markdown_it.token import Token
 
-from dragoman.documents.core.document import Part, Raw, Segment, has_words, written
+from dragoman.documents.core.document import Part, Raw, Segment, Stretch, has_words, written
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.html import reader as html
 from dragoman.documents.markdown import attributes, blocks, inline
@@ -36,6 +36,10 @@ class _Emphasis(NamedTuple):
     html: str
     attribute_list: Raw = ""
 
+    @property
+    def original(self) -> str | None:
+        return None if self.attribute_list else self.html
+
 
 class Paragraph:
     def __init__(
@@ -57,8 +61,8 @@ class Paragraph:
 
     def _raw(self, start: int, end: int) -> Raw:
         # The last character is copied unedited, so that text inserted right after it stays out.
-        first, last = self._places[start], self._places[end - 1]
-        return lambda: self._splice.edited(first, last) + self._splice.text[last]
+        first, last, text = self._places[start], self._places[end - 1], self._splice.text
+        return Stretch(lambda: self._splice.edited(first, last) + text[last], text, first, last + 1)
 
     def _markup(self, token: Token) -> Raw:
         start, end = token.meta["span"]

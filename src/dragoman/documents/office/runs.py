@@ -46,6 +46,11 @@ class Inset(NamedTuple):
     raw: Raw
     shown: str = ""
 
+    @property
+    def original(self) -> str | None:
+        """A model is shown a tab or a line break as such, and anything else as an empty tag."""
+        return self.shown if self.shown.isspace() else None
+
 
 class Piece(NamedTuple):
     content: str | Mark[Inset]

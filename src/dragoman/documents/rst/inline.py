@@ -52,6 +52,10 @@ class Markup(NamedTuple):
     """What stands in angle brackets, as it is written."""
 
     @property
+    def original(self) -> str:
+        return self.raw
+
+    @property
     def is_anonymous(self) -> bool:
         return self.kind in ("reference", "substitution") and self.sign == "__" and not self.target
 

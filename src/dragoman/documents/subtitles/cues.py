@@ -234,6 +234,7 @@ def _share_out(splice: Splice, turns: Sequence[_Turn], language: str, scale: flo
         spanned = range(first, bisect.bisect_left(bounds, end))
         spans = [Span(max(start, bounds[i]), min(end, bounds[i + 1] - 1)) for i in spanned]
         segment = splice.segment(turns[first].cue.start, nested(whole.slice(start, end)))
+        segment.is_spoken = True
         splice.locate(segment, *(turns[i].cue.start for i in spanned))
         lengths = [(turns[i], b - a) for i, (a, b) in zip(spanned, spans, strict=True)]
         segment.limit = _limit(lengths, (end - start) * scale)

@@ -10,6 +10,7 @@ from pathlib import Path
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import ModelError
 from dragoman.models import store
+from dragoman.models.routing.endpoint import is_endpoint
 
 FIREFOX = "firefox:"
 """Begins the name of a model in Mozilla's index, such as firefox:en-de."""
@@ -19,6 +20,8 @@ _MAX_NAME = 150
 def resolve(model: str | os.PathLike[str]) -> ModelFolder:
     """`model` is one of our folders, a Hugging Face or Firefox one, a hub id, or firefox:en-de."""
     name = os.fspath(model)
+    if is_endpoint(name):
+        raise needs_weights()
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (leaves an unknown ~user as it is)
     if name and os.path.isdir(path):  # noqa: PTH112 (False for an overlong name)
         return ModelFolder.open(path if ModelFolder.holds_model(path) else _import_folder(path))
@@ -34,6 +37,12 @@ def resolve(model: str | os.PathLike[str]) -> ModelFolder:
     from dragoman.models.importers.hub import import_from_hub
 
     return ModelFolder.open(store.install(name, lambda out: import_from_hub(name, out)))
+
+
+def needs_weights() -> ModelError:
+    return ModelError(
+        "this needs a model's weights, and an endpoint gives only text; name a hub id or a folder"
+    )
 
 
 def _import_folder(path: Path) -> Path:

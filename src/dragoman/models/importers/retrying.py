@@ -26,12 +26,12 @@ class TransientError(Exception):
         self.wait = wait
 
 
-def raise_if_busy(status: int, retry_after: str | None) -> None:
+def raise_if_busy(status: int, header: str | None) -> None:
     """Takes the status of an HTTP response, and its Retry-After header."""
     if status not in (408, 429) and status < 500:
         return
     cause = "too many requests" if status == 429 else "the host is not available"
-    wait = _seconds(retry_after or "")
+    wait = retry_after(header or "")
     advice = f"try again in {wait:.0f} s" if wait >= 1 else "try again later"
     raise TransientError(f"HTTP {status}, {cause}", advice, wait)
 
@@ -59,10 +59,10 @@ def download_failed(name: str, cause: str, advice: str = "check the connection")
     )
 
 
-def _seconds(retry_after: str) -> float:
-    """The header holds a number of seconds or a date."""
-    if retry_after.strip().isdecimal():
-        return float(retry_after)
+def retry_after(header: str) -> float:
+    """The seconds to wait. The header holds their number or a date."""
+    if header.strip().replace(".", "", 1).isdecimal():
+        return float(header)
     with suppress(ValueError):
-        return max(0, round(parsedate_to_datetime(retry_after).timestamp() - time.time()))
+        return max(0, round(parsedate_to_datetime(header).timestamp() - time.time()))
     return 0

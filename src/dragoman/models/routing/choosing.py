@@ -10,7 +10,8 @@ from dragoman.checkpoint.config import is_non_commercial
 from dragoman.checkpoint.folder import Leg, ModelFolder
 from dragoman.errors import InputError, ModelError, NotOnHubError
 from dragoman.models import store
-from dragoman.models.importers.resolve import resolve
+from dragoman.models.importers.resolve import needs_weights, resolve
+from dragoman.models.routing.endpoint import is_endpoint, parse_endpoint
 from dragoman.models.routing.known_models import (
     FIREFOX,
     candidates,
@@ -20,11 +21,19 @@ from dragoman.models.routing.known_models import (
     rank,
     weak_models,
 )
-from dragoman.models.routing.router import PIVOT, NoRouteError, Route, Router, listed, named_pairs
+from dragoman.models.routing.router import (
+    PIVOT,
+    NoRouteError,
+    Route,
+    Router,
+    listed,
+    named_pairs,
+    with_defaults,
+)
 from dragoman.text.languages import normalise, same
 
 Name = str | os.PathLike[str]
-"""A hub id or a folder."""
+"""A hub id, a folder or an endpoint."""
 log = logging.getLogger("dragoman")
 
 
@@ -35,15 +44,24 @@ def find_route(
     check_choice(models, catalogue)
     source, target = (None if code is None else normalise(code) for code in (source, target))
     if models:
-        router = Router(list(map(resolve, models)))
+        router = router_of(models)
     else:
-        source = source or ("de" if target and same(target, PIVOT) else PIVOT)
-        target = target or (PIVOT if not same(source, PIVOT) else "de")
+        source, target = with_defaults(source, target)
         router = Router(from_catalogue(source, target, catalogue))
+    if router.endpoint and source and source == target:
+        raise InputError(f"--from and --to are both {source}; name two different languages")
     try:
         return router.route(source, target)
     except NoRouteError as error:
         raise NoRouteError(f"{error}; {_advice(router, source, target)}") from None
+
+
+def router_of(models: Sequence[Name]) -> Router:
+    endpoints = {parse_endpoint(str(name)) for name in models if is_endpoint(name)}
+    if len(endpoints) > 1:
+        raise InputError("only one endpoint can be a model; give the other with --escalate")
+    folders = [resolve(name) for name in models if not is_endpoint(name)]
+    return Router(folders, endpoints.pop() if endpoints else None)
 
 
 def find_routes(
@@ -77,6 +95,8 @@ def target_codes(target: str | Sequence[str] | None) -> list[str | None]:
 
 def only_leg(route: Route) -> Leg:
     """The route's one leg, for work that cannot go through two models."""
+    if route.endpoint:
+        raise needs_weights()
     if len(route.legs) != 1:
         raise InputError("this needs a model that translates directly; choose other languages")
     return route.legs[0]
@@ -91,12 +111,12 @@ def installed() -> list[tuple[str, ModelFolder]]:
     return [(name, folder) for name, folder in found if named_pairs(folder.config)]
 
 
-def served_models(models: Sequence[Name], catalogue: str | None) -> list[ModelFolder]:
+def served_models(models: Sequence[Name], catalogue: str | None) -> Router:
     """The server loads the named models, or else the installed ones, limited to `catalogue` if
     that is given. If there are none, it loads the catalogue's model from English to German."""
     check_choice(models, catalogue)
     if models:
-        return list(map(resolve, models))
+        return router_of(models)
     folders = []
     for name, folder in sorted(installed(), key=lambda each: rank(each[0])):
         if catalogue and name.startswith(f"{FIREFOX}:") != (catalogue == FIREFOX):
@@ -105,7 +125,7 @@ def served_models(models: Sequence[Name], catalogue: str | None) -> list[ModelFo
             log.warning("%s is not for commercial use, so it is served only if -m names it", name)
         elif served := _without_weak_pairs(name, folder):
             folders.append(served)
-    return folders or from_catalogue(PIVOT, "de", catalogue)
+    return Router(folders or from_catalogue(PIVOT, "de", catalogue))
 
 
 def _without_weak_pairs(name: str, folder: ModelFolder) -> ModelFolder | None:

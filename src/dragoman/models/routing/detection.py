@@ -27,6 +27,13 @@ _SHORT, _RULED_OUT = 24, 100.0
 # too little. A block of fewer than `_TELLING` characters is not judged.
 _BLOCKS, _BLOCK, _TELLING = 20, 1000, 60
 _FUNCTION_WORDS = 0.14  # Their least share in a language's own text. Related languages have less.
+_FEWEST_LETTERS, _PLAIN_SHARE, _HOPELESS = 16, 0.33, 1e-3
+# The identifier often takes one of these for another of its group.
+_RELATIVES = [
+    group.split()
+    for group in "nb nn da,hr bs sr sh cnr,id ms,hi mr ne,gl pt,cs sk,af nl,ca oc,xh zu,"
+    "ar ary arz,fa prs,zh yue wuu".split(",")
+]
 _PHRASE = re.compile(rf"\S +\S++ +\S|[{UNSPACED}]{{6}}")
 
 
@@ -68,6 +75,24 @@ def other_language(texts: Sequence[str], code: str) -> str | None:
     found = (detect(block, [code]) for block in doubtful)
     others = Counter(d.language for d in found if not d.is_guess and not same(d.language, code))
     return others.most_common(1)[0][0] if 2 * others.total() > len(blocks) else None
+
+
+def language_instead_of(text: str, code: str) -> str | None:
+    """The language that one text is surely in, if that is not `code` nor a close relative."""
+    if sum(map(str.isalpha, text)) < _FEWEST_LETTERS or _is_plainly_in(text, code):
+        return None
+    relatives = next((group for group in _RELATIVES if language(code) in group), [code])
+    chances = _chances(text)
+    own = [chance for known, chance in chances.items() if any(same(known, r) for r in relatives)]
+    best = max(chances, key=chances.__getitem__, default=None)
+    return best if own and best and sum(own) < _HOPELESS * chances[best] else None
+
+
+def _is_plainly_in(text: str, code: str) -> bool:
+    """This spares most texts the identifier. Related languages share some function words."""
+    words, known = re.findall(r"[^\W\d_]+", fold(text)), language_for(code).function_words
+    found = [word for word in words if word in known]
+    return len(set(found)) > 2 and len(found) > _PLAIN_SHARE * len(words)
 
 
 def _has_function_words(text: str, code: str) -> bool:

@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.checkpoint.folder import Leg, ModelFolder
 from dragoman.errors import InputError
+from dragoman.models.routing.endpoint import Endpoint
 from dragoman.text.languages import closeness, language, same, script, states_script
+
+if TYPE_CHECKING:
+    from dragoman.models.prompts.families import Prompts
 
 PIVOT = "en"
 _USUAL_TARGET = "de"  # Used if no target is named, and a model has several.
@@ -22,7 +26,25 @@ class Route(NamedTuple):
     source: str | None
     target: str | None
     legs: tuple[Leg, ...]
-    """One for a direct model, two through English, and none if the text needs no translating."""
+    """One for a direct model, and two through English. An endpoint has none."""
+    endpoint: Endpoint | None = None
+
+    @property
+    def translates(self) -> bool:
+        """It does not if the text is to stay as it is."""
+        return bool(self.legs or self.endpoint)
+
+    @property
+    def prompts(self) -> "Prompts | None":
+        """The prompts of its model, if that follows instructions."""
+        return _prompts(self.endpoint) if self.endpoint else None
+
+    @property
+    def name(self) -> str:
+        """The name of its model, or those of both."""
+        if self.endpoint:
+            return self.endpoint.model
+        return " + ".join(leg.folder.name for leg in self.legs)
 
     @property
     def pivot(self) -> str | None:
@@ -36,19 +58,28 @@ class NoRouteError(InputError):
 class Router:
     """All codes are normalised. docs/models.md says which of several models serves a pair."""
 
-    def __init__(self, folders: Sequence[ModelFolder]) -> None:
+    def __init__(self, folders: Sequence[ModelFolder], endpoint: Endpoint | None = None) -> None:
         for folder in folders:
             folder.require_decoder()
-        self.folders = folders
+        self.folders, self.endpoint = folders, endpoint
         self._breadths = [_breadth(folder.config) for folder in folders]
 
     def route(self, source: str | None, target: str | None) -> Route:
         """A language of None is left to the models."""
         found = [[leg] for leg in [self.leg(source, target)] if leg]
+        if self.endpoint and not found:
+            source, target = with_defaults(source, target)
+            if all(map(_prompts(self.endpoint).knows, (source, target))):
+                return Route(source, target, (), self.endpoint)
         if source and target and not same(source, target):
             first, second = self.leg(source, PIVOT), self.leg(PIVOT, target)
             if first and second and not same(source, PIVOT) and not same(target, PIVOT):
                 found.append([first, second])
+        if not found and self.endpoint:
+            raise NoRouteError(
+                f"{self.endpoint.model} was not trained for {LanguagePair(source, target)}, only "
+                f"for {', '.join(_prompts(self.endpoint).listed)}"
+            )
         if not found:
             names = " or ".join(dict.fromkeys(folder.name for folder in self.folders))
             offered = listed(pair for folder in self.folders for pair in offers(folder.config))
@@ -103,6 +134,8 @@ class Router:
         for folder in self.folders:
             for source, target in named_pairs(folder.config):
                 targets.setdefault(language(source), set()).add(language(target))
+        for source in (every := _prompts(self.endpoint).listed if self.endpoint else []):
+            targets.setdefault(source, set()).update(every)
         return targets
 
     @cached_property
@@ -118,6 +151,18 @@ class Router:
         direct = self._targets.get(language(source), set())
         further = self._targets.get(PIVOT, set()) if PIVOT in direct else set()
         return sorted((direct | further) - {language(source)})
+
+
+def with_defaults(source: str | None, target: str | None) -> tuple[str, str]:
+    """The pair that is meant where no model's own languages can fill in what is not given."""
+    source = source or (_USUAL_TARGET if target and same(target, PIVOT) else PIVOT)
+    return source, target or (_USUAL_TARGET if same(source, PIVOT) else PIVOT)
+
+
+def _prompts(endpoint: Endpoint) -> "Prompts":
+    from dragoman.models.prompts.families import prompts_for
+
+    return prompts_for(endpoint.model)
 
 
 def named_pairs(config: ModelConfig) -> list[tuple[str, str]]:

@@ -50,7 +50,7 @@ def prepare(model: Model, settings: Settings, text: str, part: Part) -> Job[Prep
         return Source.read(text, model, settings.glossary, part.plural, part.number)
 
     normalised = message = None
-    if settings.guard and not model.can.follows_instructions and not part.is_repair:
+    if settings.guard and not part.is_repair:
         normalised = normalise(text, model, settings.glossary)
         if part.beginning:
             part = part._replace(beginning=unstyled(part.beginning, normalised, model))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from dragoman.pipeline.model import Model
 from dragoman.text.glossary import Glossary, Term
-from dragoman.text.marked import ATOMS, MARKUP
+from dragoman.text.marked import ATOMS
 from dragoman.text.protected import Protected, protected_spans, without_spans
 from dragoman.text.sentences import replaced
 
@@ -64,10 +64,6 @@ class Source:
         terms = list(glossary.find(text)) if glossary else []
         kept = (Protected(term.start, term.end, "word") for term in terms if term.keep)
         found = [*protected_spans(text, plural), *kept]
-        if model.can.copies_markup:  # It is shown them as they are, and its output is checked.
-            found = [
-                s if MARKUP.search(text, *s[:2]) else s._replace(kind="checked") for s in found
-            ]
         found += _unspelt(text, model)
         spans = _merged(text, [_widened(text, span) for span in found])
         free = [

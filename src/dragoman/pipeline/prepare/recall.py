@@ -3,7 +3,6 @@
 from dragoman.checks.facts import verbatim
 from dragoman.checks.language import language_for
 from dragoman.memory.store import Exact, Memory
-from dragoman.pipeline.model import Model
 from dragoman.pipeline.records import Sentence
 from dragoman.text.marked import Marked
 from dragoman.text.mnemonics import unmarked
@@ -16,13 +15,15 @@ def recall(memory: Memory | None, text: Marked) -> Exact | None:
     return memory.find(text.text, text.context, text.number, bool(text.mnemonic))
 
 
-def recalled(memory: Memory | None, text: Marked, model: Model) -> Sentence | None:
+def recalled(
+    memory: Memory | None, text: Marked, source_code: str | None, target_code: str | None
+) -> Sentence | None:
     """The exact match as a record, with a warning if its placeholders or tags are wrong."""
     if not (found := recall(memory, text)):
         return None
     source, target, _, _ = unmarked(text.text, found.target)
-    kept = verbatim.read(source, language_for(model.source), target)
-    written = verbatim.read(target, language_for(model.target), source)
+    kept = verbatim.read(source, language_for(source_code), target)
+    written = verbatim.read(target, language_for(target_code), source)
     # A singular may spell its number out, in either language.
     is_spelt = text.number == 1 and abs(len(kept) - len(written)) == 1
     findings = list(verbatim.check(source, kept, target, written))

@@ -72,6 +72,14 @@ class _Judge:
         return "".join("x" if at in fixed else c for at, c in enumerate(text)) if fixed else text
 
 
+def has_other_form(
+    form: Formality, source: str, text: str, source_code: str, target_code: str
+) -> bool:
+    """Whether a translation surely addresses its reader in the form that was not asked for."""
+    addressee = address_of(source_code).addressee(source)
+    return _Judge(address_of(target_code), addressee, form, ()).is_wrong(text)
+
+
 class AskedForm:
     """Brings one sentence's translation into a form of address. `terms` are a glossary's."""
 
@@ -84,7 +92,7 @@ class AskedForm:
         """The versions as the rules mend them, and the steered tries that are still called for."""
         model, judge, rewritten = self._model, self._judge, []
         for version in versions:
-            if model.can.scores and not model.can.follows_instructions:
+            if model.can.scores:
                 version = yield from _rewritten(model, judge, self._source, version)
             rewritten.append(version)
         first = rewritten[0]

@@ -20,7 +20,7 @@ def retry(attempts: Attempts, plain: Masked, first: Attempt) -> Job[Attempt]:
     """Tries until one attempt has no fault, and returns the best. `first` was made on `plain`."""
     attempts, made, can = replace(attempts, first=first), [first], attempts.model.can
     ways = {
-        _repunctuated: not can.follows_instructions,
+        _repunctuated: True,
         _strict: can.takes_constraints,
         _with_terms_placed: can.takes_constraints and can.aligns and can.scores,
         _with_phrases_forced: can.takes_constraints,

@@ -138,8 +138,6 @@ class Attempts:
         if not self.settings.guard:
             return text, []
         check = self.model.rules.check
-        if self.model.can.follows_instructions:
-            return text, check(self.source.text, text)
         text = with_quotes(self.source.text, text, grammar_of(self.model.target))
         findings, corrected = check(self.source.text, text), text
         known = {each.target: each.expected for each in findings if each.target and each.expected}

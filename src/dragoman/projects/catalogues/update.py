@@ -1,9 +1,10 @@
 """Carries out a catalogue's plan, and records the result."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from dragoman.documents.core.briefs import briefed
 from dragoman.documents.core.document import Malformed, Segment
 from dragoman.documents.core.entries import Entry
 from dragoman.projects.catalogues import memory
@@ -24,6 +25,7 @@ from dragoman.projects.update import (
     reasons,
 )
 from dragoman.text.lines import MAX_LINE
+from dragoman.text.marked import Marked
 from dragoman.workflows.review.checked import Checked
 
 
@@ -104,6 +106,18 @@ class CatalogueUpdate(Update):
         if long := next((each for each in self.due if len(each.source.text) > MAX_LINE), None):
             raise Malformed(None, f"{long.place}: over {MAX_LINE:,} characters; split it")
         return segments
+
+    def requests(self, prepared: Sequence[Segment]) -> list[Marked]:
+        """Only the entries near a due one are looked at, since a catalogue may be very large."""
+        sources, due = self._file.sources, set(self._due)
+        keys = list(sources)
+        near = {at + by for at, key in enumerate(keys) if key in due for by in range(-2, 3)}
+        around = [
+            segment
+            for key in (keys[at] for at in sorted(near) if 0 <= at < len(keys))
+            for segment in (self._editor.segments(key) if key in due else sources[key].segments)
+        ]
+        return briefed(around, True, prepared)
 
     def _apply(self, key: str, step: Step) -> bool:
         """Tells whether the step changes the file."""

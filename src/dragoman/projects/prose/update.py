@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
+from dragoman.documents.core.briefs import briefed
 from dragoman.documents.core.document import Segment, has_words
 from dragoman.documents.prose.conventions import conformed
 from dragoman.documents.prose.paragraphs import Paragraph, Prose, gap_digest, segment_digest
@@ -29,6 +30,7 @@ from dragoman.projects.update import (
     plain,
     reasons,
 )
+from dragoman.text.marked import Marked
 from dragoman.workflows.review.checked import Checked
 
 _LEFT_OUT = "the source has text after it that the translation lacks, and that we cannot place"
@@ -154,6 +156,9 @@ class ProseUpdate(Update):
         for item in self._items:
             if item.due and item.guide:
                 yield from guiding(item.guide)
+
+    def requests(self, prepared: Sequence[Segment]) -> list[Marked]:
+        return briefed(self._source.document.segments, False, prepared)
 
     def finish(self, done: Mapping[Segment, Checked]) -> Result:
         for segment in (segment for segment in self.due if segment in done):

@@ -36,6 +36,7 @@ class Checked:
     state: str = ""
     unasked: tuple[str, ...] = ()
     """The checks that did not run on this segment, though they run on others in its languages."""
+    model: str = ""
 
     @property
     def doubted_source(self) -> tuple[str, ...]:
@@ -90,6 +91,7 @@ class Checked:
             "doubted_text": self.doubted_text,
             "skipped": self.skipped,
             **({} if self.score is None else {"score": self.score}),
+            **({"model": self.model} if self.model else {}),
             **({"state": self.state} if self.state else {}),
         }
 
@@ -111,6 +113,7 @@ def checked(source: str, text: str, translation: Translation) -> Checked:
         text_spans=_readable_spans(text, text_spans),
         score=translation.score if scored else None,
         unasked=translation.skipped,
+        model=translation.model,
     )
 
 

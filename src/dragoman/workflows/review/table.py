@@ -9,7 +9,7 @@ from dragoman.workflows.review.checked import Checked
 
 _COLUMNS = (
     "review risk score file place key from to source translation reason doubted_source "
-    "doubted_translation skipped state notices"
+    "doubted_translation skipped state model notices"
 ).split()
 # A spreadsheet would run the first as a formula, and rewrite the second as a number or a date.
 _NOT_TEXT = re.compile(r"\s*[-=+@－＝＋＠]|[\t\r]|[\W_]*\d[\W\d_]*\Z")
@@ -25,7 +25,7 @@ def table(segments: Sequence[Checked], notices: Sequence[str]) -> Iterator[str]:
             *(each.file, each.place, each.key, each.source_language, each.target_language),
             *(each.source, each.text, each.reason),
             *map(" | ".join, (each.doubted_source, each.doubted_text, each.skipped)),
-            *(each.state, "\n".join(notices) if index == 0 else ""),
+            *(each.state, each.model, "\n".join(notices) if index == 0 else ""),
         )
         numbers = ("" if number is None else f"{number:.4f}" for number in (each.risk, each.score))
         row = io.StringIO()

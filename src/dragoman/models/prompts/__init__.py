@@ -1,0 +1,1 @@
+"""The prompts of models that follow instructions. general.toml describes the format."""

@@ -1,0 +1,105 @@
+"""A text's way through a model that follows instructions: ask, verify, and ask once more.
+
+The model gets a whole paragraph or message as it is, and no rule rewrites its words.
+"""
+
+from dataclasses import replace
+
+from dragoman.checks.facts import verbatim
+from dragoman.checks.language import language_for
+from dragoman.models.prompts.families import Prompts, filled
+from dragoman.pipeline.instructed.chat import Chat, Message, Question, Reply
+from dragoman.pipeline.instructed.context import Context
+from dragoman.pipeline.instructed.faults import Judge, Verdict, answer_of
+from dragoman.pipeline.instructed.inline import Shown
+from dragoman.pipeline.prepare.recall import recall, recalled
+from dragoman.pipeline.records import UNANSWERED, Finished, Origin, Sentence, summed_up
+from dragoman.pipeline.settings import Settings
+from dragoman.text.length import too_long
+from dragoman.text.marked import Brief, Marked, Tag
+from dragoman.text.sentences import replaced
+
+# Some tokenizers take several tokens for one letter of a rare script.
+_TOKENS_PER_CHARACTER, _SPARE_TOKENS, _MOST_TOKENS = 2, 64, 4096
+_LONGEST_QUOTED = 4000  # Characters of a faulty answer that the model is shown again.
+
+
+class InstructedTranslator:
+    def __init__(self, prompts: Prompts, source: str, target: str, settings: Settings) -> None:
+        self._prompts, self._settings, self._languages = prompts, settings, (source, target)
+        self._context = Context(prompts, source, target, settings)
+        self._judge = Judge(source, target, settings)
+
+    def translate(self, given: Marked) -> Chat[Finished]:
+        # White space at either end is kept as it is, and the model never sees it.
+        start = len(given.text) - len(given.text.lstrip())
+        source = _sliced(given, start, max(start, len(given.text.rstrip())))
+        memory, letter = self._settings.memory, given.mnemonic
+        # A match does not say where tags would go, so for such a text it is only an example.
+        if not source.tags and (record := recalled(memory, source, *self._languages)):
+            marked, match = Marked(record.text), recall(memory, source)
+            letter = (letter and match and match.letter) or letter
+            record = replace(record, warnings=record.warnings + too_long(record.text, given.limit))
+        elif not self._has_content(source.text):
+            marked, record = source, Sentence(source.text, source.text, "source")
+        else:
+            found, faults = yield from self._best(source)
+            marked = found or source
+            origin: Origin = "model" if found else "source"
+            warnings = faults if found else [f"not translated: {'; '.join(faults)}"]
+            record = Sentence(source.text, marked.text, origin, warnings=tuple(warnings))
+        whole = given if marked is source else _padded(marked, given, start, len(source.text))
+        whole = Marked(whole.text, whole.tags, given.number, limit=given.limit, mnemonic=letter)
+        return Finished(summed_up(whole.text, [record] if source.text else []), whole)
+
+    def _has_content(self, text: str) -> bool:
+        """A date or an amount may be written differently. A bare integer or placeholder is not."""
+        items = verbatim.read(text, language_for(self._languages[0]), "")
+        rest = replaced(text, [(*item.span, " ") for item in items])
+        return any(map(str.isalnum, rest)) and not rest.strip().isdecimal()
+
+    def _best(self, source: Marked) -> Chat[Verdict]:
+        brief = source.brief or Brief()
+        shown = Shown(source, brief)
+        values = self._context.values(source, brief, shown.text)
+        room = min(_SPARE_TOKENS + _TOKENS_PER_CHARACTER * len(shown.text.encode()), _MOST_TOKENS)
+        question = Question(self._prompts.messages(values), room)
+        reply = yield question
+        if reply.ending == "failed":
+            return Verdict(None, [f"{UNANSWERED} ({reply.text})"])
+        first = self._judge.verdict(source, shown, reply)
+        if not first.faults or not self._settings.guard:
+            return first
+
+        again = self._again(question, reply, first, values)
+        if again == question:
+            return first
+        second = self._judge.verdict(source, shown, (yield again))
+        # A finding may be false, so the first answer stays unless the second is better.
+        return min(first, second, key=lambda each: (each.marked is None, len(each.faults)))
+
+    def _again(
+        self, question: Question, reply: Reply, verdict: Verdict, values: dict[str, str]
+    ) -> Question:
+        room = question.max_tokens * (2 if reply.ending == "cut off" else 1)
+        if not self._prompts.retry:
+            return Question(self._prompts.messages(self._context.bare(values["text"])), room)
+        answer = answer_of(reply, values["text"])[:_LONGEST_QUOTED] or "…"
+        told = filled(self._prompts.retry, values | {"faults": "; ".join(verdict.faults)})
+        later = Message("assistant", answer), Message("user", told)
+        return Question((*question.messages, *later), room)
+
+
+def _sliced(marked: Marked, start: int, end: int) -> Marked:
+    def moved(at: int) -> int:
+        return min(max(at, start), end) - start
+
+    tags = tuple(Tag(moved(tag.start), moved(tag.end), tag.parent) for tag in marked.tags)
+    return marked._replace(text=marked.text[start:end], tags=tags)
+
+
+def _padded(marked: Marked, given: Marked, start: int, length: int) -> Marked:
+    """The translation with the white space that `given` has at its ends."""
+    text = given.text[:start] + marked.text + given.text[start + length :]
+    tags = (Tag(tag.start + start, tag.end + start, tag.parent) for tag in marked.tags)
+    return Marked(text, tuple(tags))

@@ -1,0 +1,1 @@
+"""The client of an OpenAI-compatible endpoint. Read `client.py` first."""
