@@ -9,10 +9,14 @@ AXE := build/axe/node_modules/axe-core/axe.min.js
 demo: install
 	$(BIN)/dragoman translate --from en --to de "The house is old. The garden is large."
 
+# Hundreds of tests start the command, which would compile the source each time where Python is
+# set to write no bytecode.
 test: install-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: install-dev $(if $(shell command -v npm),$(AXE))
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -m slow
 
 lint: install-dev

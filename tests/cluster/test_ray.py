@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from support import DRAGOMAN, assert_fails, cli
+from support.endpoint import endpoint
 from support.models import sentences
 from support.server import wait_for
 
@@ -42,6 +43,24 @@ def test_the_second_opinion_on_a_cluster_equals_a_plain_run(toy, random_encoder)
     command, text = ["translate", "-m", toy, "--check", "--json"], "\n".join(sentences(20)).encode()
     plain, spread = (cli(*command, *flags, stdin=text) for flags in ([], ["--ray"]))
     assert spread.stdout == plain.stdout and '"risk"' in plain.stdout, spread.stderr
+
+
+def test_an_endpoint_is_asked_from_this_machine():
+    with endpoint({"It rains.": "Es regnet."}) as mock:
+        result = cli("translate", "-m", mock.model, "--ray", stdin=b"It rains.\n")
+    assert result.stdout == "Es regnet.\n" and "1 request" in result.stderr
+
+
+@pytest.mark.slow
+def test_an_escalation_on_a_cluster_equals_a_plain_run(toy, random_encoder, tmp_path):
+    (tmp_path / "a.txt").write_text("\n\n".join(sentences(20)))
+    with endpoint(lambda request: request.text.upper()) as mock:
+        for name, flags in {"plain.txt": [], "spread.txt": ["--ray"]}.items():
+            files = ["-i", tmp_path / "a.txt", "-o", tmp_path / name, "--from", "en", "--to", "de"]
+            result = cli("translate", "-m", toy, "--escalate", mock.model, *files, *flags)
+            assert "escalated" in result.stderr
+    assert (tmp_path / "plain.txt").read_text() == (tmp_path / "spread.txt").read_text()
+    assert mock.requests
 
 
 def test_shards_keep_their_order_and_only_their_own_results(tmp_path):

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 from support import assert_fails, cli
+from support.endpoint import endpoint
 from support.models import WORDS
 from support.runs import MODEL, carry_out, write_config, write_corpus, write_treebank
 
@@ -85,6 +86,19 @@ def test_a_student_far_below_its_teacher_is_reported_with_what_would_help(teache
     said = distill(teacher, tmp_path, steps=3).stdout
     assert "far below its teacher" in said and "more --text" in said and "only 3 steps" in said
     assert "not how right" in said and "against the teacher's own output" in said
+
+
+def test_an_endpoint_teaches_sentence_by_sentence(tmp_path):
+    words = [word for word in SWAPS if len(word) > 2]
+    lines = [f"{a.title()} {b}. {b.title()} {a}." for a in words for b in words if a != b][:100]
+    (tmp_path / "raw.txt").write_text("\n".join(lines))
+    with endpoint(lambda request: request.text.replace(" ", "o ").replace(".", "o.")) as mock:
+        flags = ["--from", "en", "--to", "tlh", "--instructions", "Be brief.", "--json"]
+        result = distill(mock.model, tmp_path, *flags, steps=3)
+    assert result.returncode == 0, result.stderr
+    record = json.loads(result.stdout)
+    assert record["labels"]["sentences"] == 200 and record["teacher"]["megabytes"] is None
+    assert all("Be brief." in each.prompt and each.text.count(".") == 1 for each in mock.requests)
 
 
 def test_only_a_student_of_many_epochs_gets_r_drop(teacher, tmp_path):
@@ -199,7 +213,9 @@ def test_back_translations_are_tagged_and_the_dev_set_is_human(teacher, tmp_path
     assert RunFolder(tmp_path / "tuned").setup().labels.sentences == 50
 
 
-@pytest.mark.parametrize("architecture", ["transformer", "rnn-additive"])
+@pytest.mark.parametrize(
+    "architecture", ["transformer", pytest.param("rnn-additive", marks=pytest.mark.slow)]
+)
 def test_a_parser_teaches_a_new_one_words_that_no_treebank_has(tmp_path, architecture):
     treebank = write_treebank(tmp_path / "t.mrg")
     training = TrainingRun(

@@ -13,13 +13,17 @@ from dragoman.training.training_run import TrainingRun
 from dragoman.workflows.evaluation import paired_bootstrap
 
 
-def test_every_architecture_learns_a_toy_language_and_is_reported(tmp_path):
+@pytest.mark.parametrize(
+    "chosen", [["transformer", "rnn"], pytest.param([], marks=pytest.mark.slow, id="all")]
+)
+def test_every_architecture_learns_a_toy_language_and_is_reported(tmp_path, chosen):
     options = ["--train", write_corpus(tmp_path / "t.tsv"), "--from", "en", "--to", "de"]
+    options += [flag for name in chosen for flag in ("--arch", name)]
     options += ["--config", write_config(tmp_path / "c"), "--steps", 150, "--out", tmp_path / "o"]
     result = cli("compare", *options, "--threads", 1, "--precision", "float32", "--json")
     assert result.returncode == 0, result.stderr
     entries = {e["architecture"]: e for e in map(json.loads, result.stdout.splitlines())}
-    assert entries.keys() == {"transformer", *FORERUNNERS}
+    assert entries.keys() == {*(chosen or ["transformer", *FORERUNNERS])}
     for name, entry in entries.items():
         assert entry["bleu"] > 30, name
         assert entry["p_values"].keys() == entries.keys() - {name}
