@@ -273,3 +273,8 @@ def test_professionals_are_seldom_warned_of(to):
 def test_a_placeholder_with_letters_after_it(source, target, is_wrong):
     kinds = [finding.kind for finding in rules_for("en", "de").check(source, target)]
     assert ("placeholder" in kinds) == is_wrong
+
+
+@pytest.mark.parametrize("french", ["Ne plus bloquer ce site", "Il ne bloque plus ce site"])
+def test_the_two_words_of_a_french_negation_may_be_neighbours(french):
+    assert kinds("No longer block this site", french, "fr", "en") == []
