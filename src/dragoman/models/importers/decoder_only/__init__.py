@@ -1,0 +1,1 @@
+"""Imports decoder-only models, from safetensors and from GGUF. Read `convert.py` first."""
