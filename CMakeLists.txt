@@ -20,8 +20,9 @@ endif()
 find_package(Threads REQUIRED)
 add_library(engine STATIC
   cpp/decoding.cpp cpp/forward.cpp cpp/matrix.cpp cpp/model.cpp cpp/pool.cpp cpp/predict.cpp
-  cpp/guide.cpp cpp/search.cpp cpp/shortlist.cpp cpp/workspace.cpp cpp/kernels/dispatch.cpp
-  cpp/kernels/portable.cpp)
+  cpp/guide.cpp cpp/products.cpp cpp/search.cpp cpp/shortlist.cpp cpp/workspace.cpp
+  cpp/decoder_only/decoding.cpp cpp/decoder_only/mixing.cpp cpp/decoder_only/model.cpp
+  cpp/kernels/dispatch.cpp cpp/kernels/portable.cpp)
 target_compile_options(engine PRIVATE -Wall -Wextra)
 target_link_libraries(engine PUBLIC Threads::Threads)
 
@@ -59,7 +60,7 @@ if(DRAGOMAN_TESTS)
 else()
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(nanobind CONFIG REQUIRED)
-  nanobind_add_module(_engine NB_STATIC NOSTRIP cpp/bindings.cpp)
+  nanobind_add_module(_engine NB_STATIC NOSTRIP cpp/bindings.cpp cpp/decoder_only/bindings.cpp)
   target_link_libraries(_engine PRIVATE engine)
   install(TARGETS _engine LIBRARY DESTINATION dragoman/backends)
 endif()

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-ENGINE := CMakeLists.txt pyproject.toml $(wildcard cpp/*.cpp cpp/*.h cpp/kernels/*)
+ENGINE := CMakeLists.txt pyproject.toml $(wildcard cpp/*.cpp cpp/*.h cpp/kernels/* cpp/decoder_only/*)
 AXE := build/axe/node_modules/axe-core/axe.min.js
 
 .PHONY: demo test test-slow lint install install-dev

@@ -1,28 +1,11 @@
 // The Python module dragoman._engine. Its stub, _engine.pyi, documents it.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/vector.h>
+#include "bindings.h"
 
 #include "search.h"
 
-namespace nb = nanobind;
 using namespace dragoman;
 
 namespace {
-
-template <class T, int Dimensions>
-using Array = nb::ndarray<T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;
-using Ids = Array<const int32_t, 1>;
-using IdTable = std::optional<Array<const int32_t, 2>>;
-
-Kernels kernels_named(const std::string& name) {
-  for (const Kernels& kernels : supported_kernels())
-    if (name == kernels.name) return kernels;
-  throw std::invalid_argument("this processor cannot run " + name);
-}
 
 void pack(Model& model, const nb::callable& fetch) {
   std::optional<Array<const float, 1>> held;
@@ -214,4 +197,5 @@ NB_MODULE(_engine, m) {
       .def("align", align, "sources"_a, "targets"_a, "layer"_a, "out"_a.noconvert())
       .def("cached_tokens", &Decoding::cached_tokens);
   bind_search(m);
+  bind_decoder_only(m);
 }

@@ -182,7 +182,8 @@ void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> par
   const Rows states = decode(tokens);
 
   const auto choice = [&](int first, int size) {
-    return Choice{model_,
+    return Choice{model_.output,
+                  model_.shape.vocab_size,
                   kernels_,
                   workspace_,
                   suppressed_,
@@ -192,7 +193,7 @@ void Decoding::step(std::span<const int32_t> slots, std::span<const int32_t> par
                   peers_};
   };
   std::fill_n(prediction.wanted_log_probs, size_t(count) * prediction.wanted.width, -INFINITY);
-  if (listed > 0) predict_sketched(choice(0, listed), source_ids_.data());
+  if (listed > 0) predict_sketched(model_, choice(0, listed), source_ids_.data());
   if (listed < count) predict(choice(listed, count - listed));
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cache.h"
+#include "forward.h"
 #include "predict.h"
 
 namespace dragoman {

@@ -10,27 +10,8 @@ namespace dragoman {
 namespace {
 
 constexpr size_t kFewRows = 4;
-constexpr int kRowsInCache = 192;  // A product takes so many rows at a time, to keep them in L2.
 // The sparse product is the faster while fewer of the quads than this are not zero.
 constexpr float kSparseShare = 0.35f;
-
-// Rows of a power-of-two length would all fall into the same few sets of the processor's cache.
-size_t stride_of(int columns) { return size_t(columns) + 16; }
-
-// A whole product, by a kernel that makes so many columns at a time.
-void share_out(Pool& pool, void (*kernel)(const Product&), int columns, const Rows& rows,
-               const Matrix& matrix, float* out, bool accumulate) {
-  const size_t stride = stride_of(matrix.columns);
-  const int strips = matrix.columns / columns;
-  const int parts = std::max((rows.count + kRowsInCache - 1) / kRowsInCache,
-                             std::min(rows.count, pool.threads() / strips));
-  pool.run(parts * strips, [&](int task, int) {
-    const int part = task / strips, column = task % strips * columns;
-    const int first = rows.count * part / parts, last = rows.count * (part + 1) / parts;
-    kernel({&matrix, column, rows.row(first), rows.stride, last - first,
-            out + first * stride + column, stride, accumulate});
-  });
-}
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "model.h"
+#include "products.h"
 #include "workspace.h"
 
 namespace dragoman {
@@ -15,16 +16,6 @@ struct Token {
   int id, position;
   Half* entry;                             // where its own keys and values go
   std::span<Half* const> context, source;  // what its self- and cross-attention see
-};
-
-// Quantised rows in the workspace, valid until the next pass.
-struct Rows {
-  uint8_t* data;
-  size_t stride;
-  int count;
-
-  uint8_t* row(int r) const { return data + r * stride; }
-  Rows part(int first, int size) const { return {row(first), stride, size}; }
 };
 
 class Forward {

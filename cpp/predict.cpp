@@ -70,11 +70,11 @@ void Best::finish(float most, float sum) {
 }
 
 void predict(const Choice& choice) {
-  const Matrix& output = choice.model.output;
+  const Matrix& output = choice.output;
   const Kernels& kernels = choice.kernels;
   const Rows& rows = choice.rows;
   Workspace& work = choice.work;
-  const int vocab_size = choice.model.shape.vocab_size;
+  const int vocab_size = choice.vocab_size;
   const int chunks = (output.columns + kChunk - 1) / kChunk;
   const size_t k = choice.prediction.k, capacity = round_up(rows.count, 32);
   float* totals = work.chunk_totals.reserve(2 * chunks * capacity);  // [chunks, rows, (most, sum)]

@@ -6,7 +6,8 @@
 #include <cmath>
 #include <span>
 
-#include "forward.h"
+#include "products.h"
+#include "workspace.h"
 
 namespace dragoman {
 
@@ -40,7 +41,8 @@ struct Peer {
 
 // Some of a step's rows, on their way from the decoder's output to a Prediction.
 struct Choice {
-  const Model& model;
+  const Matrix& output;
+  int vocab_size;
   const Kernels& kernels;
   Workspace& work;
   std::span<const uint8_t> suppressed;  // by id: those never to be chosen

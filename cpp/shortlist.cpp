@@ -49,8 +49,8 @@ void set_bits(uint32_t* bits, std::span<const int> ids, int vocab_size) {
 
 // Predicts a row from the true logits of the ids whose bits are set, and of those that the row's
 // constraints name.
-void rescore(const Choice& choice, int row, uint32_t* bits, Workspace::Local& local) {
-  const Model& model = choice.model;
+void rescore(const Model& model, const Choice& choice, int row, uint32_t* bits,
+             Workspace::Local& local) {
   const Prediction& p = choice.prediction;
   const int place = choice.places[row], vocab_size = model.shape.vocab_size;
   set_bits(bits, p.allowed.of(place), vocab_size);
@@ -81,8 +81,9 @@ void rescore(const Choice& choice, int row, uint32_t* bits, Workspace::Local& lo
 
 }  // namespace
 
-void predict_sketched(const Choice& choice, const std::span<const int>* sources) {
-  const Sketch& sketch = choice.model.sketch;
+void predict_sketched(const Model& model, const Choice& choice,
+                      const std::span<const int>* sources) {
+  const Sketch& sketch = model.sketch;
   const Kernels& kernels = choice.kernels;
   Workspace& work = choice.work;
   const int count = choice.rows.count, rank = sketch.projection.columns;
@@ -93,7 +94,7 @@ void predict_sketched(const Choice& choice, const std::span<const int>* sources)
                       quantised_bytes(rank), count};
   float* thresholds = work.thresholds.reserve(capacity);
   uint32_t* listed = work.listed.reserve(capacity * words);
-  const size_t outputs = choice.model.output.columns;
+  const size_t outputs = model.output.columns;
   for (Workspace::Local& local : work.local) {
     local.logits.reserve(std::max({capacity * kStride, kGroup * sample_stride, outputs}));
     local.best.reserve(choice.prediction.k);
@@ -124,8 +125,8 @@ void predict_sketched(const Choice& choice, const std::span<const int>* sources)
   work.pool->run(count, [&](int r, int thread) {
     uint32_t* bits = listed + r * words;
     std::fill_n(bits, Sketch::kCommon / 32, ~0u);
-    if (choice.model.shape.tie_inputs) set_bits(bits, sources[r], choice.model.shape.vocab_size);
-    rescore(choice, r, bits, work.local[thread]);
+    if (model.shape.tie_inputs) set_bits(bits, sources[r], model.shape.vocab_size);
+    rescore(model, choice, r, bits, work.local[thread]);
   });
 }
 

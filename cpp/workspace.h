@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "buffer.h"
+#include "kernels/kernels.h"
 #include "pool.h"
 
 namespace dragoman {
@@ -29,6 +30,7 @@ struct Workspace {
   std::unique_ptr<Pool> pool;
 
   Buffer<float> stream, projected;              // [rows, width]; [rows, a product's columns]
+  Buffer<float> attended;                       // [rows, heads * d_k]
   Buffer<uint8_t> quantised, sparse, sketched;  // each [rows]
   Buffer<float> chunk_totals, thresholds;
   Buffer<uint32_t> listed;  // [rows, a bit for each id]
@@ -37,6 +39,7 @@ struct Workspace {
     Buffer<float> row, attention, logits;
     Buffer<Candidate> best;
     Buffer<int32_t> ids, sums;
+    Buffer<Query> queries;
   };
   std::vector<Local> local;  // by thread
 

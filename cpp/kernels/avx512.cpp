@@ -62,6 +62,7 @@ Kernels table(const char* name) {
   kernels.columns = Avx512::kVectors * Avx512::kWidth;
   kernels.product = product<Avx512>;
   kernels.sparse_product = sparse_product<Avx512>;
+  if (Avx512::kWide) kernels.quantise_finely = avx2_quantise_fully;
   return kernels;
 }
 

@@ -103,6 +103,27 @@ struct Attend {
   float* out;      // out: [heads, d_k]
 };
 
+constexpr int kKeyBlock = 32;
+
+// One head's query. It sees the entries from `first` up to `count`.
+struct Query {
+  const float* vector;         // [d_k]
+  const Half* const* entries;  // [count]; they are a path in a tree of entries, from its root
+  int first, count;
+  float* weights;  // scratch: [count], padded to kKeyBlock
+  float* out;      // out: [d_k]
+};
+
+// Some queries that attend to the same head of keys and values.
+struct AttendTile {
+  const Query* queries;
+  int count;
+  size_t keys, values;  // where in an entry that head's key and value start
+  int d_k;
+  float scale;     // of the scores
+  float* scratch;  // [kKeyBlock, d_k]
+};
+
 enum class Activation { relu, gelu, gelu_tanh, swish };
 
 // Every size is a multiple of kBlock.
@@ -113,12 +134,17 @@ struct Kernels {
   void (*sparse_product)(const Product&);
   void (*dots)(const Dots&);
   void (*quantise)(const float* x, int size, uint8_t* row);
+  // Uses all 8 bits if this set's products sum in 32 bits, and so need no headroom.
+  void (*quantise_finely)(const float* x, int size, uint8_t* row);
+  // x = scale * H (signs * x), where `size` is a power of two from 64. `signs` may be null.
+  void (*hadamard)(float* x, const float* signs, float scale, int size);
   void (*normalise)(const Norm&, const float* x, int size, float* out);
   void (*activate)(Activation, float* x, const float* gate, int size);  // gate may be null
   // An SSRU: cell = f * cell + (1 - f) * x, where f is the gate's sigmoid; stream += relu(cell).
   void (*recur)(const float* x, const float* gate, int size, float* cell, float* stream);
   void (*to_half)(const float* x, int size, Half* out);
   void (*attend)(const Attend&);
+  void (*attend_tile)(const AttendTile&);
   float (*maximum)(const float* x, int size);
   float (*sum_exp)(const float* x, int size, float shift);                  // sum of exp(x - shift)
   void (*at_least)(const float* x, int size, float least, uint32_t* bits);  // a bit for each x
@@ -130,6 +156,7 @@ Kernels avx_vnni_kernels();
 Kernels avx512_kernels();
 Kernels avx512_vnni_kernels();
 Kernels neon_kernels();
+void avx2_quantise_fully(const float* x, int size, uint8_t* row);  // for avx512_vnni_kernels
 
 std::vector<Kernels> supported_kernels();  // Those that this processor runs, fastest first.
 

@@ -59,6 +59,22 @@ void dots(const Dots& d) {
   }
 }
 
+void round_row(const float* x, int size, float scale, uint8_t* row) {
+  auto* header = reinterpret_cast<RowHeader*>(row);
+  *header = {scale, 0};
+  const float inverse = 1 / scale;
+  auto* blocks = reinterpret_cast<Block*>(header + 1);
+  for (int b = 0; b < size / kBlock; ++b) {
+    blocks[b] = {};
+    for (int k = 0; k < kBlock; ++k) {
+      const auto value = int8_t(std::lrint(x[b * kBlock + k] * inverse));
+      blocks[b].values[k] = value;
+      blocks[b].offsets[group_of(k)] -= uint16_t(kZeroPoint * value);
+      header->offset -= kZeroPoint * value;
+    }
+  }
+}
+
 void quantise(const float* x, int size, uint8_t* row) {
   float pair = 0, square = 0;
   for (int start = 0; start < size; start += kBlock) {
@@ -69,19 +85,25 @@ void quantise(const float* x, int size, uint8_t* row) {
     }
     square = std::max({square, squares[0], squares[1]});
   }
-  auto* header = reinterpret_cast<RowHeader*>(row);
-  header->scale = std::max(
-      {pair / (kPairSum - 1), std::sqrt(square) / (kActivationNorm - kRoundingNorm), 1e-20f});
-  header->offset = 0;
-  const float inverse = 1 / header->scale;
-  auto* blocks = reinterpret_cast<Block*>(header + 1);
-  for (int b = 0; b < size / kBlock; ++b) {
-    blocks[b] = {};
-    for (int k = 0; k < kBlock; ++k) {
-      const auto value = int8_t(std::lrint(x[b * kBlock + k] * inverse));
-      blocks[b].values[k] = value;
-      blocks[b].offsets[group_of(k)] -= uint16_t(kZeroPoint * value);
-      header->offset -= kZeroPoint * value;
+  const float by_norm = std::sqrt(square) / (kActivationNorm - kRoundingNorm);
+  round_row(x, size, std::max({pair / (kPairSum - 1), by_norm, 1e-20f}), row);
+}
+
+void quantise_fully(const float* x, int size, uint8_t* row) {
+  float most = 1e-18f;
+  for (int i = 0; i < size; ++i) most = std::max(most, std::abs(x[i]));
+  round_row(x, size, most / 127, row);
+}
+
+void hadamard(float* x, const float* signs, float scale, int size) {
+  for (int i = 0; i < size; ++i) x[i] *= signs ? scale * signs[i] : scale;
+  for (int apart = 1; apart < size; apart *= 2) {
+    for (int start = 0; start < size; start += 2 * apart) {
+      for (int i = start; i < start + apart; ++i) {
+        const float a = x[i], b = x[i + apart];
+        x[i] = a + b;
+        x[i + apart] = a - b;
+      }
     }
   }
 }
@@ -158,6 +180,24 @@ void attend(const Attend& a) {
   }
 }
 
+void attend_tile(const AttendTile& a) {
+  for (const Query* query = a.queries; query < a.queries + a.count; ++query) {
+    float most = -INFINITY, total = 0, *weights = query->weights;
+    for (int j = query->first; j < query->count; ++j) {
+      float score = 0;
+      for (int i = 0; i < a.d_k; ++i)
+        score += query->vector[i] * from_half(query->entries[j][a.keys + i]);
+      most = std::max(most, weights[j] = score * a.scale);
+    }
+    for (int j = query->first; j < query->count; ++j)
+      total += weights[j] = std::exp(weights[j] - most);
+    std::fill_n(query->out, a.d_k, 0.f);
+    for (int j = query->first; j < query->count; ++j)
+      for (int i = 0; i < a.d_k; ++i)
+        query->out[i] += weights[j] / total * from_half(query->entries[j][a.values + i]);
+  }
+}
+
 float maximum(const float* x, int size) { return *std::max_element(x, x + size); }
 
 float sum_exp(const float* x, int size, float shift) {
@@ -174,8 +214,9 @@ void at_least(const float* x, int size, float least, uint32_t* bits) {
 }  // namespace
 
 Kernels portable_kernels() {
-  return {"portable", kPanel, product, sparse_product, dots,    quantise, normalise,
-          activate,   recur,  to_half, attend,         maximum, sum_exp,  at_least};
+  return {"portable",     kPanel,      product,   sparse_product, dots,    quantise,
+          quantise_fully, hadamard,    normalise, activate,       recur,   to_half,
+          attend,         attend_tile, maximum,   sum_exp,        at_least};
 }
 
 }  // namespace dragoman

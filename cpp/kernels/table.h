@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/attention.h"
+#include "kernels/attention_tiles.h"
 #include "kernels/rows.h"
 #include "kernels/tiles.h"
 
@@ -16,11 +17,14 @@ Kernels table(const char* name) {
           .sparse_product = sparse_product<V>,
           .dots = dots<V>,
           .quantise = quantise,
+          .quantise_finely = V::kWide ? quantise_fully : quantise,
+          .hadamard = hadamard,
           .normalise = normalise,
           .activate = activate,
           .recur = recur,
           .to_half = to_half,
           .attend = attend,
+          .attend_tile = attend_tile,
           .maximum = maximum,
           .sum_exp = sum_exp,
           .at_least = at_least};
