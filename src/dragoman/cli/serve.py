@@ -8,7 +8,8 @@ from dragoman.cli import flags
 from dragoman.cli.command import Option
 from dragoman.documents.core.document import MAX_BYTES
 from dragoman.models import store
-from dragoman.models.routing.choosing import served_models
+from dragoman.models.routing.choosing import router_of, served_models
+from dragoman.models.routing.endpoint import is_endpoint
 from dragoman.runtime.executor import Executor
 from dragoman.server.extra import check_installed
 
@@ -56,6 +57,12 @@ def serve(
         list[Path] | None, _setting("memory", "A translation memory for all. May be repeated.")
     ] = None,
     check: Annotated[bool, _setting("check", "Give every translation a second opinion.")] = False,
+    instructions: Annotated[
+        str, _setting("instructions", "What a strong model is told, before a client's own.")
+    ] = "",
+    escalate: Annotated[
+        str | None, _setting("escalate", "A stronger model for what the first may get wrong.")
+    ] = None,
     threads: Annotated[int | None, _setting("threads", "Default: all usable cores.")] = None,
     backend: flags.Backend = None,
     precision: flags.Precision = None,
@@ -65,18 +72,22 @@ def serve(
     check_installed("the server")
     from dragoman.server import app
     from dragoman.server.access import read_keys
+    from dragoman.server.plans import Plans
     from dragoman.server.service import Service
     from dragoman.server.settings import ServerSettings
     from dragoman.server.sites import read_hosts
     from dragoman.server.team import Team
 
     keys = read_keys(api_key or [], keys_file, rate_limit)
+    # With no key, any site that a colleague visits could read the team's translations, or spend
+    # the operator's credit.
+    asks_endpoint = any(map(is_endpoint, [*(model or []), escalate]))
+    is_private = bool(glossary or memory or instructions or asks_endpoint)
     settings = ServerSettings(
         keys=keys,
         rate_limit=rate_limit,
         origins=[origin.rstrip("/") for origin in cors or [] if origin != "none"],
-        # With no key, any site that a colleague visits could read the team's translations.
-        open_to_pages=not cors and bool(keys or not (glossary or memory)),
+        open_to_pages=not cors and bool(keys or not is_private),
         allowed_hosts=read_hosts(allowed_host or []),
         prefix=f"/{prefix.strip('/')}".rstrip("/"),
         max_queue=max_queue,
@@ -89,5 +100,6 @@ def serve(
     router = served_models(model or [], catalogue)
     executor = Executor(compute, max_memory << 20, keeps_answers=False)
     team = Team(router, glossary or [], memory or [])
-    service = Service(router, executor, max_queue, team, check)
+    strong = router_of([escalate]) if escalate else None
+    service = Service(Plans(router, team, check, instructions, strong), executor, max_queue)
     app.serve(service, settings, host, port)

@@ -1,19 +1,22 @@
 """DeepL's API for text and documents."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal
 
+import msgspec
 from fastapi import APIRouter
 from msgspec import Meta
 
 from dragoman.documents.html.xml_fragment import Outline
 from dragoman.errors import InputError
 from dragoman.server.endpoints import Call, Params, route
-from dragoman.server.formality import Wish, wished_form
+from dragoman.server.formality import Wish, with_form
 from dragoman.server.ignored_tags import Ignored
 from dragoman.server.libretranslate import remarks
+from dragoman.server.orders import Markup, Order
 from dragoman.server.refusal import Refusal
-from dragoman.server.service import Markup, Order
+from dragoman.server.settings import MAX_INSTRUCTION, MAX_INSTRUCTIONS
 from dragoman.server.uploads import Upload
 from dragoman.text import languages
 
@@ -28,6 +31,7 @@ class Direction(Params):
     glossary_id: str = ""
     glossary_ids: str | list[str] = ""
     formality: Wish = "default"
+    custom_instructions: str | list[str] = ""
 
     async def order(self, call: Call) -> Order:
         named = self.source_lang.lower() not in ("", "auto")
@@ -47,7 +51,25 @@ class Direction(Params):
         # A lone glossary is passed on as the same object, so that it is not indexed again.
         size = sum(map(len, parts))
         terms = parts[0] if len(parts) == 1 else await call.server.service.read(merged, size)
-        return Order(source, target, glossary=terms, formality=wished_form(self.formality, target))
+        told = _instructions(self.custom_instructions)
+        order = Order(
+            source, target, glossary=terms, instructions=told, insists_on_instructions=bool(told)
+        )
+        return with_form(order, self.formality)
+
+
+def _instructions(given: str | list[str]) -> str:
+    """A form repeats the field, or has the JSON array as its one value."""
+    items = [given] if isinstance(given, str) else given
+    if isinstance(given, str):
+        with suppress(msgspec.DecodeError, RecursionError):
+            items = msgspec.json.decode(given, type=list[str])
+    if len(items) > MAX_INSTRUCTIONS or any(len(each) > MAX_INSTRUCTION for each in items):
+        raise InputError(
+            f"custom_instructions may be {MAX_INSTRUCTIONS} texts of {MAX_INSTRUCTION} characters "
+            "each; send fewer or shorter ones"
+        )
+    return "\n".join(filter(None, map(str.strip, items)))
 
 
 class Translate(Direction, kw_only=True):
@@ -153,7 +175,7 @@ async def document_result(call: Call, params: DocumentKey) -> object:
     """It can be fetched once."""
     upload = params.find(call)
     if upload.error:
-        raise InputError(upload.error)
+        raise upload.failure()
     if not upload.result:
         raise Refusal(503, "the document is not translated yet; ask for its status", retry_after=1)
     call.server.uploads.remove(upload)

@@ -1,5 +1,6 @@
 """DeepL's lists of languages."""
 
+import asyncio
 from typing import Literal
 
 from fastapi import APIRouter
@@ -7,7 +8,6 @@ from fastapi import APIRouter
 from dragoman.server import codes
 from dragoman.server.endpoints import Call, Params, route
 from dragoman.text import languages
-from dragoman.text.address import address_of
 
 router = APIRouter(tags=["DeepL"])
 _STABLE = {"status": "stable"}
@@ -32,11 +32,12 @@ async def list_languages(call: Call, params: Side) -> object:
     served = call.server.service.router
     if params.type == "source":
         return [{"language": code.upper(), "name": languages.name(code)} for code in served.sources]
+    formal = await _with_formality(call)
     return [
         {
             "language": variant.upper(),
             "name": languages.name(variant),
-            "supports_formality": address_of(code).has_forms,
+            "supports_formality": variant in formal,
         }
         for code in codes.targets(served)
         for variant in [code, *codes.variants(served, code)]
@@ -51,10 +52,11 @@ async def languages_of_resource(call: Call, params: Resource) -> object:
         return []
     served = call.server.service.router
     sources, targets = set(served.sources), set(codes.targets(served))
+    formal = await _with_formality(call)
 
     def described(code: str, variant: str) -> dict[str, object]:
         is_source, is_target = variant in sources, code in targets
-        has = {"formality": is_target and address_of(code).has_forms, "auto_detection": is_source}
+        has = {"formality": variant in formal, "auto_detection": is_source}
         return {
             "lang": languages.conventional(variant),
             "name": languages.name(variant),
@@ -70,3 +72,12 @@ async def languages_of_resource(call: Call, params: Resource) -> object:
         for code in served.languages
         for variant in [code, *(codes.variants(served, code) if code in has_variants else ())]
     ]
+
+
+async def _with_formality(call: Call) -> set[str]:
+    """The first call tries thousands of pairs, so it runs on a thread."""
+    served, offer = call.server.service.router, call.server.service.offer
+    shown = [
+        each for code in codes.targets(served) for each in [code, *codes.variants(served, code)]
+    ]
+    return await asyncio.to_thread(lambda: set(filter(offer.has_formality, shown)))

@@ -9,14 +9,13 @@ from fastapi import APIRouter
 from msgspec import Meta
 
 from dragoman.documents import formats
-from dragoman.errors import InputError
 from dragoman.models.routing.detection import Detected
 from dragoman.models.routing.router import Router
 from dragoman.pipeline.records import Translation
 from dragoman.server import codes
 from dragoman.server.endpoints import Call, Params, route
-from dragoman.server.formality import Wish, wished_form
-from dragoman.server.service import Answer, Markup, Order
+from dragoman.server.formality import Wish, with_form
+from dragoman.server.orders import Answer, Markup, Order
 from dragoman.server.settings import MAX_ALTERNATIVES, MAX_BODY
 from dragoman.server.sites import foreign_refusal
 from dragoman.text import languages
@@ -39,10 +38,8 @@ class Direction(Params):
     def order(self, alternatives: int = 0) -> Order:
         source = None if self.source.lower() == "auto" else languages.normalise(self.source)
         target = languages.normalise(self.target)
-        form = wished_form(self.formality or "default", target)
-        return Order(
-            source, target, alternatives, formality=form, encoding=self.encoding or "utf-8"
-        )
+        order = Order(source, target, alternatives, encoding=self.encoding or "utf-8")
+        return with_form(order, self.formality or "default")
 
 
 class Translate(Direction, kw_only=True):
@@ -108,7 +105,7 @@ async def translate_file(call: Call, params: Direction) -> object:
         if call.is_foreign or not upload.result:
             uploads.remove(upload)
     if not upload.result:
-        raise InputError(upload.error)
+        raise upload.failure()
     call.bill(upload.characters)
     if call.is_foreign:  # We store nothing for another site, so the link holds the file itself.
         url = "data:application/octet-stream;base64," + base64.b64encode(upload.result[0]).decode()
@@ -129,6 +126,7 @@ async def download_file(call: Call, params: Params) -> object:
 async def frontend_settings(call: Call, params: Params) -> object:
     served, has_keys = call.server.service.router, bool(call.server.settings.keys)
     source = served.sources[0]
+    target = codes.usual_target(served, source)
     return {
         "apiKeys": has_keys,
         "keyRequired": has_keys,
@@ -137,7 +135,7 @@ async def frontend_settings(call: Call, params: Params) -> object:
         "suggestions": False,
         "filesTranslation": True,
         "supportedFilesFormat": formats.SUFFIXES,
-        "language": {"source": _language(source), "target": _language(served.targets(source)[0])},
+        "language": {"source": _language(source), "target": _language(target)},
     }
 
 

@@ -3,38 +3,34 @@
 import asyncio
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from dragoman.checkpoint.config import LanguagePair
-from dragoman.checkpoint.folder import Leg
-from dragoman.documents import formats
 from dragoman.documents.core.document import Malformed, Reading
-from dragoman.documents.formats import Format
 from dragoman.errors import InputError, ModelError
-from dragoman.models.routing.choosing import missing_pair
 from dragoman.models.routing.detection import Detected, detect_each
-from dragoman.models.routing.router import NoRouteError, Route, Router, listed, named_pairs
+from dragoman.models.routing.router import Route, named_pairs
 from dragoman.pipeline.records import Finished, Sentence, Translation, characters
 from dragoman.pipeline.settings import check_text
-from dragoman.runtime.encoder import encoder_leg
 from dragoman.runtime.executor import Caller, Executor
 from dragoman.runtime.long_texts import LongTexts
-from dragoman.runtime.plan import Options, Plan, Planner
+from dragoman.runtime.plan import Plan
+from dragoman.server import codes, upstream
 from dragoman.server.advice import for_client
 from dragoman.server.metrics import Metrics
+from dragoman.server.offer import takes_instructions
+from dragoman.server.orders import Answer, Markup, Order, Sent
+from dragoman.server.plans import Plans, with_context
 from dragoman.server.refusal import overloaded
 from dragoman.server.settings import MAX_RUNNING_UPLOADS, MAX_TEXTS
-from dragoman.server.team import Team
-from dragoman.text.address import Formality
-from dragoman.text.languages import primary, same, script
+from dragoman.text.languages import primary
 from dragoman.text.marked import Marked
 from dragoman.text.wrapping import unwrapped
-from dragoman.workflows.documents import NOTHING, Files, Read, language_sample, translate_documents
+from dragoman.workflows.documents import NOTHING, Files, language_sample, translate_documents
 from dragoman.workflows.isolation import OpenedInChild, Readers
 from dragoman.workflows.review.checked import Checked
 
@@ -43,59 +39,8 @@ T = TypeVar("T")
 _URGENT = ((2000, 48), (500, 12))
 _SENTENCE_END = re.compile(r"[.!?…]\s|[\n\t。！？]")
 _SMALL = 1 << 14  # Bytes or characters. Reading this much takes no noticeable time.
-_CONTEXT_CHARACTERS = 1000  # Only the end of a context fits a model's window.
-_CONTEXT_SENTENCES = 3
 _PAGES_AT_ONCE = 8  # The most requests whose markup is read at once, each in a process.
-
-
-@dataclass(frozen=True)
-class Order:
-    source: str | None
-    """None means that the language is to be detected."""
-    target: str
-    alternatives: int = 0
-    split: bool = True
-    keeps_lines: bool = True
-    """Whether a line break in plain text ends a sentence."""
-    glossary: Mapping[str, str] | None = None
-    """The request's own terms. They are added to the team's, and win."""
-    formality: Formality | None = None
-    context: str = ""
-    """Text in the source language that comes before each of the texts, and is not translated."""
-    encoding: str = "utf-8"
-    """The encoding of a file that declares none."""
-    progress: Callable[[float], None] = field(default=lambda share: None)
-    detected: Callable[[Detected], None] = field(default=lambda found: None)
-    """This is called with a file's language, even if no model serves that language."""
-
-
-class Markup(NamedTuple):
-    """How a request's texts are read, if they are not plain."""
-
-    name: str
-    """The markup's name in the protocol."""
-    read: Read
-
-    @classmethod
-    def named(cls, name: str) -> "Markup":
-        return cls(name.upper(), formats.named(name).read)
-
-
-class Sent(NamedTuple):
-    """A file that a client has uploaded."""
-
-    name: str
-    format: Format
-    data: bytes
-
-
-class Answer(NamedTuple):
-    translation: Translation
-    """For markup or a file, its `sentences` are only those that need review."""
-    detected: Detected
-    pivot: str | None
-    segments: Sequence[Checked] = ()
-    """The segments of markup or a file, in order. It is empty if there is nothing to translate."""
+_UNINSTRUCTED = "the instructions were not used, since the model for its language follows none"
 
 
 class _Document(NamedTuple):
@@ -108,29 +53,29 @@ class _Document(NamedTuple):
 class Service:
     """The service's models are fixed at the start, so no request can name a model or a path."""
 
-    def __init__(
-        self,
-        router: Router,
-        executor: Executor,
-        max_queue: int,
-        team: Team | None = None,
-        check: bool = False,
-    ) -> None:
-        """With `check`, every translation gets the second opinion."""
-        self._encoder = encoder_leg(None, None).folder if check else None
-        for folder in router.folders:
+    def __init__(self, plans: Plans, executor: Executor, max_queue: int) -> None:
+        folders = [folder for router in plans.routers for folder in router.folders]
+        for folder in folders:
             if not named_pairs(folder.config):
                 raise ModelError(
                     f"{folder.name} names no languages to translate; serve another model"
                 )
-        for folder in filter(None, [*router.folders, self._encoder]):
+        for folder in filter(None, [*folders, plans.encoder]):
             if not executor.models.fit_together([folder]):
                 megabytes = executor.models.size(folder) >> 20
                 raise InputError(f"{folder.name} needs {megabytes} MB; raise --max-memory")
-        self.router = router
+        if not plans.offer.router.sources:
+            raise ModelError("the model has no list of languages to offer; serve another model")
+        for endpoint in filter(None, (router.endpoint for router in plans.routers)):
+            upstream.check_settings(endpoint)
+        plans.warn_of_unused()
+        self.offer, self.router = plans.offer, plans.offer.router
         self.executor = executor
-        self._team = team or Team(router)
-        self._planner = Planner()
+        self._plans = plans
+        self._screen = upstream.Screen()
+        is_mixed = bool(self.router.folders)
+        self._text_share = upstream.Share(max_queue, is_mixed, "requests")
+        self._file_share = upstream.Share(MAX_RUNNING_UPLOADS, is_mixed, "documents")
         self._long_texts = LongTexts(executor)
         self._file_readers = Readers(MAX_RUNNING_UPLOADS)
         # Small pages have readers of their own, so that they never wait for large ones.
@@ -172,20 +117,11 @@ class Service:
         """Does work that grows with a request's size, on a thread unless `size` is small."""
         return work() if size <= _SMALL else await asyncio.to_thread(work)
 
-    def route(self, source: str, target: str) -> Route:
-        if same(source, target) and script(source) == script(target):
-            return Route(source, target, ())
-        try:
-            return self.router.route(source, target)
-        except NoRouteError:
-            # Its own message names the models' folders, which are not for clients.
-            pairs = [pair for f in self.router.folders for pair in named_pairs(f.config)]
-            one, other = missing_pair(self.router, source, target)
-            raise InputError(
-                f"the server has no model from {source} to {target}, only for "
-                f"{listed(dict.fromkeys(map('-'.join, pairs)))}; its operator can add one with "
-                f"`dragoman models pull --from {one} --to {other}`"
-            ) from None
+    def admit_file(self, order: Order) -> None:
+        """Refuses at once what would fail, since a file's failure is learnt only by asking."""
+        self.offer.check(order)
+        if order.source and self.offer.route(order.source, order.target).endpoint:
+            self._file_share.check()
 
     async def detect(self, texts: Sequence[str]) -> list[Detected]:
         """Nothing is being translated, so target languages are as likely as source languages."""
@@ -197,15 +133,20 @@ class Service:
     ) -> list[Answer]:
         if len(texts) > MAX_TEXTS:
             raise InputError(f"there are over {MAX_TEXTS:,} texts; send them in several requests")
-        for text in (*texts, order.context):
+        for text in (*texts, order.context, order.instructions):
             check_text(text)
         return await self.run_queued(partial(self._texts, texts, order, markup))
 
     async def translate_segments(
         self, texts: Sequence[Marked], route: Route, order: Order
     ) -> list[Translation]:
-        done = await self.run_queued(lambda left: list(self._along(route, order, left, texts)))
-        return [each.translation for each in done]
+        """The route's own model translates them all, and none is escalated."""
+
+        def work(cancelled: threading.Event) -> list[Translation]:
+            plan = self._plans.plan(route, order, escalates=False)
+            return [each.translation for each in self._along(plan, order, cancelled, texts)]
+
+        return await self.run_queued(work)
 
     async def translate_file(self, sent: Sent, order: Order) -> tuple[bytes, Answer]:
         """The answer has the warnings. Its text is all the source text that was read."""
@@ -214,42 +155,46 @@ class Service:
     def _sources(self, texts: Sequence[str], order: Order) -> list[Detected]:
         if order.source:
             return [Detected(order.source, 1.0)] * len(texts)
-        return detect_each(texts, self.router.sources)
+        return detect_each(texts, codes.likely_sources(self.router))
 
     def _texts(
         self, texts: Sequence[str], order: Order, markup: Markup | None, cancelled: threading.Event
     ) -> list[Answer]:
+        order = replace(order, alternatives=0) if markup else order
         detected = self._sources(texts, order)
         languages = dict.fromkeys(found.language for found in detected)
         answers: dict[int, Answer] = {}
-        for source, route in [(code, self.route(code, order.target)) for code in languages]:
+        # All are planned first, so that no model is asked for a request that is then refused.
+        plans = [self._plans.plan(self.offer.route(c, order.target), order) for c in languages]
+        for source, plan in zip(languages, plans, strict=True):
             chosen = [i for i, found in enumerate(detected) if found.language == source]
             some = [texts[i] for i in chosen]
-            if markup:
-                done = self._pages(some, markup, route, order, cancelled)
-            else:
-                if route.legs and not order.keeps_lines:
-                    some = [unwrapped(text, primary(source)) for text in some]
-                done = [(f.translation, ()) for f in self._along(route, order, cancelled, some)]
+            with self._text_share.place(plan):
+                if markup:
+                    done = self._pages(some, markup, plan, order, cancelled)
+                else:
+                    if plan.route.translates and not order.keeps_lines:
+                        some = [unwrapped(text, primary(source)) for text in some]
+                    done = [(f.translation, ()) for f in self._along(plan, order, cancelled, some)]
             for i, (translation, segments) in zip(chosen, done, strict=True):
-                answers[i] = Answer(translation, detected[i], route.pivot, segments)
+                answers[i] = Answer(translation, detected[i], plan.route.pivot, segments)
         return [answers[i] for i in range(len(texts))]
 
     def _pages(
         self,
         texts: Sequence[str],
         markup: Markup,
-        route: Route,
+        plan: Plan,
         order: Order,
         cancelled: threading.Event,
     ) -> list[tuple[Translation, Sequence[Checked]]]:
         # A byte order mark outweighs any charset that the page declares.
         pages = [text.encode("utf-8-sig") for text in texts]
-        files = Files(markup.read, pages, Reading(route.source, route.target))
+        files = Files(markup.read, pages, _reading(plan))
         readers = self._small_readers if sum(map(len, pages)) <= _SMALL else self._large_readers
         try:
             opened = OpenedInChild(readers, cancelled, files)
-            done = self._documents(opened, route, order, cancelled)
+            done = self._documents(opened, plan, order, cancelled)
         except Malformed as error:
             raise InputError(for_client(f"the {markup.name}{error}")) from None
         return [(replace(d.summary, text=d.data.decode("utf-8-sig")), d.segments) for d in done]
@@ -260,19 +205,22 @@ class Service:
         sample = "" if order.source else language_sample(format.read, data, order.encoding, open)
         [found] = self._sources([sample], order)
         order.detected(found)
-        route = self.route(found.language, order.target)
-        reading = Reading(route.source, route.target, order.encoding, name=name)
-        opened = open(Files(format.read, [data], reading))
-        [(data, summary, segments)] = self._documents(opened, route, order, cancelled, name)
+        route = self.offer.route(found.language, order.target)
+        plan = self._plans.plan(route, order)
+        with self._file_share.place(plan):
+            opened = open(Files(format.read, [data], _reading(plan, order.encoding, name)))
+            [(data, summary, segments)] = self._documents(opened, plan, order, cancelled, name)
         text = "".join(unit.source.text for unit in opened.units[0])
         warnings = summary.warnings if segments else (*summary.warnings, NOTHING)
+        if order.instructions and route.translates and not takes_instructions(route):
+            warnings = (_UNINSTRUCTED, *warnings)
         summary = replace(summary, text=text, warnings=warnings)
         return data, Answer(summary, found, route.pivot, segments)
 
     def _documents(
         self,
         opened: OpenedInChild,
-        route: Route,
+        plan: Plan,
         order: Order,
         cancelled: threading.Event,
         name: str = "",
@@ -281,14 +229,14 @@ class Service:
         segments: list[Checked] = []
 
         def translate(texts: Sequence[Marked]) -> Iterator[Finished]:
-            done = self._along(route, replace(order, alternatives=0), cancelled, texts)
+            done = self._along(plan, order, cancelled, texts)
             for text, finished in zip(texts, done, strict=True):
                 if finished.translation.review:
                     doubtful[text] = [s for s in finished.translation.sentences if s.review]
                 yield finished
 
         def observe(segment: Checked) -> None:
-            pair = {"source_language": route.source, "target_language": route.target}
+            pair = {"source_language": plan.route.source, "target_language": plan.route.target}
             segments.append(replace(segment, file=name, **pair))  # type: ignore[arg-type]
 
         documents, at = [], 0
@@ -305,50 +253,25 @@ class Service:
         return documents
 
     def _along(
-        self, route: Route, order: Order, cancelled: threading.Event, texts: Sequence[str | Marked]
+        self, plan: Plan, order: Order, cancelled: threading.Event, texts: Sequence[str | Marked]
     ) -> Iterator[Finished]:
-        team = self._team.resources(route.source or order.target, order.target)
-        options = Options(
-            split=order.split,
-            alternatives=order.alternatives,
-            glossary=order.glossary,
-            memory=team.memory,
-            formality=order.formality,
-        )
         self.metrics.characters.inc(size := sum(len(characters(text)) for text in texts))
         caller = Caller(urgency=_urgency(texts, size, order.alternatives), cancelled=cancelled)
-        plan = self._planner.plan(route, options)
-        if plan.settings and team.glossary:
-            first, *second = plan.settings
-            terms = first.glossary.over(team.glossary) if first.glossary else team.glossary
-            plan = plan._replace(settings=(replace(first, glossary=terms), *second))
         if order.context.strip():
-            plan = self._after(order.context, plan, caller)
-        if self._encoder:
-            encoder = Leg(self._encoder, LanguagePair(), route.source, route.target)
-            plan = plan._replace(encoder=encoder)
-        if self._long_texts.takes(texts, plan):
+            plan = with_context(plan, order.context, self.executor, caller)
+        # Another process would load a strong model for itself, outside --max-memory.
+        if not plan.escalation and self._long_texts.takes(texts, plan):
             done = self._long_texts.translate(texts, plan, cancelled)
         else:
             done = self.executor.translate(texts, plan, caller)
-        for count, finished in enumerate(done, 1):
+        for count, finished in enumerate(self._screen.screened(done), 1):
             order.progress(count / len(texts))
             yield finished
 
-    def _after(self, context: str, plan: Plan, caller: Caller) -> Plan:
-        """Each leg translates the context's last sentences, and then gets them as earlier ones."""
-        text, settings = context[-_CONTEXT_CHARACTERS:], []
-        for leg, own in zip(plan.route.legs, plan.settings, strict=True):
-            plain = replace(own, alternatives=0, split=True, into_pivot=False)
-            if plan.route.pivot:  # The glossary and memory are for the route, not for a leg.
-                plain = replace(plain, glossary=None, memory=None)
-            alone = Plan(Route(leg.source, leg.target, (leg,)), (plain,))
-            [done] = self.executor.translate([text], alone, caller)
-            sound = [each for each in done.translation.sentences if each.origin != "source"]
-            earlier = tuple((each.source, each.text) for each in sound[-_CONTEXT_SENTENCES:])
-            settings.append(replace(own, earlier=earlier))
-            text = " ".join(translation for _, translation in earlier)
-        return plan._replace(settings=tuple(settings))
+
+def _reading(plan: Plan, encoding: str = "utf-8", name: str = "") -> Reading:
+    route = plan.route
+    return Reading(route.source, route.target, encoding, name=name, briefs=plan.uses_briefs)
 
 
 def _urgency(texts: Sequence[str | Marked], size: int, alternatives: int) -> int:

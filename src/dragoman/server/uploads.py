@@ -12,11 +12,12 @@ from starlette.responses import Response
 
 from dragoman.documents import formats
 from dragoman.documents.core.document import Malformed
-from dragoman.errors import InputError
+from dragoman.errors import DragomanError, InputError
 from dragoman.models.routing.detection import Detected
 from dragoman.server.advice import for_client
+from dragoman.server.orders import Answer, Order, Sent
 from dragoman.server.refusal import Refusal, overloaded
-from dragoman.server.service import Answer, Order, Sent, Service
+from dragoman.server.service import Service
 from dragoman.server.settings import MAX_RUNNING_UPLOADS
 from dragoman.text.lines import find_encoding
 
@@ -39,6 +40,8 @@ class Upload:
     result: tuple[bytes, Answer] | None = None
     error: str | None = None
     """The message of a failure, which names the file."""
+    refusal: Refusal | None = None
+    """The cause of that failure, if the file is not to blame."""
 
     @property
     def is_empty(self) -> bool:
@@ -50,9 +53,15 @@ class Upload:
         """How many the client is billed for."""
         return len(self.result[1].translation.text) if self.result else 0
 
+    def failure(self) -> DragomanError:
+        message = self.error or "the file is not translated yet; try again shortly"
+        if self.refusal:
+            return Refusal(self.refusal.status, message, self.refusal.retry_after)
+        return InputError(message)
+
     def finished(self) -> tuple[bytes, Answer]:
         if not self.result:
-            raise InputError(self.error or "the file is not translated yet; try again shortly")
+            raise self.failure()
         return self.result
 
     def response(self) -> Response:
@@ -78,8 +87,7 @@ class Uploads:
             cause = formats.unknown_suffix(path, "the formats are")
             raise InputError(f"{path.name or 'the file'} {cause}")
         find_encoding(order.encoding)
-        if order.source:
-            self._service.route(order.source, order.target)
+        self._service.admit_file(order)
         held = self._held.values()
         if (
             len(held) >= _MOST
@@ -102,6 +110,10 @@ class Uploads:
         except InputError as error:
             joint = "" if isinstance(error, Malformed) else ": "
             upload.error = sent.name + for_client(f"{joint}{error}")
+        except Refusal as refusal:
+            # Its traceback would hold on to the whole document.
+            upload.refusal = Refusal(refusal.status, str(refusal), refusal.retry_after)
+            upload.error = f"{sent.name}: {refusal}"
         except Exception as error:
             log.error("a document failed with %s", type(error).__name__)
             upload.error = f"{sent.name} could not be translated; check it, or save it anew"

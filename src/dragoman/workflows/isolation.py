@@ -8,6 +8,7 @@ import faulthandler
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -109,4 +110,6 @@ def _units(files: Files) -> list[list[SegmentText]]:
 
 
 def _written(files: Files, translations: Sequence[Sequence[Marked]], notes: Notes) -> list[Written]:
+    # Briefs are only for the model, and take time to make.
+    files = files._replace(reading=replace(files.reading, briefs=False))
     return OpenedHere(files).write(translations, notes)

@@ -36,8 +36,12 @@ async def static(call: Call, params: Params) -> object:
 @route(router, "GET", "/page/settings", "open")
 async def settings(call: Call, params: Params) -> object:
     """What the page needs beyond `/languages` and `/frontend/settings`."""
+    service = call.server.service
     return {
-        "formality": [c for c in call.server.service.router.languages if address_of(c).has_forms],
+        "formality": [code for code in service.router.languages if address_of(code).has_forms],
+        # Only if this is true does a choice depend on the pair, and not just on the target.
+        "hasPrompts": bool(service.router.endpoint) or service.offer.has_instructions,
+        "longestInstructions": text.LONGEST_INSTRUCTIONS,
         "mostTerms": text.MOST_TERMS,
         "maxUpload": call.server.settings.max_upload,
     }

@@ -15,17 +15,22 @@ from dragoman.pipeline.records import Translation
 from dragoman.pipeline.settings import check_text
 from dragoman.research.viewer.attention import displayed_attention
 from dragoman.runtime.plan import Options, Planner
+from dragoman.server import codes
 from dragoman.server.endpoints import Call, Params, route
-from dragoman.server.service import Order, Service
+from dragoman.server.offer import takes_formality, takes_instructions
+from dragoman.server.orders import Order
+from dragoman.server.service import Service
+from dragoman.server.settings import MAX_INSTRUCTION, MAX_INSTRUCTIONS
 from dragoman.server.web import parts as page_parts
 from dragoman.server.web.parts import Part
 from dragoman.text import languages
-from dragoman.text.address import Formality, address_of
+from dragoman.text.address import Formality
 from dragoman.text.literal_tags import TAG
 from dragoman.text.marked import Beginning, Marked
 
 router = APIRouter()
 MOST_TERMS = 100  # For each target language.
+LONGEST_INSTRUCTIONS = MAX_INSTRUCTIONS * MAX_INSTRUCTION
 _LONGEST = 100_000  # Characters.
 _LONGEST_LINKED = 5000
 _LONGEST_SENTENCE = 2000
@@ -36,24 +41,32 @@ _WORST_LOSS = 5.0
 Terms = Annotated[list[tuple[str, str]], Meta(max_length=MOST_TERMS)]
 
 
-class Choices(Params):
-    """What is set on the page."""
-
+class Pair(Params):
     target: str
     source: str = "auto"
-    formality: Formality | Literal[""] = ""
-    """The formality is dropped for a language that has no such forms."""
-    glossaries: dict[str, Terms] = field(default_factory=dict)
-    """The terms are keyed by target language, since the server may choose another target."""
 
     def named_source(self) -> str | None:
         return None if self.source == "auto" else languages.normalise(self.source)
 
+
+class Choices(Pair):
+    """What is set on the page."""
+
+    formality: Formality | Literal[""] = ""
+    instructions: Annotated[str, Meta(max_length=LONGEST_INSTRUCTIONS)] = ""
+    """These two are dropped for a model that cannot use them, and the page hides their fields."""
+    glossaries: dict[str, Terms] = field(default_factory=dict)
+    """The terms are keyed by target language, since the server may choose another target."""
+
     def order(self, source: str | None, target: str) -> Order:
         """`target` is spelt as the page spells it."""
-        form = self.formality if self.formality and address_of(target).has_forms else None
-        terms = dict(self.glossaries.get(target, ()))
-        return Order(source, languages.normalise(target), glossary=terms or None, formality=form)
+        return Order(
+            source,
+            languages.normalise(target),
+            glossary=dict(self.glossaries.get(target, ())) or None,
+            formality=self.formality or None,
+            instructions=self.instructions.strip(),
+        )
 
 
 class Text(Choices, kw_only=True):
@@ -73,7 +86,13 @@ class TranslatedSentence(Choices, kw_only=True):
                 raise InputError(
                     f"the sentence is longer than {_LONGEST_SENTENCE:,} characters; split it"
                 )
-        return service.route(languages.normalise(self.source), languages.normalise(self.target))
+        way = service.offer.route(*map(languages.normalise, (self.source, self.target)))
+        if way.prompts:
+            raise InputError(
+                "the model for this pair gives only its one translation, with no alternatives "
+                "and no attention"
+            )
+        return way
 
 
 class Word(TranslatedSentence, kw_only=True):
@@ -88,12 +107,23 @@ def usable_target(served: Router, source: str, wanted: str) -> str | None:
         return wanted
     if PIVOT in targets:
         return PIVOT
-    return targets[0] if targets and languages.same(source, code) else None
+    return codes.usual_target(served, source) if targets and languages.same(source, code) else None
 
 
 def described(found: Detected) -> dict[str, object]:
     code = languages.language(found.language)
     return {"code": code, "name": languages.name(code), "isGuess": found.is_guess}
+
+
+@route(router, "GET", "/page/pair", "open")
+def pair(call: Call, params: Pair) -> object:
+    """The choices that take effect. With no source, they are those that may, for some source."""
+    offer, target = call.server.service.offer, languages.normalise(params.target)
+    ways = list(offer.routes(params.named_source(), target))
+    return {
+        "formality": any(map(takes_formality, ways)),
+        "instructions": any(map(takes_instructions, ways)),
+    }
 
 
 @route(router, "POST", "/page/translate")
@@ -107,14 +137,15 @@ async def translate(call: Call, params: Text) -> object:
     if source := params.named_source():
         found = Detected(source, 1.0)
     else:
-        found = await service.run_queued(lambda _: detect(params.q, service.router.sources))
+        likely = codes.likely_sources(service.router)
+        found = await service.run_queued(lambda _: detect(params.q, likely))
         target = usable_target(service.router, found.language, params.target)
     if not target:
         return {"source": described(found), "target": None, "pivot": None, "parts": []}
     order = params.order(found.language, target)
     [answer] = await service.translate([params.q], order)
     call.bill(len(params.q))
-    way = service.route(found.language, order.target)
+    way = service.offer.route(found.language, order.target)
 
     def cut(cancelled: threading.Event) -> list[dict[str, object]]:
         parts = page_parts.parts(params.q, answer.translation)
@@ -124,7 +155,14 @@ async def translate(call: Call, params: Text) -> object:
 
     parts = await service.run(cut)
     named = described(found) | ({"code": params.source} if source else {})
-    return {"source": named, "target": target, "pivot": way.pivot, "parts": parts}
+    return {
+        "source": named,
+        "target": target,
+        "pivot": way.pivot,
+        "parts": parts,
+        "hasWords": not way.prompts,
+        "isUninstructed": bool(order.instructions) and not takes_instructions(way),
+    }
 
 
 @route(router, "POST", "/page/alternatives")
@@ -155,7 +193,8 @@ async def attention(call: Call, params: TranslatedSentence) -> object:
     order = params.order(way.source, params.target)
 
     def run(cancelled: threading.Event) -> str:
-        options = Options(glossary=order.glossary, formality=order.formality)
+        form = order.formality if takes_formality(way) else None
+        options = Options(glossary=order.glossary, formality=form)
         [settings] = Planner().plan(way, options).settings
         with service.executor.models.using([leg], cancelled) as [model]:
             return displayed_attention(model, params.q, params.translation, settings).html()
@@ -167,7 +206,7 @@ async def attention(call: Call, params: TranslatedSentence) -> object:
 
 def _link(service: Service, way: Route, parts: list[Part], cancelled: threading.Event) -> None:
     """Links the words, except in a pivot, where no one model has seen both texts."""
-    if len(way.legs) == 1:
+    if len(way.legs) == 1 and not way.prompts:
         with service.executor.models.using(list(way.legs), cancelled) as [model]:
             page_parts.link(model, parts)
 

@@ -44,7 +44,7 @@ export function startAttention() {
     reset();
     closePanel("viewer");
     // Through English, no one model has seen both texts.
-    $("look").hidden = Boolean(state.answer?.pivot);
+    $("look").hidden = Boolean(state.answer?.pivot) || state.answer?.hasWords === false;
     $("look").disabled = !hasTranslation() || !state.answer.parts.some(isSentence);
   });
 }

@@ -21,8 +21,8 @@ function turn(work) {
 
 const keep = () => stored.set([...rows.keys()].filter((upload) => upload.ticket));
 
-// A file goes into the language that the list shows.
-const presentChoices = () => ({ ...choices(), target: $("to").value });
+// A file goes into the language that the list shows, and with only those instructions that are on show.
+const presentChoices = () => ({ ...choices(), target: $("to").value, ...($("instructing").hidden && { instructions: "" }) });
 
 function changed(upload) {
   const row = rows.get(upload), problem = problemOf(upload);

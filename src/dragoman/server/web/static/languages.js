@@ -7,7 +7,6 @@ import { listed } from "./wording.js";
 // A new tab starts as the last one was left, and then goes its own way.
 const stores = [inTab("languages", {}), inBrowser("languages", {})];
 let languages = [];
-let withFormality = [];
 let wanted = ""; // The target that was chosen. The list shows another while the server uses that.
 
 const named = (code) => languages.find((language) => language.code === code);
@@ -22,12 +21,7 @@ function fillTargets() {
   const codes = $("from").value === "auto" ? all : targetsOf($("from").value);
   $("to").replaceChildren(...codes.map((code) => new Option(nameOf(code), code)));
   if (!codes.includes(wanted)) wanted = codes[0];
-  showTarget(wanted);
-}
-
-function showTarget(code) {
-  $("to").value = code;
-  $("formality").hidden = !withFormality.includes(code.split("-")[0]);
+  $("to").value = wanted;
 }
 
 function showDetected(source) {
@@ -61,8 +55,8 @@ export function sourcesFor(target) {
   return fitting.length <= 3 ? fitting : [];
 }
 
-export function startLanguages(served, formality, usualTarget) {
-  [languages, withFormality] = [served.toSorted((a, b) => a.name.localeCompare(b.name)), formality];
+export function startLanguages(served, usualTarget) {
+  languages = served.toSorted((a, b) => a.name.localeCompare(b.name));
   $("from").append(new Option("Detect", "auto"), ...sources().map(({ name, code }) => new Option(name, code)));
   const kept = stores.map((store) => store.get()).find(({ target }) => named(target)) ?? {};
   if (["formal", "informal"].includes(kept.formality)) $("formality").value = kept.formality;
@@ -73,6 +67,6 @@ export function startLanguages(served, formality, usualTarget) {
   $("formality").onchange = () => choose($("from").value, wanted);
   on("answer", () => {
     showDetected(state.answer?.source);
-    showTarget(state.answer?.target ?? wanted);
+    $("to").value = state.answer?.target ?? wanted;
   });
 }

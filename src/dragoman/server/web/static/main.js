@@ -11,6 +11,7 @@ import { say } from "./notices.js";
 import { startPanel } from "./panel.js";
 import { startResult } from "./result.js";
 import { persist } from "./server.js";
+import { startStyle } from "./style.js";
 import { startSwap } from "./swap.js";
 import { startTranslation } from "./translation.js";
 import { startWords } from "./words.js";
@@ -34,10 +35,11 @@ startDropping();
 // In turn, so that "Try now" is always for the one request that failed.
 const languages = await offer("languages");
 const settings = await offer("frontend/settings");
-const { formality, mostTerms, maxUpload } = await offer("page/settings");
+const { formality, hasPrompts, longestInstructions, mostTerms, maxUpload } = await offer("page/settings");
 
 $("key-label").hidden = !settings.keyRequired;
-startLanguages(languages, formality, settings.language.target.code);
+startLanguages(languages, settings.language.target.code);
+startStyle(formality, hasPrompts, longestInstructions);
 startGlossary(mostTerms);
 startResult();
 startWords();

@@ -41,6 +41,9 @@ function draw() {
   drawn = answer;
   drawTarget(answer?.parts ?? []);
   $("target").lang = answer?.target ?? "";
+  const isPlain = answer?.hasWords === false;
+  $("result").classList.toggle("plain", isPlain);
+  $("target").setAttribute("aria-describedby", isPlain ? "" : "hint");
 }
 
 export function startResult() {

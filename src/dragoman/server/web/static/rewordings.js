@@ -16,5 +16,5 @@ export function remember(answer, choices, part) {
 
 export const reworded = (answer, choices) => ({
   ...answer,
-  parts: answer.parts.map((part) => chosen.get(keyOf(answer, choices, part)) ?? part),
+  parts: answer.parts.map((part) => (answer.hasWords && chosen.get(keyOf(answer, choices, part))) || part),
 });

@@ -2,6 +2,7 @@
 //
 // An answer has `source` ({code, name, isGuess}), `target`, `pivot` and `parts`. A part is a sentence
 // or the gap between two. Its `source` and `text` are pieces, of which every second one is a word.
+// `hasWords` says whether its model can tell of single words: their links and their alternatives.
 
 export const state = {
   answer: null, // The last one. It stays on show until the next.
@@ -9,13 +10,16 @@ export const state = {
   sentence: null, // The index of the part that was last pointed at.
 };
 
-// "typed": the text or the key was edited. "chosen": a language or another choice has changed.
+// "typed": the text, the instructions or the key was edited.
+// "chosen": a language or another choice has changed.
 // "stale": the answer no longer fits. "answer": `state.answer` has changed, or is fresh again.
 export { emit, on } from "./events.js";
 
 export const translatedText = () => state.answer?.parts.flatMap((part) => part.text).join("") ?? "";
 
 export const hasTranslation = () => state.isFresh && Boolean(state.answer?.target);
+
+export const hasWords = () => hasTranslation() && state.answer.hasWords;
 
 // The parameters that name one sentence of the answer.
 export const pairOf = (part) => ({

@@ -7,6 +7,7 @@ import { reworded } from "./rewordings.js";
 import { PATIENCE } from "./requests.js";
 import { persist } from "./server.js";
 import { emit, on, state } from "./state.js";
+import { instructions } from "./style.js";
 import { needingALook } from "./wording.js";
 
 const PAUSE = 400; // Milliseconds without a keystroke.
@@ -15,14 +16,14 @@ let timer;
 let asking = new AbortController();
 let answered = ""; // The request that `state.answer` is for.
 
-export const choices = () => ({ ...direction(), glossaries: glossaries() });
+export const choices = () => ({ ...direction(), glossaries: glossaries(), instructions: instructions() });
 
 function showBusy(text) {
   $("busy").hidden = !text;
   $("busy").textContent = text;
 }
 
-function notes({ source, target, pivot, parts }) {
+function notes({ source, target, pivot, parts, hasWords, isUninstructed }) {
   const asked = direction();
   const doubtful = parts.filter((part) => part.reason).length;
   const cause = source.code === asked.target ? "already" : `and no model takes that into ${nameOf(asked.target)}`;
@@ -30,8 +31,9 @@ function notes({ source, target, pivot, parts }) {
     source.isGuess && `${source.name} is only a guess. If it is wrong, choose the language.`,
     target !== asked.target && `The text is in ${source.name} ${cause}, so it is translated into ${nameOf(target)}.`,
     pivot && `Translated through ${nameOf(pivot)}.`,
+    isUninstructed && "Your instructions were not used, since the model for this pair follows none.",
     doubtful && needingALook(doubtful, "sentence"),
-  ].filter(Boolean).join(" ") || "Click a word of the translation for other wordings.";
+  ].filter(Boolean).join(" ") || (hasWords ? "Click a word of the translation for other wordings." : "");
 }
 
 export function describe() {

@@ -1,7 +1,7 @@
 // Pointing at words, by mouse or by key. A word lights those that it is linked with.
 import { offerAlternatives } from "./alternatives.js";
 import { $ } from "./dom.js";
-import { hasTranslation, on, state } from "./state.js";
+import { hasWords, on, state } from "./state.js";
 
 const DOUBLE_CLICK = 250; // Milliseconds. A second click selects the word, and asks for nothing.
 const SIDES = ["mirror", "target"];
@@ -12,7 +12,7 @@ const wordAt = (side, part, word) => $(SIDES[side]).children[part]?.children[wor
 
 function light(node, side) {
   for (const lit of document.querySelectorAll(".lit")) lit.classList.remove("lit");
-  if (!node?.at || !hasTranslation()) return;
+  if (!node?.at || !hasWords()) return;
   const { part, word } = node.at;
   const links = state.answer.parts[part].links.filter((link) => link[side] === word);
   if (side === 1 || links.length) node.classList.add("lit");
@@ -26,7 +26,7 @@ function goTo(node) {
 }
 
 function onKey(event) {
-  if (!hasTranslation() || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!hasWords() || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
   const words = [...$("target").querySelectorAll(".word")];
   const forward = $("target").matches(":dir(rtl)") ? -1 : 1;
   const move = { ArrowRight: forward, ArrowLeft: -forward, Enter: 0 }[event.key];
@@ -39,7 +39,7 @@ function onKey(event) {
 
 function onClick({ target, detail }) {
   clearTimeout(clickTimer);
-  if (!target.at || !hasTranslation()) return;
+  if (!target.at || !hasWords()) return;
   goTo(target);
   if (detail > 1) return;
   clickTimer = setTimeout(() => getSelection().isCollapsed && offerAlternatives(target), DOUBLE_CLICK);
