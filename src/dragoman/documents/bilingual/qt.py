@@ -148,7 +148,9 @@ class _Reader:
             raise splice.error(message.start, "a plural's translation needs <numerusform>; mend it")
         texts = [text]
         if self._in_source_language:
-            texts, forms = list(filter(None, map(_text, forms))) or texts, []
+            # lupdate guesses an unfinished translation from a similar message.
+            finished = [] if kind == "unfinished" and text else forms
+            texts, forms = list(filter(None, map(_text, finished))) or texts, []
         translated = {index: form for index, form in enumerate(forms) if _text(form)}
         raw = splice.text[old.start : old.end] if old and translated else ""
         member = xml.add_member(parent, message, f"<{kind}>{key}" if is_obsolete else key)

@@ -205,11 +205,12 @@ class _Reader:
         entry = self._catalogue.add(key, (place.start, place.end), [member], make)
         entry.raw = xliff_kept.extracted(splice, unit, namespaces) if any(done) else ""
         entry.source, entry.texts = text, tuple(target.text() for target in written)
-        states = (e.attributes.get(name, "") for e in (*pairs, *written) for name in _STATES)
+        states = [e.attributes.get(name, "") for e in (*pairs, *written) for name in _STATES]
         entry.is_draft = bool(entry.raw) and any("needs-" in state for state in states)
         if self._in_source_language:
             is_plain = len(written) == len(sources) == 1 and not any(written[0].elements())
-            entry.reword(entry.texts if is_plain else ())
+            is_begun = not any(state in xliff_units.UNTRANSLATED for state in states)
+            entry.reword(entry.texts if is_plain and is_begun else ())
         notes = [note for note in xliff_notes.notes(unit) if not xliff_notes.is_ours(note)]
         entry.note = "\n".join(filter(None, (note.text().strip() for note in notes)))
         entry.has_comment = any(map(xliff_notes.is_translators, notes))

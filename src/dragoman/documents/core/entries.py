@@ -174,7 +174,11 @@ class Entry:
         return bool(_NO_TEXT.fullmatch(self.raw))
 
     def reword(self, texts: Sequence[str]) -> None:
-        """For a file in the source's own language: its translation is the source for the others."""
+        """For a file in the source's own language: its translation is the source for the others.
+
+        One that is marked for review is not, since a tool may have guessed it from another entry.
+        """
+        texts = () if self.is_draft else texts
         self.raw, self.is_draft, self.previous = "", False, None
         if all(texts) and texts and "\0".join(texts) != self.source:
             self.declared_source, self.source, self.sources = self.source, "\0".join(texts), texts
