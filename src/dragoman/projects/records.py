@@ -45,6 +45,12 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     """The digest of the XLIFF that delivered it. A corrected delivery of that may replace it."""
     note: str = ""
     """The digest of the entry's comment, if that is a copy of the source's."""
+    former: tuple[str, ...] = ()
+    """The translations that it had before, as `former.py` spells them."""
+    forms: tuple[str, ...] = ()
+    """The digests of a plural's forms that the machine wrote, and that nobody has edited."""
+    marks: tuple[str, ...] = ()
+    """For each segment of the source, the digests of its links and other inline markup."""
 
     # The rest is for prose.
     gap: str = ""
@@ -55,6 +61,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     """The digests of that gap's lines, if it has any. They show what a person has changed."""
     segments: tuple[str, ...] = ()
     """The digest of each translated segment, where there are several."""
+    sketch: str = ""
+    """The translation's length and a sample of its letters, by which an edited one is known."""
     margins: tuple[int, int] = (0, 0)
     """How many characters of the translation stand before and after the paragraphs it reads as."""
     follows: bool = False
@@ -76,7 +84,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
     def approved(self, dismissed: bool = False) -> "Record":
         cleared = replace(self, machine=False, stale=False, is_missing=False, dismissed=dismissed)
-        return replace(cleared, review="", was="", wording="", terms="", handoff="")
+        return replace(cleared, review="", was="", wording="", terms="", handoff="", forms=())
 
     def gone_stale(self, reason: str) -> "Record":
         """For a person's wording that is kept, though its source has changed."""

@@ -1,18 +1,14 @@
 """Follows the files of a folder when their sources are renamed or removed."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 
 from dragoman.projects import paths
+from dragoman.projects.likeness import Likeness
 from dragoman.projects.records import Record, Section
 from dragoman.projects.update import Update
 from dragoman.projects.workspace import Workspace
 from dragoman.text.languages import normalise
-
-_MOST_SHARING = 20
-"""A text that more of the files have, such as "See also", does not tell which one was renamed."""
 
 
 class Orphans:
@@ -21,11 +17,7 @@ class Orphans:
     def __init__(self, workspace: Workspace, language: str) -> None:
         self._workspace, self._code = workspace, normalise(language)
         self._records = dict(self._find(language))
-        self._texts = {name: _texts(records) for name, records in self._records.items()}
-        self._having: dict[str, dict[str, None]] = defaultdict(dict)
-        for name, texts in self._texts.items():
-            for text in texts:
-                self._having[text][name] = None
+        self._likeness = Likeness({name: _texts(own) for name, own in self._records.items()})
 
     def _find(self, language: str) -> Iterator[tuple[str, list[Record]]]:
         workspace, state = self._workspace, self._workspace.state
@@ -46,21 +38,10 @@ class Orphans:
 
     def take(self, update: Update) -> Path | None:
         """The orphan that shares at least half of its texts, and of a new file's, with it."""
-        suffix = update.inputs.target.path.suffix
         texts = {segment.source.text for segment in update.due} or {update.source_digest}
-        candidates = Counter[str]()
-        for text in sorted(texts, key=lambda text: (len(self._having[text]), text)):
-            if len(self._having[text]) <= _MOST_SHARING or not candidates:
-                candidates.update(islice(self._having[text], _MOST_SHARING))
-        shared = {
-            name: len(texts & self._texts[name]) for name in candidates if name.endswith(suffix)
-        }
-        own_name = update.inputs.target.path.name
-        for name in sorted(shared, key=lambda name: (-shared[name], Path(name).name != own_name)):
-            if 2 * shared[name] >= max(len(texts), len(self._texts[name])):
-                for text in self._texts[name]:
-                    del self._having[text][name]
-                return self._workspace.state.file(name)
+        for name in self._likeness.alike(texts, update.inputs.target.path):
+            self._likeness.remove(name)
+            return self._workspace.state.file(name)
         return None
 
     def drop(self, moved: Mapping[Path, bytes | None], check: bool) -> Iterator[Path]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from dragoman.documents.core.document import Segment, written
 from dragoman.documents.exchange.codes import placeholders
+from dragoman.documents.prose.marks import packed
 from dragoman.text.marked import ATOMS
 
 # A sign beside a digit is part of a number, as in 1.5 or -3.
@@ -21,10 +22,14 @@ def has_same_wording(old: Sequence[str], new: Sequence[str]) -> bool:
     return bool(old) and wording(old) == wording(new) and _syntax(old) == _syntax(new)
 
 
-def is_small_change(old: Sequence[str], new: Sequence[Segment], translation: str) -> bool:
-    """`translation` is as its file spells it. It must have the new source's markup."""
+def is_small_change(
+    old: Sequence[str], new: Sequence[Segment], translation: str, old_marks: Sequence[str] = ()
+) -> bool:
+    """`translation` is as its file spells it. It must have any markup that is new in the source."""
     if not has_same_wording(old, [segment.source.text for segment in new]):
         return False
+    if old_marks and tuple(old_marks) == packed(new):
+        return True
     marks = (mark.raw for segment in new for mark in segment.marks)
     return all(
         (isinstance(raw, str) or callable(raw)) and written(raw) in translation for raw in marks

@@ -111,6 +111,10 @@ class Update:
     def row(self, id: str) -> Row | None:
         return next((row for row in self.rows() if row.id == id), None)
 
+    def digests(self) -> set[str]:
+        """Gives those of the file's translations and of their sources, as records have them."""
+        raise NotImplementedError
+
     def known(self, due: Collection[str]) -> Iterable[KnownTranslation]:
         """The file's translations that may guide those of the `due` texts."""
         return ()

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from dragoman.documents.core.document import Document, Segment
 from dragoman.documents.places import places
 from dragoman.files import text_digest
+from dragoman.projects import former
 from dragoman.projects.records import Record
 from dragoman.projects.rows import Answer, Row
 from dragoman.projects.update import Inputs, Result, Update, add_listing, reasons
@@ -34,11 +35,15 @@ class WholeFileUpdate(Update):
         self._record = Record("", self._source, self._found, machine=is_copy)
         if old and old.translation == self._found:
             self._record = replace(old, key="", machine=old.machine or is_copy)
+        elif old and self._found and not is_copy:
+            restored = former.restored(old, [former.digest_of(self._found)])
+            self._record = replace(restored, translation=self._found) if restored else self._record
         if inputs.choices.accept and self._record.review:
             self._record = self._record.approved(dismissed=True)
         is_current = (is_copy and not is_translated) or not old or old.source == self._source
         is_redone = inputs.choices.redo and is_translated and self._record.machine
-        self._is_due = not self._found or not is_current or is_redone
+        is_old_copy = not (is_translated or is_copy) and self._record.machine
+        self._is_due = not self._found or not is_current or is_redone or is_old_copy
         self._document: Document | None = None
         if self._is_due:
             self.counts["changed" if self._found else "new"] += 1
@@ -59,13 +64,16 @@ class WholeFileUpdate(Update):
         row.digest, row.is_due, row.is_editable = "".join(self._found), self._is_due, False
         return row
 
+    def digests(self) -> set[str]:
+        return {self._source, *self._found}
+
     def finish(self, done: Mapping[Segment, Checked]) -> Result:
         earlier = list(self.inputs.section.earlier)
         is_own = bool(self._found) and not self._record.machine
         self.drops_work = is_own and self._is_due and bool(self._document)
         if not self._is_due or (is_own and not self._document):
             record = self._record.gone_stale(_OWN_COPY) if self._is_due else self._record
-            result = Result(None, [replace(record, source=self._source, was="")], earlier)
+            result = Result(None, [self._recorded(replace(record, was=""))], earlier)
             if record.review:
                 add_listing(result, self._row(record), ())
             return result
@@ -87,9 +95,16 @@ class WholeFileUpdate(Update):
         # Nobody can correct these one by one, so a single note stays.
         count = len(result.review)
         review = f"{count} of its segments had warnings when it was made" if count else ""
-        result.records = [Record("", self._source, (file_digest(data),), True, review)]
+        result.records = [self._recorded(Record("", "", (file_digest(data),), True, review))]
         return result
 
+    def _recorded(self, record: Record) -> Record:
+        olds = [each for each in self.old_records if each.key == ""]
+        before = former.remembered(
+            olds, self._source, lambda: [former.digest_of(record.translation)]
+        )
+        return replace(record, source=self._source, former=before)
+
     def answered(self, answers: Mapping[str, Answer]) -> Result:
-        approved = replace(self._record.approved(dismissed=True), source=self._source)
+        approved = self._recorded(self._record.approved(dismissed=True))
         return Result(None, [approved], list(self.inputs.section.earlier))

@@ -20,7 +20,7 @@ from dragoman.files import (
     text_digest,
 )
 from dragoman.output import Output
-from dragoman.projects import paths
+from dragoman.projects import moves, paths
 from dragoman.projects.config import Project
 from dragoman.projects.paths import Target
 from dragoman.projects.records import Section
@@ -108,6 +108,17 @@ class Workspace:
             if target.folders:
                 inner = target.source.relative_to(target.folders[0])
                 state.quoted.update(target.folders[0] / parent for parent in inner.parents)
+        for targets in self.targets.values():
+            moves.follow(state, {self.name(each)[0]: each for each in targets}, self._digests)
+
+    def _digests(self, target: Target) -> set[str]:
+        """Reads a file as if it had no records. Its faults are reported when it is planned."""
+        try:
+            with naming(target), rare_collections():
+                source, existing = contents(target.source, target), contents(target.path, target)
+                return _planned(Inputs(target, source or b"", existing, Section())).digests()
+        except InputError:
+            return set()
 
     def all_targets(self) -> Iterator[Target]:
         return (target for targets in self.targets.values() for target in targets)

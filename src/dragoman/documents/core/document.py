@@ -169,7 +169,11 @@ class Segment:
 
     @property
     def changed(self) -> bool:
-        return self.translation[:2] != self.source[:2]
+        if self.translation[:2] != self.source[:2]:
+            return True
+        # The same words may have other markup, such as another code span.
+        is_kept = self.kept is not None and self.translation is not self.source
+        return is_kept and self.kept != list(self.inline.parts(self.source))
 
     @property
     def request(self) -> Marked:
@@ -196,6 +200,14 @@ class Segment:
         pieces = re.split(f"({known})", text) if known else [text]
         self.kept = [Mark(marks[p], p) if at % 2 else p for at, p in enumerate(pieces)]
         self.translation = Marked(text)
+
+    def set_parts(self, parts: Sequence[Part]) -> None:
+        """Takes a translation that brings its markup with it, which need not be the source's."""
+        inline = Inline(parts)
+        translation = inline.marked
+        for escape in self.escapes:
+            translation = escape(translation)
+        self.kept, self.translation = list(inline.parts(translation)), Marked(translation.text)
 
     def set_number(self, number: int | None) -> None:
         """Sets a number that takes this plural form, to show to the model."""

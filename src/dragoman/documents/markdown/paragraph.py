@@ -244,12 +244,24 @@ class _Writer:
         if not self._segment.changed:
             return None
         new = set(_SPECIAL) - set(self._segment.source.text)
+        expected = self._markup if self._segment.kept is None else self._kept_markup()
         for escaped, emphasis in ((new, "markup"), (new, "stars"), (set(_SPECIAL), "stars")):
             text = self._written(escaped, emphasis)
-            tokens = inline.parse(re.sub(r"(?:\r\n?|\n)[> \t]*", "\n", text), self._env)
-            if _markup(tokens) == self._markup:
+            if self._markup_of(text) == expected:
                 return text
         return self._written({*_SPECIAL, *"$^="}, "html")
+
+    def _markup_of(self, text: str) -> Counter[str]:
+        return _markup(inline.parse(re.sub(r"(?:\r\n?|\n)[> \t]*", "\n", text), self._env))
+
+    def _kept_markup(self) -> Counter[str]:
+        """A person's translation may have other markup than the source. Its safest form shows it."""
+        markup = self._markup_of(self._written({*_SPECIAL, *"$^="}, "html"))
+        for part in self._segment.parts():
+            if isinstance(part, Mark) and isinstance(part.raw, _Emphasis):
+                markup[f"{part.raw.html.strip('</>')}_{part.kind}"] += 1
+                markup.subtract(self._markup_of(part.raw.html))
+        return +markup
 
     def _table(self, escaped: set[str]) -> dict[int, str]:
         if self._tag in ("th", "td"):

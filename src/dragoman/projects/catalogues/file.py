@@ -9,8 +9,10 @@ from dragoman.documents.core.catalogue import Catalogue, CatalogueDocument
 from dragoman.documents.core.entries import Entry
 from dragoman.documents.editing.editor import Editor, paired
 from dragoman.documents.pairs import as_it_stands
+from dragoman.documents.prose import marks
 from dragoman.files import short_digest
-from dragoman.projects.catalogues.tracing import Tracer, wording_digest
+from dragoman.projects import former
+from dragoman.projects.catalogues.tracing import Tracer, digests_of, form_digests, wording_digest
 from dragoman.projects.records import Record, entry_digest
 from dragoman.projects.rows import Row
 from dragoman.projects.update import Update, plain
@@ -106,7 +108,19 @@ class CatalogueFile:
             text=text,
             wording=wording_digest(final) if text and is_unapproved else "",
             note=short_digest(final.note) if final.note.split() == ours.note.split() else "",
+            marks=marks.packed(ours.segments),
+            former=self._former(key, record, final),
+            forms=form_digests(final) if text and record.machine else record.forms,
         )
+
+    def _former(self, key: str, record: Record, final: Entry) -> tuple[str, ...]:
+        olds, source = list(self.records_by_key.get(key, ())), self.digests[key]
+        if (held := self.held.get(key)) and held.record.source != source:
+            # A platform may spell it otherwise when it puts it back, so its words are noted.
+            olds = [each for each in olds if each.translation != held.record.translation]
+            olds.append(replace(held.record, wording=wording_digest(held.entry)))
+        olds = [Record(former=record.former), *(each for each in olds if each.text)]
+        return former.remembered(olds, source, lambda: digests_of(final))
 
     def pending(self, records: Collection[Record]) -> list[Record]:
         """Those that the state does not have yet."""

@@ -11,6 +11,7 @@ from dragoman.documents.core.entries import Entry, with_stem
 from dragoman.documents.editing.editor import has_same_source
 from dragoman.projects.catalogues.file import CatalogueFile
 from dragoman.projects.catalogues.tracing import SAME_AS_SOURCE, Held
+from dragoman.projects.former import RESTORED
 from dragoman.projects.records import Earlier, Record, entry_digest, source_digest
 from dragoman.projects.small_changes import is_small_change, wording
 from dragoman.projects.update import BOTH_CHANGED, SIMILAR, SMALL_CHANGE, plain
@@ -86,6 +87,8 @@ class Plan:
         if choices.accept and record.review:
             del self.displaced[key]
             return self._approval(held.entry, record.approved(dismissed=True), "")
+        if record.review == RESTORED and not has_same_source(self._sources[key], held.entry):
+            return self._kept_wording(key, held, RESTORED)
         return self._keep(key, record)
 
     def _approval(self, entry: Entry, record: Record, change: str) -> Step:
@@ -182,9 +185,9 @@ class Plan:
         if not entry.segments:
             is_there = entry.source is not None and key in self._editor.entries and not held
             return Step("keep" if is_there else "copy", Record(machine=True), "")
-        if held and is_own and is_small_change(held.record.text, entry.segments, held.entry.raw):
-            return self._kept_wording(key, held, SMALL_CHANGE)
         if held and is_own:
+            if is_small_change(held.record.text, entry.segments, held.entry.raw, held.record.marks):
+                return self._kept_wording(key, held, SMALL_CHANGE)
             return self._guided(entry, held.as_earlier(key), change)
         guide = self.earlier_for(held.record) if held else None
         return self._guided(entry, guide or self._earlier_by_key.get(key), change)

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from dragoman.documents.core.entries import Entry
 from dragoman.documents.editing.editor import Editor, has_same_source
+from dragoman.documents.prose import marks
 from dragoman.files import short_digest
+from dragoman.projects import former
 from dragoman.projects.records import (
     Earlier,
     Record,
@@ -21,6 +23,7 @@ from dragoman.projects.update import Update, plain
 
 SAME_AS_SOURCE = "it is the same as its source; delete it to have it translated"
 _OTHER_SOURCE = "the file says that it was made for another source"
+_SOME_FORMS = "some of its plural forms were edited, and the others are still the machine's"
 _LONGEST_NAME = 4  # Words. A longer text that equals its source is hardly a translation.
 
 
@@ -147,20 +150,31 @@ class Tracer:
         translation = (entry_digest(entry),)
         has_marks = self._editor.marked(entry.raw, True) != self._editor.marked(entry.raw, False)
         is_unmarked = has_marks and not entry.is_draft
-        if record.wording and record.wording == wording_digest(entry) and not is_unmarked:
+        is_as_worded = bool(record.wording) and record.wording == wording_digest(entry)
+        if is_as_worded and not is_unmarked:
             return Held(entry, replace(record, translation=translation))
-        edited = replace(record.approved(), translation=translation)
-        if entry.is_draft and record.stale:
-            edited = replace(edited, stale=True)
         # A bilingual file shows the source that the person saw, unless it is the source's own file.
         ours = self._sources.get(entry.key)
         saw_old_source = bool(ours and not has_same_source(ours, entry))
+        if restored := former.restored(record, digests_of(entry)):
+            return Held(entry, replace(restored, translation=translation))
+        edited = former.edited(record) if record.text and not is_as_worded else record.approved()
+        edited = replace(edited, translation=translation)
+        is_synced = record.source == self.digests.get(entry.key)
+        if saw_old_source and is_synced and record.review != _OTHER_SOURCE:
+            edited = replace(edited, stale=True, was=source_digest(entry), review=former.RESTORED)
+        elif entry.is_draft and record.stale:
+            edited = replace(edited, stale=True)
+        elif not is_unmarked and record.forms:
+            untouched = tuple(each for each in form_digests(entry) if each in record.forms)
+            edited = replace(edited, forms=untouched, review=_SOME_FORMS if untouched else "")
         return Held(entry, edited, is_edited=not saw_old_source)
 
     def _adopted(self, key: str, entry: Entry) -> Held:
         """A translation that we have never seen is a person's, and is left as it is."""
         ours, translation = self._sources[key], (entry_digest(entry),)
-        record = Record(key, self.digests[key], translation, text=plain(ours.segments))
+        text, markup = plain(ours.segments), marks.packed(ours.segments)
+        record = Record(key, self.digests[key], translation, text=text, marks=markup)
         if entry.previous is not None or not has_same_source(ours, entry):
             was = value_digest(entry.previous or entry.source or "")
             record = replace(record, stale=True, was=was, review=_OTHER_SOURCE)
@@ -175,3 +189,13 @@ def _is_long(texts: Sequence[str]) -> bool:
 
 def wording_digest(entry: Entry) -> str:
     return short_digest(*(segment.spelt for segment in entry.translated))
+
+
+def digests_of(entry: Entry) -> tuple[str, str]:
+    """Gives the digests by which a translation may be known as a former one."""
+    return wording_digest(entry), former.digest_of([entry_digest(entry)])
+
+
+def form_digests(entry: Entry) -> tuple[str, ...]:
+    """Gives a digest for each form of a plural."""
+    return tuple(short_digest(each.plural, each.spelt) for each in entry.translated if each.plural)

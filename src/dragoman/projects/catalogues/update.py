@@ -85,6 +85,10 @@ class CatalogueUpdate(Update):
     def answered(self, answers: Mapping[str, Answer]) -> Result:
         return answered(self._file, {k: (self._row(k), a) for k, a in answers.items()})
 
+    def digests(self) -> set[str]:
+        records = (each.record for each in self._file.held.values())
+        return {digest for each in records for digest in (each.source, *each.translation)}
+
     def known(self, due: Collection[str]) -> Iterable[KnownTranslation]:
         return memory.known(self._file.sources, self._file.held, self._plan, due)
 

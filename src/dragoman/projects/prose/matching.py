@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from operator import itemgetter
@@ -12,9 +12,15 @@ from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 
 from dragoman.documents.prose.paragraphs import Paragraph, Prose
+from dragoman.projects import former
+from dragoman.projects.prose import deletions
 from dragoman.projects.records import Record
 
 BLANK_LINE = re.compile(r"\n[ \t]*\r?\n")
+_MAY_LACK = (
+    "it stands for several paragraphs of the source, and seems to lack one; add that, or delete "
+    "this to have them all translated"
+)
 
 
 @dataclass(eq=False)
@@ -71,9 +77,8 @@ def traced(records: Sequence[Record], page: Prose) -> list[Held]:
     """Finds what was last seen of a translation, and so what a person has done to it since."""
     found = page.paragraphs
     flat = [(index, each) for index, record in enumerate(records) for each in record.translation]
-    pairs = matched([each for _, each in flat], [paragraph.digest for paragraph in found])
-    seen = [each for _, each in flat]
-    pairs, moved = _without_moves(seen, [paragraph.digest for paragraph in found], pairs)
+    seen, digests = [each for _, each in flat], _as_recorded(records, found)
+    pairs, moved = _without_moves(seen, digests, matched(seen, digests))
     places: dict[int, list[int]] = {}
     for at, place in pairs:
         places.setdefault(flat[at][0], []).append(place)
@@ -81,9 +86,25 @@ def traced(records: Sequence[Record], page: Prose) -> list[Held]:
     for index, own in places.items():
         if len(own) == len(records[index].translation) == own[-1] - own[0] + 1:
             held += _edited(records[first:index], found[start : own[0]], page, moved)
-            held.append(Held(records[index], found[own[0] : own[-1] + 1]))
+            held.append(_corrected(records[index], found[own[0] : own[-1] + 1]))
             first, start = index + 1, own[-1] + 1
     return held + _edited(records[first:], found[start:], page, moved)
+
+
+def _as_recorded(records: Sequence[Record], found: Sequence[Paragraph]) -> list[str]:
+    """Gives the paragraphs' digests. A former translation gets that of the one that it replaces."""
+    there = Counter(paragraph.digest for paragraph in found)
+    replaced: dict[str, deque[str]] = defaultdict(deque)
+    for record in records:
+        if len(record.translation) == 1 and not there[record.translation[0]]:
+            for each in former.digests(record):
+                replaced[each].append(record.translation[0])
+    seen = {each for record in records for each in record.translation}
+    digests = []
+    for digest in (paragraph.digest for paragraph in found):
+        waiting = None if digest in seen else replaced.get(former.digest_of([digest]))
+        digests.append(waiting.popleft() if waiting else digest)
+    return digests
 
 
 def _without_moves(
@@ -112,6 +133,9 @@ def _edited(
     """For a stretch that is not as it was."""
     sizes = [len(record.translation) for record in records]
     is_reordered = any(paragraph.digest in moved for paragraph in found)
+    is_shorter = 0 < len(found) < sum(sizes) and not is_reordered
+    if is_shorter and (held := _with_deletions(records, found, page)):
+        return held
     if sum(sizes) != len(found) or is_reordered:
         records = [record for record in records if record.source]
         sizes = [1] * len(records)
@@ -124,16 +148,51 @@ def _edited(
             return [Held(record, []) for record in (*joined, *gone)]
         records = [replace(record, is_split=False, is_joined=False) for record in records]
         if len(records) != len(found) or is_reordered:
-            approved = [record.approved() for record in records]
-            return [Held(h.record, h.paragraphs, True) for h in block_of(approved, found, page)]
+            return _regrouped(records, found, page, is_shorter)
     ends = itertools.accumulate(sizes)
     return [_corrected(r, found[e - n : e]) for r, n, e in zip(records, sizes, ends, strict=True)]
+
+
+def _with_deletions(records: Sequence[Record], found: list[Paragraph], page: Prose) -> list[Held]:
+    """Traces a stretch in which some paragraphs were edited and the rest deleted, if it is one."""
+    starts = [at for at, record in enumerate(records) if record.translation]
+    heads = [records[at] for at in starts]
+    if any(len(each.translation) > 1 or each.follows for each in heads):
+        return []
+    if not (owners := deletions.survivors(heads, found)):
+        return []
+    held, first = list[Held](), 0
+    for owner, paragraph in zip(owners, found, strict=True):
+        held += _edited(records[first : starts[owner]], [], page, set())
+        held.append(_corrected(heads[owner], [paragraph]))
+        first = starts[owner] + 1
+    return held + _edited(records[first:], [], page, set())
+
+
+def _regrouped(
+    records: Sequence[Record], found: list[Paragraph], page: Prose, is_shorter: bool
+) -> list[Held]:
+    head, *rest = map(former.edited, records)
+    if restored := _restored(records[0], found):
+        return block_of([restored, *rest], found, page)
+    having = [record for record in records if record.translation]
+    if is_shorter and len(having) > len(found) and deletions.may_lack_one(having, found):
+        head = replace(head, stale=True, review=_MAY_LACK)
+    return [Held(h.record, h.paragraphs, True) for h in block_of([head, *rest], found, page)]
 
 
 def _corrected(record: Record, found: list[Paragraph]) -> Held:
     if record.translation == tuple(paragraph.digest for paragraph in found):
         return Held(record, found)
-    return Held(record.approved(), found, True)
+    if restored := _restored(record, found):
+        return Held(restored, found)
+    return Held(former.edited(record), found, True)
+
+
+def _restored(record: Record, found: Sequence[Paragraph]) -> Record | None:
+    digests = tuple(paragraph.digest for paragraph in found)
+    restored = former.restored(record, [former.digest_of(digests)])
+    return restored and replace(restored, translation=digests, sketch=deletions.sketch(found))
 
 
 def block_of(records: Sequence[Record], found: list[Paragraph], page: Prose) -> list[Held]:

@@ -14,15 +14,23 @@ from msgspec.structs import replace
 from rapidfuzz import fuzz, process
 
 from dragoman.documents.core.document import Segment
+from dragoman.documents.prose import marks
+from dragoman.documents.prose.following import followed
 from dragoman.documents.prose.paragraphs import Paragraph, segment_digest
 from dragoman.documents.prose.transplant import runs_of, transplant
 from dragoman.projects.prose.matching import Held, blocks, matched, stretches
 from dragoman.projects.records import Earlier, Record
 from dragoman.projects.small_changes import has_same_wording
 from dragoman.projects.update import BOTH_CHANGED, CHANGED, SIMILAR, SMALL_CHANGE, Update
+from dragoman.text.marked import Marked
 
 _BOTH_NEW = "it was added along with its source, and taken for that one's translation"
 _MARKUP = "the markup of its source changed, and its words were kept"
+_OWN_MARKUP = (
+    "a link or other markup changed in its source, where it has its own, which was kept; compare "
+    "the two"
+)
+_NEW_MARKUP = "its source has a new link or other markup; add that"
 _IN_BLOCK = "its source changed, and a translator has arranged this passage otherwise; update it"
 
 
@@ -48,6 +56,8 @@ class Item:
     due: list[Segment] = field(default_factory=list)
     guide: Earlier | None = None
     """The earlier translation that comes back, or that a draft replaces."""
+    succeeds: list[Held] = field(default_factory=list)
+    """The translations in its place whose sources were unlike its own, and are gone."""
 
     @property
     def segments(self) -> list[Segment]:
@@ -81,11 +91,11 @@ class Plan:
         self._revive()
         self._release_passages()
         # Of a paragraph that is not kept whole, each segment may still be.
-        self._pool: dict[str, deque[tuple[Held, Segment]]] = defaultdict(deque)
+        self._pool: dict[str, deque[tuple[Held, int]]] = defaultdict(deque)
         kept = {item.held for item in items if item.is_kept}
         for each in (h for h in held if h not in kept and not self._needs_draft(h.record)):
-            for text, theirs in self.translations[each]:
-                self._pool[text] += [(each, theirs)] if theirs else []
+            for index, (text, theirs) in enumerate(self.translations[each]):
+                self._pool[text] += [(each, index)] if theirs else []
         for item in items:
             if not (item.is_kept or item.guide in self.revived):
                 self._settle(item)
@@ -146,6 +156,9 @@ class Plan:
         for item, each in zip(new, gone, strict=True) if len(new) == len(gone) else ():
             if not item.held and each in texts:
                 item.held = self._taken(each)
+        heirs = [item for item in new if not item.held] or new
+        for at, each in enumerate(each for each in gone if heirs and each in self.free):
+            heirs[min(at, len(heirs) - 1)].succeeds.append(each)
 
     def _find_added(self, new: list[Item], after: Held | None) -> None:
         """A person who adds a paragraph to the source may add its translation too."""
@@ -247,17 +260,11 @@ class Plan:
         if held and not held.record.machine and self._stays(item, held, old):
             return
         is_personal = bool(held and not held.record.machine)
-        statuses = []
+        is_paired, statuses = is_personal and len(old) == len(item.segments), []
         for index, segment in enumerate(item.segments):
-            text, theirs = old[index] if len(old) == len(item.segments) else ("", None)
             if carried := self._carry(item, segment):
                 statuses.append(carried)
-            elif (
-                held
-                and theirs
-                and is_personal
-                and (reason := self._reuse(held, text, theirs, segment))
-            ):
+            elif held and is_paired and (reason := self._reuse(held, index, item, segment)):
                 statuses.append(held.record.gone_stale(reason))
             else:
                 item.due.append(segment)
@@ -285,17 +292,44 @@ class Plan:
         item.status, item.change = status, "changed"
         return True
 
-    def _reuse(self, held: Held, text: str, theirs: Segment, segment: Segment) -> str:
+    def _reuse(self, held: Held, index: int, item: Item, segment: Segment) -> str:
         """Gives a changed segment the person's wording if that may still fit, and says why."""
+        text, theirs = self.translations[held][index]
+        if not theirs:
+            return ""
         is_new = (
             held.is_edited and held.record.segments and segment_digest(theirs) not in self._seen
         )
-        if is_new and transplant(theirs, segment, True) != "impossible":
-            return BOTH_CHANGED
         is_small = has_same_wording([text], [segment.source.text])
-        return (
-            SMALL_CHANGE if is_small and transplant(theirs, segment, False) != "impossible" else ""
-        )
+        if is_new and self._give(held, index, item, segment, has_same_words=False) is not None:
+            return BOTH_CHANGED
+        if is_small and (note := self._give(held, index, item, segment)) is not None:
+            return SMALL_CHANGE if note in ("", _MARKUP) else f"{SMALL_CHANGE}; {note}"
+        return ""
+
+    def _give(
+        self, held: Held, index: int, item: Item, segment: Segment, has_same_words: bool = True
+    ) -> str | None:
+        """Gives the segment one of an old paragraph's translations, unless its markup forbids that.
+
+        The result is then None. Otherwise it says what a person should know of the markup.
+        """
+        record, theirs = held.record, self.translations[held][index][1]
+        assert theirs
+        if runs_of(segment):
+            fits = not record.machine and transplant(theirs, segment, not has_same_words)
+            return _MARKUP if fits else None
+        old = marks.unpacked("".join(record.marks[index : index + 1])) if has_same_words else None
+        around = [each for paragraph in held.paragraphs for each in paragraph.block.segments]
+        found = followed(theirs, around, segment, item.segments, old)
+        # A new draft costs the machine nothing, but would cost a person their own addresses.
+        if record.machine and found.has_own:
+            return None
+        if found.lacks_new and not found.has_own:
+            return None
+        segment.kept, segment.translation = found.parts, Marked(theirs.source.text)
+        notes = [_OWN_MARKUP] * found.is_passed_over + [_NEW_MARKUP] * found.lacks_new
+        return "; ".join(notes) or (_MARKUP if found.is_changed else "")
 
     def _draft(self, item: Item, is_personal: bool, carried: Sequence[Record]) -> None:
         held = item.held
@@ -321,15 +355,11 @@ class Plan:
         """Gives a segment the translation that its very text had, in markup that has changed."""
         if not (waiting := self._pool.get(segment.source.text)):
             return None
-        held, theirs = next((pair for pair in waiting if pair[0] is item.held), waiting[0])
-        waiting.remove((held, theirs))
-        record = held.record
-        if record.machine and runs_of(segment):
+        held, index = next((pair for pair in waiting if pair[0] is item.held), waiting[0])
+        waiting.remove((held, index))
+        if (note := self._give(held, index, item, segment)) is None:
             return None
-        if (fit := transplant(theirs, segment, False)) == "impossible":
-            return None
-        is_doubtful = not record.machine and (fit == "guessed" or bool(runs_of(segment)))
-        return record.gone_stale(_MARKUP) if is_doubtful else record
+        return held.record.gone_stale(note) if note and not held.record.machine else held.record
 
 
 def _paired(held: Sequence[Held]) -> dict[Held, list[tuple[str, Segment | None]]]:

@@ -1,14 +1,17 @@
 """Plans a document's update, carries it out or takes people's answers, and records the result."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from dragoman.documents.core.document import Segment, has_words
+from dragoman.documents.prose import marks
 from dragoman.documents.prose.conventions import conformed
 from dragoman.documents.prose.paragraphs import Paragraph, Prose, gap_digest, segment_digest
+from dragoman.projects import former
 from dragoman.projects.orphans import is_as_written
-from dragoman.projects.prose import matching, rows, writing
+from dragoman.projects.prose import deletions, matching, rows, writing
 from dragoman.projects.prose.adopting import adopted
 from dragoman.projects.prose.gaps import Gaps
 from dragoman.projects.prose.lines import digests_of
@@ -144,6 +147,10 @@ class ProseUpdate(Update):
             row.earlier = " ".join(earlier.translations)
         return row
 
+    def digests(self) -> set[str]:
+        having = (each for each in self._held if each.paragraphs)
+        return {d for each in having for d in (each.record.source, *_digests(each.paragraphs)) if d}
+
     def known(self, due: Collection[str]) -> Iterable[KnownTranslation]:
         kept = {item.held for item in self._items if item.is_kept}
         for each, pairs in list(self._plan.translations.items()):
@@ -278,7 +285,24 @@ class ProseUpdate(Update):
             is_split=was_split or (item.text is not None and len(held.paragraphs) > 1),
             is_joined=not held.paragraphs,
             is_missing=status.is_missing,
+            former=self._former(item, held),
+            sketch=_sketch(item.held.record if item.held else None, held.paragraphs),
         )
+
+    def _former(self, item: Item, now: Held) -> tuple[str, ...]:
+        before = [*item.succeeds, item.held or self._deleted.get(item.record.source)]
+        olds = [each.record for each in before if each]
+        olds += [
+            replace(each.record, translation=_digests(each.paragraphs))
+            for each in before
+            if each and each.is_edited
+        ]
+        own = _digests(now.paragraphs)
+        return former.remembered(olds, item.record.source, lambda: [former.digest_of(own)])
+
+    @cached_property
+    def _deleted(self) -> dict[str, Held]:
+        return {each.record.source: each for each in self._held if not each.paragraphs}
 
     def answered(self, answers: Mapping[str, Answer]) -> Result:
         groups = {id: items for id, items in rows.grouped(self._items) if id in answers}
@@ -299,7 +323,14 @@ class ProseUpdate(Update):
         for id, items in groups.items():
             for held in (item.held for item in items if item.held):
                 held.record = held.record.approved(answers[id].dismisses)
-        records = [replace(h.record, translation=_digests(h.paragraphs)) for h in self._held]
+        records = [
+            replace(
+                each.record,
+                translation=_digests(each.paragraphs),
+                sketch=_sketch(each.record, each.paragraphs),
+            )
+            for each in self._held
+        ]
         return Result(None, [*records, self._end], list(self.inputs.section.earlier))
 
 
@@ -328,7 +359,9 @@ def _leave_due(item: Item) -> None:
     if held and held.paragraphs:
         item.keep(held)
         old = held.record
-        item.record = replace(item.record, key=old.key, source=old.source, text=old.text)
+        item.record = replace(
+            item.record, key=old.key, source=old.source, text=old.text, marks=old.marks
+        )
     else:
         item.status = Record(machine=True, is_missing=True)
 
@@ -339,6 +372,11 @@ def _lines(gap: str) -> str:
     return "".join(digests) if len(digests) > 2 else ""
 
 
+def _sketch(old: Record | None, paragraphs: Sequence[Paragraph]) -> str:
+    is_known = old and old.sketch and old.translation == _digests(paragraphs)
+    return old.sketch if old and is_known else deletions.sketch(paragraphs)
+
+
 def _digests(paragraphs: Sequence[Paragraph]) -> tuple[str, ...]:
     return tuple(paragraph.digest for paragraph in paragraphs)
 
@@ -346,6 +384,7 @@ def _digests(paragraphs: Sequence[Paragraph]) -> tuple[str, ...]:
 def _item(paragraph: Paragraph, gap: str) -> Item:
     block, digest = paragraph.block, paragraph.digest
     record = Record(digest, digest, text=plain(block.segments), follows=block.follows)
+    record = replace(record, marks=marks.packed(block.segments) if paragraph.splice else ())
     return Item(paragraph, _with_gap(record, gap))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from dragoman.documents.core.document import Malformed, Segment
+from dragoman.documents.core.document import Malformed
 from dragoman.documents.core.splice import Block, Splice
 from dragoman.documents.prose.paragraphs import Prose, prose_digest
 from dragoman.documents.prose.transplant import transplant
@@ -111,9 +111,9 @@ def _keep(plan: Plan) -> None:
             if splice and (other := held.paragraphs[0].splice):
                 texts[splice].append((item.paragraph.block, other.text[slice(*held.span)]))
                 for segment, (_, theirs) in pairs:
-                    if theirs and not _is_carried(theirs, segment):
+                    if theirs and not transplant(theirs, segment, True):
                         segment.translation = Marked(theirs.source.text)
-            elif not all(theirs and _is_carried(theirs, ours) for ours, (_, theirs) in pairs):
+            elif not all(theirs and transplant(theirs, ours, True) for ours, (_, theirs) in pairs):
                 raise Unkept(
                     None,
                     f"{held.place} has a link, a picture or a style that its source lacks; take "
@@ -121,10 +121,6 @@ def _keep(plan: Plan) -> None:
                 )
     for splice, kept in texts.items():
         splice.keep(kept)
-
-
-def _is_carried(theirs: Segment, ours: Segment) -> bool:
-    return transplant(theirs, ours, True) != "impossible"
 
 
 def _located(
