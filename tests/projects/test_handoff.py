@@ -112,6 +112,62 @@ def test_a_paragraph_s_markup_travels_as_codes(app):
     assert [state for state, _ in seen(folder)] == ["approved", "draft", "missing"]
 
 
+OWN = {
+    "md": (
+        "Get it [here](a) or *there*.\n",
+        'Hol es im [Spiegel](m "Tipp") oder [hier](a), *nur* mit `apt`.\n',
+    ),
+    "html": (
+        '<p>Get it <a href="a">here</a> or <b>there</b>.</p>',
+        '<p>Hol es <i><a href="de">hier</a></i> mit <code>apt</code>.</p>',
+    ),
+    "rst": ("Get it `here <a>`__.\n", "Hol es `hier <de>`__ mit ``apt``.\n"),
+    "xml": (
+        '<resources><string name="a">Get it <b>here</b>.</string></resources>',
+        '<resources><string name="a">Hol es <a href="de">hier</a>.</string></resources>',
+    ),
+}
+
+
+def handed_off(app, suffix, source, theirs):
+    folder = app(suffix, source)
+    write(folder.target, theirs)
+    folder.sync()
+    folder.edit("Get it", "Get It")
+    folder.sync()
+    assert (folder.text, folder.states()) == (theirs, {"stale"})
+    dragoman.extract(xliff=folder.xliff, unapproved=True)
+    return folder
+
+
+@pytest.mark.parametrize("suffix", OWN)
+def test_markup_that_only_the_translation_has_travels_too(app, suffix):
+    folder = handed_off(app, suffix, *OWN[suffix])
+    for old, new in (("Hol es", "Lade es"), ("Lade es", "Nimm es")):
+        deliver(folder.xliff, old, new)
+        assert dragoman.merge(folder.xliff).warnings == []
+        assert (folder.text, folder.states()) == (
+            OWN[suffix][1].replace("Hol es", new),
+            {"approved"},
+        )
+
+
+def test_a_delivery_that_has_lost_the_translation_s_own_code_is_listed(app):
+    folder = handed_off(app, "md", "Get it now.\n", "Hol es mit `apt`.\n")
+    deliver(folder.xliff, "Hol es", "Lade es")
+    folder.xliff.write_text(re.sub(" mit <x[^>]*/>", "", folder.xliff.read_text()))
+    assert "lacks code 1" in dragoman.merge(folder.xliff).warnings[0]
+    assert seen(folder) == [("draft", "Lade es.")]
+    assert "`apt`" in folder.lock.read_text()
+
+
+def test_the_tooltip_of_the_translation_s_own_link_can_be_edited(app):
+    folder = handed_off(app, "md", 'Get it [here](a "The help").\n', 'Hol [es](de "Hilfe").\n')
+    deliver(folder.xliff, "Hilfe", "Die Hilfe")
+    dragoman.merge(folder.xliff)
+    assert folder.text == 'Hol [es](de "Die Hilfe").\n'
+
+
 def test_the_commands_tell_the_two_kinds_of_xliff_apart(app, tmp_path):
     folder = app()
     assert cli("extract", "--unapproved", "-o", "work.xlf").returncode == 0

@@ -89,6 +89,16 @@ def test_an_old_text_does_not_inherit_a_later_approval(tmp_path, suffix):
     assert (states(folder)[1], folder.text) == ("approved", old)
 
 
+def test_a_person_s_oldest_translation_is_known_too(tmp_path):
+    folder = app(tmp_path, "json")
+    for number in range(7):
+        save(folder, 1, f"Fassung {number}")
+        folder.edit("Save it", "Save it too")
+        folder.sync()
+    write(folder.target, SOURCES["json"]([("save", "Fassung 0")]))
+    assert states(folder)[1] == "stale"
+
+
 def test_an_old_file_is_known_after_its_texts_have_moved_to_other_keys(tmp_path):
     folder = Folder(tmp_path, "en.json", '{"a": "Back it up", "b": "Delete it"}')
     write(folder.target, '{"a": "Sichern", "b": "Löschen"}')

@@ -11,7 +11,7 @@ from dragoman.projects.paths import Target
 from dragoman.projects.records import Section
 from dragoman.projects.rows import Answer, Row
 from dragoman.projects.update import Inputs, Result, Update
-from dragoman.projects.workspace import Workspace, alone, naming
+from dragoman.projects.workspace import Workspace, naming, write_lock
 
 
 class Conflict(InputError):
@@ -78,7 +78,7 @@ def save(project: Project, target: Target, seen: Row, answer: Answer, waits: boo
 
     The file is read anew, so whatever else has changed in it stays.
     """
-    with alone(project, waits), naming(target):
+    with write_lock(project, waits), naming(target):
         workspace = Workspace(project)
         update = workspace.plan(target)
         row = update.row(seen.id)
@@ -106,7 +106,7 @@ def _check(row: Row, answer: Answer) -> None:
 def undo(project: Project, saved: Saved, waits: bool = True) -> None:
     """Puts the file and its records back, if nothing else has changed them since."""
     old = saved.before
-    with alone(project, waits), naming(old.target):
+    with write_lock(project, waits), naming(old.target):
         workspace = Workspace(project)
         update, name = workspace.plan(old.target), workspace.name(old.target)
         if update.inputs.existing != saved.data or update.inputs.section != saved.section:

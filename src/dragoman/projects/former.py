@@ -57,6 +57,11 @@ def edited(record: Record) -> Record:
     return replace(record.approved(), former=remembered([record], record.source))
 
 
+def stale(record: Record, source: str) -> Record:
+    """Gives the record for a person's translation of this earlier source, which is back."""
+    return replace(edited(record), stale=True, was=source, review=RESTORED)
+
+
 def restored(record: Record, found: Collection[str]) -> Record | None:
     """Gives the record for a translation with one of these digests, if that is a former one."""
     for each in record.former:
@@ -64,7 +69,7 @@ def restored(record: Record, found: Collection[str]) -> Record | None:
         if digest not in found or source == record.source:
             continue
         if source:
-            return replace(edited(record), stale=True, was=source, review=RESTORED)
+            return stale(record, source)
         draft = replace(edited(record), machine=True, review=_RESTORED_DRAFT, terms=record.terms)
         return replace(draft, stale=record.stale, was=record.was)
     return None

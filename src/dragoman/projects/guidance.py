@@ -24,8 +24,8 @@ def guidance(
 ) -> Guidance:
     """`due` are the texts to translate. The machine's stale work is no answer to any of them."""
     found = Guidance([], [])
-    for pair in sorted(pairs, key=lambda pair: not pair.is_stale):
-        if not (pair.is_machine and pair.is_stale and pair.source in due):
+    for pair in sorted(pairs, key=lambda pair: not pair.leaves_file):
+        if not (pair.is_machine and pair.leaves_file and pair.source in due):
             units = found.machine if pair.is_machine else found.people
             units += filter(_is_plain, _units(pair, primary(source), primary(target)))
     return found

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Set
 from itertools import islice
-from os.path import commonprefix
 from pathlib import Path
 
 _MOST_SHARING = 20
@@ -27,8 +26,8 @@ class Likeness:
                 candidates.update(islice(self._having[text], _MOST_SHARING))
 
         def rank(name: str) -> tuple[int, int]:
-            same_end = commonprefix([Path(name).parts[::-1], path.parts[::-1]])
-            return -len(texts & self._texts[name]), -len(same_end)
+            ends = zip(reversed(Path(name).parts), reversed(path.parts), strict=False)
+            return -len(texts & self._texts[name]), -sum(old == new for old, new in ends)
 
         found = (name for name in candidates if name.endswith(path.suffix))
         return sorted((name for name in found if is_alike(texts, self._texts[name])), key=rank)

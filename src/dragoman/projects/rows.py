@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
-from dragoman.documents.core.document import Segment
+from dragoman.documents.core.document import Part, Segment
 from dragoman.projects.records import Record, State
 from dragoman.text.marked import Marked
 from dragoman.workflows.review.checked import readable
@@ -89,7 +89,7 @@ class Answer(NamedTuple):
 
     texts: Sequence[str] | None = None
     """As they were typed, one for each of the row's `fields`."""
-    delivered: Sequence[Marked] | None = None
+    delivered: Sequence[Marked | list[Part]] | None = None
     """From a translator's tool, one for each of the row's `sources`. With neither, the translation
     stays as it is."""
     reason: str = ""
@@ -106,3 +106,11 @@ class Answer(NamedTuple):
     @property
     def has_text(self) -> bool:
         return self.texts is not None or self.delivered is not None
+
+
+def deliver(segment: Segment, translation: Marked | list[Part]) -> None:
+    """A translation comes as parts if it has markup that its source lacks."""
+    if isinstance(translation, Marked):
+        segment.kept, segment.translation = None, translation
+    else:
+        segment.set_parts(translation)

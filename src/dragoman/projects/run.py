@@ -13,7 +13,7 @@ from dragoman.projects.paths import Target
 from dragoman.projects.renames import Orphans
 from dragoman.projects.terms import glossary_for
 from dragoman.projects.update import Choices, KnownTranslation, Result, Update
-from dragoman.projects.workspace import Workspace, alone, rare_collections
+from dragoman.projects.workspace import Workspace, rare_collections, write_lock
 from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
 from dragoman.workflows.documents import Draft
@@ -31,7 +31,7 @@ def run(
     redo: bool = False,
     prune: bool = False,
 ) -> Synced:
-    with nullcontext() if check else alone(project), rare_collections():
+    with nullcontext() if check else write_lock(project), rare_collections():
         workspace = Workspace(project)
         outcome = Synced(warnings=workspace.warnings, failures=workspace.failures)
         for language in workspace.targets:

@@ -46,15 +46,15 @@ class StateFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.sections: dict[tuple[str, str], Section] = {}
-        """By the translated file's name and its language. Replace one, rather than change it."""
-        self.quoted: set[Path] = set()
-        """The files and folders whose text it holds. It is as private as they are."""
+        """The keys are a file's name and language. Replace a section, rather than change it."""
+        self.text_sources: set[Path] = set()
+        """The state file holds text from these files and folders, and is as private as they."""
         self._data = self._on_disk()
         version = self._read((self._data or b"").removeprefix(b"\xef\xbb\xbf"))
         self._saved = dict(self.sections) if version == _VERSION else {}
 
     def name(self, path: Path) -> str:
-        """A file's path from the state file's folder, which is the same in every clone."""
+        """Gives a file's path from the state file's folder, which is the same in every clone."""
         return Path(os.path.relpath(path.absolute(), self.path.absolute().parent)).as_posix()
 
     def file(self, name: str) -> Path:
@@ -62,7 +62,7 @@ class StateFile:
 
     def save(self) -> None:
         if self.path.exists():
-            keep_private(self.path, self.quoted)
+            keep_private(self.path, self.text_sources)
         if self.sections == self._saved:
             return
         if self._on_disk() != self._data:
@@ -70,7 +70,7 @@ class StateFile:
         check_replaceable(self.path)
         data = b"".join([_HEAD.encode(), *self._lines(), b"\n# end\n"])
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with staged(self.path.resolve(), self.quoted) as temporary:
+        with staged(self.path.resolve(), self.text_sources) as temporary:
             temporary.write_bytes(data)
         self._data, self._saved = data, dict(self.sections)
 

@@ -11,7 +11,7 @@ from dragoman.projects.findings import findings
 from dragoman.projects.rows import Row
 from dragoman.projects.terms import glossary_for
 from dragoman.projects.update import Update, plain
-from dragoman.projects.workspace import Workspace, alone
+from dragoman.projects.workspace import Workspace, write_lock
 from dragoman.text.glossary import Glossary
 from dragoman.workflows.review.checked import Checked, readable
 
@@ -41,8 +41,8 @@ class Status:
 
     @property
     def is_approved(self) -> bool:
-        is_open = any(file.draft or file.stale or file.missing for file in self.files)
-        return not (is_open or self.failures)
+        needs_a_person = any(file.draft or file.stale or file.missing for file in self.files)
+        return not (needs_a_person or self.failures)
 
     def record(self) -> dict[str, object]:
         """For JSON."""
@@ -107,7 +107,7 @@ class Approved:
 
 
 def approve(project: Project, files: Sequence[Path], patterns: Sequence[str]) -> Approved:
-    with alone(project):
+    with write_lock(project):
         workspace = Workspace(project)
         done, is_found = Approved(warnings=workspace.warnings, failures=workspace.failures), False
         for update in planned(workspace, chosen_targets(workspace, files)):

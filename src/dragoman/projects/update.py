@@ -1,10 +1,11 @@
-"""What every kind of file shares while it is brought up to date."""
+"""Defines what every kind of file shares while it is brought up to date."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
@@ -44,8 +45,8 @@ class KnownTranslation(NamedTuple):
     target: str
     context: str = ""
     is_machine: bool = False
-    is_stale: bool = False
-    """Whether it is no longer in the file after this run."""
+    leaves_file: bool = False
+    """It is true if the file no longer has the translation after this run."""
 
 
 class Choices(NamedTuple):
@@ -62,24 +63,26 @@ class Inputs(NamedTuple):
     target: Target
     source: bytes
     existing: bytes | None
-    """The translated file, if there is one."""
+    """This is the translated file, if there is one."""
     section: Section
     choices: Choices = Choices()
     untranslated: Collection[str] = ()
-    """The digests of the source's texts that `merge` had to write into the file."""
+    """These are the digests of the source's texts that `merge` had to write into the file."""
+    records_of: Callable[[Path], Sequence[Record]] = lambda path: ()
+    """Gives the records of another translated file of the same language."""
 
 
 @dataclass
 class Result:
     data: bytes | None
-    """None if the file stays as it is."""
+    """It is None if the file stays as it is."""
     records: list[Record]
     earlier: list[Earlier]
     pending: list[Record] | None = None
-    """The records that have to be known before the file is written. By default all of them."""
+    """These records are saved before the file is written. None stands for all of them."""
     review: list[Checked] = field(default_factory=list)
     written: list[Checked] = field(default_factory=list)
-    """What this run wrote, and is not in `review`."""
+    """This lists what the run wrote, apart from what is in `review`."""
     warnings: list[str] = field(default_factory=list)
     """Each reads on from the translated file's name and a colon."""
     needs_backup: bool = False
@@ -93,17 +96,17 @@ class Update:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.due: list[Segment] = []
-        """The source's segments that need a translation."""
+        """These segments of the source need a translation."""
         self.source_digest = ""
-        """Of a file that is only copied."""
+        """It is set only for a file that is copied or made anew as a whole."""
         self.old_records: list[Record] = inputs.section.records
-        """Those that hold for the file as it is."""
+        """These records describe the file as it is before the update."""
         self.drops_work = False
-        """Whether a person's text in the existing file will not be in the new one."""
+        """It is true if the new file will lack a person's text that the existing one has."""
         self.reads_as_empty = False
-        """Whether the existing file is new to us, and has no entry or paragraph."""
+        """It is true if the existing file has no records, and no entry or paragraph."""
         self.counts: Counter[str] = Counter()
-        """Of the entries or paragraphs that are new, changed, moved, removed and kept."""
+        """It counts the entries or paragraphs that are new, changed, moved, removed and kept."""
 
     def rows(self) -> Iterator[Row]:
         raise NotImplementedError
@@ -112,19 +115,19 @@ class Update:
         return next((row for row in self.rows() if row.id == id), None)
 
     def digests(self) -> set[str]:
-        """Gives those of the file's translations and of their sources, as records have them."""
+        """Gives the digests of the file's translations and their sources, as records have them."""
         raise NotImplementedError
 
     def known(self, due: Collection[str]) -> Iterable[KnownTranslation]:
-        """The file's translations that may guide those of the `due` texts."""
+        """Gives the file's translations that may guide those of the `due` texts."""
         return ()
 
     def prepare(self) -> list[Segment]:
-        """The segments to translate. They stand for `due`, in the form that the file needs."""
+        """Gives the segments to translate: those of `due`, in the form that the file needs."""
         return self.due
 
     def finish(self, done: Mapping[Segment, Checked]) -> Result:
-        """Once each segment from `prepare` has its translation."""
+        """Makes the new file and its records, once each prepared segment has its translation."""
         raise NotImplementedError
 
     def answered(self, answers: Mapping[str, Answer]) -> Result:
@@ -181,9 +184,9 @@ class Update:
                 raise self.unrelated()
 
     def choose_records(self, found: Sequence[str]) -> list[Record]:
-        """After a killed run: those of before or of after its write, whichever the file is like.
+        """Gives the records that describe the file, which has the digests `found`.
 
-        `found` are the digests of what the file has.
+        A killed run leaves those from before its write and those from after it.
         """
         section = self.inputs.section
         if section.pending:
@@ -201,7 +204,7 @@ class Update:
         return [structs.replace(e, is_backup=True) if e in revived else e for e in earlier]
 
     def terms(self, texts: Iterable[str], unless_given: str = "") -> str:
-        """The digest of the glossary's terms in these texts. Without one, it is `unless_given`."""
+        """Gives the digest of the glossary's terms in the texts, or without one `unless_given`."""
         if not (glossary := self.inputs.choices.glossary):
             return unless_given
         found = {f"{term.entry}={term.target}" for text in texts for term in glossary.find(text)}
@@ -216,7 +219,7 @@ class Update:
         return self.inputs.choices.redo or (has_other_terms and record.terms != UNKNOWN_TERMS)
 
     def is_untranslated(self, segments: Sequence[Segment]) -> bool:
-        """Whether `merge` wrote one of a translation's segments, for want of a translation."""
+        """Tells whether `merge` copied one of the segments from the source, untranslated."""
         digests = self.inputs.untranslated
         return any(short_digest(segment.source.text) in digests for segment in segments)
 
@@ -225,11 +228,11 @@ def guiding(earlier: Earlier) -> list[KnownTranslation]:
     if len(earlier.text) != len(earlier.translations):
         return []
     pairs = zip(earlier.text, earlier.translations, strict=True)
-    return [KnownTranslation(*pair, is_stale=True) for pair in pairs]
+    return [KnownTranslation(*pair, leaves_file=True) for pair in pairs]
 
 
 def reasons(segments: Sequence[Segment], done: Mapping[Segment, Checked], *first: str) -> str:
-    """Why new translations need review. The format has added its own once it has written them."""
+    """Says why new translations need review. A format adds its reasons as it writes them."""
     own = (r for s in segments if s in done for r in (done[s].reason, *s.warnings))
     return "; ".join(dict.fromkeys(filter(None, (*first, *own))))
 

@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from dragoman.documents import formats
@@ -23,7 +24,7 @@ from dragoman.output import Output
 from dragoman.projects import moves, paths
 from dragoman.projects.config import Project
 from dragoman.projects.paths import Target
-from dragoman.projects.records import Section
+from dragoman.projects.records import Record, Section
 from dragoman.projects.state import StateFile
 from dragoman.projects.update import Choices, Inputs, NoText, Result, Update
 from dragoman.projects.whole_files import WholeFileUpdate
@@ -39,7 +40,7 @@ class Busy(InputError):
 
 
 @contextmanager
-def alone(project: Project, waits: bool = True) -> Iterator[None]:
+def write_lock(project: Project, waits: bool = True) -> Iterator[None]:
     """Keeps other writers on this machine out. Each write also checks its file once more."""
     import filelock
 
@@ -83,7 +84,7 @@ class Workspace:
         self.state = state = StateFile(project.lock)
         self.warnings: list[str] = []
         self.failures: list[str] = []
-        """One for each file that is left untouched."""
+        """There is one message for each file that is left untouched."""
         outputs = {
             paths.located(files, language).resolve()
             for files in project.files
@@ -101,13 +102,13 @@ class Workspace:
             ]
             for language in reversed(languages.values())
         }
-        """By each language as the user wrote it."""
+        """The files are listed by their language, as the user wrote it."""
         paths.check_apart(list(self.all_targets()))
         for target in self.all_targets():
-            state.quoted.add(target.source)
+            state.text_sources.add(target.source)
             if target.folders:
                 inner = target.source.relative_to(target.folders[0])
-                state.quoted.update(target.folders[0] / parent for parent in inner.parents)
+                state.text_sources.update(target.folders[0] / parent for parent in inner.parents)
         for targets in self.targets.values():
             moves.follow(state, {self.name(each)[0]: each for each in targets}, self._digests)
 
@@ -124,12 +125,12 @@ class Workspace:
         return (target for targets in self.targets.values() for target in targets)
 
     def name(self, target: Target) -> tuple[str, str]:
-        """Under which the state has its section."""
+        """Gives the key under which the state file has the target's records."""
         return self.state.name(target.path), target.language
 
     @contextmanager
     def reported(self, target: Target) -> Iterator[None]:
-        """One bad file stops no other."""
+        """Notes a file's fault as a failure, so that one bad file stops no other."""
         try:
             with naming(target):
                 yield
@@ -150,14 +151,18 @@ class Workspace:
         if existing is None:
             section = Section(earlier=section.earlier)
         filled_in = Output(path).untranslated() if existing else ()
-        inputs = Inputs(target, source, existing, section, choices or Choices(), filled_in)
+        others = partial(self._records, target.language)
+        inputs = Inputs(target, source, existing, section, choices or Choices(), filled_in, others)
         with rare_collections():
             return _planned(inputs)
+
+    def _records(self, language: str, path: Path) -> list[Record]:
+        return self.state.sections.get((self.state.name(path), language), Section()).records
 
     def write(
         self, finished: Sequence[tuple[Update, Result]], renamed: Mapping[Path, Path] = {}
     ) -> list[Update]:
-        """Gives those whose files are now as planned. `renamed` has the old path of a new file.
+        """Gives the updates whose files are now as planned. `renamed` has a new file's old path.
 
         The state has the records of both versions of a file while that is replaced, so a run that
         is killed loses nothing. The caller saves the state afterwards.

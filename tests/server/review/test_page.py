@@ -12,7 +12,7 @@ from support.projects import Folder, write
 from support.review import PAIRS, box, drafted, enter, retype, reviewing, settled
 from support.web import hold, until
 
-from dragoman.projects.workspace import alone
+from dragoman.projects.workspace import write_lock
 
 PLURAL = (
     '<resources><!-- Under the picture --><plurals name="cats"><item quantity="one">%d cat</item>'
@@ -109,7 +109,7 @@ def test_keys_typed_ahead_of_a_silent_server_reach_their_own_rows(review, folder
 
 def test_a_row_can_be_edited_and_undone_while_its_save_is_waiting(review, folder):
     page = review(folder)
-    with alone(folder.project):
+    with write_lock(folder.project):
         retype(page, "Datei auf")
         press(page, "Enter", "Alt+ArrowUp")
         expect(page.locator("#status")).to_contain_text("such as a sync")

@@ -10,7 +10,7 @@ from support.projects import Folder, write
 from support.review import PAIRS, Client, drafted, place
 
 from dragoman.documents.core.splice import Splice
-from dragoman.projects.workspace import Workspace, alone
+from dragoman.projects.workspace import Workspace, write_lock
 from dragoman.server.review import desk
 
 
@@ -177,7 +177,7 @@ def test_it_follows_a_sync_and_says_when_it_must_wait_for_one(serve, tmp_path):
     write(tmp_path / "en/b.md", "Another page.\n")
     assert [row["state"] for row in client.rows()] == ["missing"] * 2
     folder.sync()
-    with alone(folder.project):
+    with write_lock(folder.project):
         rows = client.rows()
         assert [row["state"] for row in rows] == ["draft"] * 2
         waiting = client.save(rows[0], "Eine Seite.")

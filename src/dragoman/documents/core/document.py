@@ -235,6 +235,14 @@ class Document:
     """Warnings about the whole file, such as unreadable text. Writing may add some."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Headed(Document):
+    """A page whose headings get their anchors from their text."""
+
+    slugs: Callable[[], dict[int, list[str]]]
+    """Gives each heading's slug on each kind of site, by the heading's line."""
+
+
 def line_in(place: str) -> int | None:
     line = re.fullmatch(r"line (\d+)", place)
     return int(line[1]) if line else None

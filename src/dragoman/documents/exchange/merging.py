@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from dragoman.documents.bilingual.xliff_units import UNTRANSLATED
 from dragoman.documents.core.catalogue import entries_of
-from dragoman.documents.core.document import Document, Malformed, Segment
+from dragoman.documents.core.document import Document, Malformed, Part, Segment
 from dragoman.documents.core.units import Token, plain
-from dragoman.documents.exchange import layout, targets
+from dragoman.documents.exchange import layout, own_markup, targets
 from dragoman.documents.exchange.codes import Codes
 from dragoman.documents.exchange.reading import Delivered, Returned
-from dragoman.documents.exchange.skeleton import Draft, damaged
+from dragoman.documents.exchange.skeleton import Draft, OwnMarkup, damaged
 from dragoman.text.length import too_long
-from dragoman.text.marked import Marked
+from dragoman.text.marked import Inline, Marked
 
 
 class Outcome(NamedTuple):
@@ -22,6 +22,10 @@ class Outcome(NamedTuple):
     reason: str = ""
     """Why it needs review, for the document's own notes."""
     approved: bool = False
+    parts: list[Part] | None = None
+    """The translation with its markup, if that is not the source's."""
+    is_untouched: bool = False
+    """Whether it is the draft as it was extracted."""
 
 
 def outcomes(document: Document, returned: Returned) -> list[Outcome]:
@@ -46,10 +50,15 @@ def outcomes(document: Document, returned: Returned) -> list[Outcome]:
 
 
 def outcome(
-    unit: Delivered, codes: Codes, draft: Draft | None, language: str | None, is_message: bool
+    unit: Delivered,
+    codes: Codes,
+    draft: Draft | None,
+    language: str | None,
+    is_message: bool,
+    own: OwnMarkup | None = None,
 ) -> Outcome:
     """`is_message` says whether a program will fill its placeholders in."""
-    found = _outcome(unit, codes, draft, language, is_message)
+    found = _outcome(unit, codes, draft, language, is_message, own)
     if _letters(unit.source) == _letters(codes.source):
         return found
     said = "its source is not the document's; check that the translation belongs here"
@@ -67,28 +76,43 @@ def _letters(tokens: Sequence[Token]) -> str:
 
 
 def _outcome(
-    unit: Delivered, codes: Codes, draft: Draft | None, language: str | None, is_message: bool
+    unit: Delivered,
+    codes: Codes,
+    draft: Draft | None,
+    language: str | None,
+    is_message: bool,
+    own: OwnMarkup | None,
 ) -> Outcome:
     segment, target = codes.segment, targets.renumbered(unit.target, unit.source, codes)
     if unit.fault:
         return _untranslated(segment, unit.fault)
-    if draft and layout.is_same(target, codes.tokens(draft.marked)):
+    if draft and layout.is_same(target, own.target if own else codes.tokens(draft.marked)):
+        try:
+            parts = own_markup.parts(own.target, codes, own, []) if own else None
+        except targets.Unusable as fault:
+            return _untranslated(segment, str(fault))
+        untouched = Outcome(draft.marked, parts=parts, is_untouched=True)
         if not unit.is_approved:
-            return Outcome(draft.marked, reason=draft.reason)
-        return Outcome(draft.marked, too_long(draft.text, segment.limit), approved=True)
+            return untouched._replace(reason=draft.reason)
+        return untouched._replace(warnings=too_long(draft.text, segment.limit), approved=True)
     is_copy = unit.state in UNTRANSLATED and layout.is_same(target, codes.source)
     is_empty = not _letters(target) and (not target or bool(_letters(codes.source)))
     if is_empty or (is_copy and not unit.is_approved):
         return _untranslated(segment, "it has no translation")
     tokens = layout.unindented(target, unit.source, codes)
     try:
-        marked, warnings = targets.translation(tokens, codes, language, is_message)
+        if own:
+            parts, warnings = own_markup.translation(tokens, codes, own, language, is_message)
+            marked = Inline(parts).marked
+        else:
+            parts = None
+            marked, warnings = targets.translation(tokens, codes, language, is_message)
     except targets.Unusable as fault:
         return _untranslated(segment, str(fault))
     # A tool that knows nothing of states writes none.
     approved = (unit.is_approved or not unit.state) and not warnings
     said = [*warnings, *too_long(marked.text, segment.limit)]
-    return Outcome(marked, said, "; ".join(warnings), approved)
+    return Outcome(marked, said, "; ".join(warnings), approved, parts)
 
 
 def _untranslated(segment: Segment, why: str) -> Outcome:

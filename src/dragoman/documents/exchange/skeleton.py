@@ -11,6 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from dragoman.documents.core.document import Malformed, Reading, Segment
+from dragoman.documents.core.units import Token
 from dragoman.text.marked import Marked, Tag
 
 VERSION = 1
@@ -65,6 +66,14 @@ class Skeleton(msgspec.Struct):
         return Reading(self.source, self.target, *how, name=name)
 
 
+class OwnMarkup(msgspec.Struct, array_like=True):
+    """A person's translation as extracted, where its markup is not that of its source."""
+
+    target: list[Token]
+    codes: dict[str, str]
+    """It has a name for what each code stands for that the source lacks, by the code's id."""
+
+
 class HandedRow(msgspec.Struct, array_like=True):
     """An entry or a paragraph of a project, as it was when it was handed off."""
 
@@ -77,6 +86,8 @@ class HandedRow(msgspec.Struct, array_like=True):
     drafts: list[Draft | None]
     codes: list[dict[str, str]]
     """These three have an item for each segment. The last has the text of each placeholder."""
+    own: dict[int, OwnMarkup] = {}
+    """By the index of the segment."""
 
 
 class Handoff(msgspec.Struct):

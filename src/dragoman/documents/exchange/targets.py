@@ -41,15 +41,15 @@ def translation(
     text, asked = _read([source.text[:start], *tokens], codes, warnings)
     whole = Span(start, len(text))
     text = _with_atoms_checked(text, codes, warnings) + source.text[end:]
-    warnings += _placeholder_warnings(text, codes, language, is_message)
+    warnings += placeholder_warnings(text, codes, language, is_message)
     ids = {meaning.tag: id for id, meaning in codes.meanings.items() if meaning.tag >= 0}
     anchors = {tag for tag, id in ids.items() if codes.meanings[id].kind == "anchor"}
     tags = placed(source, asked, anchors, whole)
     if lost := [id for tag, id in ids.items() if tag not in asked]:
-        warnings.append(f"the translation lacks {_named(lost)}, so its markup may be out of place")
+        warnings.append(f"the translation lacks {named(lost)}, so its markup may be out of place")
     if moved := [id for tag, id in ids.items() if asked.get(tag, tags[tag][:2]) != tags[tag][:2]]:
         warnings.append(
-            f"{_named(moved)} had to be moved, to be nested and ordered as in the source"
+            f"{named(moved)} had to be moved, to be nested and ordered as in the source"
         )
     return Marked(text, tags), warnings
 
@@ -85,9 +85,9 @@ def _read(
         at += len(text)
         last_word = at if text.strip() else last_word
     if unknown:
-        warnings.append(f"the source has no {_named(unknown)}, which is left out")
+        warnings.append(f"the source has no {named(unknown)}, which is left out")
     if doubled:
-        warnings.append(f"the translation repeats {_named(doubled)}, and only the first is kept")
+        warnings.append(f"the translation repeats {named(doubled)}, and only the first is kept")
     return "".join(texts), spans
 
 
@@ -103,17 +103,17 @@ def _with_atoms_checked(text: str, codes: Codes, warnings: list[str]) -> str:
         due, there = Counter(due.keys()), Counter(there.keys())
     for verb, wrong in (("lacks", due - there), ("repeats", there - due)):
         if wrong:
-            raise Unusable(f"the translation {verb} {_named(map(ids.__getitem__, wrong))}")
+            raise Unusable(f"the translation {verb} {named(map(ids.__getitem__, wrong))}")
     ours, theirs = ([c for c in _BREAK.findall(side) if c in ids] for side in (source, text))
     if ours == theirs or len(ours) != len(theirs):
         return text
     moved = (ids[our] for our, their in zip(ours, theirs, strict=True) if our != their)
-    warnings.append(f"{_named(moved)} had to be put back into the source's order")
+    warnings.append(f"{named(moved)} had to be put back into the source's order")
     in_order = iter(ours)
     return _BREAK.sub(lambda found: next(in_order) if found[0] in ids else found[0], text)
 
 
-def _placeholder_warnings(
+def placeholder_warnings(
     text: str, codes: Codes, language: str | None, is_message: bool
 ) -> Iterator[str]:
     """Checks the placeholders. They are sought in the text, since a translator may type them."""
@@ -139,7 +139,7 @@ def _selectors(text: str, items: Sequence[verbatim.Item]) -> Counter[str]:
     return Counter({selector for each in syntax for selector in _SELECTOR.findall(each)})
 
 
-def _named(ids: Iterable[str]) -> str:
+def named(ids: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(ids))
     more = f" and {len(distinct) - _MOST_NAMED} more" if len(distinct) > _MOST_NAMED else ""
     return f"{'codes' if len(distinct) > 1 else 'code'} {', '.join(distinct[:_MOST_NAMED])}{more}"

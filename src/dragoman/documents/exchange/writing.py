@@ -1,13 +1,13 @@
 """Writes the XLIFF."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from dragoman.documents.core.document import MAX_BYTES, Malformed, Segment
 from dragoman.documents.core.units import Token
-from dragoman.documents.exchange.codes import NOT_XML, Codes
+from dragoman.documents.exchange.codes import NOT_XML, Codes, Meaning
 from dragoman.documents.exchange.hints import hint
 from dragoman.documents.exchange.skeleton import MOST_PACKED, Draft, Skeleton, digest, packed
 from dragoman.text.languages import conventional
@@ -28,6 +28,10 @@ class Unit(NamedTuple):
     drafted: tuple[Draft, Origin] | None = None
     note: str = ""
     """What the translator should know besides the file's own note."""
+    target: Sequence[Token] | None = None
+    """It takes the draft's place, for a translation that has markup of its own."""
+    own: Mapping[str, Meaning] = {}
+    """What the codes stand for that only `target` has."""
 
 
 class File(NamedTuple):
@@ -103,13 +107,13 @@ def _unit(unit: Unit, codes: Codes) -> Iterator[str]:
     attributes = {"id": unit.id, "resname": segment.key, "xml:space": "preserve"}
     if segment.limit:
         attributes |= {"maxwidth": str(segment.limit), "size-unit": "char"}
-    described = {id: _described(codes, id) for id in codes.meanings}
+    described = {id: _described(id, each) for id, each in {**codes.meanings, **unit.own}.items()}
     yield f"<trans-unit{_attributes(attributes)}>"
     yield f"  <source>{_content(codes.source, described)}</source>"
     reasons = list(segment.warnings)
     if unit.drafted:
         draft, origin = unit.drafted
-        content = _content(codes.tokens(draft.marked), described)
+        content = _content(unit.target or codes.tokens(draft.marked), described)
         yield f"  <target {_STATES[origin]}>{content}</target>"
         reasons.insert(0, draft.reason)
     # Some tools show only a unit's first note.
@@ -140,8 +144,7 @@ def _notes(segment: Segment) -> Iterator[str]:
         yield f"At most {segment.limit} characters"
 
 
-def _described(codes: Codes, id: str) -> str:
-    meaning = codes.meanings[id]
+def _described(id: str, meaning: Meaning) -> str:
     shown = hint(meaning)
     kind = "lb" if shown == "line break" else f"x-{meaning.kind}"
     return _attributes({"id": id, "ctype": kind, "equiv-text": shown})

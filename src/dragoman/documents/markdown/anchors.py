@@ -49,6 +49,13 @@ class Anchors:
     def tags(self, index: int) -> str:
         return "".join(f'<a id="{html.escape(slug)}"></a>' for slug in self.lost[index])
 
+    def slugs(self) -> dict[int, list[str]]:
+        """Gives each untranslated heading's slug on each site, by its line."""
+        texts = [inline.parse(heading.source, heading.env) for heading in self.headings]
+        ids = {tag or listed for tag, listed in _ID.findall(self._text)}
+        sites = [self._slugs(site, texts, ids) for site in self._sites]
+        return {each.line: [s[at] for s in sites] for at, each in enumerate(self.headings)}
+
     @cached_property
     def lost(self) -> list[list[str]]:
         """For each heading, the slugs that it has lost in translation."""

@@ -255,7 +255,7 @@ class _Writer:
         return _markup(inline.parse(re.sub(r"(?:\r\n?|\n)[> \t]*", "\n", text), self._env))
 
     def _kept_markup(self) -> Counter[str]:
-        """A person's translation may have other markup than the source. Its safest form shows it."""
+        """A person's translation may have markup of its own, which its safest form shows."""
         markup = self._markup_of(self._written({*_SPECIAL, *"$^="}, "html"))
         for part in self._segment.parts():
             if isinstance(part, Mark) and isinstance(part.raw, _Emphasis):

@@ -7,7 +7,7 @@ from typing import Any
 
 from markdown_it.token import Token
 
-from dragoman.documents.core.document import Document, Reading
+from dragoman.documents.core.document import Document, Headed, Reading
 from dragoman.documents.core.splice import NEWLINE, Splice
 from dragoman.documents.html import reader
 from dragoman.documents.markdown import attributes, blocks, front_matter
@@ -47,8 +47,9 @@ def read(data: bytes, reading: Reading, is_mdx: bool = False) -> Document:
     page.writes_ids = is_docusaurus or front.lstrip().startswith("+++") or page.has_shortcodes()
     page.is_titled = any(segment.key == "title" for segment in splice.segments)
     sites: list[Site] = ["github"] if page.is_mdx or page.writes_ids else ["github", "mkdocs"]
-    page.translate(Anchors(sites, splice.text, splice.warnings))
-    return splice.document("xmlcharrefreplace")
+    page.translate(anchors := Anchors(sites, splice.text, splice.warnings))
+    whole = splice.document("xmlcharrefreplace")
+    return Headed(whole.segments, whole.write, whole.warnings, slugs=anchors.slugs)
 
 
 read_mdx = partial(read, is_mdx=True)

@@ -9,7 +9,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from dragoman.documents.core.document import Part, Segment
-from dragoman.documents.prose.marks import Print, closing, prints
+from dragoman.documents.prose.marks import Print, closing, is_inside, prints
+from dragoman.text.marked import Mark
 
 
 class Followed(NamedTuple):
@@ -23,6 +24,8 @@ class Followed(NamedTuple):
     """Whether something changed in the source of which the translation has no copy."""
     lacks_new: bool
     """Whether the source has new markup, which only a model or a person can place."""
+    inner: list[tuple[Segment, Segment]]
+    """Each text inside a mark that follows the source, such as a tooltip, with the source's."""
 
 
 def followed(
@@ -59,16 +62,33 @@ def followed(
     there = {found[at].content if to is None else new[to].content for at, to in partners.items()}
     changed = {to for at, to in successors.items() if new[to].content != old[at].content}
     added = [at for at in new if at not in successors.values()]
-    own = _parts(ours)
+    own, other = _parts(ours), _parts(theirs)
+    inner = [
+        pair
+        for at, to in partners.items()
+        if to is not None
+        for pair in zip(
+            _inside(other, at, their_paragraph), _inside(own, to, our_paragraph), strict=False
+        )
+    ]
     lacking = [own[at] for at in added if new[at].content not in there]
     marks = [each for each in lacking if not isinstance(each, str)]
     return Followed(
-        [*_rewritten(_parts(theirs), own, partners), *(m for m in marks if m.kind == "anchor")],
+        [*_rewritten(other, own, partners), *(m for m in marks if m.kind == "anchor")],
         is_changed=bool(changed or added) or len(old) != len(successors),
         has_own=any(each.content not in heirs for each in found.values()),
         is_passed_over=any(new[at].content not in there for at in changed),
         lacks_new=any(each.kind in ("open", "atom") for each in marks),
+        inner=inner,
     )
+
+
+def _inside(parts: Sequence[Part], at: int, paragraph: Sequence[Segment]) -> list[Segment]:
+    if len(paragraph) < 2:
+        return []
+    halves = parts[at], parts[closing(parts).get(at, at)]
+    found = (s for s in paragraph if not s.marks)
+    return [s for s in found if any(isinstance(m, Mark) and is_inside(s, m) for m in halves)]
 
 
 def _parts(segment: Segment) -> list[Part]:

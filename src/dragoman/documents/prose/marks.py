@@ -47,6 +47,27 @@ def prints(segment: Segment, paragraph: Sequence[Segment] = ()) -> dict[int, Pri
     return found
 
 
+def own(translated: Sequence[Segment], source: Sequence[str]) -> list[Mark[Any]]:
+    """Gives the marks of a translated paragraph that its source lacks. A pair has both halves.
+
+    `source` has the prints of the source's segments, packed.
+    """
+    ours = {each.content for text in source for each in unpacked(text)}
+    found = []
+    for segment in translated:
+        parts = list(segment.inline.parts(segment.source))
+        ends, every = closing(parts), prints(segment, translated)
+        for at in (at for at, each in every.items() if each.content not in ours):
+            found += [parts[at], parts[ends[at]]] if at in ends else [parts[at]]
+    return [each for each in found if not isinstance(each, str)]
+
+
+def outside_own(translated: Sequence[Segment], source: Sequence[str]) -> list[Segment]:
+    """Leaves out the segments in the translation's own marks, such as a picture's description."""
+    found = own(translated, source)
+    return [each for each in translated if not any(is_inside(each, mark) for mark in found)]
+
+
 def is_inside(segment: Segment, mark: Mark[Any]) -> bool:
     """Tells whether the segment is a text in the mark, such as a picture's description."""
     return any(each in _spelt(mark) for each in _quoted(segment.source.text))

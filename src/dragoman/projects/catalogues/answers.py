@@ -8,7 +8,7 @@ from dragoman.documents.core.document import Segment
 from dragoman.documents.core.entries import Entry
 from dragoman.projects.catalogues.file import CatalogueFile
 from dragoman.projects.records import Earlier, Record, entry_digest
-from dragoman.projects.rows import Answer, Row
+from dragoman.projects.rows import Answer, Row, deliver
 from dragoman.projects.update import Result
 
 
@@ -57,7 +57,7 @@ def _fill(segments: Sequence[Segment], row: Row, answer: Answer) -> None:
         if len(segments) != len(row.sources):
             index = by_form.get(segment.plural, len(row.sources) - 1)
         if answer.delivered is not None:
-            segment.translation = answer.delivered[index]
+            deliver(segment, answer.delivered[index])
         elif answer.texts is not None:
             segment.set_typed(answer.texts[index], marks)
         segment.approved, segment.reason = not answer.reason, answer.reason

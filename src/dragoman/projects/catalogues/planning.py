@@ -25,17 +25,17 @@ Action = Literal["keep", "set", "revive", "retype", "translate", "copy", "skip"]
 
 @dataclass(eq=False, slots=True)
 class Step:
-    """For one entry of the source."""
+    """A step says what is done for one entry of the source."""
 
     action: Action
     record: Record
-    """What will hold for it, apart from the digests."""
+    """This will be the entry's record, once it has the new digests."""
     change: str = "kept"
-    """How it is counted. It is empty if it is not."""
+    """The entry is counted under this name, or not at all if that is empty."""
     raw: str = ""
-    """To set."""
+    """The action "set" writes this value, which is spelt as in the file."""
     guide: Earlier | None = None
-    """A person's translation for an earlier source, or the one that comes back."""
+    """This is a person's translation that guides the draft, or that comes back."""
 
 
 class Plan:
@@ -51,9 +51,9 @@ class Plan:
         self.steps: dict[str, Step] = {}
         self.warnings: list[str] = []
         self.displaced = dict(held)
-        """By key, the translations that will be nowhere in the file."""
+        """These translations will be nowhere in the new file. They are listed by key."""
         self.replaced: set[str] = set()
-        """The keys that are gone, and that a new key takes the place of."""
+        """These keys are gone, and a new key takes the place of each."""
         for key, each in held.items():
             if key in self._sources and (step := self._unchanged(key, each)):
                 self.steps[key] = step
@@ -92,17 +92,17 @@ class Plan:
         return self._keep(key, record)
 
     def _approval(self, entry: Entry, record: Record, change: str) -> Step:
-        """Of one of the translation's entries."""
+        """Makes the step that approves a translated entry, and clears its mark for review."""
         if entry.is_draft:
             return Step("set", record, change, self._editor.marked(entry.raw, False))
         return Step("keep", record, change)
 
     def earlier_for(self, record: Record) -> Earlier | None:
-        """What a person had written before a stale draft."""
+        """Gives what a person had written before a stale draft."""
         return self._earlier_by_source.get(record.was) if record.was else None
 
     def _differs_in_layout(self, key: str, held: Held) -> bool:
-        """Whether the source only spells the same text in another way, as with other escapes."""
+        """Tells whether the source only spells the same text otherwise, as with other escapes."""
         spelt = tuple(segment.spelt for segment in self._sources[key].segments)
         if not spelt or spelt != held.record.text:
             return False
@@ -110,7 +110,7 @@ class Plan:
         return not any(without_mnemonic(each.spelt)[1] for each in held.entry.translated)
 
     def _find_gone(self) -> list[str]:
-        """The keys to remove from the file."""
+        """Gives the keys to remove from the file."""
         gone, prunes = [], self._update.inputs.choices.prune
         known = {record.key for record in self._update.old_records}
         for key, entry in self._editor.entries.items():
@@ -150,7 +150,7 @@ class Plan:
             self.steps[key] = Step("set", held.record, "moved", raw)
 
     def _blocked(self, key: str, leaving: set[Entry]) -> Step | None:
-        """For an entry that the file lacks, and cannot or should not get."""
+        """Skips an entry that the file lacks, if the file cannot or should not get it."""
         entry = self._sources[key]
         if key in self._editor.entries:
             return None
@@ -248,7 +248,7 @@ class Plan:
                 self.steps[key] = self._guided(entry, guide, "new")
 
     def _unused_by_wording(self) -> dict[str, Earlier]:
-        """People's translations in the state and in the file that are not in use, by their keys."""
+        """Gives people's unused translations from the state and the file, by their keys' words."""
         found = {wording([each.key]): each for each in self._earlier if each.text}
         for key, entry in self._editor.entries.items():
             if (

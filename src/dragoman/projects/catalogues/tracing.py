@@ -34,11 +34,11 @@ class Held:
     entry: Entry
     record: Record
     is_edited: bool = False
-    """By a person, and we cannot tell whether for the recorded source or for the present one."""
+    """A person has edited it, and may have had the recorded source or the present one in mind."""
 
     @property
     def is_copy(self) -> bool:
-        """Whether it is only the source's value, as for an address or a key that was skipped."""
+        """Tells whether it is only the source's value, as for an address or a skipped key."""
         return self.record.machine and not self.record.text
 
     def as_earlier(self, key: str) -> Earlier:
@@ -57,7 +57,7 @@ class Tracer:
     ) -> None:
         self._update, self._editor, self._sources, self._records = update, editor, sources, records
         self.digests = {key: source_digest(entry) for key, entry in sources.items()}
-        """Of the sources."""
+        """This has the digest of each source entry, by its key."""
         # A merge or a killed run may leave several records for a key.
         self.by_key: dict[str | None, list[Record]] = defaultdict(list)
         for record in records:
@@ -75,7 +75,7 @@ class Tracer:
         return {record.source: record for record in self._records}
 
     def held(self, is_new_file: bool) -> dict[str, Held]:
-        """Those that the source has or has had. The others are the translation's own."""
+        """Traces the entries that the source has or has had. The rest are the file's own."""
         found = {
             key: entry
             for key, entry in self._editor.entries.items()
@@ -156,19 +156,34 @@ class Tracer:
         # A bilingual file shows the source that the person saw, unless it is the source's own file.
         ours = self._sources.get(entry.key)
         saw_old_source = bool(ours and not has_same_source(ours, entry))
-        if restored := former.restored(record, digests_of(entry)):
+        if not is_as_worded and (restored := self._restored(entry, record)):
             return Held(entry, replace(restored, translation=translation))
         edited = former.edited(record) if record.text and not is_as_worded else record.approved()
         edited = replace(edited, translation=translation)
         is_synced = record.source == self.digests.get(entry.key)
         if saw_old_source and is_synced and record.review != _OTHER_SOURCE:
-            edited = replace(edited, stale=True, was=source_digest(entry), review=former.RESTORED)
+            edited = former.stale(edited, source_digest(entry))
         elif entry.is_draft and record.stale:
             edited = replace(edited, stale=True)
         elif not is_unmarked and record.forms:
             untouched = tuple(each for each in form_digests(entry) if each in record.forms)
             edited = replace(edited, forms=untouched, review=_SOME_FORMS if untouched else "")
         return Held(entry, edited, is_edited=not saw_old_source)
+
+    def _restored(self, entry: Entry, record: Record) -> Record | None:
+        """A record names only the last few translations, but the state has all of a person's."""
+        for each in self._earlier.get(entry.key, ()):
+            if each.source != record.source and value_digest(each.raw) == entry_digest(entry):
+                return former.stale(record, each.source)
+        return former.restored(record, digests_of(entry))
+
+    @cached_property
+    def _earlier(self) -> dict[str, list[Earlier]]:
+        found: dict[str, list[Earlier]] = defaultdict(list)
+        for each in self._update.inputs.section.earlier:
+            if each.raw and each.source:
+                found[each.key].append(each)
+        return found
 
     def _adopted(self, key: str, entry: Entry) -> Held:
         """A translation that we have never seen is a person's, and is left as it is."""

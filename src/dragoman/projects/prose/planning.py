@@ -58,6 +58,8 @@ class Item:
     """The earlier translation that comes back, or that a draft replaces."""
     succeeds: list[Held] = field(default_factory=list)
     """The translations in its place whose sources were unlike its own, and are gone."""
+    inner: list[tuple[Segment, Segment]] = field(default_factory=list)
+    """The translated texts inside its marks, each with the segment that it translates."""
 
     @property
     def segments(self) -> list[Segment]:
@@ -261,13 +263,19 @@ class Plan:
             return
         is_personal = bool(held and not held.record.machine)
         is_paired, statuses = is_personal and len(old) == len(item.segments), []
-        for index, segment in enumerate(item.segments):
+        # A mark is compared before a text inside it, such as a tooltip, has its translation.
+        for index, segment in sorted(enumerate(item.segments), key=lambda pair: not pair[1].marks):
             if carried := self._carry(item, segment):
                 statuses.append(carried)
             elif held and is_paired and (reason := self._reuse(held, index, item, segment)):
                 statuses.append(held.record.gone_stale(reason))
             else:
                 item.due.append(segment)
+        due = set(item.due)
+        item.due = [segment for segment in item.segments if segment in due]
+        # The translation may have its links, and so their tooltips, in another order.
+        for theirs, ours in (pair for pair in item.inner if pair[1] not in due):
+            ours.kept, ours.translation = None, Marked(theirs.source.text)
         if item.due or not statuses:
             self._draft(item, is_personal, statuses)
         else:
@@ -328,6 +336,7 @@ class Plan:
         if found.lacks_new and not found.has_own:
             return None
         segment.kept, segment.translation = found.parts, Marked(theirs.source.text)
+        item.inner += found.inner
         notes = [_OWN_MARKUP] * found.is_passed_over + [_NEW_MARKUP] * found.lacks_new
         return "; ".join(notes) or (_MARKUP if found.is_changed else "")
 
@@ -372,7 +381,10 @@ def _paired(held: Sequence[Held]) -> dict[Held, list[tuple[str, Segment | None]]
     paired: dict[Held, list[tuple[str, Segment | None]]] = defaultdict(list)
     for passage in passages:
         found = [s for each in passage for p in each.paragraphs for s in p.block.segments]
-        is_even = len(found) == sum(len(each.record.text) for each in passage)
+        count = sum(len(each.record.text) for each in passage)
+        if len(found) > count:
+            found = marks.outside_own(found, [m for each in passage for m in each.record.marks])
+        is_even = len(found) == count
         is_block = any(each.record.is_split and len(passage) > 1 for each in passage)
         segments = iter(found if is_even and not is_block else ())
         for each in passage:

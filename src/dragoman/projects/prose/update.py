@@ -19,7 +19,7 @@ from dragoman.projects.prose.matching import Held
 from dragoman.projects.prose.planning import Item, Plan, sources_of
 from dragoman.projects.prose.writing import END, Unkept, Written
 from dragoman.projects.records import UNKNOWN_TERMS, Earlier, Record
-from dragoman.projects.rows import Answer, Row
+from dragoman.projects.rows import Answer, Row, deliver
 from dragoman.projects.update import (
     SOURCE_CHANGED,
     Inputs,
@@ -154,10 +154,10 @@ class ProseUpdate(Update):
     def known(self, due: Collection[str]) -> Iterable[KnownTranslation]:
         kept = {item.held for item in self._items if item.is_kept}
         for each, pairs in list(self._plan.translations.items()):
-            is_machine, is_stale = each.record.machine, each not in kept
+            is_machine, leaves_file = each.record.machine, each not in kept
             for text, theirs in pairs if not each.record.review else ():
                 if theirs and text != theirs.source.text:
-                    yield KnownTranslation(text, theirs.source.text, "", is_machine, is_stale)
+                    yield KnownTranslation(text, theirs.source.text, "", is_machine, leaves_file)
         for item in self._items:
             if item.due and item.guide:
                 yield from guiding(item.guide)
@@ -195,7 +195,7 @@ class ProseUpdate(Update):
             try:
                 if not source.is_packed:
                     gaps = self._gaps(self._held)
-                    return writing.merged(self._plan, source, page, gaps, self._read)
+                    return writing.merged(self._plan, self.inputs, source, page, gaps, self._read)
                 held = [each for each in self._held if each.record.source]
                 is_same = [item.is_kept and item.held for item in self._items] == held
                 if page and is_same and self._end.source == self._rest:
@@ -348,8 +348,8 @@ def _take(answer: Answer, items: Sequence[Item], row: Row) -> None:
         return
     for segment, text in zip(row.sources, answer.texts or (), strict=False):
         segment.set_typed(text)
-    for segment, marked in zip(row.sources, answer.delivered or (), strict=False):
-        segment.kept, segment.translation = None, marked
+    for segment, delivered in zip(row.sources, answer.delivered or (), strict=False):
+        deliver(segment, delivered)
 
 
 def _leave_due(item: Item) -> None:

@@ -12,11 +12,12 @@ from dragoman.documents.core.document import Malformed
 from dragoman.documents.core.splice import Block, Splice
 from dragoman.documents.prose.paragraphs import Prose, prose_digest
 from dragoman.documents.prose.transplant import transplant
-from dragoman.projects.prose import matching
+from dragoman.projects.prose import linking, matching
 from dragoman.projects.prose.gaps import Gaps, Slot
 from dragoman.projects.prose.matching import Held
 from dragoman.projects.prose.planning import Item, Plan
 from dragoman.projects.records import Earlier, Record
+from dragoman.projects.update import Inputs
 from dragoman.text.marked import Marked
 
 END = "end"
@@ -39,7 +40,12 @@ class Written(NamedTuple):
 
 
 def merged(
-    plan: Plan, source: Prose, old: Prose | None, gaps: Gaps | None, read: Callable[[bytes], Prose]
+    plan: Plan,
+    inputs: Inputs,
+    source: Prose,
+    old: Prose | None,
+    gaps: Gaps | None,
+    read: Callable[[bytes], Prose],
 ) -> Written:
     """For a format whose prose is in one text. What stays is copied from the old file."""
     items, splice, source_gaps = plan.items, source.splice, source.gaps()
@@ -57,16 +63,22 @@ def merged(
         item = items[shown[min(index, len(shown) - 1)]]
         item.status = replace(item.status, stale=True, dismissed=False)
         item.reasons.append(_CONFLICT)
-    pairs = zip(shown, between, strict=False)
-    parts = [source.encodable(part) for at, gap in pairs for part in (gap, pieces[2 * at + 1])]
-    text = "".join([*parts, between[-1]])
-    if old and text == old.text:
-        data, page = old.data, old
-    else:
-        page = read(data := splice.encode(text, "strict"))
-    ends = list(itertools.accumulate(map(len, parts)))
-    spans = dict(zip(shown, zip(ends[::2], ends[1::2], strict=True), strict=True))
-    return Written(data, page, _located(items, page, spans), fresh, gaps.earlier if gaps else ())
+
+    def joined(texts: Sequence[str]) -> Written:
+        pairs = zip(shown, between, strict=False)
+        parts = [source.encodable(part) for at, gap in pairs for part in (gap, texts[at])]
+        text = "".join([*parts, between[-1]])
+        page = old if old and text == old.text else read(splice.encode(text, "strict"))
+        ends = list(itertools.accumulate(map(len, parts)))
+        spans = dict(zip(shown, zip(ends[::2], ends[1::2], strict=True), strict=True))
+        held = _located(items, page, spans)
+        return Written(page.data, page, held, fresh, gaps.earlier if gaps else ())
+
+    written = joined(texts := pieces[1::2])
+    # Only the written page shows which anchors its headings have.
+    found = dict(zip(items, (each for each in written.held if each.record.source), strict=True))
+    mended = linking.mended(texts, inputs, source, old, written.page, found, fresh)
+    return written if mended == texts else joined(mended)
 
 
 def packed(plan: Plan, source: Prose, read: Callable[[bytes], Prose]) -> Written:
