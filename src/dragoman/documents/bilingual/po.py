@@ -278,7 +278,7 @@ class _Reader:
         elif not flags:
             at = next(i for i, line in enumerate(lines) if line.kind.startswith(("#|", "msg")))
             lines.insert(at, Line("#,", "#, fuzzy", self._splice.newline))
-        elif "fuzzy" not in PoEntry(lines, "").flags:
+        elif "fuzzy" not in PoEntry(lines, "utf-8").flags:
             last = lines[flags[-1]]
             lines[flags[-1]] = last._replace(text=f"#, fuzzy{last.text[1:]}")
         return po_syntax.joined([*lines, *translations])

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from dragoman.documents.core.document import Dialect
@@ -46,25 +44,24 @@ class Line(NamedTuple):
         return self.kind.startswith("msgstr")
 
 
-@dataclass
 class PoEntry:
     """What gettext calls an entry."""
 
-    lines: list[Line]
-    charset: str
+    __slots__ = ("charset", "lines", "translations", "values")
 
-    @cached_property
-    def values(self) -> dict[str, str]:
+    def __init__(self, lines: list[Line], charset: str) -> None:
+        self.lines, self.charset = lines, charset
+        self.values: dict[str, str] = {}
         """The decoded strings, by keyword."""
-        fields = (line for line in self.lines if line.kind.startswith("msg"))
-        return {line.kind: _value(line.text, self.charset) for line in fields}
+        self.translations: list[Line] = []
+        for line in lines:
+            if line.kind.startswith("msg"):
+                self.values[line.kind] = _value(line.text, charset)
+                if line.is_translation:
+                    self.translations.append(line)
 
     def of(self, kind: str) -> list[Line]:
         return [line for line in self.lines if line.kind == kind]
-
-    @cached_property
-    def translations(self) -> list[Line]:
-        return [line for line in self.lines if line.is_translation]
 
     @property
     def flags(self) -> list[str]:
@@ -85,10 +82,10 @@ class PoEntry:
 def lines(text: str) -> Iterator[Line]:
     """Splits the text into `Line`s. What is not PO syntax has an empty kind."""
     for token in _TOKEN.finditer(text):
-        kind = token["key"] or ""
-        if comment := token["comment"]:
+        (comment, kind, _, gap), (start, end) = token.groups(""), token.span()
+        if comment:
             kind = comment[:2] if comment[:2] in ("#.", "#:", "#,", "#|", "#~") else "#"
-        yield Line(kind, text[token.start() : token.start("gap")], token["gap"], token.start())
+        yield Line(kind, text[start : end - len(gap)], gap, start)
 
 
 def units(splice: Splice, charset: str) -> Iterator[PoEntry]:
