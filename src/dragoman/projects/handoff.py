@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from dragoman.documents.core import marks
 from dragoman.documents.core.document import Segment
 from dragoman.documents.core.units import Code, Token
 from dragoman.documents.exchange import merging, own_markup, reading, writing
@@ -23,7 +24,6 @@ from dragoman.documents.exchange.skeleton import (
     packed,
 )
 from dragoman.documents.formats import file_bytes, naming
-from dragoman.documents.prose import marks
 from dragoman.documents.prose.transplant import as_translation, runs_of
 from dragoman.files import short_digest
 from dragoman.projects.answering import commit, planned

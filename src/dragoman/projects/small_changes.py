@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from dragoman.documents.core.document import Segment, written
+from dragoman.documents.core.marks import packed
 from dragoman.documents.exchange.codes import placeholders
-from dragoman.documents.prose.marks import packed
 from dragoman.text.marked import ATOMS
 
 # A sign beside a digit is part of a number, as in 1.5 or -3.

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from dragoman.documents.core.document import Part, Segment
+from dragoman.documents.core.marks import prints
 from dragoman.documents.core.units import Code, Token
 from dragoman.documents.exchange import targets
 from dragoman.documents.exchange.codes import Codes, Meaning, content, joined
 from dragoman.documents.exchange.skeleton import OwnMarkup
-from dragoman.documents.prose.marks import prints
 from dragoman.text.marked import Mark
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from dragoman.documents.core.document import Part, Segment
-from dragoman.documents.prose.marks import Print, closing, is_inside, prints
+from dragoman.documents.core.marks import Print, closing, is_inside, prints
 from dragoman.text.marked import Mark
 
 

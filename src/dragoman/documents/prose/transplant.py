@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from dragoman.documents.core.document import Part, Segment
+from dragoman.documents.core.marks import closing, indices, kind_of, signatures
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.prose.marks import closing, indices, kind_of, signatures
 from dragoman.text.marked import MARKUP, Marked, Tag
 
 if TYPE_CHECKING:

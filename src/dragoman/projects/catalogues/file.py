@@ -5,11 +5,11 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from dragoman.documents.core import marks
 from dragoman.documents.core.catalogue import Catalogue, CatalogueDocument
 from dragoman.documents.core.entries import Entry
 from dragoman.documents.editing.editor import Editor, paired
 from dragoman.documents.pairs import as_it_stands
-from dragoman.documents.prose import marks
 from dragoman.files import short_digest
 from dragoman.projects import former
 from dragoman.projects.catalogues.tracing import Tracer, digests_of, form_digests, wording_digest

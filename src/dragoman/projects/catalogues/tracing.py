@@ -7,9 +7,9 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from dragoman.documents.core import marks
 from dragoman.documents.core.entries import Entry
 from dragoman.documents.editing.editor import Editor, has_same_source
-from dragoman.documents.prose import marks
 from dragoman.files import short_digest
 from dragoman.projects import former
 from dragoman.projects.records import (

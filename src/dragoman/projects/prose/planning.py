@@ -13,8 +13,8 @@ from functools import cached_property, partial
 from msgspec.structs import replace
 from rapidfuzz import fuzz, process
 
+from dragoman.documents.core import marks
 from dragoman.documents.core.document import Segment
-from dragoman.documents.prose import marks
 from dragoman.documents.prose.following import followed
 from dragoman.documents.prose.paragraphs import Paragraph, segment_digest
 from dragoman.documents.prose.transplant import runs_of, transplant

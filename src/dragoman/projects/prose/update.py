@@ -5,8 +5,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from dragoman.documents.core import marks
 from dragoman.documents.core.document import Segment, has_words
-from dragoman.documents.prose import marks
 from dragoman.documents.prose.conventions import conformed
 from dragoman.documents.prose.paragraphs import Paragraph, Prose, gap_digest, segment_digest
 from dragoman.projects import former
