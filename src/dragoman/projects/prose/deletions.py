@@ -62,11 +62,13 @@ def survivors(records: Sequence[Record], found: Sequence[Paragraph]) -> list[int
 def may_lack_one(records: Sequence[Record], found: Sequence[Paragraph]) -> bool:
     """Tells whether paragraphs that look like a join show no trace of one of their parts."""
     sketches, runs = _sketches(records), _runs(found)
-    absent = [each.length for each in sketches if each.share(runs) <= _MOST_BY_CHANCE]
-    if len(absent) < len(sketches):
-        return bool(absent)
-    # All of it is worded anew, so only its length can tell.
-    return bool(absent) and len(_text(found)) < sum(absent) - 0.75 * min(absent)
+    shares = [each.share(runs) for each in sketches]
+    if shares and min(shares) <= _MOST_BY_CHANCE < max(shares):
+        return True
+    # Where the letters leave it open, the length tells whether there is room for each part.
+    faint = [each.length for each, share in zip(sketches, shares, strict=True) if share < 0.5]
+    whole = sum(each.length for each in sketches)
+    return bool(faint) and len(_text(found)) < whole - 0.75 * min(faint)
 
 
 def _sketches(records: Sequence[Record]) -> list[_Sketch]:
