@@ -13,7 +13,7 @@ from dragoman.projects.paths import Target
 from dragoman.projects.renames import Orphans
 from dragoman.projects.terms import glossary_for
 from dragoman.projects.update import Choices, KnownTranslation, Result, Update
-from dragoman.projects.workspace import Workspace, alone, rare_collections
+from dragoman.projects.workspace import Workspace, rare_collections, write_lock
 from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
 from dragoman.workflows.documents import Draft
@@ -31,7 +31,7 @@ def run(
     redo: bool = False,
     prune: bool = False,
 ) -> Synced:
-    with nullcontext() if check else alone(project), rare_collections():
+    with nullcontext() if check else write_lock(project), rare_collections():
         workspace = Workspace(project)
         outcome = Synced(warnings=workspace.warnings, failures=workspace.failures)
         for language in workspace.targets:
@@ -71,8 +71,8 @@ class _Language:
         finished = []
         for update in due:
             with workspace.reported(update.inputs.target):
-                is_open = self._check and update.due
-                result = Result(None, [], []) if is_open else update.finish(done)
+                lacks_drafts = self._check and update.due
+                result = Result(None, [], []) if lacks_drafts else update.finish(done)
                 update.check_nothing_lost(result)
                 if update.inputs.target.path in self._renamed and result.data is None:
                     result.data = update.inputs.existing

@@ -236,34 +236,35 @@ class _Run:
         total = batch_key.batch_size * batch_key.replicas
         self._window = _READ_AHEAD * total if total > 1 else 1
         self._worth_processes = min(_WORTH_A_PROCESS / (size + _PYTHON_AS_BYTES), self._window - 1)
-        self._weights: deque[int] = deque()  # One for each task whose result is not yet taken.
+        self._sizes: deque[int] = deque()
+        """The guessed sentences of each task whose result is not yet taken."""
 
     def ready_or(self, ready: Callable[[], bool]) -> Callable[[], bool]:
         """Gives a function that tells whether a result will come without waiting for input."""
-        return lambda: bool(self._weights) or ready()
+        return lambda: bool(self._sizes) or ready()
 
     def results(self, texts: Iterator[Text], ready: Callable[[], bool]) -> Iterator[Finished]:
-        stream, weights = self._stream, self._weights
+        stream, sizes = self._stream, self._sizes
         taken = ahead = 0
         failure: Exception | None = None
         exhausted = False
-        while weights or not exhausted:
+        while sizes or not exhausted:
             check_cancelled(self._cancelled)
             has_room = not exhausted and ahead < self._window
             if outcome := stream.results.pop(taken, None):
                 if isinstance(outcome, Exception):
                     raise outcome
-                taken, ahead = taken + 1, ahead - weights.popleft()
+                taken, ahead = taken + 1, ahead - sizes.popleft()
                 yield outcome
-            elif has_room and (not weights or ready()):
+            elif has_room and (not sizes or ready()):
                 try:
                     text = next(texts)
                 except Exception as error:
                     exhausted, failure = True, None if isinstance(error, StopIteration) else error
                     continue
-                weights.append(weight := guessed_sentences(text))
-                ahead += weight
-                self._submit(Task(stream.number, taken + len(weights) - 1, text, weight))
+                sizes.append(size := guessed_sentences(text))
+                ahead += size
+                self._submit(Task(stream.number, taken + len(sizes) - 1, text, size))
             else:
                 self._scheduler.wait(stream, taken, ready if has_room else lambda: False)
         if failure:

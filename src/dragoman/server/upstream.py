@@ -16,8 +16,7 @@ from dragoman.runtime.plan import Plan
 from dragoman.server.refusal import Refusal, overloaded
 
 _QUIET_SECONDS = 600  # A failure that was not seen for this long is news again.
-# A warning quotes the endpoint last. After a failed second try, it has the quotation alone.
-_QUOTATION = re.compile(rf"(?:{UNANSWERED} \(|(?<=ated: )(?=HTTP \d{{3}}))([^:)]*).*", re.DOTALL)
+_QUOTATION = re.compile(rf"{UNANSWERED} \(([^:)]*).*", re.DOTALL)  # It ends its warning.
 log = logging.getLogger("dragoman")
 
 

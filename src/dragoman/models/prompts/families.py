@@ -58,7 +58,10 @@ class Prompts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def listed(self) -> list[str]:
         """The languages that a server lists for the model."""
         return sorted(
-            {languages.language(c) for c in (self.languages or self.usual_languages).split()}
+            {
+                languages.language(c)
+                for c in (self.languages or _families()["general"].usual_languages).split()
+            }
         )
 
     def knows(self, code: str) -> bool:

@@ -11,6 +11,7 @@ from dragoman.pipeline.instructed.chat import Reply
 from dragoman.pipeline.instructed.inline import BrokenMarkup, Shown
 from dragoman.pipeline.instructed.language import wrong_language
 from dragoman.pipeline.instructed.remarks import remarks
+from dragoman.pipeline.records import UNANSWERED
 from dragoman.pipeline.repair.formality import has_other_form
 from dragoman.pipeline.settings import Settings
 from dragoman.text import languages
@@ -49,7 +50,7 @@ class Judge:
 
     def verdict(self, source: Marked, shown: Shown, reply: Reply) -> Verdict:
         if reply.ending != "complete":
-            return Verdict(None, [_ENDINGS.get(reply.ending, reply.text)])
+            return Verdict(None, [_ENDINGS.get(reply.ending, f"{UNANSWERED} ({reply.text})")])
         answer = answer_of(reply, shown.text)
         faults = list(self._of_answer(shown.text, answer))
         try:

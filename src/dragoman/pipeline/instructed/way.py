@@ -13,7 +13,7 @@ from dragoman.pipeline.instructed.context import Context
 from dragoman.pipeline.instructed.faults import Judge, Verdict, answer_of
 from dragoman.pipeline.instructed.inline import Shown
 from dragoman.pipeline.prepare.recall import recall, recalled
-from dragoman.pipeline.records import UNANSWERED, Finished, Origin, Sentence, summed_up
+from dragoman.pipeline.records import Finished, Origin, Sentence, summed_up
 from dragoman.pipeline.settings import Settings
 from dragoman.text.length import too_long
 from dragoman.text.marked import Brief, Marked, Tag
@@ -65,10 +65,8 @@ class InstructedTranslator:
         room = min(_SPARE_TOKENS + _TOKENS_PER_CHARACTER * len(shown.text.encode()), _MOST_TOKENS)
         question = Question(self._prompts.messages(values), room)
         reply = yield question
-        if reply.ending == "failed":
-            return Verdict(None, [f"{UNANSWERED} ({reply.text})"])
         first = self._judge.verdict(source, shown, reply)
-        if not first.faults or not self._settings.guard:
+        if not first.faults or reply.ending == "failed" or not self._settings.guard:
             return first
 
         again = self._again(question, reply, first, values)

@@ -11,6 +11,7 @@ from dragoman.documents.core.entries import Entry, with_stem
 from dragoman.documents.editing.editor import has_same_source
 from dragoman.projects.catalogues.file import CatalogueFile
 from dragoman.projects.catalogues.tracing import SAME_AS_SOURCE, Held
+from dragoman.projects.former import RESTORED
 from dragoman.projects.records import Earlier, Record, entry_digest, source_digest
 from dragoman.projects.small_changes import is_small_change, wording
 from dragoman.projects.update import BOTH_CHANGED, SIMILAR, SMALL_CHANGE, plain
@@ -24,17 +25,17 @@ Action = Literal["keep", "set", "revive", "retype", "translate", "copy", "skip"]
 
 @dataclass(eq=False, slots=True)
 class Step:
-    """For one entry of the source."""
+    """A step says what is done for one entry of the source."""
 
     action: Action
     record: Record
-    """What will hold for it, apart from the digests."""
+    """This will be the entry's record, once it has the new digests."""
     change: str = "kept"
-    """How it is counted. It is empty if it is not."""
+    """The entry is counted under this name, or not at all if that is empty."""
     raw: str = ""
-    """To set."""
+    """The action "set" writes this value, which is spelt as in the file."""
     guide: Earlier | None = None
-    """A person's translation for an earlier source, or the one that comes back."""
+    """This is a person's translation that guides the draft, or that comes back."""
 
 
 class Plan:
@@ -50,9 +51,9 @@ class Plan:
         self.steps: dict[str, Step] = {}
         self.warnings: list[str] = []
         self.displaced = dict(held)
-        """By key, the translations that will be nowhere in the file."""
+        """These translations will be nowhere in the new file. They are listed by key."""
         self.replaced: set[str] = set()
-        """The keys that are gone, and that a new key takes the place of."""
+        """These keys are gone, and a new key takes the place of each."""
         for key, each in held.items():
             if key in self._sources and (step := self._unchanged(key, each)):
                 self.steps[key] = step
@@ -86,20 +87,22 @@ class Plan:
         if choices.accept and record.review:
             del self.displaced[key]
             return self._approval(held.entry, record.approved(dismissed=True), "")
+        if record.review == RESTORED and not has_same_source(self._sources[key], held.entry):
+            return self._kept_wording(key, held, RESTORED)
         return self._keep(key, record)
 
     def _approval(self, entry: Entry, record: Record, change: str) -> Step:
-        """Of one of the translation's entries."""
+        """Makes the step that approves a translated entry, and clears its mark for review."""
         if entry.is_draft:
             return Step("set", record, change, self._editor.marked(entry.raw, False))
         return Step("keep", record, change)
 
     def earlier_for(self, record: Record) -> Earlier | None:
-        """What a person had written before a stale draft."""
+        """Gives what a person had written before a stale draft."""
         return self._earlier_by_source.get(record.was) if record.was else None
 
     def _differs_in_layout(self, key: str, held: Held) -> bool:
-        """Whether the source only spells the same text in another way, as with other escapes."""
+        """Tells whether the source only spells the same text otherwise, as with other escapes."""
         spelt = tuple(segment.spelt for segment in self._sources[key].segments)
         if not spelt or spelt != held.record.text:
             return False
@@ -107,7 +110,7 @@ class Plan:
         return not any(without_mnemonic(each.spelt)[1] for each in held.entry.translated)
 
     def _find_gone(self) -> list[str]:
-        """The keys to remove from the file."""
+        """Gives the keys to remove from the file."""
         gone, prunes = [], self._update.inputs.choices.prune
         known = {record.key for record in self._update.old_records}
         for key, entry in self._editor.entries.items():
@@ -147,7 +150,7 @@ class Plan:
             self.steps[key] = Step("set", held.record, "moved", raw)
 
     def _blocked(self, key: str, leaving: set[Entry]) -> Step | None:
-        """For an entry that the file lacks, and cannot or should not get."""
+        """Skips an entry that the file lacks, if the file cannot or should not get it."""
         entry = self._sources[key]
         if key in self._editor.entries:
             return None
@@ -182,9 +185,9 @@ class Plan:
         if not entry.segments:
             is_there = entry.source is not None and key in self._editor.entries and not held
             return Step("keep" if is_there else "copy", Record(machine=True), "")
-        if held and is_own and is_small_change(held.record.text, entry.segments, held.entry.raw):
-            return self._kept_wording(key, held, SMALL_CHANGE)
         if held and is_own:
+            if is_small_change(held.record.text, entry.segments, held.entry.raw, held.record.marks):
+                return self._kept_wording(key, held, SMALL_CHANGE)
             return self._guided(entry, held.as_earlier(key), change)
         guide = self.earlier_for(held.record) if held else None
         return self._guided(entry, guide or self._earlier_by_key.get(key), change)
@@ -245,7 +248,7 @@ class Plan:
                 self.steps[key] = self._guided(entry, guide, "new")
 
     def _unused_by_wording(self) -> dict[str, Earlier]:
-        """People's translations in the state and in the file that are not in use, by their keys."""
+        """Gives people's unused translations from the state and the file, by their keys' words."""
         found = {wording([each.key]): each for each in self._earlier if each.text}
         for key, entry in self._editor.entries.items():
             if (
