@@ -3,7 +3,7 @@
 import json
 import mmap
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -40,6 +40,16 @@ class Imported(NamedTuple):
     config: ModelConfig
     tensors: dict[str, Floats]
     tokenizer: Tokenizer
+
+
+class StoredTensor(NamedTuple):
+    """Where a tensor's bytes are. Its rows follow one another."""
+
+    path: Path
+    start: int
+    end: int
+    dtype: str
+    shape: tuple[int, ...]
 
 
 class Source:
@@ -124,14 +134,18 @@ class Source:
         """Drops the tensors whose names begin with `pattern`, which nothing of ours reads."""
         self._unused = {k: v for k, v in self._unused.items() if not re.match(pattern, k)}
 
+    def shards(self, file: str) -> list[str]:
+        """The files that hold these weights: the one itself, or those that its index lists."""
+        if (self.path / file).exists():
+            return [file]
+        index = self.json(f"{file}.index.json", optional=True)
+        with self.reading(f"{file}.index.json"):
+            names = msgspec.convert(index.get("weight_map", {}), dict[str, str])
+        return sorted({Path(shard).name for shard in names.values()})
+
     def read_weights(self) -> None:
         for file in WEIGHT_FILES:
-            shards: Collection[str] = [file]
-            if not (self.path / file).exists():
-                index = self.json(f"{file}.index.json", optional=True)
-                with self.reading(f"{file}.index.json"):
-                    names = msgspec.convert(index.get("weight_map", {}), dict[str, str])
-                shards = {Path(shard).name for shard in names.values()}
+            shards = self.shards(file)
             for shard in shards:
                 with self.reading(shard) as path:
                     self._unused |= _read_tensors(path)
@@ -195,19 +209,29 @@ def distinct(tensor: Floats | None, other: Floats | None) -> bool:
     return tensor is not None and (other is None or not np.array_equal(tensor, other))
 
 
+def safetensors_header(path: Path) -> dict[str, StoredTensor]:
+    with safetensors.safe_open(path, "np"):  # Checks the header against the file.
+        pass
+    with path.open("rb") as file:
+        length = int.from_bytes(file.read(8), "little")
+        header = json.loads(file.read(length))
+    header.pop("__metadata__", None)
+    tensors = {}
+    for name, entry in header.items():
+        start, end = (8 + length + offset for offset in entry["data_offsets"])
+        tensors[name] = StoredTensor(path, start, end, entry["dtype"], tuple(entry["shape"]))
+    return tensors
+
+
 def _read_tensors(path: Path) -> dict[str, Floats]:
     if path.suffix != ".safetensors":
         return read_torch_file(path)
-    with safetensors.safe_open(path, "np"):  # Checks the header against the file.
-        pass
+    header = safetensors_header(path)
     # The library gives NumPy no bfloat16, and would hold a large file in memory twice.
     with path.open("rb") as file:
         mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    start = 8 + int.from_bytes(mapped[:8], "little")
-    header, data = json.loads(bytes(mapped[8:start])), mapped[start:]
     return {
-        name: floats(data[slice(*t["data_offsets"])], t["dtype"]).reshape(t["shape"])
+        name: floats(mapped[t.start : t.end], t.dtype).reshape(t.shape)
         for name, t in header.items()
-        # BERT stores the integers 0, 1, 2, ...
-        if name != "__metadata__" and not name.endswith("embeddings.position_ids")
+        if not name.endswith("embeddings.position_ids")  # BERT stores the integers 0, 1, 2, ...
     }
