@@ -77,6 +77,17 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and any(capabilities.get(c) for c in ("avx512_bf16", "amx_bf16"))
 
 
+def set_up(
+    precision: str | None, device: str | None, threads: int | None
+) -> tuple[torch.device, torch.dtype]:
+    """Sets the process's threads, and chooses where a model runs and in which type."""
+    chosen = usable_device(device or "cpu")
+    torch.set_num_threads(threads or min(torch.get_num_threads(), usable_cores()))
+    on_cuda = chosen.type == "cuda"
+    narrow = precision == "bfloat16" if precision else on_cuda and has_bfloat16(chosen)
+    return chosen, torch.bfloat16 if narrow else torch.float32
+
+
 def padded(sequences: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
     """Ids [batch, length], and a mask of that shape which is False on the padding."""
     ids = np.full((len(sequences), max(map(len, sequences))), -1)
@@ -217,11 +228,7 @@ class TorchBackend:
         device: str | None,
         threads: int | None,
     ) -> None:
-        self._device = usable_device(device or "cpu")
-        torch.set_num_threads(threads or min(torch.get_num_threads(), usable_cores()))
-        on_cuda = self._device.type == "cuda"
-        narrow = precision == "bfloat16" if precision else on_cuda and has_bfloat16(self._device)
-        dtype = torch.bfloat16 if narrow else torch.float32
+        self._device, dtype = set_up(precision, device, threads)
         self._spare: deque[StaticCache] = deque()
         network = load_network(folder)
         with device_lock(self._device.type):
