@@ -90,7 +90,8 @@ class HuggingFaceCheckpoint:
 
     def _end_ids(self) -> list[int]:
         """Often one file names the end of a text, and another the end of a turn."""
-        source, ids = self._source, []
+        source = self._source
+        ids: list[int] = []
         for file, settings in [
             ("generation_config.json", source.json("generation_config.json", optional=True)),
             ("config.json", source.config),
