@@ -10,30 +10,15 @@ namespace {
 namespace own = decoder_only;
 using Bytes = Array<const uint8_t, 1>;
 
-void check_matrix(size_t outputs, size_t inputs, size_t weights, size_t scales) {
-  if (outputs % kPadding || inputs % kPadding || !inputs || inputs > kWidestRow ||
-      outputs > 1 << 21 || weights != outputs * inputs || scales != outputs)
-    throw std::invalid_argument("the tables do not match the matrix");
-}
-
 void pack_mixed(const std::string& instruction_set, const Array<float, 2>& rows,
                 const Array<uint8_t, 1>& weights, const Array<float, 1>& scale) {
-  check_matrix(rows.shape(0), rows.shape(1), weights.size(), scale.size());
+  const size_t outputs = rows.shape(0), inputs = rows.shape(1);
+  if (outputs % kPadding || inputs % kPadding || !inputs || inputs > kWidestRow ||
+      outputs > 1 << 21 || weights.size() != rows.size() || scale.size() != outputs)
+    throw std::invalid_argument("the tables do not match the matrix");
   const Kernels kernels = kernels_named(instruction_set);
   nb::gil_scoped_release unlocked;
-  own::pack_mixed(kernels, rows.data(), int(rows.shape(0)), int(rows.shape(1)), weights.data(),
-                  scale.data());
-}
-
-void unpack_mixed(const std::string& instruction_set, const Bytes& weights,
-                  const Array<const float, 1>& scale, const Array<float, 2>& rows) {
-  check_matrix(rows.shape(0), rows.shape(1), weights.size(), scale.size());
-  const Kernels kernels = kernels_named(instruction_set);
-  const Matrix matrix{int(rows.shape(0)), int(rows.shape(1)) / kBlock,
-                      const_cast<uint8_t*>(weights.data()), const_cast<float*>(scale.data())};
-  nb::gil_scoped_release unlocked;
-  for (int r = 0; r < matrix.columns; ++r)
-    own::unpack_mixed(kernels, matrix, r, rows.data() + r * rows.shape(1));
+  own::pack_mixed(kernels, rows.data(), int(outputs), int(inputs), weights.data(), scale.data());
 }
 
 // `place` gives a tensor's start and end in `memory`, by its name.
@@ -101,8 +86,6 @@ void bind_decoder_only(nb::module_& m) {
            "ids"_a.noconvert(), "log_probs"_a.noconvert(), "wanted_log_probs"_a.noconvert());
   m.def("pack_mixed", pack_mixed, "instruction_set"_a, "rows"_a.noconvert(),
         "weights"_a.noconvert(), "scale"_a.noconvert());
-  m.def("unpack_mixed", unpack_mixed, "instruction_set"_a, "weights"_a, "scale"_a,
-        "rows"_a.noconvert());
 }
 
 }  // namespace dragoman

@@ -114,3 +114,19 @@ class Backend(Protocol):
 
     def score(self, pairs: Sequence[TokenPair]) -> list[Floats]:
         """The log-probability of each target token, given those before it."""
+
+
+class TreeDecoding(Protocol):
+    """A decoder-only model's cache, whose tokens form a tree. For one thread at a time."""
+
+    def forward(
+        self, ids: Ids, entries: Ids, parents: Ids, predicted: Ids, k: int, wanted: Ids | None
+    ) -> Predictions:
+        """Row r is the token ids[r]. It is cached in entries[r], and follows the token in the entry
+        parents[r], which is -1 at a text's start and may be an earlier row's. The result is about
+        the tokens that follow the rows `predicted`, which are in rising order."""
+
+
+class TreeBackend(Protocol):
+    def start(self, capacity: int) -> TreeDecoding:
+        """Makes a cache with so many entries."""

@@ -1,4 +1,4 @@
-"""One description of a decoder-only Transformer. Llama, Qwen3, Hunyuan and Gemma 3 are values of it.
+"""One description of a decoder-only Transformer, of which Llama and its relatives are values.
 
 A layer is the paper's decoder layer without cross-attention, with a norm before each sublayer. All
 norms are RMS norms, no projection has a bias, and the feed-forward activation is gated.

@@ -166,12 +166,20 @@ class Translator:
     ) -> float | list[float]:
         """The natural logarithm of the probability of `target` given `source`, or of each pair."""
         if isinstance(source, str) and isinstance(target, str):
-            return next(score_all([(source, target)], self._model))
+            return next(self._scores([(source, target)], 0))
         sources, targets = list(source), list(target)
         if isinstance(source, str) or isinstance(target, str) or len(sources) != len(targets):
             raise InputError("sources and targets do not pair up; give equally many of each")
-        scores = score_all(zip(sources, targets, strict=True), self._model, context)
+        scores = self._scores(zip(sources, targets, strict=True), context)
         return list(with_progress(scores, "scoring", len(sources)))
+
+    def _scores(self, pairs: Iterable[tuple[str, str]], context: int) -> Iterator[float]:
+        if not (folder := self._route.decoder):
+            return score_all(pairs, self._model, context)
+        from dragoman.runtime import decoder_tasks
+
+        plan = self._planner.plan(self._route, Options(context=context))
+        return decoder_tasks.scores(self._executor.chat_models.decoder(folder), plan, pairs)
 
     def attention(
         self,
@@ -228,6 +236,11 @@ class Translator:
         given = {name: value for name, value in settings.items() if value is not None}
         seed = secrets.randbits(63) if seed is None else seed
         sampling = Sampling(seed, **given) if sample or given else None
+        if folder := self._route.decoder:
+            from dragoman.runtime import decoder_tasks
+
+            decoder = self._executor.chat_models.decoder(folder)
+            return decoder_tasks.generate(decoder, prompt, options, sampling)
         search = search_options((model := self._model).config, _FREE_TEXT, options)
         return free_text.generate(model, prompt, search, sampling)
 
@@ -245,7 +258,7 @@ class Translator:
 
     def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
         routes = self._routes.values()
-        models: list[File] = [leg.folder.path for route in routes for leg in route.legs]
+        models: list[File] = [folder.path for route in routes for folder in route.folders]
         models += {str(route.endpoint) for route in routes if route.endpoint}
         target = ",".join(filter(None, self._routes)) or None
         compute = asdict(self._executor.compute)
@@ -254,7 +267,7 @@ class Translator:
     def __repr__(self) -> str:
         routes = self._routes.values()
         models = [f"{leg.folder.name} {leg.pair}" for route in routes for leg in route.legs]
-        models += (f"{r.endpoint} {r.source}-{r.target}" for r in routes if r.endpoint)
+        models += (f"{r.endpoint or r.name} {r.source}-{r.target}" for r in routes if r.chat)
         return f"<Translator {', '.join(models)}>"
 
     @property

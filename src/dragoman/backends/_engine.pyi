@@ -140,3 +140,66 @@ class Search:
     def advance(
         self, ids: NDArray[np.int32], scores: NDArray[np.float64], constrained: Sequence[int], /
     ) -> _Results: ...
+
+class HeadNorm(Enum):
+    none = 0
+    before = 1
+    after = 2
+
+class DecoderShape:
+    def __init__(
+        self,
+        *,
+        vocab_size: int,
+        d_model: int,
+        d_ff: int,
+        heads: int,
+        kv_heads: int,
+        d_k: int,
+        norm_epsilon: float,
+        attention_scale: float,
+        activation: Activation,
+        head_norm: HeadNorm,
+        output_norms: bool,
+        tie_output: bool,
+        frequencies: Sequence[Sequence[float]],
+        rotations: Sequence[int],
+        windows: Sequence[int],
+    ) -> None: ...
+
+class DecoderModel:
+    def __init__(
+        self,
+        shape: DecoderShape,
+        memory: NDArray[np.uint8],
+        place: Callable[[str], tuple[int, int]],
+    ) -> None: ...
+
+class DecoderDecoding:
+    def __init__(
+        self,
+        model: DecoderModel,
+        instruction_set: str,
+        workspace: Workspace,
+        capacity: int,
+        spelt: int,
+        /,
+    ) -> None: ...
+    def forward(
+        self,
+        tokens: NDArray[np.int32],
+        entries: NDArray[np.int32],
+        parents: NDArray[np.int32],
+        predicted: NDArray[np.int32],
+        wanted: NDArray[np.int32],
+        ids: NDArray[np.int32],
+        log_probs: NDArray[np.float32],
+        wanted_log_probs: NDArray[np.float32],
+    ) -> None: ...
+
+def pack_mixed(
+    instruction_set: str,
+    rows: NDArray[np.float32],
+    weights: NDArray[np.uint8],
+    scale: NDArray[np.float32],
+) -> None: ...

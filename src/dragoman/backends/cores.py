@@ -16,23 +16,24 @@ def usable_cores(root: Path = Path("/")) -> int:
 
 
 def _quotas(root: Path) -> Iterator[float]:
+    for folder in control_groups(root, "cpu"):
+        for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+            # No file, "max" and -1 all mean no quota.
+            with suppress(OSError, ValueError):
+                quota, period = " ".join((folder / file).read_text() for file in files).split()
+                if int(quota) > 0:
+                    yield int(quota) / int(period)
+
+
+def control_groups(root: Path, controller: str) -> Iterator[Path]:
+    """The folders of this process's cgroups and of those above them, in either version."""
     try:
         memberships = (root / "proc/self/cgroup").read_text().splitlines()
     except OSError:
         return
     for membership in memberships:
         _, controllers, name = membership.split(":", 2)
-        if not controllers:
-            mount, files = "", ["cpu.max"]
-        elif "cpu" in controllers.split(","):
-            mount, files = "cpu", ["cpu.cfs_quota_us", "cpu.cfs_period_us"]
-        else:
-            continue
-        group = PurePosixPath(name.lstrip("/"))
-        for level in (group, *group.parents):
-            folder = root / "sys/fs/cgroup" / mount / level
-            # No file, "max" and -1 all mean no quota.
-            with suppress(OSError, ValueError):
-                quota, period = " ".join((folder / file).read_text() for file in files).split()
-                if int(quota) > 0:
-                    yield int(quota) / int(period)
+        if not controllers or controller in controllers.split(","):
+            mount = root / "sys/fs/cgroup" / (controller if controllers else "")
+            group = PurePosixPath(name.lstrip("/"))
+            yield from (mount / level for level in (group, *group.parents))

@@ -167,10 +167,10 @@ class _Tracer:
         cells: Floats = (1 - forget) * self._linear(f"{name}.w", x)
         for t in range(1, len(cells)):
             cells[t] += forget[t] * cells[t - 1]
-        return _activate("relu", cells)
+        return activate("relu", cells)
 
     def _feed_forward(self, name: str, x: Floats) -> tuple[Floats, Floats]:
-        hidden = _activate(self._spec.activation, self._linear(f"{name}.w_1", x))
+        hidden = activate(self._spec.activation, self._linear(f"{name}.w_1", x))
         if self._spec.gated:
             hidden = hidden * self._linear(f"{name}.w_gate", x)
         return hidden, self._linear(f"{name}.w_2", hidden)
@@ -201,7 +201,7 @@ def _rounded(x: Floats) -> Floats:
     return rounded
 
 
-def _activate(kind: Activation, x: Floats) -> Floats:
+def activate(kind: Activation, x: Floats) -> Floats:
     share: Floats
     if kind == "relu":
         share = (x > 0).astype(np.float32)

@@ -10,7 +10,8 @@ from dragoman.options import SearchOptions
 from dragoman.spec import Architecture, TransformerSpec
 
 FORMAT_VERSION = 2
-"""The newest version. Only an ensemble needs it, so any other model is written as version 1."""
+"""Only an ensemble needs this version, so any other encoder-decoder is written as version 1."""
+DECODER_ONLY_VERSION = 3
 MAX_MEMBERS = 64
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
+from urllib.parse import unquote
 
 import msgspec
 import numpy as np
@@ -23,6 +24,8 @@ from dragoman.text.tokenizer import Tokenizer, Vocabulary
 _FITTED = Path(__file__).with_name("fitted")
 CONFIG = "config.json"
 WEIGHTS = "weights.safetensors"
+PACKED_WEIGHTS = "int8.safetensors"
+"""Only a decoder-only model has this file."""
 PIECES = "pieces.json"
 SOURCE_SPM = "source.spm"
 TARGET_SPM = "target.spm"
@@ -64,7 +67,9 @@ class ModelFolder:
 
     @classmethod
     def open(cls, path: Path) -> "ModelFolder":
-        with _reading(path / CONFIG) as file:
+        if (path / PACKED_WEIGHTS).exists():
+            raise not_for_decoders(unquote(path.name))
+        with reading(path / CONFIG) as file:
             return cls(path.absolute(), read_versioned(file, ModelConfig, FORMAT_VERSION))
 
     @cached_property
@@ -74,7 +79,7 @@ class ModelFolder:
         members = [ModelFolder.open(self.path / MEMBERS / str(number)) for number in numbers]
         for member in members:
             ours, its = self.config, member.config
-            with _reading(member.path / CONFIG):
+            with reading(member.path / CONFIG):
                 alike = (its.spec.vocab_size, len(its.routes), its.members)
                 if alike != (ours.spec.vocab_size, len(ours.routes), 0):
                     raise ValueError("it does not fit its ensemble")
@@ -104,7 +109,7 @@ class ModelFolder:
 
     def tokenizer(self) -> Tokenizer:
         spec, ids = self.config.spec, self.config.tokenizer
-        with _reading(self.path / PIECES) as file:
+        with reading(self.path / PIECES) as file:
             pieces = msgspec.json.decode(file.read_bytes(), type=_Pieces)
             target_pieces = pieces.target or pieces.source
             source_size = spec.source_vocab_size or spec.vocab_size
@@ -121,16 +126,16 @@ class ModelFolder:
         if ids.kind == "tokenizers":
             from dragoman.text.byte_level import ByteLevelVocabulary
 
-            with _reading(self.path / BYTE_LEVEL) as file:
+            with reading(self.path / BYTE_LEVEL) as file:
                 both = ByteLevelVocabulary(
                     file.read_bytes(), target_pieces, ids.end_id, ids.unknown_id
                 )
                 return Tokenizer(both, both)
-        with _reading(self.path / SOURCE_SPM) as file:
+        with reading(self.path / SOURCE_SPM) as file:
             source = Vocabulary(
                 file.read_bytes(), pieces.source, ids.source_end_id, ids.source_unknown_id
             )
-        with _reading(self.path / TARGET_SPM) as file:
+        with reading(self.path / TARGET_SPM) as file:
             model = file.read_bytes()
             if model == source.model and pieces.target is None:
                 return Tokenizer(source, source)
@@ -139,7 +144,7 @@ class ModelFolder:
     def shortlist(self) -> LexicalShortlist | None:
         if not (self.path / SHORTLIST).exists():
             return None
-        with _reading(self.path / SHORTLIST) as file:
+        with reading(self.path / SHORTLIST) as file:
             tables = safetensors.numpy.load_file(file)
             if tables.keys() != {"first", "offsets", "ids"}:
                 raise ValueError("it lacks a table")
@@ -164,18 +169,18 @@ class ModelFolder:
         if shapes is None and self.config.architecture == "transformer":
             shapes = tensor_shapes(self.config.spec)
         found = self._shapes()
-        with _reading(self.path / WEIGHTS):
+        with reading(self.path / WEIGHTS):
             if wrong := found.items() ^ (shapes or found).items():
                 raise ValueError(f"tensor {min(wrong)[0]} does not fit {CONFIG}")
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
-        with _reading(self.path / WEIGHTS) as file, safetensors.safe_open(file, "np") as weights:
+        with reading(self.path / WEIGHTS) as file, safetensors.safe_open(file, "np") as weights:
             names = weights.keys()
             return {name: tuple(weights.get_slice(name).get_shape()) for name in names}
 
     def tensor(self, name: str) -> Floats:
         # Opened for each tensor, so that the pages of the whole file are never resident at once.
-        with _reading(self.path / WEIGHTS) as file, safetensors.safe_open(file, "np") as weights:
+        with reading(self.path / WEIGHTS) as file, safetensors.safe_open(file, "np") as weights:
             tensor: Floats = weights.get_tensor(name).astype(np.float32, copy=False)
             if not np.isfinite(tensor).all():
                 raise ValueError(f"tensor {name} holds NaN or infinity")
@@ -186,7 +191,7 @@ class ModelFolder:
         families = filter(None, (self.config.origin.family, fallback))
         for folder in (self.path, *(_FITTED / family for family in families)):
             if (path := folder / f"{name}.toml").is_file():
-                with _reading(path) as file:
+                with reading(path) as file:
                     return msgspec.toml.decode(file.read_bytes(), type=dict[str, Any])
         return {}
 
@@ -203,6 +208,10 @@ class Leg(NamedTuple):
     source: str | None
     """As it was asked for, or else as the model has it."""
     target: str | None
+
+
+def not_for_decoders(name: str) -> ModelError:
+    return ModelError(f"{name} is decoder-only, and this needs a model with an encoder; choose one")
 
 
 def read_versioned(file: Path, kind: type[T], newest: int) -> T:
@@ -249,7 +258,8 @@ def save_tensors(
 
 
 @contextmanager
-def _reading(file: Path) -> Iterator[Path]:
+def reading(file: Path) -> Iterator[Path]:
+    """Turns any failure to read a file of a model's folder into a message."""
     fix = "restore it, or remove the model with `dragoman models remove` and pull it again"
     try:
         yield file

@@ -42,7 +42,7 @@ def distill(
 
     texts = [RawText(file, corpora.encoding) for file in text]
     route = find_route([teacher], corpora.source, corpora.target)
-    if any(leg.folder.path.resolve() == out.resolve() for leg in route.legs):
+    if any(folder.path.resolve() == out.resolve() for folder in route.folders):
         raise InputError(f"{out} is the teacher's own folder; choose another --out")
     labelling = Labelling(
         route, texts, options=Options(instructions=instructions, token_budget=token_budget)

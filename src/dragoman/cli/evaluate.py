@@ -11,7 +11,7 @@ from dragoman.cli import flags
 from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json
 from dragoman.errors import InputError
-from dragoman.models.importers.resolve import resolve
+from dragoman.models.importers.resolve import locate
 from dragoman.models.routing.choosing import find_route
 from dragoman.models.routing.endpoint import is_endpoint
 from dragoman.progress import with_progress
@@ -108,10 +108,10 @@ def _load(choice: flags.ModelChoice, hardware: flags.Hardware) -> tuple[Translat
     """Also gives the task. An unused model is refused, since it would seem to have been scored."""
     models = choice.model or []
     route = find_route(models, choice.source, choice.target, choice.catalogue)
-    paths = {leg.folder.path for leg in route.legs}
+    paths = {folder.path for folder in route.folders}
 
     def is_used(name: str) -> bool:
-        return bool(route.endpoint) if is_endpoint(name) else resolve(name).path in paths
+        return bool(route.endpoint) if is_endpoint(name) else locate(name).absolute() in paths
 
     if unused := [name for name in models if not is_used(name)]:
         raise InputError(

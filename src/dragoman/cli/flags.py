@@ -127,6 +127,12 @@ class Translating(Searching):
     ] = None
     instructions: Instructions = None
     escalate: Escalate = None
+    speculate: Annotated[
+        str | None,
+        Option(
+            metavar="MODEL", help="A small model that proposes the text for a decoder-only one."
+        ),
+    ] = None
     token_budget: TokenBudget = None
     redo: Annotated[bool, Option(help="Ask an endpoint again what it has answered before.")] = False
 
@@ -148,4 +154,5 @@ class Translating(Searching):
             escalate=self.escalate,
             token_budget=self.token_budget,
             redo=self.redo,
+            speculate=self.speculate,
         )

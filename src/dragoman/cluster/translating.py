@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from dragoman.backends.compute import Compute
+from dragoman.checkpoint.decoder_folder import DecoderFolder
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cluster import nodes
 from dragoman.cluster.shards import Shards
@@ -87,7 +88,7 @@ class Cluster(Executor):
 
     def _setup(self, plan: Plan) -> nodes.Setup:
         route = plan.route
-        models = tuple(_portable_name(leg.folder) for leg in route.legs)
+        models = tuple(map(_portable_name, route.folders))
         return nodes.Setup(models, route.source, route.target, self.compute)
 
     def _shards(self, folder: Path, plan: Plan) -> Shards:
@@ -96,8 +97,8 @@ class Cluster(Executor):
                 "a shard has no context from the one before; leave out --ray or --context"
             )
         models = [
-            (leg.folder.config, *(f.stat().st_mtime_ns for f in leg.folder.weight_files()))
-            for leg in (*plan.route.legs, *filter(None, [plan.encoder]))
+            (folder.config, *(file.stat().st_mtime_ns for file in folder.weight_files()))
+            for folder in (*plan.route.folders, *([plan.encoder.folder] if plan.encoder else []))
         ]
         settings = [
             (
@@ -112,10 +113,12 @@ class Cluster(Executor):
 
     def _finish(self, shards: Shards, plan: Plan) -> None:
         shards.close()
-        nodes.run(shards, self._setup(plan), plan._replace(escalation=None), self._address)
+        nodes.run(
+            shards, self._setup(plan), plan._replace(escalation=None, draft=None), self._address
+        )
 
 
-def _portable_name(folder: ModelFolder) -> str:
+def _portable_name(folder: ModelFolder | DecoderFolder) -> str:
     """Each node can install a hub model for itself. A folder has to be on all of them."""
     name = folder.config.origin.name
     return name if folder.path == store.location(name) else str(folder.path)

@@ -8,7 +8,7 @@ from dragoman.text.marked import Marked
 from dragoman.text.sentences import Span
 
 Origin = Literal["model", "memory", "adapted", "source"]
-UNANSWERED = "the endpoint gave no answer"
+UNANSWERED = "the model gave no answer"
 """Part of the warning on a text whose request failed. `sync` asks for such a text again."""
 
 

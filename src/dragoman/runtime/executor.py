@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, cast
 from dragoman.backends.compute import Compute
 from dragoman.backends.cores import usable_cores
 from dragoman.checkpoint.folder import Leg
-from dragoman.models.routing.endpoint import Endpoint
 from dragoman.models.routing.router import Route
 from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.records import Finished, Text, Translation, characters
@@ -31,9 +30,8 @@ from dragoman.text.feed import Feed
 from dragoman.text.marked import Marked
 
 if TYPE_CHECKING:
-    from dragoman.runtime.endpoint.client import Client
+    from dragoman.runtime.chat_models import ChatModels
 
-_REQUESTS_AT_ONCE = 8
 # Sentences in each replica's batch, unless the caller names a total.
 _BATCH_SIZE, _URGENT_BATCH_SIZE = 32, 48
 _SMALLEST_BATCH = 16  # A caller's total is never split into batches smaller than this.
@@ -74,7 +72,7 @@ class Executor:
         self.compute = compute
         self.usage = Usage() if usage is None else usage
         self._keeps_answers = keeps_answers
-        self._clients: dict[tuple[Endpoint, int, int], Client] = {}
+        self._chat_models: dict[int, ChatModels] = {}
         self._cores = compute.threads or usable_cores()
         self._models = Models(compute, budget, shared)
         self._process = os.getpid()
@@ -89,8 +87,19 @@ class Executor:
         return self._models
 
     @property
+    def chat_models(self) -> "ChatModels":
+        """A run with a small model is spared their import. A forked child makes its own."""
+        if (process := os.getpid()) not in self._chat_models:
+            from dragoman.runtime.chat_models import ChatModels
+
+            made = ChatModels(self.compute, self.usage, self._keeps_answers)
+            self._chat_models.setdefault(process, made)
+        return self._chat_models[process]
+
+    @property
     def in_flight(self) -> int:
-        return self._replicas.scheduler.in_flight
+        decoders = [d for each in self._chat_models.values() for d in [*each.decoders.values()]]
+        return self._replicas.scheduler.in_flight + sum(each.in_flight for each in decoders)
 
     def load(self, leg: Leg) -> LoadedModel:
         """Loads a model for work other than translation. Without a budget, it stays loaded."""
@@ -102,6 +111,8 @@ class Executor:
         for route in routes:
             for leg in route.legs:
                 self.load(leg)
+            if route.decoder:
+                self.chat_models.decoder(route.decoder)
 
     def translate(
         self, texts: Iterable[str | Marked], plan: Plan, caller: Caller | None = None
@@ -181,26 +192,10 @@ class Executor:
         return cast(Iterator[Finished], flow.texts)
 
     def _instructed(self, plan: Plan, caller: Caller, stack: ExitStack) -> Step:
-        # A run with a small model is spared the import of all this.
-        from dragoman.pipeline.instructed.segments import Segmenter
-        from dragoman.pipeline.instructed.way import InstructedTranslator
-        from dragoman.runtime.endpoint.client import Asker, Client
-        from dragoman.runtime.instructed import InstructedStep
+        def draft(text: str, small: Plan) -> str:
+            return next(self.translate([text], small, replace(caller, feed=None))).translation.text
 
-        (source, target, _, endpoint), [settings] = plan.route, plan.settings
-        prompts = plan.route.prompts
-        assert source and target and endpoint and prompts
-        at_once, keeps = plan.batch_size or _REQUESTS_AT_ONCE, self._keeps_answers
-        if (key := (endpoint, at_once, os.getpid())) not in self._clients:
-            self._clients.setdefault(key, Client(endpoint, at_once, self.usage))
-        asker = Asker(self._clients[key], plan.token_budget, keeps and not plan.redo, keeps)
-        step = InstructedStep(
-            InstructedTranslator(prompts, source, target, settings),
-            Segmenter(source, settings),
-            asker.ask,
-            2 * at_once,  # The next questions are ready when a slot is free.
-            caller.cancelled,
-        )
+        step = self.chat_models.step(plan, caller.urgency, caller.cancelled, draft)
         stack.callback(step.close)
         return step
 

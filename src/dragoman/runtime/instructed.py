@@ -9,23 +9,27 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
 
 from dragoman.checkpoint.folder import Leg
 from dragoman.pipeline.instructed.chat import Chat, Question, Reply
-from dragoman.pipeline.instructed.segments import Segmenter
+from dragoman.pipeline.instructed.segments import Segmenter, joined
 from dragoman.pipeline.instructed.way import InstructedTranslator
 from dragoman.pipeline.records import Finished, Text
 from dragoman.runtime import parts
 from dragoman.runtime.cancelling import POLL_SECONDS, check_cancelled
 from dragoman.runtime.flow import Flow
+from dragoman.runtime.plan import Plan
+from dragoman.runtime.steps import OnReplicas
 from dragoman.text.marked import Marked
-
-if TYPE_CHECKING:
-    from dragoman.runtime.steps import OnReplicas
 
 Ask = Callable[[Question], Future[Reply]]
 _AHEAD = 1024  # The most segments that are held, so that one slow reply holds few others up.
+
+
+def translator_of(plan: Plan) -> InstructedTranslator:
+    route, [settings] = plan.route, plan.settings
+    assert route.prompts and route.source and route.target
+    return InstructedTranslator(route.prompts, route.source, route.target, settings)
 
 
 @dataclass
@@ -56,7 +60,7 @@ class InstructedStep:
         self._unopened: deque[tuple[Marked, Text | None]] = deque()
         self._has_failed = False
 
-    def run(self, flow: Flow, on_replicas: "OnReplicas") -> Flow:
+    def run(self, flow: Flow, on_replicas: OnReplicas) -> Flow:
         return Flow(self._results(flow), lambda: bool(self._segments) or flow.is_ready())
 
     def close(self) -> None:
@@ -76,8 +80,9 @@ class InstructedStep:
                     raise outcome
                 done.append(outcome)
                 if (text := segments.popleft().ends) is not None:
-                    whole, done = parts.join(done), []
-                    yield whole._replace(marked=None) if isinstance(text, str) else whole
+                    marked = joined([each.marked for each in done if each.marked])
+                    whole, done = parts.join(done).translation, []
+                    yield Finished(whole, None if isinstance(text, str) else marked)
             elif has_room and self._unopened:
                 marked, ends = self._unopened.popleft()
                 segments.append(_Segment(self._translator.translate(marked), ends))

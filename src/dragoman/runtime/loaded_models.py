@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from dragoman.backends.compute import Compute
 from dragoman.checkpoint.folder import Leg, ModelFolder
+from dragoman.errors import InputError
 from dragoman.pipeline.model import LoadedModel
 from dragoman.runtime.cancelling import POLL_SECONDS, check_cancelled
 
@@ -39,6 +40,16 @@ class Models:
             size = sum(file.stat().st_size for file in folder.weight_files())
             self._sizes[key] = size // 4 if self._compute.uses_engine(folder) else size
         return self._sizes[key]
+
+    def set_aside(self, name: str, size: int) -> None:
+        """Takes room out of the budget, for a model that is never unloaded."""
+        if self._budget is not None:
+            if size > self._budget:
+                raise InputError(
+                    f"{name} needs {size >> 20} MB, and {self._budget >> 20} MB are allowed; raise "
+                    "--max-memory"
+                )
+            self._budget -= size
 
     def fit_together(self, folders: Iterable[ModelFolder]) -> bool:
         sizes = {folder.path: self.size(folder) for folder in folders}

@@ -18,6 +18,7 @@ from dragoman.checks.rules import skipped_notices
 from dragoman.errors import InputError
 from dragoman.memory.store import Memory
 from dragoman.models.routing.choosing import find_route
+from dragoman.models.routing.endpoint import is_endpoint
 from dragoman.models.routing.router import Route
 from dragoman.options import MAX_BEAM, MAX_CONTEXT, SearchOptions, check_count
 from dragoman.pipeline.settings import Formality, Settings, check_text
@@ -60,6 +61,7 @@ class Options(SearchChanges, total=False):
     escalate: File | None
     token_budget: int | None
     redo: bool
+    speculate: File | None
 
 
 class Plan(NamedTuple):
@@ -76,6 +78,8 @@ class Plan(NamedTuple):
     token_budget: int | None = None
     redo: bool = False
     """Whether an endpoint is asked again what it has answered before."""
+    draft: "Plan | None" = None
+    """The plan of the small model that proposes tokens to a decoder-only one."""
 
     @property
     def uses_briefs(self) -> bool:
@@ -121,11 +125,12 @@ class Planner:
         if (token_budget := given.pop("token_budget", None)) is not None:
             check_count("token_budget", token_budget, 1, 1 << 50)
         given.pop("escalate", None)
+        draft = self._draft(route, given.pop("speculate", None))
         self.check_instructions(route, instructions, formality, glossary)
 
         settings = []
         if route.prompts:
-            _refuse_search(route, given | {"alternatives": alternatives})
+            refuse_search(route.name, given | {"alternatives": alternatives})
             told = Settings(
                 search=SearchOptions(beam=1),
                 split=False,
@@ -167,7 +172,23 @@ class Planner:
         if memory and settings[0].adapt:
             memory.index()  # Indexing here spares each replica's process from doing it.
         encoder = self._encoder(route) if check else None
-        return Plan(route, tuple(settings), batch_size, encoder, None, token_budget, redo)
+        return Plan(route, tuple(settings), batch_size, encoder, None, token_budget, redo, draft)
+
+    def _draft(self, route: Route, small: File | None) -> Plan | None:
+        if not small or not route.translates:
+            return None
+        if not route.decoder or is_endpoint(small):
+            raise InputError(
+                "--speculate speeds up a decoder-only model on this machine, with a smaller model "
+                "that is here too; leave it out"
+            )
+        # A draft need not be sound, only quick.
+        own = self._route_of(small, route)
+        return self.plan(own, Options(guard=False, beam=None if own.decoder else 1))
+
+    def _route_of(self, model: File, like: Route) -> Route:
+        key = "route", model, like.source, like.target
+        return self._once(key, lambda: find_route([model], like.source, like.target))
 
     def _escalating(self, route: Route, strong: File, options: Options, encoding: str) -> Plan:
         """Each of the two models gets the options that it can use."""
@@ -176,11 +197,9 @@ class Planner:
                 "--escalate needs the guard, and takes neither --context nor --alternatives; "
                 "leave one of them out"
             )
-        second = self._once(
-            ("route", strong, route.source, route.target),
-            lambda: find_route([strong], route.source, route.target),
-        )
+        second = self._route_of(strong, route)
         fast, told = options | Options(check=True, escalate=None), options | Options(escalate=None)
+        (fast if second.decoder else told)["speculate"] = None
         if second.prompts and not route.prompts:
             fast["instructions"] = None
             if not address_of(route.target).has_forms:
@@ -271,10 +290,12 @@ class Planner:
         return cached(self._kept, lambda: key, self._lock)(make)()
 
 
-def _refuse_search(route: Route, options: Mapping[str, Any]) -> None:
+def refuse_search(model: str, options: Mapping[str, Any]) -> None:
+    """A chat model writes greedily, which is a beam of 1 with no shortcut."""
+    options = {**options, "exact": None, "beam": options.get("beam") not in (None, 1)}
     if name := next((name for name, value in options.items() if value), None):
         raise InputError(
-            f"{route.name} is only asked for its one answer, so --{name.replace('_', '-')} does "
+            f"{model} is only asked for its one answer, so --{name.replace('_', '-')} does "
             "not apply; leave it out"
         )
 

@@ -2,8 +2,7 @@
 
 from functools import cache
 
-from dragoman.models.prompts.families import prompts_for
-from dragoman.models.routing.router import Router, named_pairs, with_defaults
+from dragoman.models.routing.router import Router, named_pairs, prompts_of, with_defaults
 from dragoman.text.languages import closeness, language
 
 # Clients choose among these, and DeepL's refuse the plain `en` and `pt` as a target.
@@ -24,8 +23,8 @@ def usual_target(router: Router, source: str) -> str:
 
 @cache
 def likely_sources(router: Router) -> list[str]:
-    """The languages that detection favours. To favour all of an endpoint's would favour none."""
-    if not router.endpoint:
+    """The languages that detection favours. To favour all of a chat model's would favour none."""
+    if not router.chat:
         return router.sources
     likely = {*_WIDELY_WRITTEN, *Router(router.folders).sources}
     return [code for code in router.sources if code in likely]
@@ -42,9 +41,9 @@ def variants(router: Router, code: str) -> list[str]:
 @cache
 def _named(router: Router) -> set[str]:
     named = {side for f in router.folders for pair in named_pairs(f.config) for side in pair}
-    if router.endpoint:
+    if router.chat:
         # A general model knows every variant, and a family those that it has names for.
-        prompts = prompts_for(router.endpoint.model)
+        prompts = prompts_of(router.chat)
         trained = [*prompts.languages.split(), *prompts.names] if prompts.languages else []
         named.update(trained or (each for some in _VARIANTS.values() for each in some))
     return named

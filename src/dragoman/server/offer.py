@@ -73,7 +73,7 @@ class Offer:
     def _no_route(self, source: str, target: str) -> InputError:
         pairs = [pair for folder in self.router.folders for pair in named_pairs(folder.config)]
         served = listed(dict.fromkeys(map("-".join, pairs)))
-        if self.router.endpoint:
+        if self.router.chat:
             served = f"the languages that it lists ({listed(self.router.languages)})"
         one, other = missing_pair(self.router, source, target)
         return InputError(

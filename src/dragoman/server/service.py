@@ -10,9 +10,11 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from dragoman.checkpoint.decoder_folder import DecoderFolder
 from dragoman.documents.core.document import Malformed, Reading
 from dragoman.errors import InputError, ModelError
 from dragoman.models.routing.detection import Detected, detect_each
+from dragoman.models.routing.endpoint import Endpoint
 from dragoman.models.routing.router import Route, named_pairs
 from dragoman.pipeline.records import Finished, Sentence, Translation, characters
 from dragoman.pipeline.settings import check_text
@@ -60,13 +62,17 @@ class Service:
                 raise ModelError(
                     f"{folder.name} names no languages to translate; serve another model"
                 )
+        chats = [router.chat for router in plans.routers]
+        for decoder in {chat for chat in chats if isinstance(chat, DecoderFolder)}:
+            executor.models.set_aside(decoder.name, decoder.config.spec.parameters)
+            executor.chat_models.decoder(decoder)
         for folder in filter(None, [*folders, plans.encoder]):
             if not executor.models.fit_together([folder]):
                 megabytes = executor.models.size(folder) >> 20
                 raise InputError(f"{folder.name} needs {megabytes} MB; raise --max-memory")
         if not plans.offer.router.sources:
             raise ModelError("the model has no list of languages to offer; serve another model")
-        for endpoint in filter(None, (router.endpoint for router in plans.routers)):
+        for endpoint in (chat for chat in chats if isinstance(chat, Endpoint)):
             upstream.check_settings(endpoint)
         plans.warn_of_unused()
         self.offer, self.router = plans.offer, plans.offer.router
@@ -120,7 +126,7 @@ class Service:
     def admit_file(self, order: Order) -> None:
         """Refuses at once what would fail, since a file's failure is learnt only by asking."""
         self.offer.check(order)
-        if order.source and self.offer.route(order.source, order.target).endpoint:
+        if order.source and self.offer.route(order.source, order.target).chat:
             self._file_share.check()
 
     async def detect(self, texts: Sequence[str]) -> list[Detected]:

@@ -51,15 +51,15 @@ class Team:
         self._unfit: dict[Path, OtherLanguagesError] = {}
         local = Router(router.folders)
         pairs = [(source, target) for source in local.sources for target in local.targets(source)]
-        self._has_one_pair = len(pairs) == 1 and not router.endpoint
+        self._has_one_pair = len(pairs) == 1 and not router.chat
         first = pairs[:_READ_AT_START]
         # Of an endpoint's thousands of pairs, one shows that the files can be read.
-        if router.endpoint and router.sources:
+        if router.chat and router.sources:
             first.append((router.sources[0], codes.usual_target(router, router.sources[0])))
         for direction in dict.fromkeys(self._direction(*pair) for pair in first):
             self._read[direction] = self._resources(direction)
         for path, used in self._used.items():
-            if router.endpoint and (used or _exists(path)):
+            if router.chat and (used or _exists(path)):
                 log.warning("%s serves each pair that it has, and is read at its first use", path)
             elif used:
                 log.warning("%s serves %s", path, listed(used))

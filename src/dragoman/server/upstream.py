@@ -27,12 +27,12 @@ def check_settings(endpoint: Endpoint) -> None:
     Connection(endpoint)
 
 
-def asks_endpoint(plan: Plan) -> bool:
-    return bool(plan.route.endpoint or (plan.escalation and plan.escalation.route.endpoint))
+def asks_chat_model(plan: Plan) -> bool:
+    return bool(plan.route.chat or (plan.escalation and plan.escalation.route.chat))
 
 
 class Share:
-    """The part of the server's places that work for an endpoint may hold."""
+    """The part of the server's places that work for a slow, strong model may hold."""
 
     def __init__(self, places: int, has_others: bool, what: str) -> None:
         """`has_others` says whether there are local models, for which a quarter is kept."""
@@ -45,7 +45,7 @@ class Share:
 
     @contextmanager
     def place(self, plan: Plan) -> Iterator[None]:
-        if not asks_endpoint(plan):
+        if not asks_chat_model(plan):
             yield
             return
         with self._lock:

@@ -27,7 +27,7 @@ log = logging.getLogger("dragoman")
 @dataclass(frozen=True)
 class Labelling:
     route: Route
-    """It has one model: an endpoint, or a single leg."""
+    """It has one model: a chat model, or a single leg."""
     texts: Sequence[RawText]
     """The raw texts, in the model's source language."""
     backwards: bool = False
@@ -35,7 +35,7 @@ class Labelling:
     options: Options = field(default_factory=Options)
 
     def __post_init__(self) -> None:
-        if self.route.endpoint:
+        if self.route.chat:
             return
         folder = only_leg(self.route).folder
         if folder.config.task not in ("translate", "parse") or (self.backwards and self.parses):
@@ -56,7 +56,7 @@ class Labelling:
 
     def origin(self) -> Origin:
         route = self.route
-        teacher = route.name if route.endpoint else digest(*only_leg(route).folder.weight_files())
+        teacher = route.name if route.endpoint else digest(*route.weight_files())
         if route.prompts and (instructions := self.options.get("instructions")):
             teacher += f", told: {instructions}"
         return Origin(

@@ -108,6 +108,6 @@ def measure(
         translations, seconds = timed(sources, Planner().plan(route, options), executor)
         found = quality([each.text for each in translations], references, route.target)
         scores = {"BLEU": found.bleu, "chrF": found.chrf}
-    size = sum(file.stat().st_size for folder in folders for file in folder.weight_files())
+    size = sum(file.stat().st_size for file in route.weight_files())
     speed = None if executor.usage.reused else len(sources) / seconds
-    return Measured(scores, speed, size / 1e6 if folders else None)
+    return Measured(scores, speed, size / 1e6 if size else None)

@@ -10,6 +10,10 @@ from dragoman.checkpoint.folder import write_model
 from dragoman.checkpoint.tuning import family_tuning
 from dragoman.errors import InputError
 from dragoman.models.importers import bart, bert, m2m100, marian, t5
+from dragoman.models.importers.decoder_only import hugging_face
+from dragoman.models.importers.decoder_only.checkpoint import Checkpoint
+from dragoman.models.importers.decoder_only.convert import convert as convert_decoder
+from dragoman.models.importers.decoder_only.gguf import GgufCheckpoint
 from dragoman.models.importers.source import Imported, Source
 from dragoman.models.importers.verify import verify
 
@@ -30,8 +34,26 @@ def family(source: Source) -> ModuleType:
 
 
 def convert(source: Source, out: Path, revision: str | None, licence: str | None) -> None:
+    if is_decoder_only(source):
+        checkpoint = hugging_face.HuggingFaceCheckpoint(source)
+        return convert_decoder(checkpoint, out, source.name, revision, licence)
     _write(source, out, revision, licence)  # A call of its own frees the tensors before the check.
-    verify(out)
+    return verify(out)
+
+
+def convert_gguf(file: Path, out: Path) -> None:
+    convert_decoder(open_checkpoint(file, str(file)), out, str(file), None, None)
+
+
+def is_decoder_only(source: Source) -> bool:
+    return str(source.config.get("model_type")) in hugging_face.MODEL_TYPES
+
+
+def open_checkpoint(path: Path, name: str) -> Checkpoint:
+    """Takes a decoder-only model's folder or GGUF file."""
+    if path.is_file():
+        return GgufCheckpoint(path, name)
+    return hugging_face.HuggingFaceCheckpoint(Source(path, name))
 
 
 def _write(source: Source, out: Path, revision: str | None, licence: str | None) -> None:

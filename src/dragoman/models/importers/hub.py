@@ -13,9 +13,11 @@ from typing import Any, TypeVar
 import huggingface_hub
 from huggingface_hub import constants, errors
 
+from dragoman.backends.memory import check_fits
 from dragoman.errors import ModelError, NetworkError, NotOnHubError, first_line
 from dragoman.models.importers import bert
-from dragoman.models.importers.convert import convert, family
+from dragoman.models.importers.convert import convert, family, is_decoder_only
+from dragoman.models.importers.decoder_only import hugging_face
 from dragoman.models.importers.retrying import (
     TransientError,
     download_failed,
@@ -61,15 +63,35 @@ def import_from_hub(name: str, out: Path) -> None:
     if "config.json" not in available:
         raise ModelError(f"{name} has no config.json; choose a {FAMILIES} model")
     source = Source(download("config.json").parent, name)
-    importer = family(source)
-    if importer is bert:  # Most BERTs are of no use here. Refuse before fetching the weights.
-        bert.check_files(source, available)
-    wanted = [file for file in importer.FILES if file in available]
-    log.info("importing %s, which happens once", name)
+    # What would be refused is refused before the weights are fetched.
+    if is_decoder_only(source):
+        parameters, files = hugging_face.read_spec(source).parameters, hugging_face.FILES
+        check_fits(name, parameters)
+        size = (
+            f"{2 * parameters / 1e9:.1f} GB to download, and {parameters / 1e9:.1f} GB more on disk"
+        )
+        log.warning("importing %s, which happens once: about %s", name, size)
+    else:
+        files = (importer := family(source)).FILES
+        if importer is bert:  # Most BERTs are of no use here.
+            bert.check_files(source, available)
+        log.info("importing %s, which happens once", name)
+    wanted = [file for file in files if file in available]
     for file in wanted + _weight_files(available):
         download(file)
     licence = info.card_data.get("license") if info.card_data else None
     return convert(source, out, info.sha, str(licence) if licence else None)
+
+
+def downloaded(name: str, revision: str) -> Path:
+    """The folder of a decoder-only model's float weights, in the client's cache."""
+    fetch = partial(
+        huggingface_hub.snapshot_download,
+        name.partition("@")[0],
+        revision=revision,
+        allow_patterns=["config.json", "model*.safetensors", "model.safetensors.index.json"],
+    )
+    return Path(str(_request(name, fetch)))
 
 
 def _weight_files(available: list[str]) -> list[str]:

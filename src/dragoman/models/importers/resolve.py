@@ -7,7 +7,9 @@ import hashlib
 import os
 from pathlib import Path
 
+from dragoman.checkpoint.decoder_folder import DecoderFolder
 from dragoman.checkpoint.folder import ModelFolder
+from dragoman.decoder_spec import Weights
 from dragoman.errors import ModelError
 from dragoman.models import store
 from dragoman.models.routing.endpoint import is_endpoint
@@ -18,25 +20,57 @@ _MAX_NAME = 150
 
 
 def resolve(model: str | os.PathLike[str]) -> ModelFolder:
-    """`model` is one of our folders, a Hugging Face or Firefox one, a hub id, or firefox:en-de."""
+    """For work that needs a model with an encoder."""
+    return ModelFolder.open(locate(model))
+
+
+def open_any(model: str | os.PathLike[str]) -> ModelFolder | DecoderFolder:
+    path = locate(model)
+    return DecoderFolder.open(path) if DecoderFolder.holds_model(path) else ModelFolder.open(path)
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    """`model` is one of our folders, a Hugging Face or Firefox one, a GGUF file, a hub id, or a
+    name such as firefox:en-de."""
     name = os.fspath(model)
     if is_endpoint(name):
         raise needs_weights()
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (leaves an unknown ~user as it is)
     if name and os.path.isdir(path):  # noqa: PTH112 (False for an overlong name)
-        return ModelFolder.open(path if ModelFolder.holds_model(path) else _import_folder(path))
+        is_ours = ModelFolder.holds_model(path) or DecoderFolder.holds_model(path)
+        return path if is_ours else _import_local(path)
+    if name.lower().endswith(".gguf"):
+        if not os.path.isfile(path):  # noqa: PTH113 (False for an overlong name)
+            raise ModelError(f"there is no file {name!r}; download it, and give its path")
+        return _import_local(path)
     if not isinstance(model, str) or name[:1] in "./~" or len(name) > _MAX_NAME:
         raise ModelError(f"there is no model folder {name!r}; check the path, or give a hub id")
     if store.is_installed(name):
-        return ModelFolder.open(store.location(name))
+        return store.location(name)
     if name.startswith(FIREFOX):
         from dragoman.models.importers.firefox.index import import_from_index
 
         pair = name.removeprefix(FIREFOX)
-        return ModelFolder.open(store.install(name, lambda out: import_from_index(name, pair, out)))
+        return store.install(name, lambda out: import_from_index(name, pair, out))
     from dragoman.models.importers.hub import import_from_hub
 
-    return ModelFolder.open(store.install(name, lambda out: import_from_hub(name, out)))
+    return store.install(name, lambda out: import_from_hub(name, out))
+
+
+def float_weights(folder: DecoderFolder) -> Weights:
+    """Opens the checkpoint that the folder was made from. The hub's is fetched again if need be."""
+    from dragoman.models.importers.convert import open_checkpoint
+    from dragoman.models.importers.hub import downloaded
+
+    origin = folder.config.origin
+    path = downloaded(origin.name, origin.revision) if origin.revision else Path(origin.name)
+    checkpoint = open_checkpoint(path, origin.name) if path.exists() else None
+    if not checkpoint or checkpoint.spec != folder.config.spec:
+        raise ModelError(
+            f"this needs the float weights, and {origin.name} no longer has them; name the model "
+            "by the place where they are now"
+        )
+    return checkpoint
 
 
 def needs_weights() -> ModelError:
@@ -45,27 +79,31 @@ def needs_weights() -> ModelError:
     )
 
 
-def _import_folder(path: Path) -> Path:
-    """Imports once for each state of the folder, and forgets its earlier states."""
-    path = path.resolve()
-    files = sorted((f.name, f.stat()) for f in path.iterdir() if f.is_file())
+def _import_local(path: Path) -> Path:
+    """Imports once for each state of the folder or file, and forgets its earlier states."""
+    # A file in the hub's cache is a link, whose target does not have the model's name.
+    path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    members = path.iterdir() if path.is_dir() else [path]
+    files = sorted((f.name, f.stat()) for f in members if f.is_file())
     state = [(file, status.st_size, status.st_mtime_ns) for file, status in files]
     stem = f"local/{path.name[:20]}-{_digest(path)}@"
     name = stem + _digest(state)
     if not store.is_installed(name):
-        store.install(name, lambda out: _convert_folder(path, out))
+        store.install(name, lambda out: _convert(path, out))
         for other in store.installed():
             if other.startswith(stem) and other != name:
                 store.uninstall(other)
     return store.location(name)
 
 
-def _convert_folder(path: Path, out: Path) -> None:
-    from dragoman.models.importers.convert import convert
+def _convert(path: Path, out: Path) -> None:
+    from dragoman.models.importers.convert import convert, convert_gguf
     from dragoman.models.importers.firefox import folder as firefox
     from dragoman.models.importers.source import Source
 
-    if firefox.holds_model(path):
+    if path.is_file():
+        convert_gguf(path, out)
+    elif firefox.holds_model(path):
         firefox.import_folder(path, out)
     else:
         convert(Source(path, str(path)), out, None, None)

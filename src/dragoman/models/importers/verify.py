@@ -17,7 +17,7 @@ from dragoman.errors import ModelError
 from dragoman.text.languages import language
 from dragoman.text.tokenizer import Tokenizer
 
-_PROBES = Path(__file__).with_name("probes.toml")
+PROBES = Path(__file__).with_name("probes.toml")
 _COMPARED_IDS = 256
 _COMPARED_TOKENS, _DRAWN_TOKENS = 8, 12
 # The relative error that each measure may have. docs/models.md has what sound models reach.
@@ -72,7 +72,7 @@ def verify(path: Path) -> None:
 
 def _probes(config: ModelConfig) -> tuple[LanguagePair, list[str], bool]:
     """A direction, sentences for it, and whether they are in its source language."""
-    sentences: dict[str, list[str]] = tomllib.loads(_PROBES.read_text(encoding="utf-8"))
+    sentences: dict[str, list[str]] = tomllib.loads(PROBES.read_text(encoding="utf-8"))
     order = {code: place for place, code in enumerate(["en", "de", "fr", *sentences][::-1])}
 
     def rank(code: str | None) -> int:

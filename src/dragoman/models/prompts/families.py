@@ -57,12 +57,8 @@ class Prompts(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def listed(self) -> list[str]:
         """The languages that a server lists for the model."""
-        return sorted(
-            {
-                languages.language(c)
-                for c in (self.languages or _families()["general"].usual_languages).split()
-            }
-        )
+        codes = self.languages or _families()["general"].usual_languages
+        return sorted(set(map(languages.language, codes.split())))
 
     def knows(self, code: str) -> bool:
         return not self.languages or any(languages.same(code, c) for c in self.languages.split())

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dragoman.checkpoint.config import is_non_commercial
-from dragoman.checkpoint.folder import Leg, ModelFolder
+from dragoman.checkpoint.folder import Leg, ModelFolder, not_for_decoders
 from dragoman.errors import InputError, ModelError, NotOnHubError
 from dragoman.models import store
-from dragoman.models.importers.resolve import needs_weights, resolve
+from dragoman.models.importers.resolve import needs_weights, open_any, resolve
 from dragoman.models.routing.endpoint import is_endpoint, parse_endpoint
 from dragoman.models.routing.known_models import (
     FIREFOX,
@@ -48,7 +48,7 @@ def find_route(
     else:
         source, target = with_defaults(source, target)
         router = Router(from_catalogue(source, target, catalogue))
-    if router.endpoint and source and source == target:
+    if router.chat and source and source == target:
         raise InputError(f"--from and --to are both {source}; name two different languages")
     try:
         return router.route(source, target)
@@ -57,11 +57,16 @@ def find_route(
 
 
 def router_of(models: Sequence[Name]) -> Router:
-    endpoints = {parse_endpoint(str(name)) for name in models if is_endpoint(name)}
-    if len(endpoints) > 1:
-        raise InputError("only one endpoint can be a model; give the other with --escalate")
-    folders = [resolve(name) for name in models if not is_endpoint(name)]
-    return Router(folders, endpoints.pop() if endpoints else None)
+    found = [parse_endpoint(str(name)) if is_endpoint(name) else open_any(name) for name in models]
+    chats = {each for each in found if not isinstance(each, ModelFolder)}
+    if len(chats) > 1:
+        raise InputError(
+            "only one endpoint or decoder-only model can be named with -m; give the other with "
+            "--escalate or --speculate"
+        )
+    return Router(
+        [each for each in found if isinstance(each, ModelFolder)], next(iter(chats), None)
+    )
 
 
 def find_routes(
@@ -97,6 +102,8 @@ def only_leg(route: Route) -> Leg:
     """The route's one leg, for work that cannot go through two models."""
     if route.endpoint:
         raise needs_weights()
+    if route.decoder:
+        raise not_for_decoders(route.name)
     if len(route.legs) != 1:
         raise InputError("this needs a model that translates directly; choose other languages")
     return route.legs[0]

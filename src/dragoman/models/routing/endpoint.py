@@ -21,6 +21,11 @@ class Endpoint(NamedTuple):
         return f"{self.base}#{self.model}"
 
     @property
+    def name(self) -> str:
+        """The model's name in messages and records."""
+        return self.model
+
+    @property
     def url(self) -> str:
         return self.base + _ROUTE
 

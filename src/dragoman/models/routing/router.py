@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
+from dragoman.checkpoint.decoder_folder import DecoderFolder
 from dragoman.checkpoint.folder import Leg, ModelFolder
 from dragoman.errors import InputError
 from dragoman.models.routing.endpoint import Endpoint
@@ -14,6 +16,8 @@ from dragoman.text.languages import closeness, language, same, script, states_sc
 if TYPE_CHECKING:
     from dragoman.models.prompts.families import Prompts
 
+ChatModel = Endpoint | DecoderFolder
+"""A model that follows instructions, and so serves any pair of its languages directly."""
 PIVOT = "en"
 _USUAL_TARGET = "de"  # Used if no target is named, and a model has several.
 _MOST_LISTED = 12
@@ -26,25 +30,41 @@ class Route(NamedTuple):
     source: str | None
     target: str | None
     legs: tuple[Leg, ...]
-    """One for a direct model, and two through English. An endpoint has none."""
-    endpoint: Endpoint | None = None
+    """One for a direct model, and two through English. A chat model has none."""
+    chat: ChatModel | None = None
+
+    @property
+    def endpoint(self) -> Endpoint | None:
+        return self.chat if isinstance(self.chat, Endpoint) else None
+
+    @property
+    def decoder(self) -> DecoderFolder | None:
+        return self.chat if isinstance(self.chat, DecoderFolder) else None
 
     @property
     def translates(self) -> bool:
         """It does not if the text is to stay as it is."""
-        return bool(self.legs or self.endpoint)
+        return bool(self.legs or self.chat)
 
     @property
     def prompts(self) -> "Prompts | None":
         """The prompts of its model, if that follows instructions."""
-        return _prompts(self.endpoint) if self.endpoint else None
+        return prompts_of(self.chat) if self.chat else None
 
     @property
     def name(self) -> str:
         """The name of its model, or those of both."""
-        if self.endpoint:
-            return self.endpoint.model
+        if self.chat:
+            return self.chat.name
         return " + ".join(leg.folder.name for leg in self.legs)
+
+    @property
+    def folders(self) -> list[ModelFolder | DecoderFolder]:
+        """Those of its models that are on this machine."""
+        return [self.decoder] if self.decoder else [leg.folder for leg in self.legs]
+
+    def weight_files(self) -> list[Path]:
+        return [file for folder in self.folders for file in folder.weight_files()]
 
     @property
     def pivot(self) -> str | None:
@@ -58,27 +78,27 @@ class NoRouteError(InputError):
 class Router:
     """All codes are normalised. docs/models.md says which of several models serves a pair."""
 
-    def __init__(self, folders: Sequence[ModelFolder], endpoint: Endpoint | None = None) -> None:
+    def __init__(self, folders: Sequence[ModelFolder], chat: ChatModel | None = None) -> None:
         for folder in folders:
             folder.require_decoder()
-        self.folders, self.endpoint = folders, endpoint
+        self.folders, self.chat = folders, chat
         self._breadths = [_breadth(folder.config) for folder in folders]
 
     def route(self, source: str | None, target: str | None) -> Route:
         """A language of None is left to the models."""
         found = [[leg] for leg in [self.leg(source, target)] if leg]
-        if self.endpoint and not found:
+        if self.chat and not found:
             source, target = with_defaults(source, target)
-            if all(map(_prompts(self.endpoint).knows, (source, target))):
-                return Route(source, target, (), self.endpoint)
+            if all(map(prompts_of(self.chat).knows, (source, target))):
+                return Route(source, target, (), self.chat)
         if source and target and not same(source, target):
             first, second = self.leg(source, PIVOT), self.leg(PIVOT, target)
             if first and second and not same(source, PIVOT) and not same(target, PIVOT):
                 found.append([first, second])
-        if not found and self.endpoint:
+        if not found and self.chat:
             raise NoRouteError(
-                f"{self.endpoint.model} was not trained for {LanguagePair(source, target)}, only "
-                f"for {', '.join(_prompts(self.endpoint).listed)}"
+                f"{self.chat.name} was not trained for {LanguagePair(source, target)}, only "
+                f"for {', '.join(prompts_of(self.chat).listed)}"
             )
         if not found:
             names = " or ".join(dict.fromkeys(folder.name for folder in self.folders))
@@ -134,7 +154,7 @@ class Router:
         for folder in self.folders:
             for source, target in named_pairs(folder.config):
                 targets.setdefault(language(source), set()).add(language(target))
-        for source in (every := _prompts(self.endpoint).listed if self.endpoint else []):
+        for source in (every := prompts_of(self.chat).listed if self.chat else []):
             targets.setdefault(source, set()).update(every)
         return targets
 
@@ -159,10 +179,10 @@ def with_defaults(source: str | None, target: str | None) -> tuple[str, str]:
     return source, target or (_USUAL_TARGET if same(source, PIVOT) else PIVOT)
 
 
-def _prompts(endpoint: Endpoint) -> "Prompts":
+def prompts_of(chat: ChatModel) -> "Prompts":
     from dragoman.models.prompts.families import prompts_for
 
-    return prompts_for(endpoint.model)
+    return prompts_for(chat.name)
 
 
 def named_pairs(config: ModelConfig) -> list[tuple[str, str]]:

@@ -12,11 +12,13 @@ class Question(NamedTuple):
     messages: tuple[Message, ...]
     max_tokens: int
     """Far more than a translation needs. It only stops an answer that would not end."""
+    text: str = ""
+    """The text to translate, as the last message has it."""
 
 
 class Reply(NamedTuple):
     text: str
-    ending: Literal["complete", "cut off", "refused", "failed"] = "complete"
+    ending: Literal["complete", "cut off", "looped", "refused", "failed"] = "complete"
     """If the request has failed, `text` says why."""
 
 

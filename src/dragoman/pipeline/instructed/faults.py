@@ -28,7 +28,11 @@ _ASKS = re.compile(r"[?？؟][^\w]{0,4}\Z")
 # Japanese, Chinese and Korean may mark a question by a word alone. Greek writes a semicolon.
 _MAY_ASK = re.compile(r"[?？؟;;՞፧]|[かの吗嗎呢까요]\W*\Z|か[。、]")
 _NO_QUESTION_MARK = ("th", "lo", "my", "km", "bo", "dz")
-_ENDINGS = {"cut off": "the answer was cut off", "refused": "the model refused to translate it"}
+_ENDINGS = {
+    "cut off": "the answer was cut off",
+    "looped": "the answer repeats itself without end",
+    "refused": "the model refused to translate it",
+}
 _SYNTAX = re.compile(f"[%{{}}$<{ATOMS}]")
 
 

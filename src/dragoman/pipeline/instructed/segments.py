@@ -1,15 +1,16 @@
 """Cuts a text into the segments that are asked for one by one: its paragraphs."""
 
 import re
+from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from dragoman.pipeline.prepare.recall import recall
 from dragoman.pipeline.settings import Settings
 from dragoman.text.languages import primary
 from dragoman.text.literal_tags import TAG
-from dragoman.text.marked import Brief, Marked
+from dragoman.text.marked import Brief, Marked, Tag
 from dragoman.text.protected import shadow
 from dragoman.text.sentences import sentences
 
@@ -21,29 +22,42 @@ _BLANK_LINE = re.compile(r"\n[^\S\n]*\n\s*")
 
 
 class Segmenter:
-    def __init__(self, source: str, settings: Settings) -> None:
+    def __init__(
+        self,
+        source: str,
+        settings: Settings,
+        longest: int = _LONGEST,
+        size: Callable[[str], int] = len,
+    ) -> None:
+        """A segment whose `size` is over `longest` is cut between sentences."""
         self._language, self._settings = primary(source), settings
+        self._longest, self._size = longest, size
         self._earlier: deque[str] = deque(maxlen=settings.context)
 
     def segments(self, text: str | Marked) -> list[Marked]:
         """They add up to the text, and each is told of its neighbours."""
         whole = self._with_context(Marked(text)) if isinstance(text, str) else text
         plain = whole.text
-        # Tags may span sentences, and a limit is on all of them together.
-        if whole.tags or whole.limit is not None or recall(self._settings.memory, whole):
-            return [whole]
         # A message of a catalogue stays whole, even if it has paragraphs.
-        if len(plain) <= _LONGEST and not (isinstance(text, str) and _BLANK_LINE.search(plain)):
+        has_paragraphs = isinstance(text, str) and _BLANK_LINE.search(plain)
+        if not has_paragraphs and self._size(plain) <= self._longest:
+            return [whole]
+        # A limit is on all of the sentences together.
+        if whole.limit is not None or recall(self._settings.memory, whole):
             return [whole]
         brief, segments = whole.brief or Brief(), []
-        for start, end in pairwise([0, *self._cuts(plain), len(plain)]):
+        bounds, starts = [0, *self._cuts(whole), len(plain)], [tag.start for tag in whole.tags]
+        firsts = [0, *(bisect_left(starts, cut) for cut in bounds[1:-1]), len(starts)]
+        for (start, end), (first, last) in zip(pairwise(bounds), pairwise(firsts), strict=True):
             before = plain[max(0, start - _BEFORE) : start].strip()
             after = plain[end : end + _AFTER].strip()
             own = brief._replace(
-                before=(before,) if before else brief.before,
-                after=(after,) if after else brief.after,
+                tags=brief.tags[first:last],
+                before=(_spelt(before, brief),) if before else brief.before,
+                after=(_spelt(after, brief),) if after else brief.after,
             )
-            segments.append(whole._replace(text=plain[start:end], brief=own))
+            tags = _moved(whole.tags[first:last], -start, -first)
+            segments.append(whole._replace(text=plain[start:end], tags=tags, brief=own))
         return segments
 
     def _with_context(self, line: Marked) -> Marked:
@@ -55,16 +69,42 @@ class Segmenter:
             self._earlier.clear()
         return line._replace(brief=Brief(before=before))
 
-    def _cuts(self, text: str) -> Iterator[int]:
-        """No cut falls inside a placeholder, or between a literal tag and its closing tag."""
-        outline = shadow(text)
+    def _cuts(self, whole: Marked) -> Iterator[int]:
+        """No cut falls inside a placeholder, or between a tag and its closing tag."""
+        text, outline = whole.text, shadow(whole.text)
         paragraphs = {found.end() for found in _BLANK_LINE.finditer(outline)}
         starts = {start for start, _ in sentences(outline, self._language)} | paragraphs
         closed = {tag[2] for tag in TAG.finditer(text) if tag[1]}
-        tags = deque(tag for tag in TAG.finditer(text) if tag[2] in closed and not tag[3])
-        last = depth = 0
-        for start, following in pairwise([*sorted(starts - {0, len(text)}), len(text)]):
-            while tags and tags[0].start() < start:
-                depth = max(0, depth + (-1 if tags.popleft()[1] else 1))
-            if not depth and (start in paragraphs or following - last > _LONGEST):
-                yield (last := start)
+        literal = (tag for tag in TAG.finditer(text) if tag[2] in closed and not tag[3])
+        changes = [(tag.start(), -1 if tag[1] else 1) for tag in literal]
+        changes += (each for tag in whole.tags for each in ((tag.start, 1), (tag.end, -1)))
+        ahead = deque(sorted(changes, key=lambda change: change[0]))
+        last = size = depth = 0
+        for start, end in pairwise([*sorted(starts | {0, len(text)})]):
+            while ahead and ahead[0][0] < start:
+                depth = max(0, depth + ahead.popleft()[1])
+            own = self._size(text[start:end])
+            if start > last and not depth and (start in paragraphs or size + own > self._longest):
+                yield start
+                last, size = start, 0
+            size += own
+
+
+def joined(segments: Sequence[Marked]) -> Marked:
+    """The reverse of `segments`, for their translations."""
+    tags, length = list[Tag](), 0
+    for each in segments:
+        tags += _moved(each.tags, length, len(tags))
+        length += len(each.text)
+    return segments[0]._replace(text="".join(each.text for each in segments), tags=tuple(tags))
+
+
+def _moved(tags: Sequence[Tag], characters: int, places: int) -> tuple[Tag, ...]:
+    return tuple(
+        Tag(start + characters, end + characters, parent + places if parent >= 0 else parent)
+        for start, end, parent in tags
+    )
+
+
+def _spelt(text: str, brief: Brief) -> str:
+    return text.translate({ord(atom): name for atom, name in brief.atoms})

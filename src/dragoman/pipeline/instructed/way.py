@@ -3,6 +3,7 @@
 The model gets a whole paragraph or message as it is, and no rule rewrites its words.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from dragoman.checks.facts import verbatim
@@ -58,12 +59,17 @@ class InstructedTranslator:
         rest = replaced(text, [(*item.span, " ") for item in items])
         return any(map(str.isalnum, rest)) and not rest.strip().isdecimal()
 
+    def messages(self, text: str, before: Sequence[str] = ()) -> tuple[Message, ...]:
+        """The prompt for a plain text."""
+        values = self._context.values(Marked(text), Brief(before=tuple(before)), text)
+        return self._prompts.messages(values)
+
     def _best(self, source: Marked) -> Chat[Verdict]:
         brief = source.brief or Brief()
         shown = Shown(source, brief)
         values = self._context.values(source, brief, shown.text)
         room = min(_SPARE_TOKENS + _TOKENS_PER_CHARACTER * len(shown.text.encode()), _MOST_TOKENS)
-        question = Question(self._prompts.messages(values), room)
+        question = Question(self._prompts.messages(values), room, shown.text)
         reply = yield question
         first = self._judge.verdict(source, shown, reply)
         if not first.faults or reply.ending == "failed" or not self._settings.guard:
@@ -81,11 +87,12 @@ class InstructedTranslator:
     ) -> Question:
         room = question.max_tokens * (2 if reply.ending == "cut off" else 1)
         if not self._prompts.retry:
-            return Question(self._prompts.messages(self._context.bare(values["text"])), room)
-        answer = answer_of(reply, values["text"])[:_LONGEST_QUOTED] or "…"
+            bare = self._prompts.messages(self._context.bare(question.text))
+            return Question(bare, room, question.text)
+        answer = answer_of(reply, question.text)[:_LONGEST_QUOTED] or "…"
         told = filled(self._prompts.retry, values | {"faults": "; ".join(verdict.faults)})
         later = Message("assistant", answer), Message("user", told)
-        return Question((*question.messages, *later), room)
+        return Question((*question.messages, *later), room, question.text)
 
 
 def _sliced(marked: Marked, start: int, end: int) -> Marked:

@@ -40,7 +40,7 @@ async def settings(call: Call, params: Params) -> object:
     return {
         "formality": [code for code in service.router.languages if address_of(code).has_forms],
         # Only if this is true does a choice depend on the pair, and not just on the target.
-        "hasPrompts": bool(service.router.endpoint) or service.offer.has_instructions,
+        "hasPrompts": bool(service.router.chat) or service.offer.has_instructions,
         "longestInstructions": text.LONGEST_INSTRUCTIONS,
         "mostTerms": text.MOST_TERMS,
         "maxUpload": call.server.settings.max_upload,

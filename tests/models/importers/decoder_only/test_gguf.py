@@ -213,7 +213,7 @@ def test_refused_by_name(tmp_path, changes, words):
         (b"GGUF", 4, struct.pack("<Q", 1 << 60), "claims .* tensors"),
         (b"GGUF", 12, struct.pack("<Q", 1 << 24), "claims .* settings"),
         (b"GGUF", 20, struct.pack("<Q", 1 << 27), "false length"),
-        (b"words", 8, struct.pack("<Q", 1 << 23), "claims .* strings"),
+        (b"words", 8, struct.pack("<Q", 1 << 23), "claims .* texts"),
         (b"numbers", 8, struct.pack("<Q", 1 << 25), "claims .* numbers"),
         (b"numbers", 4, struct.pack("<I", 9), "type 9"),
         (b"token_embd.weight", 0, struct.pack("<I", 1 << 30), "dimensions"),

@@ -148,7 +148,7 @@ class _Reader:
             return float(str(number)) if isinstance(number, np.float32) else number.item()
         if (kind := self.integer(4)) != _STRING:
             return self._numbers(kind, is_array=True)
-        count = self.count("strings", 8, self._strings_left)
+        count = self.count("texts", 8, self._strings_left)
         self._strings_left -= count
         return [self.string() for _ in range(count)]
 

@@ -1,0 +1,1 @@
+"""Generates with a decoder-only model. Read `batch.py` first."""
