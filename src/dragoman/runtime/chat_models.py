@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from dragoman.runtime.endpoint.client import Client
 
 _REQUESTS_AT_ONCE = 8
+_FEW = 2
 _PROMPT_TOKENS = 512  # About what a prompt has besides its text.
 
 
@@ -83,7 +84,8 @@ def _of_decoder(
         draft: DecoderFolder | str | None = None
         if plan.draft and plan.draft.route.decoder:
             draft = plan.draft.route.decoder
-        elif plan.draft and not model.in_flight:  # A full batch has no rows to spare for a draft.
+        # A full batch has no rows to spare for a draft.
+        elif plan.draft and min(model.in_flight + 1, plan.batch_size or _FEW + 1) <= _FEW:
             draft = translate(question.text, plan.draft)
         return model.ask(question, urgency, draft, plan.batch_size)
 

@@ -22,7 +22,7 @@ from dragoman.search.decoder_only.proposals import Drafter, Proposer, repeating
 from dragoman.search.decoder_only.tree import PASS_ROWS, Scorer, TokenTree
 
 BATCH_SIZE = 32
-_CACHE_BYTES = 768 << 20  # At most, unless one window needs more. Only what is used is taken.
+_CACHE_BYTES = 320 << 20  # It grows past this only for a long text, and at most to one window.
 _MOST_ENTRIES = 1 << 15
 _LEAST_ROOM = 8  # Tokens for an answer.
 
@@ -32,11 +32,11 @@ class Decoder:
         self.folder, self._compute = folder, compute
         self.window, spec = folder.config.window, folder.config.spec
         entry_bytes = 4 * len(spec.layers) * spec.kv_heads * spec.d_k
-        self._capacity = max(self.window, min(_CACHE_BYTES // entry_bytes, _MOST_ENTRIES))
-        self._capacity += PASS_ROWS
+        self._budget = min(_CACHE_BYTES // entry_bytes, _MOST_ENTRIES)
+        self._capacity = max(self.window, self._budget) + PASS_ROWS
         if compute.device in (None, "cpu"):
             width = 1 if compute.kind == "native" else 2 if compute.precision == "bfloat16" else 4
-            check_fits(folder.name, width * spec.parameters + self._capacity * entry_bytes // 2)
+            check_fits(folder.name, width * spec.parameters + self._budget * entry_bytes)
         self.tokenizer = folder.tokenizer()
         self._threads = threads_for(compute.threads)
         self._backend = self._open(folder, self.tokenizer.size)
@@ -60,7 +60,7 @@ class Decoder:
 
     def _new_batch(self) -> DecoderBatch:
         tree = TokenTree(self._backend.start(self._capacity), self._capacity)
-        return DecoderBatch(tree, self.tokenizer.end_ids, BATCH_SIZE, spare_rows())
+        return DecoderBatch(tree, self.tokenizer.end_ids, BATCH_SIZE, self._budget, spare_rows())
 
     @property
     def in_flight(self) -> int:

@@ -18,7 +18,7 @@ from dragoman.search.decoder_only.tree import PASS_ROWS, Place, TokenTree
 from dragoman.search.sampling import CANDIDATES, Sampling
 
 _KEPT_TEXTS = 4  # Finished texts stay in the cache, for a retry and for the next prompt's prefix.
-_ROOM_FOR_OUTPUT = 32  # Entries that each running text is expected to need yet.
+_ROOM_FOR_OUTPUT = 8  # Entries that each running text is expected to need yet.
 # An output loops if it ends in so many copies of one stretch, which make up so many tokens.
 _COPIES, _LOOP_TOKENS, _LONGEST_PERIOD = 4, 48, 96
 
@@ -50,10 +50,13 @@ _Rows = dict[tuple[int, ...], tuple[int, int]]
 
 
 class DecoderBatch:
-    def __init__(self, tree: TokenTree, end_ids: Collection[int], size: int, spare: int) -> None:
-        """The tree must hold any one completion. A pass of `spare` rows costs little more than
-        a pass of one."""
-        self._tree, self._end_ids, self.size, self._spare = tree, end_ids, size, spare
+    def __init__(
+        self, tree: TokenTree, end_ids: Collection[int], size: int, budget: int, spare: int
+    ) -> None:
+        """No text joins others if the cache would then have over `budget` entries in use, but the
+        tree must hold any one text. A pass of `spare` rows costs little more than a pass of one."""
+        self._tree, self._end_ids, self.size = tree, end_ids, size
+        self._budget, self._spare = budget, spare
         self._waiting: list[Completion] = []
         self._running: list[Completion] = []
         self._kept: deque[int] = deque()
@@ -116,9 +119,9 @@ class DecoderBatch:
         tree, each = self._tree, self._waiting[0]
         each.place = tree.skip_cached(each.place, each.tokens, len(each.tokens) - 1)
         needed = len(each.tokens) - each.place.length + _ROOM_FOR_OUTPUT * len(self._running)
-        while tree.free < needed and self._kept:
+        while tree.used + needed > self._budget and self._kept:
             self._make_room()
-        if self._running and tree.free < needed:
+        if self._running and tree.used + needed > self._budget:
             tree.release(each.place.entry)
             each.place = Place()
             return False

@@ -11,13 +11,13 @@ Path = tuple[int, ...]
 Proposer = Callable[[Sequence[int], int], dict[Path, float]]
 """Takes a text's tokens and its prompt's length. Gives continuations, each with its chance."""
 
-LEAST_CHANCE = 0.06
+_LEAST_CHANCE = 0.06
 # The chance that a text goes on as it did elsewhere, by the number of tokens that match there.
 _REPEAT_CHANCES = (0.2, 0.5, 0.7, 0.85)
 _LONGEST_REPEAT = 16
-DRAFT_DEPTH, DRAFT_WIDTH, DRAFT_CHOICES = 6, 3, 4
-WORTH_A_DRAFT_PASS = 0.3
-DRAFT_TEMPERATURE = 0.7
+# The most passes of a drafting model, the branches that each extends, and the tokens for each.
+_DRAFT_DEPTH, _DRAFT_WIDTH, _DRAFT_CHOICES = 6, 3, 4
+_WORTH_A_DRAFT_PASS = 0.4  # The least chance that one of the branches is right so far.
 
 
 def likeliest(
@@ -33,7 +33,7 @@ def likeliest(
         for path, chance in own.items():
             chances[path] = 1 - (1 - chances.get(path, 0)) * (1 - chance)
     ranked = sorted(chances, key=lambda path: (-chances[path], len(path)))
-    return [path for path in ranked[:count] if chances[path] >= LEAST_CHANCE]
+    return [path for path in ranked[:count] if chances[path] >= _LEAST_CHANCE]
 
 
 def repeating(reference: Sequence[int] | None = None) -> Proposer:
@@ -96,7 +96,7 @@ class Drafter:
 
     def _continuations(self, tokens: list[int]) -> dict[Path, float]:
         tree, end_ids = self._tree, self._tokenizer.end_ids
-        if len(tokens) + DRAFT_DEPTH * DRAFT_WIDTH > self._window:
+        if len(tokens) + _DRAFT_DEPTH * _DRAFT_WIDTH > self._window:
             return {}
         place = tree.extend(tree.skip_cached(Place(), tokens, len(tokens) - 1), tokens)
         while place.length < len(tokens):
@@ -105,37 +105,25 @@ class Drafter:
         chances: dict[Path, float] = {(): 1.0}
         entries: dict[Path, int] = {(): place.entry}
         level: list[Path] = [()]
-        for depth in range(DRAFT_DEPTH):
+        for depth in range(_DRAFT_DEPTH):
             if depth:
                 entries |= {path: tree.add(entries[path[:-1]], path[-1]) for path in level}
-            best = tree.run(range(tree.rows - len(level), tree.rows), DRAFT_CHOICES)
+            best = tree.run(range(tree.rows - len(level), tree.rows), _DRAFT_CHOICES)
             longer = {
                 (*path, int(id)): chances[path] * chance
                 for path, ids, log_probs in zip(level, best.ids, best.log_probs, strict=True)
-                for id, chance in zip(ids, _chances(log_probs), strict=True)
+                for id, chance in zip(ids, np.exp(log_probs).tolist(), strict=True)
                 if id >= 0 and id not in end_ids
             }
             chances |= longer
-            level = sorted(longer, key=longer.__getitem__, reverse=True)[:DRAFT_WIDTH]
-            level = [path for path in level if longer[path] > 2 * LEAST_CHANCE]
-            if sum(map(longer.__getitem__, level)) < WORTH_A_DRAFT_PASS:
+            level = sorted(longer, key=longer.__getitem__, reverse=True)[:_DRAFT_WIDTH]
+            level = [path for path in level if longer[path] > 2 * _LEAST_CHANCE]
+            if sum(map(longer.__getitem__, level)) < _WORTH_A_DRAFT_PASS:
                 break
         tree.release(self._last.entry)
         self._last = Place(entries.pop(()), len(tokens))
         for entry in entries.values():
             tree.release(entry)
-        return {path: chance for path, chance in chances.items() if path and chance >= LEAST_CHANCE}
-
-
-def _chances(log_probs: np.ndarray) -> list[float]:
-    """The large model takes its likeliest token, which the small one's likeliest is more often than
-    its probability says."""
-    sharpened = np.exp(log_probs / DRAFT_TEMPERATURE)
-    rest = max(0.0, 1 - float(np.exp(log_probs).sum())) * float(
-        sharpened[-1] / (np.exp(log_probs[-1]) + 1e-30)
-    )
-    chances: list[float] = (DRAFT_TRUST * sharpened / (sharpened.sum() + rest + 1e-30)).tolist()
-    return chances
-
-
-DRAFT_TRUST = 0.9
+        return {
+            path: chance for path, chance in chances.items() if path and chance >= _LEAST_CHANCE
+        }

@@ -36,6 +36,10 @@ class TokenTree:
         return len(self._free)
 
     @property
+    def used(self) -> int:
+        return len(self._holders) - len(self._free)
+
+    @property
     def rows(self) -> int:
         """How many tokens wait for the next pass."""
         return len(self._rows)

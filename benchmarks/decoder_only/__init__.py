@@ -1,0 +1,1 @@
+"""The measurements for docs/decoder-only.md."""
