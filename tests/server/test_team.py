@@ -7,7 +7,7 @@ from support.server import serving
 
 from dragoman.errors import InputError
 from dragoman.models.importers.resolve import resolve
-from dragoman.models.routing.choosing import served_models
+from dragoman.models.routing.served import served_models
 from dragoman.server.team import Team
 
 PO = 'msgid ""\nmsgstr "Language: {}\\n"\n\nmsgid "Open the gate"\nmsgstr "{}"\n'
@@ -70,7 +70,7 @@ def test_variants_are_listed_as_each_protocol_spells_them(team):
 
 @pytest.fixture(scope="module")
 def router(toys):
-    return served_models(list(map(str, toys)), None)
+    return served_models(list(map(str, toys)))
 
 
 @pytest.mark.parametrize(

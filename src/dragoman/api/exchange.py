@@ -18,6 +18,7 @@ from dragoman.documents.formats import Format, naming
 from dragoman.errors import InputError
 from dragoman.files import remove_abandoned, short_digest, staged
 from dragoman.models.routing.choosing import find_routes, target_codes
+from dragoman.models.routing.preference import Preference
 from dragoman.models.routing.router import PIVOT, Route
 from dragoman.output import Output
 from dragoman.pipeline.records import Origin
@@ -62,6 +63,7 @@ def extract(
     target: str | Sequence[str] | None = None,
     drafts: bool = True,
     catalogue: str | None = None,
+    quality: str | None = None,
     format: str | None = None,
     encoding: str = "utf-8",
     overwrite: bool = False,
@@ -81,8 +83,15 @@ def extract(
     """
     if xliff is None or (document is None and not unapproved):
         raise InputError("give a document or --unapproved, and with -o the XLIFF to write")
+    preference = Preference(catalogue, quality)
     if unapproved or document is None:
-        given = {"model": model, "catalogue": catalogue, "overwrite": overwrite, "report": report}
+        given = {
+            "model": model,
+            "catalogue": catalogue,
+            "quality": preference.wants_best,
+            "overwrite": overwrite,
+            "report": report,
+        }
         if flag := next(filter(given.get, given), None) or next(
             filter(options.get, _FOR_DRAFTS), None
         ):
@@ -95,7 +104,7 @@ def extract(
     found = formats.of_file(path, format)
     how = FileOptions(format, encoding, overwrite, keys, skip_keys)
     if drafts:
-        routes = find_routes(model, source, target, catalogue)
+        routes = find_routes(model, source, target, preference)
     elif (unused := next(filter(options.get, _FOR_DRAFTS), None)) or report:
         raise InputError(f"--{unused or 'report'} is for drafts; leave it out, or --no-drafts")
     else:

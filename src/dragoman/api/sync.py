@@ -8,6 +8,7 @@ from dragoman.api.projects import File, Reports, open_project
 from dragoman.backends.compute import Compute
 from dragoman.errors import InputError
 from dragoman.models.routing.endpoint import is_endpoint, parse_endpoint
+from dragoman.models.routing.preference import Preference
 from dragoman.projects.config import NAME, Project, listed
 from dragoman.projects.outcome import Synced
 from dragoman.projects.run import run
@@ -31,6 +32,7 @@ def sync(
     source: str | None = None,
     model: File | Sequence[File] | None = None,
     catalogue: str | None = None,
+    quality: str | None = None,
     lock: File | None = None,
     check: bool = False,
     accept: bool = False,
@@ -56,10 +58,11 @@ def sync(
     """
     project = open_project(path, out, target or to, source, lock, format, encoding, keys, skip_keys)
     named = [*listed(model), options.get("escalate")]
+    preference = Preference(catalogue, quality)
     project = replace(
         project,
-        models=listed(model) or (() if catalogue else project.models),
-        catalogue=catalogue or (None if model else project.catalogue),
+        models=listed(model) or (() if preference.flag else project.models),
+        preference=preference if model else preference.over(project.preference),
         glossary=_chosen(options.pop("glossary", None), project.glossary),
         memory=_chosen(options.pop("memory", None), project.memory),
         formality=_chosen(options.pop("formality", None), project.formality),
@@ -94,6 +97,7 @@ def _chosen(given: object, configured: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _check_options(project: Project, options: Mapping[str, Any]) -> None:
     """Checks the options at once, so that a mistake shows even when nothing is due."""
+    project.preference.check(project.models)
     if unknown := options.keys() - (Options.__optional_keys__ - {"alternatives"}):
         raise InputError(f"sync has no option {min(unknown)!r}; see docs/sync.md")
     if (form := project.formality.get("")) not in (None, "formal", "informal"):

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, overload
 
 from dragoman.backends.compute import Compute
 from dragoman.errors import InputError
-from dragoman.models.routing.choosing import find_routes, only_leg
+from dragoman.models.routing.choosing import find_route, find_routes, only_leg
+from dragoman.models.routing.preference import Preference
 from dragoman.models.routing.router import Route
 from dragoman.options import SearchOptions
 from dragoman.pipeline import free_text
@@ -193,9 +194,15 @@ class Translator:
 
         `layer`, counted from 1, is the one that is shown first.
         """
-        from dragoman.research.viewer import tokens
+        from dragoman.research.viewer import encoder_decoder, tokens
         from dragoman.research.viewer.attention import Attention
 
+        if folder := self._route.decoder:
+            from dragoman.research.viewer import decoder_only
+
+            plan = self._planner.plan(self._route, options | Options(guard=False))
+            decoder = self._executor.chat_models.decoder(folder)
+            return Attention(decoder_only.subject(decoder, plan, text, translation, layer), layer)
         config, beam = (model := self._model).config, {"beam": options.get("beam")}
         if config.task == "parse":
             if translation is not None:
@@ -211,7 +218,7 @@ class Translator:
             found = tokens.translated(
                 model, text, *self._planner.plan(self._route, options).settings
             )
-        return Attention(model, found, layer)
+        return Attention(encoder_decoder.subject(model, found), layer)
 
     def summarize(self, text: str, **options: Unpack[SearchChanges]) -> Translation:
         """A text longer than the model's window gets a paragraph for each of its parts."""
@@ -257,12 +264,10 @@ class Translator:
         return [tree for tree in with_progress(trees, "parsing", None, "trees") if tree.words]
 
     def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
-        routes = self._routes.values()
-        models: list[File] = [folder.path for route in routes for folder in route.folders]
-        models += {str(route.endpoint) for route in routes if route.endpoint}
-        target = ",".join(filter(None, self._routes)) or None
+        # Each route keeps its own models, since another target's might serve its pair too.
+        references = {code: _Reference.to(route) for code, route in self._routes.items()}
         compute = asdict(self._executor.compute)
-        return partial(load, models, source=self.source, target=target, **compute), ()
+        return partial(_reload, references, compute, self._source_is_assumed), ()
 
     def __repr__(self) -> str:
         routes = self._routes.values()
@@ -301,6 +306,7 @@ def load(
     source: str | None = None,
     target: str | Sequence[str] | None = None,
     catalogue: str | None = None,
+    quality: str | None = None,
     backend: str | None = None,
     precision: str | None = None,
     device: str | None = None,
@@ -309,11 +315,34 @@ def load(
     """Loads models by hub id, folder or endpoint, or with none the catalogue's for the languages.
 
     Where no one model serves the pair, two translate through English. `catalogue` is "hub", or
-    "firefox" for the models of Mozilla's index.
+    "firefox" for the models of Mozilla's index. `quality` is "fast", or "best" for a large
+    decoder-only model.
     """
     executor = Executor(Compute(backend, precision, device, threads))
     if isinstance(model, list | tuple) and not model:
         raise InputError("the list of models is empty; name one, or pass None for the catalogue's")
-    routes = find_routes(model, source, target, catalogue)
+    routes = find_routes(model, source, target, Preference(catalogue, quality))
     executor.load_all(routes.values())
     return Translator(routes, executor, source_is_assumed=source is None)
+
+
+class _Reference(NamedTuple):
+    """A route as it is pickled: the arguments with which `find_route` finds it again."""
+
+    models: list[File]
+    source: str | None
+    target: str | None
+
+    @classmethod
+    def to(cls, route: Route) -> "_Reference":
+        paths: list[File] = [folder.path for folder in route.folders]
+        return cls(paths or [str(route.endpoint)], route.source, route.target)
+
+
+def _reload(
+    references: dict[str | None, _Reference], compute: dict[str, Any], source_is_assumed: bool
+) -> Translator:
+    executor = Executor(Compute(**compute))
+    routes = {code: find_route(*reference) for code, reference in references.items()}
+    executor.load_all(routes.values())
+    return Translator(routes, executor, source_is_assumed)

@@ -44,8 +44,7 @@ def evaluate(
 
     if how.check and hypotheses:
         raise InputError("--hypotheses loads no model; `dragoman check` judges that file")
-    if hypotheses and (choice.model or choice.catalogue):
-        other = "-m" if choice.model else "--catalogue"
+    if hypotheses and (other := "-m" if choice.model else choice.preference.flag):
         raise InputError(f"--hypotheses and {other} name two systems; evaluate one at a time")
     translator = None
     if not hypotheses and (choice.model or reference):
@@ -107,7 +106,7 @@ def evaluate(
 def _load(choice: flags.ModelChoice, hardware: flags.Hardware) -> tuple[Translator, str]:
     """Also gives the task. An unused model is refused, since it would seem to have been scored."""
     models = choice.model or []
-    route = find_route(models, choice.source, choice.target, choice.catalogue)
+    route = find_route(models, choice.source, choice.target, choice.preference)
     paths = {folder.path for folder in route.folders}
 
     def is_used(name: str) -> bool:

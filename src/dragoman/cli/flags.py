@@ -6,6 +6,7 @@ from typing import Annotated, Unpack, cast
 
 from dragoman.backends.compute import Compute
 from dragoman.cli.command import Option
+from dragoman.models.routing.preference import Preference
 from dragoman.pipeline.settings import Formality
 from dragoman.runtime.plan import Options, SearchChanges
 
@@ -21,6 +22,10 @@ Models = Annotated[
 Catalogue = Annotated[
     str | None,
     Option(help="Where models come from without -m: hub (the default), or firefox for Mozilla's."),
+]
+Quality = Annotated[
+    str | None,
+    Option(help="Without -m: fast (the default), or best for a model of several gigabytes."),
 ]
 Model = Annotated[str, Option("-m", "--model", help="A hub id or a folder.")]
 Source = Annotated[str | None, Option("--from", help="The source language, such as en.")]
@@ -52,7 +57,10 @@ Instructions = Annotated[
 ]
 Escalate = Annotated[
     str | None,
-    Option(metavar="MODEL", help="A stronger model for what the first cannot be trusted with."),
+    Option(
+        metavar="MODEL",
+        help="A stronger model, or best, for what the first cannot be trusted with.",
+    ),
 ]
 TokenBudget = Annotated[
     int | None, Option(help="Stop before an endpoint has used more tokens than this.")
@@ -72,8 +80,13 @@ class Document:
 class ModelChoice:
     model: Models = None
     catalogue: Catalogue = None
+    quality: Quality = None
     source: Source = None
     target: Target = None
+
+    @property
+    def preference(self) -> Preference:
+        return Preference(self.catalogue, self.quality)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from dragoman.cli import flags
 from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json, stdin_chunks
 from dragoman.errors import InputError
+from dragoman.models.importers.resolve import resolve
 from dragoman.text.lines import MAX_LINE, decode_lines, read_lines
 
 log = logging.getLogger("dragoman")
@@ -33,7 +34,7 @@ def summarize(
 ) -> None:
     """Summarise a text. A long one gets a paragraph for each part."""
     texts = _texts(text, input, encoding)
-    loaded = load(model, **vars(hardware))
+    loaded = load(resolve(model).path, **vars(hardware))
     search = how.changes(
         length_penalty=length_penalty, min_length=min_length, max_length=max_length
     )

@@ -1,23 +1,23 @@
 """dragoman models"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from dragoman.backends.compute import Compute
-from dragoman.checkpoint.config import is_non_commercial
+from dragoman.checkpoint.decoder_folder import DecoderFolder
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.cli import flags
 from dragoman.cli.command import Argument, Command, Group, Option
-from dragoman.cli.streams import print_json
+from dragoman.cli.model_list import list_models
 from dragoman.errors import InputError, ModelError
 from dragoman.files import staged
 from dragoman.models import store
-from dragoman.models.importers.resolve import resolve
-from dragoman.models.routing.choosing import check_choice, from_catalogue
-from dragoman.models.routing.known_models import best_entries, weak_models
-from dragoman.models.routing.router import shown_pairs
+from dragoman.models.importers.resolve import open_any, resolve
+from dragoman.models.routing.best import best_model
+from dragoman.models.routing.choosing import from_catalogue, preferred_best
+from dragoman.models.routing.preference import Preference
 from dragoman.text.languages import normalise
 
 _NewFolder = Annotated[Path, Option("-o", "--out", help="A new or empty folder.")]
@@ -29,77 +29,42 @@ def build() -> Group:
     return Group("models", commands, help="Manage the installed models.")
 
 
-def list_models(
-    json: flags.Json = False,
-    available: Annotated[
-        bool, Option(help="Show the catalogue's model for each pair instead.")
-    ] = False,
-) -> None:
-    """Show the installed models."""
-    if available:
-        _list_available(json)
-        return
-    for name in store.installed():
-        path = store.location(name)
-        size = sum(file.stat().st_size for file in path.iterdir())
-        record: dict[str, object] = {"name": name, "path": str(path), "bytes": size}
-        try:
-            config = ModelFolder.open(path).config
-        except ModelError as error:
-            record["error"] = summary = str(error)
-        else:
-            pairs = shown_pairs(config)
-            record |= {"pairs": pairs, "revision": config.origin.revision}
-            record["licence"] = config.licence
-            shown = " ".join(pairs[:6]) + (" ..." if len(pairs) > 6 else "")
-            summary = f"{config.licence or 'licence unknown':<16} {shown}"
-        if json:
-            print_json(record)
-        else:
-            print(f"{name:<36} {size / 1e6:>6.0f} MB  {summary}")
-
-
-def _list_available(json: bool) -> None:
-    for (source, target), entry in best_entries().items():
-        size = entry.parameters and 4 * entry.parameters
-        installed, restricted = store.is_installed(entry.name), is_non_commercial(entry.licence)
-        bleu = weak_models(source, target).get(entry.name)
-        if json:
-            record = {"source": source, "target": target, "name": entry.name, "bytes": size}
-            terms = {"licence": entry.licence, "non_commercial": restricted}
-            weakness = {"low_bleu": bleu} if bleu else {}
-            print_json({**record, **terms, **weakness, "installed": installed})
-            continue
-        notes = [entry.licence]
-        if bleu:
-            notes.append(f"BLEU {bleu}")
-        if bleu or restricted:
-            notes.append("only with -m")
-        if installed:
-            notes.append("installed")
-        shown = f"{size / 1e6:.0f} MB" if size else ""
-        print(f"{source}-{target}  {entry.name:<36} {shown:>7}  {', '.join(notes)}")
-
-
 def pull(
-    model: Annotated[str | None, Argument(help="A hub id or a Hugging Face folder.")] = None,
+    model: Annotated[
+        str | None, Argument(help="A hub id, a Hugging Face folder or a GGUF file.")
+    ] = None,
     source: flags.Source = None,
     target: flags.Target = None,
     catalogue: flags.Catalogue = None,
+    quality: flags.Quality = None,
 ) -> None:
     """Install a model, or the catalogue's for --from and --to, and print its folder."""
-    if model is not None:
-        check_choice([model], catalogue)
-        folders = [resolve(model)]
-    elif source and target:
-        folders = from_catalogue(normalise(source), normalise(target), catalogue)
-    else:
-        raise InputError("nothing to pull; name a model, or give --from and --to")
-    for folder in folders:
-        folder.check_weights()
-        if Compute().uses_engine(folder):
-            Compute().open(folder, [])  # Packs the weights.
+    from dragoman.runtime.decoders import Decoder
+
+    for folder in _pulled(model, source, target, Preference(catalogue, quality)):
+        if isinstance(folder, DecoderFolder):
+            # Its import has packed it. Opening it shows whether it has been damaged since.
+            Decoder(folder, Compute(threads=1))
+        else:
+            folder.check_weights()
+            if Compute().uses_engine(folder):
+                Compute().open(folder, [])  # Packs the weights.
         print(folder.path)
+
+
+def _pulled(
+    model: str | None, source: str | None, target: str | None, preference: Preference
+) -> Sequence[ModelFolder | DecoderFolder]:
+    if model is not None:
+        preference.check([model])
+        return [open_any(model)]
+    if source and target:
+        pair = normalise(source), normalise(target)
+        best = preferred_best(*pair, preference)
+        return best.folders if best else from_catalogue(*pair, preference.catalogue)
+    if preference.wants_best and not source and not target:
+        return [best_model()]
+    raise InputError("nothing to pull; name a model, or give --from and --to")
 
 
 def remove(model: Annotated[str, Argument(help="A name from `models list`.")]) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 from dragoman.cli import flags
 from dragoman.cli.command import Argument, Option
 from dragoman.cli.streams import print_json, stdin_chunks
+from dragoman.models.importers.resolve import resolve
 from dragoman.models.routing.choosing import find_route, only_leg
 from dragoman.pipeline.model import LoadedModel
 from dragoman.runtime.plan import search_options
@@ -29,7 +30,8 @@ def parse(
     """Print a constituency tree for each sentence."""
     from dragoman.research.parsing.parser import parse_lines
 
-    parser = LoadedModel(only_leg(find_route([model], None, None)), hardware.compute())
+    route = find_route([resolve(model).path], None, None)
+    parser = LoadedModel(only_leg(route), hardware.compute())
     search = search_options(parser.config, parser.config.search, how.changes())
     lines: Iterable[str] = text or Feed(decode_lines(stdin_chunks(), "stdin", encoding))
     for tree in parse_lines(lines, tokenised, parser, search):

@@ -8,8 +8,9 @@ from dragoman.cli import flags
 from dragoman.cli.command import Option
 from dragoman.documents.core.document import MAX_BYTES
 from dragoman.models import store
-from dragoman.models.routing.choosing import router_of, served_models
 from dragoman.models.routing.endpoint import is_endpoint
+from dragoman.models.routing.preference import Preference
+from dragoman.models.routing.served import escalated_to, served_models
 from dragoman.runtime.executor import Executor
 from dragoman.server.extra import check_installed
 
@@ -21,9 +22,11 @@ def _setting(name: str, help: str, *aliases: str, **limits: Any) -> Any:
 
 def serve(
     model: Annotated[
-        list[str] | None, _setting("model", "May be repeated. Default: all installed.", "-m")
+        list[str] | None,
+        _setting("model", "May be repeated. Default: all the fast ones that are installed.", "-m"),
     ] = None,
     catalogue: flags.Catalogue = None,
+    quality: flags.Quality = None,
     host: Annotated[str, _setting("host", "0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, _setting("port", "0 takes any that is free.", min=0, max=65535)] = 5000,
     api_key: Annotated[list[str] | None, _setting("api-key", "May be repeated.")] = None,
@@ -61,7 +64,8 @@ def serve(
         str, _setting("instructions", "What a strong model is told, before a client's own.")
     ] = "",
     escalate: Annotated[
-        str | None, _setting("escalate", "A stronger model for what the first may get wrong.")
+        str | None,
+        _setting("escalate", "A stronger model, or best, for what the first may get wrong."),
     ] = None,
     threads: Annotated[int | None, _setting("threads", "Default: all usable cores.")] = None,
     backend: flags.Backend = None,
@@ -97,9 +101,9 @@ def serve(
         glossaries=glossaries or store.data_home() / "glossaries",
     )
     compute = Compute(backend, precision, device, threads)
-    router = served_models(model or [], catalogue)
+    router = served_models(model or [], Preference(catalogue, quality))
     executor = Executor(compute, max_memory << 20, keeps_answers=False)
     team = Team(router, glossary or [], memory or [])
-    strong = router_of([escalate]) if escalate else None
+    strong = escalated_to(escalate, router) if escalate else None
     service = Service(Plans(router, team, check, instructions, strong), executor, max_queue)
     app.serve(service, settings, host, port)

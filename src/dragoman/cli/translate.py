@@ -80,7 +80,8 @@ def translate(
         from dragoman.cluster.translating import Cluster
 
         cluster = Cluster(ray, hardware.compute())
-        translator = Translator(find_routes(**vars(choice)), cluster, not choice.source)
+        routes = find_routes(choice.model, choice.source, choice.target, choice.preference)
+        translator = Translator(routes, cluster, not choice.source)
     else:
         translator = load(**vars(choice), **vars(hardware))
     options = TextOptions(

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from dragoman.errors import InputError
+from dragoman.models.routing.preference import BEST, USUAL, Preference
 from dragoman.projects import state
 from dragoman.text.languages import normalise
 
@@ -44,7 +45,7 @@ class Project:
     lock: Path
     source_language: str | None = None
     models: Sequence[str | os.PathLike[str]] = ()
-    catalogue: str | None = None
+    preference: Preference = USUAL
     glossary: Mapping[str, Any] = field(default_factory=dict)
     memory: Mapping[str, Any] = field(default_factory=dict)
     formality: Mapping[str, Any] = field(default_factory=dict)
@@ -73,6 +74,7 @@ class _Settings(msgspec.Struct, rename={"source_language": "from"}):
     source_language: str | None = None
     models: str | list[str] = []
     catalogue: str | None = None
+    quality: str | None = None
     lock: str = state.NAME
     glossary: str | dict[str, str] = {}
     memory: str | list[str] | dict[str, str | list[str]] = {}
@@ -162,19 +164,19 @@ def _project(settings: _Settings, folder: Path) -> Project:
         )
         for each in settings.files
     ]
-    memory = by_language("memory", settings.memory)
+    memory, strong = by_language("memory", settings.memory), settings.escalate
     return Project(
         files,
         settings.languages,
         folder / settings.lock,
         settings.source_language,
         list(map(model, listed(settings.models))),
-        settings.catalogue,
+        Preference(settings.catalogue, settings.quality),
         {code: folder / name for code, name in by_language("glossary", settings.glossary).items()},
         {code: [folder / name for name in listed(names)] for code, names in memory.items()},
         formality,
         instructions(settings.instructions),
-        escalate=model(settings.escalate) if settings.escalate else None,
+        escalate=model(strong) if strong and strong != BEST else strong or None,
     )
 
 

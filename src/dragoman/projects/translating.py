@@ -30,7 +30,7 @@ class ProjectTranslator:
         self, texts: Sequence[Marked], source: str, language: str, pairs: Sequence[KnownTranslation]
     ) -> Iterator[Draft]:
         project = self._project
-        route = find_route(project.models, source, language, project.catalogue)
+        route = find_route(project.models, source, language, project.preference)
         check_sharing(project, source)
         if route.prompts or project.escalate:
             # An unread draft may be a weak model's, and would teach a strong one its errors.

@@ -17,9 +17,11 @@ from dragoman.checkpoint.folder import Leg
 from dragoman.checks.rules import skipped_notices
 from dragoman.errors import InputError
 from dragoman.memory.store import Memory
+from dragoman.models.routing.best import best_route
 from dragoman.models.routing.choosing import find_route
 from dragoman.models.routing.endpoint import is_endpoint
-from dragoman.models.routing.router import Route
+from dragoman.models.routing.preference import BEST
+from dragoman.models.routing.router import Route, with_defaults
 from dragoman.options import MAX_BEAM, MAX_CONTEXT, SearchOptions, check_count
 from dragoman.pipeline.settings import Formality, Settings, check_text
 from dragoman.text.address import address_of, check_formality
@@ -190,6 +192,22 @@ class Planner:
         key = "route", model, like.source, like.target
         return self._once(key, lambda: find_route([model], like.source, like.target))
 
+    def _best_for(self, route: Route) -> Route | None:
+        """The route that `--escalate best` means. If there is none, that is said once."""
+        source, target = with_defaults(route.source, route.target)
+
+        def find() -> Route | None:
+            if not (best := best_route(source, target)):
+                cause = f"none of the best models lists {source} to {target}"
+            elif best.chat == route.chat:
+                cause = f"{best.name} translates all of {source} to {target}"
+            else:
+                return best
+            log.warning("%s, so nothing is escalated", cause)
+            return None
+
+        return self._once((BEST, source, target, route.name), find)
+
     def _escalating(self, route: Route, strong: File, options: Options, encoding: str) -> Plan:
         """Each of the two models gets the options that it can use."""
         if options.get("context") or options.get("alternatives") or options.get("guard") is False:
@@ -197,7 +215,10 @@ class Planner:
                 "--escalate needs the guard, and takes neither --context nor --alternatives; "
                 "leave one of them out"
             )
-        second = self._route_of(strong, route)
+        second = self._best_for(route) if strong == BEST else self._route_of(strong, route)
+        if not second:
+            small = options.get("speculate") if route.decoder else None
+            return self.plan(route, options | Options(escalate=None, speculate=small), encoding)
         fast, told = options | Options(check=True, escalate=None), options | Options(escalate=None)
         (fast if second.decoder else told)["speculate"] = None
         if second.prompts and not route.prompts:

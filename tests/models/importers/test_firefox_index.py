@@ -15,6 +15,7 @@ from dragoman.errors import NotOnHubError
 from dragoman.models import store
 from dragoman.models.importers.resolve import resolve
 from dragoman.models.routing.choosing import find_route
+from dragoman.models.routing.preference import Preference
 
 
 class Host(BaseHTTPRequestHandler):
@@ -81,10 +82,10 @@ def test_each_script_of_chinese_has_its_own_model(host):
     models, chinese = host.index["models"], host.tiny | {"targetLanguage": "zh"}
     models["en-zh"] = [chinese]
     with pytest.raises(NotOnHubError, match="has no firefox:en-zh_hant"):
-        find_route([], "en", "zh-Hant", "firefox")
+        find_route([], "en", "zh-Hant", Preference("firefox"))
     assert store.installed() == []
     models["en-zh_hant"] = [chinese]
-    [leg] = find_route([], "en", "zh-TW", "firefox").legs
+    [leg] = find_route([], "en", "zh-TW", Preference("firefox")).legs
     assert (leg.folder.name, str(leg.pair)) == ("firefox:en-zh_hant", "en-zh-hant")
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -17,14 +18,16 @@ from typing import NamedTuple
 
 import pytest
 from support import T5_SMALL, assert_fails, cli
-from support.models import save_marian, save_t5
+from support.decoders import save_decoder
+from support.models import edit_json, save_marian, save_t5
 
 OPUS, REVISION = "Helsinki-NLP/opus-mt-en-de", "a" * 40
+HY3, HY2 = "tencent/Hy-MT3-1.8B", "tencent/Hy-MT2-1.8B"
 WEIGHTS = "pytorch_model.bin"
 
 
 class Fault(NamedTuple):
-    """The answer to one request for OPUS. With no status, the connection is dropped."""
+    """The answer to one request for OPUS or HY3. With no status, the connection is dropped."""
 
     stage: str
     status: int | None
@@ -33,7 +36,7 @@ class Fault(NamedTuple):
 
 @pytest.fixture
 def hub(tmp_path):
-    models, requests, faults = {}, [], []
+    models, requests, faults, cards = {}, [], [], {}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -41,7 +44,7 @@ def hub(tmp_path):
             parts = self.path.partition("?")[0].removeprefix("/api/models").split("/")
             name = "/".join(parts[1:3])
             stage = f"{self.command} {parts[-1]}" if "resolve" in parts else "listing"
-            if name == OPUS and faults and faults[0].stage == stage:
+            if name in (OPUS, HY3) and faults and faults[0].stage == stage:
                 return self.fail(faults.pop(0))
             if name not in models:
                 body = b"{}"
@@ -50,7 +53,8 @@ def hub(tmp_path):
             else:
                 files = [{"rfilename": file.name} for file in models[name].iterdir()]
                 info = {"id": name, "sha": REVISION, "siblings": files}
-                body = json.dumps({**info, "cardData": {"license": "cc-by-4.0"}}).encode()
+                card = cards.get(name, {"license": "cc-by-4.0"})
+                body = json.dumps({**info, "cardData": card}).encode()
             self.send_response(200 if name in models else 403)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", hashlib.sha1(body).hexdigest())
@@ -84,6 +88,7 @@ def hub(tmp_path):
             models=models,
             requests=requests,
             faults=faults,
+            cards=cards,
             env=environment,
             cli=partial(cli, **environment),
         )
@@ -232,3 +237,47 @@ def test_importing_and_translating_load_neither_torch_nor_transformers(hub):
         f"import dragoman; print(dragoman.load({OPUS!r}).translate('The dog.'))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], env=os.environ | hub.env).strip()
+
+
+@pytest.fixture
+def large(hub, tmp_path):
+    """The hub offers the second of the best models."""
+    save_decoder(tmp_path / "large", "hunyuan")
+    hub.models[HY2] = tmp_path / "large"
+    return hub
+
+
+def fetched_weights(hub):
+    return [path for path in hub.requests if path.endswith((".safetensors", WEIGHTS))]
+
+
+def test_the_best_that_the_hub_gives_is_installed_and_its_code_is_left_there(large, tmp_path):
+    (tmp_path / "large/own.py").write_text("raise SystemExit(7)")
+    edit_json(tmp_path / "large/config.json", auto_map={"AutoModelForCausalLM": "own.Model"})
+    pulled = large.cli("models", "pull", "--quality", "best")
+    assert pulled.returncode == 0, pulled.stderr
+    assert "GB to download" in pulled.stderr and f"did not give {HY3}" in pulled.stderr
+    assert not any("own.py" in path for path in large.requests)
+
+    large.requests.clear()
+    script = (
+        "import dragoman; from dragoman.models.importers.resolve import float_weights, open_any\n"
+        f"print(dragoman.load(quality='best')); float_weights(open_any({HY2!r}))"
+    )
+    run = partial(subprocess.check_output, [sys.executable, "-c", script], text=True)
+    assert HY2 in run(env=os.environ | large.env) and large.requests == []
+    shutil.rmtree(large.env["HF_HOME"])
+    assert HY2 in run(env=os.environ | large.env) and fetched_weights(large)
+
+
+def test_a_decoder_only_model_of_no_use_is_refused_before_its_weights_come(large, tmp_path):
+    large.models[HY3], large.cards[HY3] = large.models[HY2], {"license": "other"}
+    best = partial(large.cli, "translate", "--quality", "best", "x")
+    assert_fails(best(), 2, HY3, "'other'", "-m", f"models pull {HY2}")
+    large.faults.append(Fault("listing", 400))
+    assert_fails(best(), 1, f"cannot download {HY3}")
+    assert not any(HY2 in path for path in large.requests)
+    assert_fails(large.cli("summarize", "-m", HY2, "x"), 2, HY2, "decoder-only")
+    (tmp_path / "large/model.safetensors").rename(tmp_path / "large" / WEIGHTS)
+    assert_fails(large.cli("models", "pull", HY2), 2, "no model.safetensors")
+    assert fetched_weights(large) == installed(large) == []

@@ -15,8 +15,10 @@ from dragoman.errors import InputError, ModelError, NetworkError, NotOnHubError
 from dragoman.models import store
 from dragoman.models.routing import choosing
 from dragoman.models.routing import known_models as catalogue
-from dragoman.models.routing.choosing import find_route, served_models
+from dragoman.models.routing.choosing import find_route
+from dragoman.models.routing.preference import Preference
 from dragoman.models.routing.router import NoRouteError
+from dragoman.models.routing.served import served_models
 
 OPUS = "Helsinki-NLP/opus-mt-"
 
@@ -46,11 +48,12 @@ def remote(toy, tmp_path, monkeypatch):
         return offered[name]
 
     monkeypatch.setattr(choosing, "resolve", resolve)
+    monkeypatch.setattr(choosing, "open_any", resolve)
     return (state := SimpleNamespace(offer=offer, asked=asked, failure=NotOnHubError))
 
 
 def chosen(source, target, catalogue=None):
-    return [leg.folder.name for leg in find_route([], source, target, catalogue).legs]
+    return [leg.folder.name for leg in find_route([], source, target, Preference(catalogue)).legs]
 
 
 def test_each_name_is_in_the_lists():
@@ -119,8 +122,8 @@ def test_a_non_commercial_model_is_never_chosen_unasked(remote):
     with pytest.raises(ModelError, match="not chosen unasked"):
         chosen("en", "sw")
     remote.offer(f"{OPUS}en-fi", "en-fi", installed=True)
-    assert [folder.name for folder in served_models([], None).folders] == [f"{OPUS}en-fi"]
-    assert [folder.name for folder in served_models([nllb], None).folders] == [nllb]
+    assert [folder.name for folder in served_models([]).folders] == [f"{OPUS}en-fi"]
+    assert [folder.name for folder in served_models([nllb]).folders] == [nllb]
 
 
 @pytest.mark.parametrize(
@@ -149,17 +152,17 @@ def test_a_server_leaves_out_the_weak_pairs_of_installed_models(remote):
     remote.offer(f"{OPUS}dra-en", "kn ta-en", installed=True)
     remote.offer(f"{OPUS}en-dra", "en-kn ml te", installed=True)
     remote.offer(f"{OPUS}en-iir", "en-fa", installed=True)
-    router = served_models([], None)
+    router = served_models([])
     assert (router.sources, router.targets("en")) == (["en", "ta"], ["ml"])
     assert chosen("ta", "en") == [f"{OPUS}dra-en"]
-    assert served_models([f"{OPUS}en-iir"], None).targets("en") == ["fa"]
+    assert served_models([f"{OPUS}en-iir"]).targets("en") == ["fa"]
 
 
 def test_a_server_takes_the_direct_model_and_then_the_catalogues_better_one(remote):
     pairs = {"mul-en": "fr ms ru-en", "ru-en": "ru-en", "fr-en": "fr-en", "tc-big-fr-en": "fr-en"}
     for name, pair in pairs.items():
         remote.offer(OPUS + name, pair, installed=True)
-    router = served_models([], None)
+    router = served_models([])
     names = [router.leg(source, "en").folder.name for source in ("ru", "fr", "ms")]
     assert names == [f"{OPUS}ru-en", f"{OPUS}tc-big-fr-en", f"{OPUS}mul-en"]
 
@@ -171,7 +174,7 @@ def test_firefox_has_a_model_for_each_script(remote):
     assert chosen("zh-TW", "en", "firefox") == ["firefox:zh_hant-en"]
     assert chosen("en", "zh-Hans", "firefox") == ["firefox:en-zh"]
     with pytest.raises(NoRouteError):
-        served_models(["firefox:zh-en"], None).route("zh-hant", "en")
+        served_models(["firefox:zh-en"]).route("zh-hant", "en")
 
 
 def test_firefoxs_models_are_asked_for_only_by_name(remote):
@@ -184,7 +187,9 @@ def test_firefoxs_models_are_asked_for_only_by_name(remote):
     assert chosen("no", "pt-BR", "firefox") == remote.asked == ["firefox:nb-en", "firefox:en-pt"]
     assert "firefox:en-de" in repr(dragoman.load(catalogue="firefox", threads=1))
     remote.offer(f"{OPUS}en-fi", "en-fi", installed=True)
-    assert [folder.name for folder in served_models([], "firefox").folders] == ["firefox:en-de"]
+    assert [folder.name for folder in served_models([], Preference("firefox")).folders] == [
+        "firefox:en-de"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -208,13 +213,16 @@ def test_bad_choices_of_a_catalogue(remote, toy):
 
 def test_the_catalogue_is_listed():
     lines = cli("models", "list", "--available", "--json").stdout.splitlines()
-    records = {(r["source"], r["target"]): r for r in map(json.loads, lines)}
-    assert len(records) == len(lines) == 100
+    records = {(r["source"], r["target"]): r for r in map(json.loads, lines[:-3])}
+    assert len(records) == len(lines) - 3 == 100
+    best = {"name": "tencent/Hy-MT3-1.8B", "quality": "best", "bytes": 3_582_160_896}
+    assert best.items() <= json.loads(lines[-3]).items()
     assert records["zh", "en"] == {
         **{"source": "zh", "target": "en", "name": f"{OPUS}zh-en", "bytes": 309_936_036},
         **{"licence": "cc-by-4.0", "non_commercial": False, "installed": False},
     }
     plain = cli("models", "list", "--available").stdout
     assert re.search(r"^en-ko +facebook/nllb\S+ +cc-by-nc-4.0, only with -m$", plain, re.M)
+    assert re.search(r"^best +NiuTrans/LMT\S+ +3400 MB +apache-2.0, 60 languages to", plain, re.M)
     assert records["en", "fa"]["low_bleu"] == 3.4
     assert re.search(r"^en-fa .* BLEU 3.4, only with -m$", plain, re.M)

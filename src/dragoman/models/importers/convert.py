@@ -1,6 +1,7 @@
 """Turns a Hugging Face folder into one of ours."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +17,10 @@ from dragoman.models.importers.decoder_only.convert import convert as convert_de
 from dragoman.models.importers.decoder_only.gguf import GgufCheckpoint
 from dragoman.models.importers.source import Imported, Source
 from dragoman.models.importers.verify import verify
+
+DecoderCheck = Callable[[str | None], None]
+"""It gets the licence of a decoder-only model whose weights are about to be fetched or converted.
+That takes gigabytes and minutes, so a caller who would refuse the model raises here."""
 
 _FAMILIES = {"marian": marian, "t5": t5, "bart": bart, "m2m_100": m2m100, "bert": bert}
 log = logging.getLogger("dragoman")
@@ -33,16 +38,26 @@ def family(source: Source) -> ModuleType:
     return _FAMILIES[model_type]
 
 
-def convert(source: Source, out: Path, revision: str | None, licence: str | None) -> None:
+def convert(
+    source: Source,
+    out: Path,
+    revision: str | None,
+    licence: str | None,
+    check: DecoderCheck | None = None,
+) -> None:
     if is_decoder_only(source):
+        if check:
+            check(licence or source.card_licence())
         checkpoint = hugging_face.HuggingFaceCheckpoint(source)
         return convert_decoder(checkpoint, out, source.name, revision, licence)
     _write(source, out, revision, licence)  # A call of its own frees the tensors before the check.
     return verify(out)
 
 
-def convert_gguf(file: Path, out: Path) -> None:
-    convert_decoder(open_checkpoint(file, str(file)), out, str(file), None, None)
+def convert_gguf(file: Path, out: Path, check: DecoderCheck) -> None:
+    checkpoint = open_checkpoint(file, str(file))
+    check(checkpoint.licence)
+    convert_decoder(checkpoint, out, str(file), None, None)
 
 
 def is_decoder_only(source: Source) -> bool:

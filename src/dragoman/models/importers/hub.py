@@ -16,7 +16,7 @@ from huggingface_hub import constants, errors
 from dragoman.backends.memory import check_fits
 from dragoman.errors import ModelError, NetworkError, NotOnHubError, first_line
 from dragoman.models.importers import bert
-from dragoman.models.importers.convert import convert, family, is_decoder_only
+from dragoman.models.importers.convert import DecoderCheck, convert, family, is_decoder_only
 from dragoman.models.importers.decoder_only import hugging_face
 from dragoman.models.importers.retrying import (
     TransientError,
@@ -33,65 +33,106 @@ _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO)
 log = logging.getLogger("dragoman")
 
 
-def import_from_hub(name: str, out: Path) -> None:
+def import_from_hub(name: str, out: Path, check: DecoderCheck) -> None:
     """`name` is a hub id, optionally with @revision.
 
     NotOnHubError lets the caller choose another model, so only a refused listing raises it.
     """
-    repository, _, revision = name.partition("@")
-    listing = partial(
-        huggingface_hub.model_info, repository, revision=revision or None, timeout=_TIMEOUT
-    )
+    revision = name.partition("@")[2] or None
     try:
-        info = _request(name, listing, is_listing=True)
+        listing = _Listing(name, revision)
     except NetworkError:
         # Another program may have left the model in the client's cache.
-        config = huggingface_hub.try_to_load_from_cache(
-            repository, "config.json", revision=revision or None
-        )
-        if isinstance(config, str):
+        if cached := _cached(name, revision):
             with suppress(ModelError):
-                cached = Path(config).parent
-                return convert(Source(cached, name), out, cached.name, None)
+                return convert(Source(cached, name), out, cached.name, None, check)
         raise
-
-    def download(file: str) -> Path:
-        fetch = partial(huggingface_hub.hf_hub_download, repository, file, revision=info.sha)
-        return Path(str(_request(name, fetch)))
-
-    available = [sibling.rfilename for sibling in info.siblings or []]
-    if "config.json" not in available:
-        raise ModelError(f"{name} has no config.json; choose a {FAMILIES} model")
-    source = Source(download("config.json").parent, name)
+    if "config.json" not in listing.files:
+        has_gguf = any(file.lower().endswith(".gguf") for file in listing.files)
+        fix = "download one of its GGUF files, and give that path"
+        raise ModelError(
+            f"{name} has no config.json; {fix if has_gguf else f'choose a {FAMILIES} model'}"
+        )
+    source = Source(listing.download("config.json").parent, name)
     # What would be refused is refused before the weights are fetched.
     if is_decoder_only(source):
-        parameters, files = hugging_face.read_spec(source).parameters, hugging_face.FILES
-        check_fits(name, parameters)
-        size = (
-            f"{2 * parameters / 1e9:.1f} GB to download, and {parameters / 1e9:.1f} GB more on disk"
-        )
-        log.warning("importing %s, which happens once: about %s", name, size)
+        _admit_decoder(source, listing, check)
+        files = hugging_face.FILES
     else:
         files = (importer := family(source)).FILES
         if importer is bert:  # Most BERTs are of no use here.
-            bert.check_files(source, available)
+            bert.check_files(source, listing.files)
         log.info("importing %s, which happens once", name)
-    wanted = [file for file in files if file in available]
-    for file in wanted + _weight_files(available):
-        download(file)
-    licence = info.card_data.get("license") if info.card_data else None
-    return convert(source, out, info.sha, str(licence) if licence else None)
+    wanted = [file for file in files if file in listing.files]
+    for file in wanted + _weight_files(listing.files):
+        listing.download(file)
+    return convert(source, out, listing.revision, listing.licence)
 
 
 def downloaded(name: str, revision: str) -> Path:
-    """The folder of a decoder-only model's float weights, in the client's cache."""
-    fetch = partial(
-        huggingface_hub.snapshot_download,
-        name.partition("@")[0],
-        revision=revision,
-        allow_patterns=["config.json", "model*.safetensors", "model.safetensors.index.json"],
+    """The folder of a decoder-only model's float weights, in the client's cache.
+
+    `revision` is a commit, whose files never change, so a complete copy needs no request.
+    """
+    if cached := _cached(name, revision):
+        shards = Source(cached, name).shards(hugging_face.WEIGHT_FILE)
+        if shards and all((cached / shard).exists() for shard in shards):
+            return cached
+    listing = _Listing(name, revision)
+    log.warning("downloading the float weights of %s again", name)
+    for file in _weight_files(listing.files):
+        listing.download(file)
+    return listing.download("config.json").parent
+
+
+class _Listing:
+    """What the hub says of one revision of a model."""
+
+    def __init__(self, name: str, revision: str | None) -> None:
+        self._name, self._repository = name, name.partition("@")[0]
+        ask = partial(
+            huggingface_hub.model_info, self._repository, revision=revision, timeout=_TIMEOUT
+        )
+        info = _request(name, ask, is_listing=True)
+        self.revision = info.sha
+        self.files = [sibling.rfilename for sibling in info.siblings or []]
+        licence = info.card_data.get("license") if info.card_data else None
+        licences = licence if isinstance(licence, list) else [licence or ""]
+        self.licence = " and ".join(map(str, licences)) or None
+
+    def download(self, file: str) -> Path:
+        fetch = partial(
+            huggingface_hub.hf_hub_download, self._repository, file, revision=self.revision
+        )
+        return Path(str(_request(self._name, fetch)))
+
+
+def _cached(name: str, revision: str | None) -> Path | None:
+    """The model's folder in the client's cache. It may lack all files but config.json."""
+    repository = name.partition("@")[0]
+    config = huggingface_hub.try_to_load_from_cache(repository, "config.json", revision=revision)
+    return Path(config).parent if isinstance(config, str) else None
+
+
+def _admit_decoder(source: Source, listing: _Listing, check: DecoderCheck) -> None:
+    """Refuses a decoder-only model that would be of no use, or else says how large it is."""
+    if not listing.licence and "README.md" in listing.files:
+        listing.download("README.md")
+    check(listing.licence or source.card_licence())
+    parameters = hugging_face.read_spec(source).parameters
+    if not any(file.endswith(".safetensors") for file in _weight_files(listing.files)):
+        raise ModelError(
+            f"{source.name} has no {hugging_face.WEIGHT_FILE}; choose a copy of it in safetensors, "
+            "or give the path of a GGUF file"
+        )
+    check_fits(source.name, parameters)
+    width = 4 if "float32" in map(source.config.get, ("dtype", "torch_dtype")) else 2
+    log.warning(
+        "importing %s, which happens once: about %.1f GB to download, and %.1f GB more on disk",
+        source.name,
+        width * parameters / 1e9,
+        parameters / 1e9,
     )
-    return Path(str(_request(name, fetch)))
 
 
 def _weight_files(available: list[str]) -> list[str]:

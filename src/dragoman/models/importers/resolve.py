@@ -6,13 +6,17 @@ The importers are loaded only then, which keeps start-up short.
 import hashlib
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 from dragoman.checkpoint.decoder_folder import DecoderFolder
-from dragoman.checkpoint.folder import ModelFolder
+from dragoman.checkpoint.folder import ModelFolder, not_for_decoders
 from dragoman.decoder_spec import Weights
 from dragoman.errors import ModelError
 from dragoman.models import store
 from dragoman.models.routing.endpoint import is_endpoint
+
+if TYPE_CHECKING:
+    from dragoman.models.importers.convert import DecoderCheck
 
 FIREFOX = "firefox:"
 """Begins the name of a model in Mozilla's index, such as firefox:en-de."""
@@ -21,7 +25,12 @@ _MAX_NAME = 150
 
 def resolve(model: str | os.PathLike[str]) -> ModelFolder:
     """For work that needs a model with an encoder."""
-    return ModelFolder.open(locate(model))
+
+    def refuse(_licence: str | None = None) -> NoReturn:
+        raise not_for_decoders(os.fspath(model))
+
+    path = locate(model, refuse)
+    return refuse() if DecoderFolder.holds_model(path) else ModelFolder.open(path)
 
 
 def open_any(model: str | os.PathLike[str]) -> ModelFolder | DecoderFolder:
@@ -29,7 +38,7 @@ def open_any(model: str | os.PathLike[str]) -> ModelFolder | DecoderFolder:
     return DecoderFolder.open(path) if DecoderFolder.holds_model(path) else ModelFolder.open(path)
 
 
-def locate(model: str | os.PathLike[str]) -> Path:
+def locate(model: str | os.PathLike[str], check: "DecoderCheck" = lambda licence: None) -> Path:
     """`model` is one of our folders, a Hugging Face or Firefox one, a GGUF file, a hub id, or a
     name such as firefox:en-de."""
     name = os.fspath(model)
@@ -38,11 +47,11 @@ def locate(model: str | os.PathLike[str]) -> Path:
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (leaves an unknown ~user as it is)
     if name and os.path.isdir(path):  # noqa: PTH112 (False for an overlong name)
         is_ours = ModelFolder.holds_model(path) or DecoderFolder.holds_model(path)
-        return path if is_ours else _import_local(path)
+        return path if is_ours else _import_local(path, check)
     if name.lower().endswith(".gguf"):
         if not os.path.isfile(path):  # noqa: PTH113 (False for an overlong name)
             raise ModelError(f"there is no file {name!r}; download it, and give its path")
-        return _import_local(path)
+        return _import_local(path, check)
     if not isinstance(model, str) or name[:1] in "./~" or len(name) > _MAX_NAME:
         raise ModelError(f"there is no model folder {name!r}; check the path, or give a hub id")
     if store.is_installed(name):
@@ -54,7 +63,7 @@ def locate(model: str | os.PathLike[str]) -> Path:
         return store.install(name, lambda out: import_from_index(name, pair, out))
     from dragoman.models.importers.hub import import_from_hub
 
-    return store.install(name, lambda out: import_from_hub(name, out))
+    return store.install(name, lambda out: import_from_hub(name, out, check))
 
 
 def float_weights(folder: DecoderFolder) -> Weights:
@@ -79,7 +88,7 @@ def needs_weights() -> ModelError:
     )
 
 
-def _import_local(path: Path) -> Path:
+def _import_local(path: Path, check: "DecoderCheck") -> Path:
     """Imports once for each state of the folder or file, and forgets its earlier states."""
     # A file in the hub's cache is a link, whose target does not have the model's name.
     path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
@@ -89,24 +98,24 @@ def _import_local(path: Path) -> Path:
     stem = f"local/{path.name[:20]}-{_digest(path)}@"
     name = stem + _digest(state)
     if not store.is_installed(name):
-        store.install(name, lambda out: _convert(path, out))
+        store.install(name, lambda out: _convert(path, out, check))
         for other in store.installed():
             if other.startswith(stem) and other != name:
                 store.uninstall(other)
     return store.location(name)
 
 
-def _convert(path: Path, out: Path) -> None:
+def _convert(path: Path, out: Path, check: "DecoderCheck") -> None:
     from dragoman.models.importers.convert import convert, convert_gguf
     from dragoman.models.importers.firefox import folder as firefox
     from dragoman.models.importers.source import Source
 
     if path.is_file():
-        convert_gguf(path, out)
+        convert_gguf(path, out, check)
     elif firefox.holds_model(path):
         firefox.import_folder(path, out)
     else:
-        convert(Source(path, str(path)), out, None, None)
+        convert(Source(path, str(path)), out, None, None, check)
 
 
 def _digest(value: object) -> str:

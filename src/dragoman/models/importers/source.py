@@ -15,6 +15,7 @@ import safetensors
 from dragoman.boundary import Floats
 from dragoman.checkpoint.config import ModelConfig, Summary, TokenizerConfig
 from dragoman.errors import ModelError, first_line
+from dragoman.models.importers.decoder_only.checkpoint import FAMILIES as DECODER_ONLY_FAMILIES
 from dragoman.models.importers.torch_pickle import floats, read_torch_file
 from dragoman.options import SearchOptions
 from dragoman.spec import Activation, TransformerSpec, tensor_shapes
@@ -22,7 +23,7 @@ from dragoman.text.tokenizer import Tokenizer
 
 T = TypeVar("T")
 
-FAMILIES = "Marian, T5, BART or M2M100"
+FAMILIES = f"Marian, T5, BART, M2M100, {DECODER_ONLY_FAMILIES}"
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 """The weight files in order of preference. Each may be in shards, which NAME.index.json lists."""
 

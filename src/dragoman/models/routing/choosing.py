@@ -4,23 +4,16 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from dragoman.checkpoint.config import is_non_commercial
 from dragoman.checkpoint.folder import Leg, ModelFolder, not_for_decoders
 from dragoman.errors import InputError, ModelError, NotOnHubError
 from dragoman.models import store
 from dragoman.models.importers.resolve import needs_weights, open_any, resolve
+from dragoman.models.routing.best import best_route
 from dragoman.models.routing.endpoint import is_endpoint, parse_endpoint
-from dragoman.models.routing.known_models import (
-    FIREFOX,
-    candidates,
-    check_catalogue,
-    entries,
-    firefox_name,
-    rank,
-    weak_models,
-)
+from dragoman.models.routing.known_models import candidates, entries, firefox_name, weak_models
+from dragoman.models.routing.preference import FIREFOX, USUAL, Preference
 from dragoman.models.routing.router import (
     PIVOT,
     NoRouteError,
@@ -38,22 +31,33 @@ log = logging.getLogger("dragoman")
 
 
 def find_route(
-    models: Sequence[Name], source: str | None, target: str | None, catalogue: str | None = None
+    models: Sequence[Name], source: str | None, target: str | None, preference: Preference = USUAL
 ) -> Route:
     """`source` and `target` are language codes as the user wrote them, not yet normalised."""
-    check_choice(models, catalogue)
+    preference.check(models)
     source, target = (None if code is None else normalise(code) for code in (source, target))
     if models:
         router = router_of(models)
     else:
         source, target = with_defaults(source, target)
-        router = Router(from_catalogue(source, target, catalogue))
+        if route := preferred_best(source, target, preference):
+            return route
+        router = Router(from_catalogue(source, target, preference.catalogue))
     if router.chat and source and source == target:
         raise InputError(f"--from and --to are both {source}; name two different languages")
     try:
         return router.route(source, target)
     except NoRouteError as error:
         raise NoRouteError(f"{error}; {_advice(router, source, target)}") from None
+
+
+def preferred_best(source: str, target: str, preference: Preference) -> Route | None:
+    """The best model's route, if that is wanted and there is one. Otherwise the fast ones serve."""
+    if not preference.wants_best or source == target:
+        return None
+    if not (route := best_route(source, target)):
+        log.warning("none of the best models lists %s to %s, so a fast one is used", source, target)
+    return route
 
 
 def router_of(models: Sequence[Name]) -> Router:
@@ -73,18 +77,12 @@ def find_routes(
     model: Name | Sequence[Name] | None,
     source: str | None,
     target: str | Sequence[str] | None,
-    catalogue: str | None,
+    preference: Preference,
 ) -> dict[str | None, Route]:
     """Takes the arguments of `load`. Each route's key is its target, as the caller wrote it."""
     models = [model] if isinstance(model, str | os.PathLike) else list(model or ())
-    routes = {code: find_route(models, source, code, catalogue) for code in target_codes(target)}
+    routes = {code: find_route(models, source, code, preference) for code in target_codes(target)}
     return {code or route.target: route for code, route in routes.items()}
-
-
-def check_choice(models: Sequence[Name], catalogue: str | None) -> None:
-    check_catalogue(catalogue)
-    if catalogue and models:
-        raise InputError("a catalogue chooses the models; give either -m or --catalogue")
 
 
 def target_codes(target: str | Sequence[str] | None) -> list[str | None]:
@@ -110,7 +108,10 @@ def only_leg(route: Route) -> Leg:
 
 
 def installed() -> list[tuple[str, ModelFolder]]:
-    """The installed models that name their languages. Damaged ones are left to `models list`."""
+    """The installed models that have an encoder and name their languages.
+
+    Damaged ones are left to `models list`.
+    """
     found = []
     for name in store.installed():
         with suppress(ModelError):
@@ -118,47 +119,11 @@ def installed() -> list[tuple[str, ModelFolder]]:
     return [(name, folder) for name, folder in found if named_pairs(folder.config)]
 
 
-def served_models(models: Sequence[Name], catalogue: str | None) -> Router:
-    """The server loads the named models, or else the installed ones, limited to `catalogue` if
-    that is given. If there are none, it loads the catalogue's model from English to German."""
-    check_choice(models, catalogue)
-    if models:
-        return router_of(models)
-    folders = []
-    for name, folder in sorted(installed(), key=lambda each: rank(each[0])):
-        if catalogue and name.startswith(f"{FIREFOX}:") != (catalogue == FIREFOX):
-            continue
-        if is_non_commercial(folder.config.licence):
-            log.warning("%s is not for commercial use, so it is served only if -m names it", name)
-        elif served := _without_weak_pairs(name, folder):
-            folders.append(served)
-    return Router(folders or from_catalogue(PIVOT, "de", catalogue))
-
-
-def _without_weak_pairs(name: str, folder: ModelFolder) -> ModelFolder | None:
-    """Drops a group model's weak pairs and keeps the rest. Returns None if no pair is left."""
-    config = folder.config
-    pairs = named_pairs(config)
-    if not (weak := [pair for pair in pairs if name in weak_models(*pair)]):
-        return folder
-    shown = listed(map("-".join, weak))
-    log.warning("%s has a BLEU under 10 for %s, which it serves only if -m names it", name, shown)
-    if not (good := [pair for pair in pairs if pair not in weak]):
-        return None
-    sources, targets = zip(*good, strict=True)
-    routes = tuple(
-        pair for pair in config.routes if pair.target in targets and pair.source in (None, *sources)
-    )
-    members = tuple(source for source in config.sources if source in sources)
-    return replace(folder, config=replace(config, routes=routes, sources=members))
-
-
 def from_catalogue(source: str, target: str, catalogue: str | None = None) -> list[ModelFolder]:
-    """The best model for a pair, or else two through English. Installed ones need no request."""
+    """The fast model for a pair, or else two through English. Installed ones need no request."""
     if source == target:
         raise InputError(f"--from and --to are both {source}; name two different languages")
     halves = _halves(source, target)
-    check_catalogue(catalogue)
     if catalogue == FIREFOX:  # All of its models go to or from English.
         return [resolve(firefox_name(*pair)) for pair in halves or [(source, target)]]
     if halves and not _installed(source, target) and all(_installed(*half) for half in halves):

@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 
 from dragoman.checkpoint.config import is_non_commercial
-from dragoman.errors import InputError
+from dragoman.models.routing.preference import FIREFOX
+from dragoman.models.routing.router import prompts_named
 from dragoman.text.languages import language, primary, script
 
-HUB, FIREFOX = "hub", "firefox"
 _OPUS = "Helsinki-NLP/"
 
 
@@ -29,15 +29,40 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class LargeEntry:
+    """A decoder-only model. Its languages are those of its family's prompts."""
+
+    name: str
+    licence: str
+    parameters: int
+    centres: tuple[str, ...] = ()
+    """If there are any, it was trained only on pairs that have one of these languages."""
+
+    @property
+    def languages(self) -> frozenset[str]:
+        return _languages_of(self.name)
+
+    @property
+    def download_bytes(self) -> int:
+        return 2 * self.parameters
+
+    def has(self, source: str, target: str) -> bool:
+        pair = {language(source), language(target)}
+        is_central = not self.centres or not pair.isdisjoint(self.centres)
+        return is_central and pair <= self.languages and self._writes_script(target)
+
+    def _writes_script(self, target: str) -> bool:
+        """A model can be asked for an unusual script only if its prompts have a name for that."""
+        plain, wanted = language(target), script(target)
+        return wanted == script(plain) or f"{plain}-{wanted}" in prompts_named(self.name).names
+
+
+@dataclass(frozen=True)
 class _File:
     models: list[Entry]
+    large: list[LargeEntry]
     unconfirmed: dict[str, str]
     weak: dict[str, dict[str, float]]
-
-
-def check_catalogue(catalogue: str | None) -> None:
-    if catalogue not in (None, HUB, FIREFOX):
-        raise InputError(f"there is no catalogue {catalogue!r}; choose {HUB} or {FIREFOX}")
 
 
 def entries(source: str, target: str) -> list[Entry]:
@@ -50,6 +75,11 @@ def best_entries() -> dict[tuple[str, str], Entry]:
     """The best known model for each pair. It is non-commercial only if the pair has no other."""
     pairs = sorted({pair for entry in _file().models for pair in entry.pairs})
     return {pair: min(entries(*pair), key=lambda e: is_non_commercial(e.licence)) for pair in pairs}
+
+
+def large_entries() -> list[LargeEntry]:
+    """The models for `--quality best`, best first."""
+    return _file().large
 
 
 def candidates(source: str, target: str) -> list[str]:
@@ -84,6 +114,11 @@ def _firefox_code(code: str) -> str:
     """Mozilla's index names a script only where it is not the usual one, as in zh_hant."""
     plain = language(code)
     return plain if script(code) == script(plain) else f"{plain}_{script(code)}"
+
+
+@cache
+def _languages_of(name: str) -> frozenset[str]:
+    return frozenset(prompts_named(name).listed)
 
 
 @cache

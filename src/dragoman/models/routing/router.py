@@ -1,8 +1,8 @@
 """Turns two languages, and the models at hand, into a route of one leg or two."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,6 +21,7 @@ ChatModel = Endpoint | DecoderFolder
 PIVOT = "en"
 _USUAL_TARGET = "de"  # Used if no target is named, and a model has several.
 _MOST_LISTED = 12
+_MOST_LANGUAGES = 512
 _ANY_SCRIPT, _SAME_SCRIPT = 2, 3  # The least `closeness` of a plain code, and of the right script.
 # Each is widely written in two scripts, and its plain code is taken for the usual one.
 _TWO_SCRIPTS = ("zh", "sr")
@@ -78,18 +79,25 @@ class NoRouteError(InputError):
 class Router:
     """All codes are normalised. docs/models.md says which of several models serves a pair."""
 
-    def __init__(self, folders: Sequence[ModelFolder], chat: ChatModel | None = None) -> None:
+    def __init__(
+        self,
+        folders: Sequence[ModelFolder],
+        chat: ChatModel | None = None,
+        chosen_for: Callable[[str, str], bool] | None = None,
+    ) -> None:
+        """A chat model serves the pairs for which no folder is direct. If the catalogue has chosen
+        it, it serves all the pairs that it is `chosen_for`, and no others."""
         for folder in folders:
             folder.require_decoder()
-        self.folders, self.chat = folders, chat
+        self.folders, self.chat, self._chosen_for = folders, chat, chosen_for
         self._breadths = [_breadth(folder.config) for folder in folders]
 
     def route(self, source: str | None, target: str | None) -> Route:
         """A language of None is left to the models."""
         found = [[leg] for leg in [self.leg(source, target)] if leg]
-        if self.chat and not found:
+        if self.chat and (self._chosen_for or not found):
             source, target = with_defaults(source, target)
-            if all(map(prompts_of(self.chat).knows, (source, target))):
+            if self._chat_has(source, target):
                 return Route(source, target, (), self.chat)
         if source and target and not same(source, target):
             first, second = self.leg(source, PIVOT), self.leg(PIVOT, target)
@@ -147,6 +155,21 @@ class Router:
             raise InputError(f"{folder.name} translates {choices}; choose one with --to")
         return Leg(folder, pair, source or pair.source, target or pair.target)
 
+    def _chat_has(self, source: str, target: str) -> bool:
+        if self._chosen_for:
+            return self._chosen_for(source, target)
+        return self._chat_knows(language(source)) and self._chat_knows(language(target))
+
+    @cached_property
+    def _chat_knows(self) -> Callable[[str], bool]:
+        """It keeps its answers, since a server asks about every pair of a hundred languages."""
+        assert self.chat
+        return lru_cache(_MOST_LANGUAGES)(prompts_of(self.chat).knows)
+
+    @cached_property
+    def _without_chat(self) -> "Router":
+        return Router(self.folders)
+
     @cached_property
     def _targets(self) -> dict[str, set[str]]:
         """For each source language, the targets that a single model reaches."""
@@ -170,7 +193,12 @@ class Router:
     def targets(self, source: str) -> list[str]:
         direct = self._targets.get(language(source), set())
         further = self._targets.get(PIVOT, set()) if PIVOT in direct else set()
-        return sorted((direct | further) - {language(source)})
+        found = sorted((direct | further) - {language(source)})
+        if not self.chat:
+            return found
+        # A chat model is never one half of a way through English.
+        others = set(self._without_chat.targets(source))
+        return [target for target in found if target in others or self._chat_has(source, target)]
 
 
 def with_defaults(source: str | None, target: str | None) -> tuple[str, str]:
@@ -180,9 +208,14 @@ def with_defaults(source: str | None, target: str | None) -> tuple[str, str]:
 
 
 def prompts_of(chat: ChatModel) -> "Prompts":
+    return prompts_named(chat.name)
+
+
+def prompts_named(model: str) -> "Prompts":
+    """A run with a small model is spared the import."""
     from dragoman.models.prompts.families import prompts_for
 
-    return prompts_for(chat.name)
+    return prompts_for(model)
 
 
 def named_pairs(config: ModelConfig) -> list[tuple[str, str]]:
