@@ -15,7 +15,8 @@ import numpy as np
 from benchmarks.common.measure import WORK
 from dragoman.backends.compute import Compute
 from dragoman.boundary import Floats
-from dragoman.checkpoint.decoder_folder import VOCABULARY, DecoderFolder
+from dragoman.checkpoint.decoder_folder import DecoderFolder
+from dragoman.checkpoint.folder import PIECES
 from dragoman.models.importers.decoder_only.convert import convert
 from dragoman.models.importers.decoder_only.families import read_family, read_spec
 from dragoman.models.importers.resolve import locate
@@ -44,7 +45,7 @@ class RandomCheckpoint:
         return np.lib.stride_tricks.sliding_window_view(self._noise, rest[0])[starts]
 
     def tokenizer(self) -> TokenizerData:
-        return msgspec.json.decode((self._like.path / VOCABULARY).read_bytes(), type=TokenizerData)
+        return msgspec.json.decode((self._like.path / PIECES).read_bytes(), type=TokenizerData)
 
 
 def main() -> None:

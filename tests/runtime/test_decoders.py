@@ -87,7 +87,7 @@ def test_the_folder_holds_no_floats_and_its_import_needs_no_torch(llama, tmp_pat
     assert {file.name for file in folder.iterdir()} == {
         "config.json",
         "int8.safetensors",
-        "vocabulary.json",
+        "pieces.json",
     }
     assert (folder / "int8.safetensors").stat().st_size < (
         llama / "model.safetensors"
@@ -249,9 +249,10 @@ def test_ray_gives_what_a_plain_run_does(llama):
     assert spread.stdout == plain.stdout != "", spread.stderr
 
 
-def test_only_a_decoder_only_model_can_be_sped_up(toy, llama):
-    with pytest.raises(dragoman.InputError, match="--speculate speeds up a decoder-only"):
-        dragoman.load(toy).translate("The dog.", speculate=llama)
+def test_only_a_decoder_only_model_can_be_sped_up(toy, llama, caplog):
+    model = dragoman.load(toy)
+    assert model.translate("The dog.", speculate=llama) == model.translate("The dog.")
+    assert "--speculate is unused" in caplog.text
 
 
 @pytest.mark.slow

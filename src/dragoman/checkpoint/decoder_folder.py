@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from dragoman.checkpoint.config import DECODER_ONLY_VERSION, Origin
-from dragoman.checkpoint.folder import CONFIG, PACKED_WEIGHTS, read_versioned, reading
+from dragoman.checkpoint.folder import CONFIG, PACKED_WEIGHTS, PIECES, read_versioned, reading
 from dragoman.decoder_spec import DecoderSpec
 
 if TYPE_CHECKING:
     from dragoman.text.chat_tokenizer import ChatTokenizer
 
-VOCABULARY = "vocabulary.json"
 _LONGEST_WINDOW = 4096  # Tokens. A segment and its translation need far fewer.
 
 
@@ -63,7 +62,7 @@ class DecoderFolder:
     def tokenizer(self) -> "ChatTokenizer":
         from dragoman.text.chat_tokenizer import ChatTokenizer, TokenizerData
 
-        with reading(self.path / VOCABULARY) as file:
+        with reading(self.path / PIECES) as file:
             tokenizer = ChatTokenizer(msgspec.json.decode(file.read_bytes(), type=TokenizerData))
             if tokenizer.size > self.config.spec.vocab_size:
                 raise ValueError("it has more pieces than the model has ids")

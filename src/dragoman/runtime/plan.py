@@ -179,11 +179,14 @@ class Planner:
     def _draft(self, route: Route, small: File | None) -> Plan | None:
         if not small or not route.translates:
             return None
-        if not route.decoder or is_endpoint(small):
-            raise InputError(
-                "--speculate speeds up a decoder-only model on this machine, with a smaller model "
-                "that is here too; leave it out"
+        if is_endpoint(small):
+            raise InputError("--speculate needs a model on this machine; name a small one")
+        if not route.decoder:  # One of several targets may have fallen to a fast model.
+            notice = (
+                f"{route.name} is no decoder-only model on this machine, so --speculate is unused"
             )
+            self._once(notice, partial(log.warning, "%s", notice))
+            return None
         # A draft need not be sound, only quick.
         own = self._route_of(small, route)
         return self.plan(own, Options(guard=False, beam=None if own.decoder else 1))

@@ -40,7 +40,7 @@ class Frame(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class TokenizerData(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A vocabulary and a chat format, as a model folder's vocabulary.json stores them."""
+    """A vocabulary and a chat format, as a model folder's pieces.json stores them."""
 
     bpe: BpeData
     frames: list[Frame]

@@ -18,8 +18,8 @@ from dragoman.backends.decoder_trace import DecoderTrace
 from dragoman.backends.memory import check_fits
 from dragoman.boundary import Floats
 from dragoman.checkpoint.config import Origin, is_non_commercial
-from dragoman.checkpoint.decoder_folder import VOCABULARY, DecoderConfig, DecoderFolder
-from dragoman.checkpoint.folder import PACKED_WEIGHTS
+from dragoman.checkpoint.decoder_folder import DecoderConfig, DecoderFolder
+from dragoman.checkpoint.folder import PACKED_WEIGHTS, PIECES
 from dragoman.errors import ModelError
 from dragoman.models.importers.decoder_only.checkpoint import Checkpoint
 from dragoman.models.importers.verify import PROBES
@@ -48,7 +48,7 @@ def convert(
     origin = Origin(name, revision, checkpoint.family)
     config = DecoderConfig(spec=spec, origin=origin, licence=licence)
     out.mkdir(exist_ok=True)
-    (out / VOCABULARY).write_bytes(msgspec.json.encode(data))
+    (out / PIECES).write_bytes(msgspec.json.encode(data))
 
     longest = min(_LONGEST_SAMPLE, config.window)
     measured, checked = (
