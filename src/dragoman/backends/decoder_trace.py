@@ -26,6 +26,8 @@ class DecoderTrace:
         """The rows of every table are the tokens of all `texts`, in order.
 
         `see_input` is given each matrix's name and input, and `see_block` each layer's attention.
+        There q and k are as the scores use them, and k and v are repeated for each head of queries.
+        `seen` is 1 where a query sees a key, and `added` is `output` after its norm, if it has one.
         """
         self._weights, self._spec = weights, weights.spec
         self._see_input, self._see_block = see_input, see_block
@@ -41,12 +43,14 @@ class DecoderTrace:
         for number in range(len(spec.layers)):
             name = f"layers.{number}"
             block = self._attend(number, self._norm(f"{name}.attention_norm", x))
-            attended = x + self._output_norm(f"{name}.attention", block.inner["output"])
+            attended = x + (added := self._output_norm(f"{name}.attention", block.inner["output"]))
             normed = self._norm(f"{name}.feed_forward_norm", attended)
             gate = activate(spec.activation, self._linear(f"{name}.feed_forward.w_gate", normed))
             hidden = gate * self._linear(f"{name}.feed_forward.w_up", normed)
             output = self._linear(f"{name}.feed_forward.w_down", hidden)
             block.inner |= {"input": x, "norm": normed, "activation": hidden}
+            if spec.output_norms:
+                block.inner["added"] = added
             self._see_block(block)
             x = attended + self._output_norm(f"{name}.feed_forward", output)
         self._see_input(spec.output_table.removesuffix(".weight"), x := self._norm("norm", x))
@@ -82,6 +86,7 @@ class DecoderTrace:
         joined = (weights @ v.swapaxes(0, 1)).swapaxes(0, 1).reshape(len(x), -1)
         inner = {m: each.reshape(len(x), -1) for m, each in zip("qkv", (q, k, v), strict=True)}
         output = self._linear(f"{name}.w_o", joined)
+        inner["seen"] = is_seen.astype(np.float32)
         return Block(weights, inner | {"scores": products, "joined": joined, "output": output})
 
     def _turned(self, norm: str, x: Floats, angles: Floats) -> Floats:

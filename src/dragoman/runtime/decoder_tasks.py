@@ -1,10 +1,11 @@
 """What a decoder-only model does besides translating: it scores translations, and writes freely."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from dragoman.errors import InputError
 from dragoman.options import MAX_LENGTH, check_count
+from dragoman.pipeline.instructed.chat import Reply
 from dragoman.pipeline.model import AT_LIMIT
 from dragoman.pipeline.records import Translation
 from dragoman.pipeline.settings import check_text
@@ -50,12 +51,26 @@ def generate(
     refuse_search(model.folder.name, {**options, "max_length": None})
     tokens = model.tokenizer.prompt([("user", prompt)])
     completion = Completion(tokens, length, sampling=sampling, proposers=[repeating()])
-    future = model.complete(completion)
-    try:
-        text, ending = future.result()
-    finally:
-        future.cancel()
-    if ending == "failed":
-        raise InputError(f"{text}; shorten it")
+    text, ending = _reply(model, completion)
     score = completion.log_prob / (len(completion.output) + (ending == "complete"))
     return Translation(text.strip(), score, _WARNINGS.get(ending, ()), model=model.folder.name)
+
+
+def answer(
+    model: Decoder, prompt: Sequence[int], max_tokens: int, expected: int
+) -> tuple[list[int], str]:
+    """The very ids that the model writes, and how it ended. It should write about `expected`."""
+    completion = Completion(list(prompt), max_tokens, expected, proposers=[repeating()])
+    ending = _reply(model, completion).ending
+    return completion.output, ending
+
+
+def _reply(model: Decoder, completion: Completion) -> Reply:
+    future = model.complete(completion)
+    try:
+        reply = future.result()
+    finally:
+        future.cancel()
+    if reply.ending == "failed":
+        raise InputError(f"{reply.text}; shorten it")
+    return reply

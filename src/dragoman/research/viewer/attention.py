@@ -6,33 +6,26 @@ from pathlib import Path
 
 import numpy as np
 
-from dragoman.backends.trace import Kind, trace
-from dragoman.boundary import Floats, TokenPair
+from dragoman.backends.trace import Kind
+from dragoman.boundary import Floats
 from dragoman.errors import InputError
 from dragoman.options import check_count
 from dragoman.output import Output
-from dragoman.pipeline.model import LoadedModel, Model
+from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.settings import Settings
+from dragoman.research.viewer import encoder_decoder
 from dragoman.research.viewer.html_page import page
 from dragoman.research.viewer.sides import Side, merged
-from dragoman.research.viewer.tokens import Tokens, displayed
+from dragoman.research.viewer.subject import Subject
+from dragoman.research.viewer.tokens import displayed
 
 
 class Attention:
     """One sentence on its way through a model. In a notebook it shows itself."""
 
-    def __init__(self, model: Model, tokens: Tokens, layer: int = 1) -> None:
-        self.translation = tokens.translation
-        self._model = model
-        self._tokens = tokens
-        pair = TokenPair(tokens.source.ids, tokens.inputs.ids[1:])
-        folder = model.folder.models[0]  # An ensemble is shown by its first model.
-        if model.config.architecture == "transformer":
-            self._trace = trace(folder, pair)
-        else:
-            from dragoman.backends.torch import forerunner_trace
-
-            self._trace = forerunner_trace(folder, pair)
+    def __init__(self, subject: Subject, layer: int = 1) -> None:
+        self.translation = subject.tokens.translation
+        self._subject, self._trace = subject, subject.trace
         check_count("layer", layer, 1, max(map(len, self._trace.blocks.values())))
         self._layer = layer
 
@@ -69,7 +62,8 @@ class Attention:
             from dragoman.research.viewer.picture import draw
 
             heads = [head] if head else range(1, weights.shape[1] + 1)
-            title = f"{kind} attention, layer {self._layer}, head"
+            name = self._subject.titles.get(kind, f"{kind} attention")
+            title = f"{name}, layer {self._layer}, head"
             maps = {f"{title} {h}": weights[self._layer - 1, h - 1] for h in heads}
             draw(maps, *self.labels(kind), temporary, suffix)
 
@@ -84,24 +78,19 @@ class Attention:
 
     def _page(self, kind: Kind, head: int | None) -> str:
         first = {"kind": kind, "layer": self._layer - 1, "head": head and head - 1}
-        return page(self._model, self._trace, self._tokens, first)
+        return page(self._subject, first)
 
     def _kind(self, name: str) -> Kind:
         for kind in self._trace.blocks:
             if kind == name:
                 return kind
         cause = f"there is no {name!r} attention"
-        if name == "decoder" and self._model.config.spec.decoder_history == "ssru":
+        if name == "decoder" and self._subject.spec.get("decoder_history") == "ssru":
             cause = "this model's decoder has an SSRU in place of self-attention"
         raise InputError(f"{cause}; choose {', '.join(self._trace.blocks)}")
 
     def _sides(self, kind: str) -> tuple[Side, Side]:
-        tokens = self._tokens
-        return {
-            "encoder": (tokens.source, tokens.source),
-            "decoder": (tokens.inputs, tokens.inputs),
-            "cross": (tokens.outputs, tokens.source),
-        }[self._kind(kind)]
+        return self._subject.sides(self._kind(kind))
 
 
 def picture_format(path: Path) -> str | None:
@@ -119,4 +108,4 @@ def displayed_attention(
     It has the generated ids if the model writes this translation, as its best or as an
     alternative. Any other is labelled as given.
     """
-    return Attention(model, displayed(model, text, translation, settings))
+    return Attention(encoder_decoder.subject(model, displayed(model, text, translation, settings)))

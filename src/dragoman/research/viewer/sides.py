@@ -1,9 +1,10 @@
 """A sentence's pieces, and the words that they make."""
 
 import bisect
+import codecs
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -55,7 +56,7 @@ def of_text(text: str, vocabulary: Vocabulary, prefix: str = "") -> Side:
     """A text that is given to the model, as the tokeniser cuts it."""
     text = prefix + text
     ids, offsets = vocabulary.encode(text), vocabulary.offsets(text)
-    return _visible(_in_words(text, ids, offsets, vocabulary, prefix))
+    return _visible(_in_words(text, ids, offsets, _labels(text, ids, offsets, vocabulary), prefix))
 
 
 def of_ids(ids: Sequence[int], vocabulary: Vocabulary, prefix: str = "") -> Side:
@@ -67,7 +68,7 @@ def of_ids(ids: Sequence[int], vocabulary: Vocabulary, prefix: str = "") -> Side
         end = min(max(start, len(so_far)), len(text))
         offsets.append((start, end))
         start = end
-    side = _in_words(text, ids, offsets, vocabulary, prefix)
+    side = _in_words(text, ids, offsets, _labels(text, ids, offsets, vocabulary), prefix)
     if vocabulary.unknown_id not in ids:
         return _visible(side)
     unknown = vocabulary.pieces[vocabulary.unknown_id]
@@ -75,23 +76,48 @@ def of_ids(ids: Sequence[int], vocabulary: Vocabulary, prefix: str = "") -> Side
     return _visible(replace(side, pieces=pieces, words=words))
 
 
+def of_bytes(ids: Sequence[int], piece: Callable[[int], bytes]) -> Side:
+    """The side for a vocabulary of bytes, in which a character may span several pieces."""
+    decoder, text, offsets = codecs.getincrementaldecoder("utf-8")("replace"), "", []
+    for number, id in enumerate(ids, 1):
+        start = len(text)
+        text += decoder.decode(piece(id), final=number == len(ids))
+        is_unfinished = bool(decoder.getstate()[0])
+        offsets.append((start, len(text) + is_unfinished))
+    labels = [spelt(piece(id).strip() or piece(id)) for id in ids]
+    return _visible(_in_words(text, ids, offsets, labels, ""))
+
+
+def spelt(piece: bytes) -> str:
+    """A space is shown as ▁, and a byte of a split character as in <0xE7>."""
+    text = piece.decode(errors="surrogateescape").replace(" ", "▁")
+    return re.sub("[\udc80-\udcff]", lambda byte: f"<0x{ord(byte[0]) & 0xFF:02X}>", text)
+
+
+def _labels(
+    text: str, ids: Sequence[int], offsets: Sequence[tuple[int, int]], vocabulary: Vocabulary
+) -> list[str]:
+    pairs = zip(ids, offsets, strict=True)
+    return [text[a:b].strip() or vocabulary.pieces[i] for i, (a, b) in pairs]
+
+
 def _in_words(
     text: str,
     ids: Sequence[int],
     offsets: Sequence[tuple[int, int]],
-    vocabulary: Vocabulary,
+    labels: Sequence[str],
     prefix: str,
 ) -> Side:
     spans = [word.span() for word in _WORD.finditer(text)] or [(0, len(text))]
     side, ends, start, last = Side(list(ids)), [end for _, end in spans], 0, -1
-    for i, (a, b) in zip(ids, offsets, strict=True):
+    for label, (a, b) in zip(labels, offsets, strict=True):
         first = min(bisect.bisect_right(ends, a), len(spans) - 1)
         if first > last:
             start = spans[first][0]
             side.words.append("")
             side.special.append(start < len(prefix))
         last = min(max(first, last, bisect.bisect_left(ends, b)), len(spans) - 1)
-        side.pieces.append(text[a:b].strip() or vocabulary.pieces[i])
+        side.pieces.append(label)
         side.words[-1] = text[start : ends[last]].strip() or side.pieces[-1]
         side.word_of.append(len(side.words) - 1)
     return side

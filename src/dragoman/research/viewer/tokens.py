@@ -203,5 +203,11 @@ def _unread(model: Model, side: Side, is_target: bool = False) -> Iterator[str]:
 
 
 def _check_length(model: Model, tokens: int, name: str) -> None:
-    if tokens > (limit := min(MAX_TOKENS, model.config.spec.longest or MAX_TOKENS)):
-        raise InputError(f"the {name} has {tokens:,} tokens, and the limit is {limit}; shorten it")
+    check_length(tokens, min(MAX_TOKENS, model.config.spec.longest or MAX_TOKENS), name)
+
+
+def check_length(tokens: int, limit: int, name: str) -> None:
+    if tokens > limit:
+        raise InputError(
+            f"the {name} has {tokens:,} tokens, and the limit is {limit:,}; shorten it"
+        )

@@ -62,7 +62,8 @@ function linesView() {
 
   show(chosen());
   // This also draws a page that was loaded in a hidden frame, once that is shown.
-  new ResizeObserver(() => drawLines(canvas, queries, keys, shown)).observe(canvas);
+  // A canvas that was replaced is resized too, and its words are no longer those of the state.
+  new ResizeObserver(() => canvas.isConnected && drawLines(canvas, queries, keys, shown)).observe(canvas);
   const vertical = { "aria-orientation": "vertical" };
   return [element("div", { class: "split" },
     element("div", { class: "lines" },

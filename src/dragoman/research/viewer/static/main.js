@@ -8,6 +8,7 @@ const VIEWS = {
   output: ["Output", outputView],
 };
 const KINDS = { encoder: "Encoder", decoder: "Decoder", cross: "Decoder to source" };
+for (const [kind, title] of Object.entries(data.titles)) KINDS[kind] = title[0].toUpperCase() + title.slice(1);
 // The recurrent and convolutional models have only an alignment to show.
 if (!Object.values(data.blocks).flat().some((block) => block.inner)) delete VIEWS.steps;
 if (!Object.keys(data.positions).length) delete VIEWS.positions;
@@ -48,6 +49,9 @@ byId("kind").onchange = ({ target }) => update({ kind: target.value });
 byId("layer").onchange = ({ target }) => update({ layer: +target.value });
 byId("merge").onchange = ({ target }) => update({ merge: target.checked });
 byId("special").onchange = ({ target }) => update({ special: target.checked });
+if (data.spec.decoder_only) byId("special").nextSibling.textContent = " Special tokens and sums";
+// With many heads the controls take several lines, and what sticks below them has to know.
+new ResizeObserver(([{ target }]) => document.body.style.setProperty("--controls", `${target.offsetHeight}px`)).observe(byId("controls"));
 byId("sentence").textContent = data.text;
 byId("origin").textContent = data.is_generated ? "Written by the model:" : "Given to the model:";
 byId("translation").textContent = data.translation;

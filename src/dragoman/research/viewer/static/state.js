@@ -6,7 +6,20 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const source = { ...data.source, text: "source", offset: 0 };
 const inputs = { ...data.inputs, text: "target", offset: 0 };
 const outputs = { ...data.outputs, text: "target", offset: 1 };
-const SIDES = { encoder: [source, source], decoder: [inputs, inputs], cross: [outputs, source] };
+
+// A decoder-only model's views have further keys, each of which sums up other tokens.
+function withSums(side, sums) {
+  if (!sums) return side;
+  const both = (name) => [...side[name], ...sums[name]];
+  const word_of = [...side.word_of, ...sums.word_of.map((word) => side.words.length + word)];
+  return { ...side, pieces: both("pieces"), words: both("words"), special: both("special"), word_of };
+}
+
+const SIDES = {
+  encoder: [source, withSums(source, data.sums.encoder)],
+  decoder: [inputs, withSums(inputs, data.sums.decoder)],
+  cross: [outputs, withSums(source, data.sums.cross)],
+};
 
 const state = {
   view: "lines",

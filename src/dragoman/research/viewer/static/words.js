@@ -26,9 +26,10 @@ function outputView() {
     return element("tr", current(step === chosenPiece("query", outputs)),
       cell(step + 1), isCutOff ? cell(outputs.pieces[step], { class: "special" }) : chips([output], 3), chips(best, 3));
   });
+  const why = data.spec.decoder_only ? "These numbers are from float32, and the model may have run with fewer bits" : "Search looks ahead";
   return [
     note(data.is_generated
-      ? "Search looks ahead, so the piece that was written is not always the most probable one."
+      ? `${why}, so the piece that was written is not always the most probable one.`
       : "The model did not choose these pieces. Each step shows what it would expect after the given ones before it."),
     table(["Step", data.is_generated ? "Written" : "Given", "Most probable"], rows, { class: "ruled", id: "output" }),
   ];
