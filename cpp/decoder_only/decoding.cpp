@@ -40,8 +40,7 @@ Decoding::Decoding(const Model& model, const Kernels& kernels, Workspace& worksp
   require(capacity > 0 && spelt > 0, "the cache and the vocabulary cannot be empty");
   std::fill(suppressed_.begin() + std::min(spelt, shape_.vocab_size), suppressed_.end(), 1);
   cache_.reserve(capacity * entry_size_);
-  parents_.resize(capacity);
-  positions_.resize(capacity, -1);
+  links_.resize(capacity);
 }
 
 void Decoding::forward(const Pass& pass, const Prediction& prediction) {
@@ -74,43 +73,69 @@ void Decoding::forward(const Pass& pass, const Prediction& prediction) {
 }
 
 void Decoding::begin(const Pass& pass) {
-  const int count = int(pass.ids.size()), capacity = int(parents_.size());
+  const int count = int(pass.ids.size()), capacity = int(links_.size());
   require(pass.entries.size() == pass.ids.size() && pass.parents.size() == pass.ids.size(),
           "a table does not match the rows");
   for (int last = -1; const int row : pass.predicted)
     require(std::exchange(last, row) < row && row < count, "the predicted rows are out of order");
-  tokens_.clear();
-  contexts_.clear();
-  turns_.clear();
-  int longest = 0;
+  std::vector<Link> before(count);
   for (int r = 0; r < count; ++r) {
     const int entry = pass.entries[r], parent = pass.parents[r];
     require(0 <= pass.ids[r] && pass.ids[r] < shape_.vocab_size, "an id is not in the vocabulary");
-    require(0 <= entry && entry < capacity && -1 <= parent && parent < capacity &&
-                (parent == -1 || positions_[parent] >= 0),
+    require(0 <= entry && entry < capacity && -1 <= parent && parent < capacity,
             "an entry is not in the cache");
-    const int position = parent == -1 ? 0 : positions_[parent] + 1;
-    parents_[entry] = parent;
-    positions_[entry] = position;
-    tokens_.push_back(
-        {cache_.data() + entry * entry_size_, contexts_.size(), position, turns_.size()});
-    contexts_.resize(contexts_.size() + position + 1);
-    for (int at = position, own = entry; at >= 0; --at, own = parents_[own]) {
-      require(own >= 0 && positions_[own] == at, "an entry was reused while a text needed it");
-      contexts_[tokens_[r].context + at] = cache_.data() + own * entry_size_;
+    before[r] = links_[entry];
+  }
+  try {
+    link(pass);
+    list_tokens(pass.entries);
+    reserve_scratch();
+  } catch (...) {
+    for (int r = 0; r < count; ++r) links_[pass.entries[r]] = before[r];
+    throw;
+  }
+}
+
+void Decoding::link(const Pass& pass) {
+  const int64_t start = clock_;
+  for (size_t r = 0; r < pass.entries.size(); ++r) {
+    const int parent = pass.parents[r];
+    Link& own = links_[pass.entries[r]];
+    require(parent == -1 || links_[parent].position >= 0, "an entry is not in the cache");
+    require(own.written <= start, "two tokens of a pass have the same entry");
+    own = {parent, parent == -1 ? 0 : links_[parent].position + 1, ++clock_};
+  }
+}
+
+void Decoding::list_tokens(std::span<const int32_t> entries) {
+  tokens_.clear();
+  contexts_.clear();
+  turns_.clear();
+  for (const int entry : entries) {
+    const int position = links_[entry].position;
+    const size_t context = contexts_.size();
+    tokens_.push_back({cache_.data() + entry * entry_size_, context, position, turns_.size()});
+    contexts_.resize(context + position + 1);
+    for (int at = position, own = entry; at >= 0; --at, own = links_[own].parent) {
+      require(at == 0 || links_[links_[own].parent].written < links_[own].written,
+              "an entry was reused while a text needed it");
+      contexts_[context + at] = cache_.data() + own * entry_size_;
     }
     for (const std::vector<float>& frequencies : shape_.frequencies) {
       for (const float each : frequencies) turns_.push_back(std::cos(float(position) * each));
       for (const float each : frequencies) turns_.push_back(std::sin(float(position) * each));
     }
-    longest = std::max(longest, position + 1);
   }
+}
 
+void Decoding::reserve_scratch() {
+  int longest = 0;
+  for (const Token& token : tokens_) longest = std::max(longest, token.position + 1);
   const Layer& layer = model_.layers[0];
   const int widest_input = std::max({shape_.width(), shape_.inner(), shape_.hidden()});
   const int widest_output =
       std::max({shape_.width(), layer.attention.in.columns, layer.feed_forward.in.columns});
-  const size_t room = round_up(count, 32);
+  const size_t room = round_up(int(tokens_.size()), 32);
   const int queries = std::max(kTileQueries, shape_.heads / shape_.kv_heads);
   work_.ready();
   stream_ = work_.stream.reserve(room * stride_of(shape_.width()));

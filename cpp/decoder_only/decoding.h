@@ -24,6 +24,7 @@ class Decoding {
   Decoding(const Model& model, const Kernels& kernels, Workspace& workspace, int capacity,
            int spelt);
 
+  // A pass that is refused, with std::invalid_argument, leaves the cache as it was.
   void forward(const Pass& pass, const Prediction& prediction);
 
  private:
@@ -34,7 +35,16 @@ class Decoding {
     size_t turns;  // where its cosines and sines start in turns_
   };
 
+  // An entry's place in the tree.
+  struct Link {
+    int32_t parent = -1, position = -1;  // The position is -1 until the entry is used.
+    int64_t written = 0;  // By clock_. A parent that is younger than its child has been reused.
+  };
+
   void begin(const Pass& pass);
+  void link(const Pass& pass);
+  void list_tokens(std::span<const int32_t> entries);
+  void reserve_scratch();
   void embed(std::span<const int32_t> ids);
   Rows normalise(const Norm& norm);
   void multiply(const Rows& rows, const Matrix& matrix);
@@ -66,7 +76,8 @@ class Decoding {
 
   const size_t entry_size_;
   Buffer<Half> cache_;
-  std::vector<int32_t> parents_, positions_;  // by entry; the position is -1 until it is used
+  std::vector<Link> links_;  // by entry
+  int64_t clock_ = 0;        // It counts the tokens of all passes.
 
   std::vector<Token> tokens_;
   std::vector<const Half*> contexts_;
