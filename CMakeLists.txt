@@ -55,7 +55,9 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
 endif()
 
 if(DRAGOMAN_TESTS)
-  add_executable(engine_test cpp/tests/main.cpp cpp/tests/kernels_test.cpp cpp/tests/decoding_test.cpp)
+  add_executable(engine_test
+    cpp/tests/main.cpp cpp/tests/kernels_test.cpp cpp/tests/decoding_test.cpp
+    cpp/tests/decoder_only_kernels_test.cpp cpp/tests/decoder_only_test.cpp)
   target_link_libraries(engine_test PRIVATE engine)
 else()
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)

@@ -1,6 +1,8 @@
 // The little that the engine's tests need. pytest builds and runs them: tests/test_cpp.py.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <random>
@@ -18,6 +20,13 @@
 
 namespace dragoman {
 
+using Values = std::vector<float>;
+
+inline bool close(const Values& a, const Values& b, float tolerance) {
+  return std::ranges::equal(
+      a, b, [&](float x, float y) { return std::abs(x - y) <= tolerance * (1 + std::abs(y)); });
+}
+
 struct Random {
   std::mt19937 engine{1};
 
@@ -32,5 +41,7 @@ struct Random {
 
 void test_kernels(const Kernels& kernels);
 void test_decoding(const Kernels& kernels);
+void test_decoder_only_kernels(const Kernels& kernels);
+void test_decoder_only(const Kernels& kernels);
 
 }  // namespace dragoman

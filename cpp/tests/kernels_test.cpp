@@ -2,21 +2,17 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <string_view>
 
 #include "buffer.h"
 #include "check.h"
+#include "decoder_only/mixing.h"
 #include "matrix.h"
 
 namespace dragoman {
 namespace {
 
-using Values = std::vector<float>;
 const Kernels twin = portable_kernels();
-
-bool close(const Values& a, const Values& b, float tolerance) {
-  return std::ranges::equal(
-      a, b, [&](float x, float y) { return std::abs(x - y) <= tolerance * (1 + std::abs(y)); });
-}
 
 constexpr int kPatterns = 7;
 
@@ -36,7 +32,7 @@ Values pattern(int kind, int size, Random& random) {
   return values;
 }
 
-void check_quantised(const uint8_t* row, const Values& x) {
+void check_quantised(const uint8_t* row, const Values& x, bool has_headroom = true) {
   const auto* header = reinterpret_cast<const RowHeader*>(row);
   const auto* blocks = reinterpret_cast<const Block*>(header + 1);
   int total = 0;
@@ -45,12 +41,12 @@ void check_quantised(const uint8_t* row, const Values& x) {
     for (int k = 0; k < kBlock; ++k) {
       const int value = blocks[b].values[k];
       CHECK(std::abs(value * header->scale - x[b * kBlock + k]) <= 0.501f * header->scale);
-      CHECK(std::abs(value + blocks[b].values[k ^ 1]) <= kPairSum);
+      CHECK(!has_headroom || std::abs(value + blocks[b].values[k ^ 1]) <= kPairSum);
       sums[group_of(k)] += value;
       squares[group_of(k)] += value * value;
     }
     for (int g : {0, 1}) {
-      CHECK(squares[g] <= kActivationNorm * kActivationNorm);
+      CHECK(!has_headroom || squares[g] <= kActivationNorm * kActivationNorm);
       CHECK(blocks[b].offsets[g] == uint16_t(-kZeroPoint * sums[g]));
       total += sums[g];
     }
@@ -131,6 +127,41 @@ void test_product(const Kernels& kernels, Random& random) {
   CHECK(least_weight == -127 && most_weight == 127 && least_value == -127 && most_value == 127);
 }
 
+// Such rows have no headroom on the sets whose products sum in 32 bits.
+void test_fine_product(const Kernels& kernels, int rows, int inputs, Random& random) {
+  const std::string_view name = kernels.name;
+  const bool is_wide = name.ends_with("vnni") || name == "neon" || name == "portable";
+  const size_t stride = quantised_bytes(inputs);
+  const size_t used = sizeof(RowHeader) + inputs / kBlock * sizeof(Block);
+  Buffer<uint8_t> packed, quantised, reference;
+  quantised.reserve(rows * stride);
+  for (int r = 0; r < rows; ++r) {
+    const Values x = pattern((r + 1) % kPatterns, inputs, random);
+    uint8_t* row = quantised.data() + r * stride;
+    kernels.quantise_finely(x.data(), inputs, row);
+    (is_wide ? twin.quantise_finely : kernels.quantise)(x.data(), inputs,
+                                                        reference.reserve(stride));
+    CHECK(std::memcmp(row, reference.data(), used) == 0);
+    check_quantised(row, x, !is_wide);
+  }
+  const auto* first = reinterpret_cast<Block*>(quantised.data() + sizeof(RowHeader));
+  CHECK(!is_wide || std::abs(first->values[0] + first->values[1]) == 2 * 127);
+
+  Values weights, scale(kPadding), bias(kPadding);
+  for (int c = 0; c < kPatterns; ++c)
+    std::ranges::copy(pattern(c, inputs, random), std::back_inserter(weights));
+  Matrix matrix{kPadding, inputs / kBlock, packed.reserve(size_t(kPadding) * inputs), scale.data(),
+                bias.data()};
+  pack(weights.data(), nullptr, kPatterns, inputs, matrix);
+  const auto multiply = [&](const Kernels& with) {
+    Values out(size_t(rows) * kPadding);
+    for (int c = 0; c < kPadding; c += with.columns)
+      with.product({&matrix, c, quantised.data(), stride, rows, out.data() + c, kPadding, false});
+    return out;
+  };
+  CHECK(multiply(kernels) == multiply(twin));
+}
+
 void test_rows(const Kernels& kernels, Random& random) {
   const int size = kPadding * random.between(1, 8), real = size - random.between(0, kPadding - 2);
   Values x = random.normal(size, 4), gain = random.normal(size), bias = random.normal(size);
@@ -208,6 +239,9 @@ void test_attend(const Kernels& kernels, Random& random) {
 void test_kernels(const Kernels& kernels) {
   Random random;
   test_product(kernels, random);
+  for (int rows = 1; rows <= 15; ++rows)
+    test_fine_product(kernels, rows, kPadding * random.between(1, 5), random);
+  test_fine_product(kernels, 1, kWidestRow, random);
   for (int trial = 0; trial < 100; ++trial) {
     test_rows(kernels, random);
     test_attend(kernels, random);
