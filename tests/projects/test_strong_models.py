@@ -1,6 +1,7 @@
 """`sync`, `extract` and `evaluate` with an endpoint."""
 
 import json
+from contextlib import suppress
 
 import pytest
 import tenacity
@@ -114,3 +115,40 @@ def test_extract_and_evaluate_take_an_endpoint(tmp_path):
     assert "listens" in mock.prompt_for("Port") and report.usage.requests == 4
     assert "Ausblenden" in (tmp_path / "de.xlf").read_text()
     assert (scores["chrf"], scores["usage"]["requests"]) == (100, 1)
+
+
+def test_a_label_that_another_key_has_is_asked_for_with_that_example(tmp_path):
+    long = "Write your own post"
+    source = {"noun": "Post", "a": long, "verb": "Post", "b": long}
+    write(tmp_path / "en/a.json", json.dumps(source))
+    write(tmp_path / "de/a.json", '{"noun": "Beitrag", "a": "Schreib etwas"}')
+    with endpoint({"Post": "Posten"}) as mock:
+        configure(tmp_path, mock.model)
+        dragoman.sync()
+    found = json.loads((tmp_path / "de/a.json").read_text())
+    assert (found["verb"], found["b"]) == ("Posten", "Schreib etwas")
+    assert mock.texts == ["Post"] and "Beitrag" in mock.prompt_for("Post")
+
+
+def test_a_text_with_no_usable_answer_stays_due(tmp_path):
+    write(tmp_path / "en/a.json", '{"a": "Hide %s"}')
+    with endpoint(lambda request: "Ausblenden") as mock:
+        configure(tmp_path, mock.model)
+        assert dragoman.sync().review and dragoman.sync(check=True).due
+        mock.answer = lambda request: "%s ausblenden"
+        assert not dragoman.sync(model=f"{mock.base}#better").review
+
+
+def test_a_redo_that_its_budget_stops_goes_on_and_then_ends(tmp_path):
+    write(tmp_path / "en/a.json", json.dumps({f"k{n}": f"Room {n}" for n in range(12)}))
+    with endpoint(lambda request: request.text.replace("Room", "Raum")) as mock:
+        configure(tmp_path, mock.model)
+        dragoman.sync(target="de,nl")
+        runs = 0
+        while (runs := runs + 1) < 10:
+            with suppress(dragoman.EndpointError):
+                dragoman.sync(target="de,nl", redo=True, token_budget=1500)
+                break
+        assert 1 < runs < 10 and len(mock.requests) == 2 * 24
+        dragoman.sync(target="de,nl", redo=True)
+    assert len(mock.requests) == 3 * 24

@@ -390,3 +390,18 @@ def test_changes_to_different_lines_of_code_are_merged(tmp_path):
     folder.edit("make", "make all")
     assert not folder.sync().review
     assert folder.text == "Los:\n\n```sh\n# Bauen\nmake all\n```\n"
+
+
+@pytest.mark.parametrize(
+    ("theirs", "is_listed"),
+    [
+        ("Nimm mtr, um Fehler im Netz zu finden.", True),
+        ("Nimm mtr, um Fehler im Netz zu finden, und ping, um die Leitung zu prüfen.", False),
+        ("mtr で障害を探し、ping で回線を調べます。", False),
+    ],
+)
+def test_a_paragraph_that_was_never_translated_is_not_taken_for_joined(tmp_path, theirs, is_listed):
+    source = "# Tools\n\nUse mtr to find network faults.\n\nUse ping to test the line.\n"
+    folder = Folder(tmp_path, "en.md", source)
+    write(folder.target, f"# Werkzeuge\n\n{theirs}\n")
+    assert bool(folder.sync().review) == is_listed and theirs in folder.text

@@ -15,7 +15,7 @@ from dragoman.projects.run import run
 from dragoman.projects.update import KnownTranslation
 from dragoman.runtime.endpoint.keys import check_named_by_user
 from dragoman.runtime.plan import Options
-from dragoman.runtime.usage import Usage
+from dragoman.runtime.usage import Redo, Usage
 from dragoman.text.marked import Marked
 from dragoman.workflows.documents import Draft
 
@@ -82,10 +82,10 @@ def sync(
         for name in (*project.models, project.escalate):
             if is_endpoint(name) and name not in named:
                 check_named_by_user(parse_endpoint(str(name)), NAME)
-        own = options | {"check": second_opinion, "redo": redo}
+        own = options | {"check": second_opinion, "redo": anew}
         return ProjectTranslator(project, own, compute, usage)(texts, source, language, pairs)
 
-    usage = Usage()
+    usage, anew = Usage(), redo and Redo()
     outcome = replace(run(project, translate, check, accept, redo, prune), usage=usage)
     reviews.write([*outcome.review, *outcome.written], outcome.warnings, outcome.failures)
     return outcome

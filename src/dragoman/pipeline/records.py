@@ -10,6 +10,8 @@ from dragoman.text.sentences import Span
 Origin = Literal["model", "memory", "adapted", "source"]
 UNANSWERED = "the model gave no answer"
 """Part of the warning on a text whose request failed. `sync` asks for such a text again."""
+UNUSABLE = "no answer was usable"
+"""Part of the warning on a text for which a chat model gave nothing better than its source."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,16 @@ from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
 from dragoman.workflows.documents import Draft, showing_progress, translate_segments
 
+_LABEL_WORDS = 3
+
+
+def _marked_if_ambiguous(text: Marked) -> Marked:
+    """ "Post" may be a noun under one key and a verb under another. A strong model can tell."""
+    brief = text.brief
+    if brief and brief.kind == "message" and (brief.note or len(text.text.split()) <= _LABEL_WORDS):
+        return text._replace(brief=brief._replace(is_ambiguous=True))
+    return text
+
 
 class ProjectTranslator:
     def __init__(
@@ -42,6 +52,9 @@ class ProjectTranslator:
             for_files = (text.brief.instructions for text in texts if text.brief)
             planner.check_instructions(route, next(filter(None, for_files), ""))
             texts = [text._replace(brief=None) for text in texts]
+        else:
+            known = {pair.source for pair in pairs}
+            texts = [_marked_if_ambiguous(text) if text.text in known else text for text in texts]
         # An executor of its own lets go of one language's models before the next one's load.
         executor = Executor(self._compute, usage=self._usage)
         translate = showing_progress(partial(executor.translate, plan=plan), language)

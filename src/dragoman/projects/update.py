@@ -15,7 +15,7 @@ from dragoman.documents.core.document import Document, Malformed, OtherFormat, S
 from dragoman.documents.editing.editor import read_translation
 from dragoman.errors import InputError
 from dragoman.files import short_digest
-from dragoman.pipeline.records import UNANSWERED
+from dragoman.pipeline.records import UNANSWERED, UNUSABLE
 from dragoman.projects.paths import Target
 from dragoman.projects.records import UNKNOWN_TERMS, Earlier, Record, Section
 from dragoman.projects.rows import Answer, Row
@@ -223,7 +223,9 @@ class Update:
         if self.inputs.choices.accept and record.review:
             return False
         has_other_terms = self.terms(record.text, record.terms) != record.terms
-        is_asked_again = self.inputs.choices.redo or UNANSWERED in record.review
+        is_asked_again = self.inputs.choices.redo or any(
+            each in record.review for each in (UNANSWERED, UNUSABLE)
+        )
         return is_asked_again or (has_other_terms and record.terms != UNKNOWN_TERMS)
 
     def is_untranslated(self, segments: Sequence[Segment]) -> bool:

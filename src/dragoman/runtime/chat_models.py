@@ -16,7 +16,7 @@ from dragoman.runtime.usage import Usage
 
 if TYPE_CHECKING:
     from dragoman.runtime.decoders import Decoder
-    from dragoman.runtime.endpoint.client import Client
+    from dragoman.runtime.endpoint.client import Asker, Client
 
 _REQUESTS_AT_ONCE = 8
 _FEW = 2
@@ -52,7 +52,9 @@ class ChatModels:
         assert source and chat
         if isinstance(chat, Endpoint):
             at_once, segmenter = plan.batch_size or _REQUESTS_AT_ONCE, Segmenter(source, settings)
-            ask = self._of_endpoint(chat, plan, at_once)
+            asker = self._asker(chat, plan, at_once)
+            ask: Ask = asker.ask
+            finish: Callable[[], None] = asker.finish
         else:
             from dragoman.runtime.decoders import BATCH_SIZE
 
@@ -62,19 +64,18 @@ class ChatModels:
             segmenter = Segmenter(
                 source, settings, longest, lambda t: len(model.tokenizer.encode(t))
             )
-            ask = _of_decoder(model, plan, urgency, draft)
+            ask, finish = _of_decoder(model, plan, urgency, draft), lambda: None
         translator = translator_of(plan)
         # Twice as many are open as can run, so that the next are ready when one ends.
-        return InstructedStep(translator, segmenter, ask, 2 * at_once, cancelled)
+        return InstructedStep(translator, segmenter, ask, finish, 2 * at_once, cancelled)
 
-    def _of_endpoint(self, endpoint: Endpoint, plan: Plan, at_once: int) -> Ask:
+    def _asker(self, endpoint: Endpoint, plan: Plan, at_once: int) -> "Asker":
         from dragoman.runtime.endpoint.client import Asker, Client
 
         with self._lock:
             if (key := (endpoint, at_once)) not in self._clients:
                 self._clients[key] = Client(endpoint, at_once, self._usage)
-        keeps = self._keeps_answers
-        return Asker(self._clients[key], plan.token_budget, keeps and not plan.redo, keeps).ask
+        return Asker(self._clients[key], plan.token_budget, plan.redo, self._keeps_answers)
 
 
 def _of_decoder(

@@ -24,12 +24,16 @@ def escalated(
         while len(chunk) < _CHUNK and is_ready() and (more := list(itertools.islice(texts, 1))):
             chunk += more
         drafts = list(fast(chunk))
-        doubted = [is_doubtful(draft.translation) for draft in drafts]
+        doubted = [
+            is_doubtful(draft.translation) or _is_ambiguous(text)
+            for text, draft in zip(chunk, drafts, strict=True)
+        ]
         usage.first_tried += sum(bool(draft.translation.sentences) for draft in drafts)
         usage.escalated += sum(doubted)
         seconds = strong(list(itertools.compress(chunk, doubted)))
         for draft, is_doubted in zip(drafts, doubted, strict=True):
             yield _better(draft, next(seconds)) if is_doubted else draft
+        next(seconds, None)  # This lets the strong model's call end.
 
 
 def is_doubtful(translation: Translation) -> bool:
@@ -37,6 +41,10 @@ def is_doubtful(translation: Translation) -> bool:
     if all(sentence.origin == "memory" for sentence in translation.sentences):
         return False
     return translation.review or (bool(translation.skipped) and bool(translation.model))
+
+
+def _is_ambiguous(text: str | Marked) -> bool:
+    return isinstance(text, Marked) and bool(text.brief and text.brief.is_ambiguous)
 
 
 def _better(draft: Finished, second: Finished) -> Finished:

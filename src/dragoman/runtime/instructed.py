@@ -48,10 +48,13 @@ class InstructedStep:
         translator: InstructedTranslator,
         segmenter: Segmenter,
         ask: Ask,
+        finish: Callable[[], None],
         at_once: int,
         cancelled: threading.Event | None,
     ) -> None:
-        """`at_once` is the most questions that are open at a time."""
+        """`at_once` is the most questions that are open at a time. `finish` is called once all
+        have been answered."""
+        self._finish = finish
         self._translator, self._segmenter, self._ask = translator, segmenter, ask
         self._at_once, self._cancelled = at_once, cancelled
         self._segments: deque[_Segment] = deque()
@@ -98,6 +101,7 @@ class InstructedStep:
                 self._take_reply()
         if bad_input:
             raise bad_input
+        self._finish()
 
     def _read(self, text: Text) -> None:
         assert not isinstance(text, Finished)

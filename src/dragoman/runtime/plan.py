@@ -24,6 +24,7 @@ from dragoman.models.routing.preference import BEST
 from dragoman.models.routing.router import Route, with_defaults
 from dragoman.options import MAX_BEAM, MAX_CONTEXT, SearchOptions, check_count
 from dragoman.pipeline.settings import Formality, Settings, check_text
+from dragoman.runtime.usage import Redo
 from dragoman.text.address import address_of, check_formality
 from dragoman.text.direction import Direction, fits_any_target, keeps_only
 from dragoman.text.glossary import Glossary
@@ -62,7 +63,7 @@ class Options(SearchChanges, total=False):
     instructions: str | None
     escalate: File | None
     token_budget: int | None
-    redo: bool
+    redo: bool | Redo
     speculate: File | None
 
 
@@ -78,8 +79,8 @@ class Plan(NamedTuple):
     escalation: "Plan | None" = None
     """The strong model's plan for the texts that this one cannot be trusted with."""
     token_budget: int | None = None
-    redo: bool = False
-    """Whether an endpoint is asked again what it has answered before."""
+    redo: Redo | None = None
+    """Set if an endpoint is asked again what it has answered before."""
     draft: "Plan | None" = None
     """The plan of the small model that proposes tokens to a decoder-only one."""
 
@@ -105,6 +106,7 @@ class Planner:
         """Makes the plans for one source language and several targets, which share the options."""
         if routes and routes[0].source:
             check_shared(options, routes[0].source, [r.target or "" for r in routes], encoding)
+        options = options | Options(redo=_redo(options.get("redo")) or False)
         return [self.plan(route, options, encoding) for route in routes]
 
     def plan(self, route: Route, options: Options, encoding: str = "utf-8") -> Plan:
@@ -123,7 +125,7 @@ class Planner:
         memory = self._memory(given.pop("memory", None), route, encoding)
         adapt, formality = given.pop("adapt", True), given.pop("formality", None)
         check_formality(formality, route.target, is_told=bool(route.prompts))
-        instructions, redo = given.pop("instructions", ""), given.pop("redo", False)
+        instructions, redo = given.pop("instructions", ""), _redo(given.pop("redo", None))
         if (token_budget := given.pop("token_budget", None)) is not None:
             check_count("token_budget", token_budget, 1, 1 << 50)
         given.pop("escalate", None)
@@ -312,6 +314,10 @@ class Planner:
 
     def _once(self, key: object, make: Callable[[], T]) -> T:
         return cached(self._kept, lambda: key, self._lock)(make)()
+
+
+def _redo(given: bool | Redo | None) -> Redo | None:
+    return given if isinstance(given, Redo) else Redo() if given else None
 
 
 def refuse_search(model: str, options: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """What a run has asked of strong models."""
 
-from dataclasses import astuple, dataclass
+import time
+from dataclasses import astuple, dataclass, field
 
 
 @dataclass
@@ -39,3 +40,12 @@ class Usage:
         if self.reused:
             parts.append(f"{self.reused:,} answered from disk")
         return ", ".join(parts)
+
+
+@dataclass
+class Redo:
+    """One run's wish for new answers. Its calls share this, so that a stopped run can go on."""
+
+    started: float = field(default_factory=time.time)
+    since: dict[object, float] = field(default_factory=dict)
+    """For each endpoint, the time from which its answers count as new."""

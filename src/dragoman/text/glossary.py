@@ -93,11 +93,19 @@ class Glossary:
         return None
 
 
+# What inflection takes off a base form. Slavic infinitives lose their ending, and nouns such as
+# the Polish "wątek" lose their last vowel.
+_ENDING = re.compile(
+    r"(?<=\w{4})(?:e[nrs]?|[aio]r?|re|[aeiy]?ć|[аеия]?т[ьи](?:ся)?|[аеиоыяі][йяе]|[аеиоыьяі])$"
+    r"|(?<=\w{3})(?:e[kc]|ок|ец)$"
+)
+
+
 def occurrences(term: str, text: str, compounds: bool = True) -> int:
     """Counts the term's base form and its inflected forms, and with `compounds` inside a word."""
     words = []
     for word in term.lower().translate(_PLAIN_VOWELS).split():
-        stem = re.sub(r"(?<=\w{4})(?:e[nrs]?|[aio]r?|re|[аеиоыяі][йяе]|[аеиоыьяі])$", "", word)
+        stem = _ENDING.sub("", word)
         words.append(rf"(?:{re.escape(word)}\w{{0,3}}|{re.escape(stem)}\w{{0,3}}\b)")
     pattern = r"[\s-]+".join(words)
     pattern = pattern if compounds else rf"(?<!\w){pattern}(?!\w)"

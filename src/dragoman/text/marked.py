@@ -55,6 +55,8 @@ class Brief(NamedTuple):
     """`before` and `after` are the neighbouring texts, in the document's order."""
     instructions: str = ""
     """The user's instructions for this text's file."""
+    is_ambiguous: bool = False
+    """Whether its match in the memory was made for another key, and may have another sense."""
 
 
 class Marked(NamedTuple):

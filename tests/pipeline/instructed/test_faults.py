@@ -34,6 +34,10 @@ FAULTS = {
     "empty": (HOUSE, " "),
     "number": (HOUSE, GOOD.replace("3", "4")),
     "loop": (HOUSE, GOOD + " und so weiter" * 12),
+    "arrow": ("Save changes", "→ Änderungen speichern"),
+    "several": ("Follow", "Folgen / Abonnieren"),
+    "control token": (HOUSE, f"{GOOD}<|im_end|>"),
+    "branch": ("{n, plural, =0 {No files} other {# files}}", "{n, plural, other {# Dateien}}"),
     "prompt": (HOUSE, f"Text to translate: {GOOD}"),
     "placeholder": ("Delete {count} files of %s", "{Anzahl} Dateien von %s löschen"),
     "tag": ("Click <b>Save</b> to go on.", "Klicken Sie zum Fortfahren auf Speichern."),
@@ -52,7 +56,7 @@ def test_a_fault_that_stays_is_a_warning(fault):
     done, requests = translated(source, lambda request: answer)
     assert done.warnings and done.review
     assert len(requests) == 2 or fault == "reasoning with no end"
-    assert done.warnings[0].removeprefix("not translated: ") in requests[-1].prompt
+    assert done.warnings[0].rpartition("usable: ")[2] in requests[-1].prompt
 
 
 @pytest.mark.parametrize("fault", [name for name, (source, _) in FAULTS.items() if source == HOUSE])
@@ -83,6 +87,8 @@ def test_a_changed_name_is_a_warning_on_the_translation():
         ("Sure, go ahead", "Klar, nur zu"),
         ("THE HOUSE IS OLD", "DAS HAUS IST ALT"),
         ('Say "yes".', 'Sag "ja".'),
+        ("<not set>", "<nicht festgelegt>"),
+        ("Yes/No", "Ja / Nein"),
         ("Wi-Fi", "WLAN"),
         ("OK", "OK"),
         ("12/31/2018", "31.12.2018"),
@@ -127,3 +133,12 @@ def test_a_text_with_nothing_to_translate_costs_no_request(text):
 def test_without_the_guard_the_answer_is_taken_as_it_is():
     done, requests = translated(HOUSE, lambda request: f"German: {GOOD}", guard=False)
     assert (done.text, len(requests)) == (f"German: {GOOD}", 1)
+
+
+@pytest.mark.parametrize(
+    ("term", "answer"),
+    [("podbić", "Podbij to"), ("wyciszyć", "Wycisz to"), ("wątek", "To w wątku")],
+)
+def test_a_term_may_lose_its_ending(term, answer):
+    done, _ = translated("Boost it", lambda r: answer, target="pl", glossary={"boost": term})
+    assert not done.warnings

@@ -156,3 +156,17 @@ def test_an_answer_is_read_only_if_its_tags_are_the_sources(pieces):
     except BrokenMarkup:
         return
     assert tags in ("<b><i></i></b><br/>", "<br/><b><i></i></b>")
+
+
+def test_a_tag_around_everything_is_put_back(tmp_path):
+    cue = "1\n00:00:01,000 --> 00:00:03,000\n<i>It rains.</i>\n"
+    text, _, report = translated_file(tmp_path, "a.srt", cue, lambda request: "Es regnet.")
+    assert text.endswith("<i>Es regnet.</i>\n") and not report.warnings
+
+
+@pytest.mark.parametrize(("target", "word", "kept"), [("ar", "صوت", 3), ("ru", "голос", 0)])
+def test_only_a_form_for_one_number_may_leave_it_out(tmp_path, target, word, kept):
+    plural = 'msgid "%d vote"\nmsgid_plural "%d votes"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    text, mock, _ = translated_file(tmp_path, "a.pot", plural, lambda request: word, target)
+    assert text.count(f'"{word}"') == kept
+    assert not any("comes before the text" in request.prompt for request in mock.requests)

@@ -1,5 +1,6 @@
 """Gives a segment its brief: what a model that follows instructions is told about it."""
 
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -12,6 +13,7 @@ from dragoman.text.marked import Brief, Mark, Marked
 # The most segments and characters that are shown before a segment, and after it.
 _BEFORE, _AFTER = (4, 600), (2, 300)
 _NEIGHBOURING_MESSAGES = (2, 200)
+_OTHER_FORMS = 5
 _LONGEST_TITLE, _LONGEST_NOTE, _LONGEST_MARKUP = 120, 1000, 160
 _ELEMENT = re.compile(r"<([A-Za-z][\w:.-]{0,40}|\d{1,3})(?=[\s/>])")
 _HAS_PROSE = re.compile(r"^!\[|\b(?:alt|title|placeholder|label)=|<sub[ >].*</sub><")
@@ -41,19 +43,28 @@ def briefed(
 
     def near(indices: Iterable[int], count: int, room: int) -> list[str]:
         found = []
-        for at, _ in zip(indices, range(count), strict=False):
+        for at in itertools.islice(indices, count):
             if room < min(len(words(at)), _LONGEST_TITLE):
                 break
             found.append(_shortened(words(at), room))
             room -= len(found[-1])
         return found
 
+    def past_plural_forms(indices: range) -> range:
+        forms = itertools.takewhile(lambda at: segments[at].request.number is not None, indices)
+        return indices[len(list(itertools.islice(forms, _OTHER_FORMS))) :]
+
     requests = []
     places = {segment: at for at, segment in enumerate(segments)}
     for segment in segments if chosen is None else chosen:
         at = places[segment]
         limits = (_NEIGHBOURING_MESSAGES,) * 2 if are_messages else (_BEFORE, _AFTER)
-        before = near(range(at - 1, -1, -1), *limits[0])
+        earlier, later = range(at - 1, -1, -1), range(at + 1, len(segments))
+        if (
+            are_messages and segment.request.number is not None
+        ):  # Its other plural forms say nothing new.
+            earlier, later = past_plural_forms(earlier), past_plural_forms(later)
+        before = near(earlier, *limits[0])
         has_title = at > len(before) and not (are_messages or segment.is_spoken)
         brief = Brief(
             "message" if are_messages else "subtitle" if segment.is_spoken else "prose",
@@ -63,7 +74,7 @@ def briefed(
             plural=segment.plural,
             title=_shortened(words(0), _LONGEST_TITLE) if has_title else "",
             before=tuple(reversed(before)),
-            after=tuple(near(range(at + 1, len(segments)), *limits[1])),
+            after=tuple(near(later, *limits[1])),
         )
         requests.append(segment.request._replace(brief=brief))
     return requests

@@ -70,7 +70,8 @@ class Context:
     def _numbers(self, number: int | None, category: str) -> str:
         forms = category_numbers(self._target) if number is not None or category else {}
         taking = next((own for own in forms.values() if number in own), forms.get(category, []))
-        return ", ".join(map(str, taking[:_MOST_NUMBERS]))
+        # Where a category has no whole number, as Polish "other", it is for fractions.
+        return ", ".join(map(str, taking[:_MOST_NUMBERS])) or ("1.5" if category in forms else "")
 
     def _chosen_examples(self, text: str) -> list[tuple[str, str]]:
         chosen, room = list[tuple[str, str]](), _ROOM_FOR_EXAMPLES

@@ -17,6 +17,8 @@ from dragoman.pipeline.settings import Settings
 from dragoman.text import languages
 from dragoman.text.length import too_long
 from dragoman.text.marked import ATOMS, Marked
+from dragoman.text.plural_rules import category_numbers
+from dragoman.text.protected import icu_branches, protected_spans
 
 # Servers that do not part a model's reasoning from its answer give it in this form.
 _THOUGHTS = re.compile(r"\A.*(?:</think>|\[/THINK\]|<\|channel\|>final<\|message\|>)", re.DOTALL)
@@ -27,6 +29,8 @@ _ANY_QUOTE = re.compile(r"[\"“”„«»「」『』‘`]|\B'|'\B")
 _ASKS = re.compile(r"[?？؟][^\w]{0,4}\Z")
 # Japanese, Chinese and Korean may mark a question by a word alone. Greek writes a semicolon.
 _MAY_ASK = re.compile(r"[?？؟;;՞፧]|[かの吗嗎呢까요]\W*\Z|か[。、]")
+_ARROW = re.compile("[>←-⇿➔-➿⟵-⟿»›▸▶]")
+_CHOICE, _LABEL_WORDS = re.compile(r"[/|,&]|\bor\b", re.IGNORECASE), 3
 _NO_QUESTION_MARK = ("th", "lo", "my", "km", "bo", "dz")
 _ENDINGS = {
     "cut off": "the answer was cut off",
@@ -87,6 +91,11 @@ class Judge:
             yield Fault("the translation is in quotation marks that the source lacks")
         if any(sign in answer and sign not in source for sign in ("**", "```")):
             yield Fault("the translation has formatting that the source lacks")
+        if "→" in answer and not _ARROW.search(source):
+            yield Fault("the answer has an arrow, as the examples do")
+        is_label = len(source.split()) <= _LABEL_WORDS and not _CHOICE.search(source)
+        if is_label and " / " in answer:
+            yield Fault("the answer gives several translations")
         may_not_show = languages.language(self._target) in _NO_QUESTION_MARK
         if _ASKS.search(source[-8:]) and not _MAY_ASK.search(answer) and not may_not_show:
             yield Fault("the source asks a question, and the translation does not")
@@ -94,13 +103,11 @@ class Judge:
     def _of_translation(self, marked: Marked, text: str) -> Iterator[Fault]:
         source, settings = marked.text, self._settings
         findings = rules_for(self._source, self._target).check(source, text)
-        if marked.number == 1:  # A singular may spell its number out, in either language.
-            counts = [f for f in findings if f.kind in ("placeholder", "number")]
-            is_spelt = all(not (f.source and f.target) for f in counts)
-            if is_spelt and sum(f.kind == "placeholder" for f in counts) <= 1:
-                findings = [f for f in findings if f not in counts]
+        findings = self._without_spelt_number(findings, marked.number)
         findings += terms.check(source, text, settings.glossary) if settings.glossary else []
         yield from (Fault(each.message, _breaks(each, source, text)) for each in findings)
+        if lacking := _selectors(source) - _selectors(text):
+            yield Fault(f"the translation lacks the branch {min(lacking)}")
         is_copy = any(each.kind == "untranslated" for each in findings)
         if not is_copy and (message := wrong_language(source, text, self._target)):
             yield Fault(message)
@@ -108,6 +115,36 @@ class Judge:
         if form and has_other_form(form, source, text, self._source, self._target):
             yield Fault(f"the translation does not address the reader in the {form} way")
         yield from map(Fault, too_long(text, marked.limit))
+
+    def _without_spelt_number(self, findings: list[Finding], number: int | None) -> list[Finding]:
+        """A plural form that stands for one number may spell it out, as may a source's singular.
+        Russian's singular may not, since it also stands for 21."""
+        if number is None:
+            return findings
+        taking = next((own for own in category_numbers(self._target).values() if number in own), [])
+        may_spell = taking in ([number], [0, 1]) or (number == 1 and not taking)
+        placeholders = [each for each in findings if each.kind == "placeholder"]
+        if len(placeholders) > 1:
+            return findings
+
+        def is_spelt(each: Finding) -> bool:
+            if each.kind == "placeholder" and each.source:
+                return may_spell and not each.target
+            if each.kind == "placeholder":
+                return number == 1 and bool(each.target)
+            return (
+                each.kind == "number"
+                and (may_spell or number == 1)
+                and not (each.source and each.target)
+            )
+
+        return [each for each in findings if not is_spelt(each)]
+
+
+def _selectors(text: str) -> set[str]:
+    """The names of the branches in the text's outermost ICU arguments."""
+    spans = protected_spans(text) if "{" in text else ()
+    return {each.selector for start, end, _ in spans for each in icu_branches(text[start:end])}
 
 
 def _breaks(finding: Finding, source: str, text: str) -> bool:

@@ -26,6 +26,11 @@ class Shown:
             for index, tag in enumerate(source.tags)
             if not self._closings[index] and tag.parent < 0 and tag.start in (0, len(source.text))
         }
+        self._around_all = [
+            index
+            for index, tag in enumerate(source.tags)
+            if self._closings[index] and (tag.start, tag.end) == (0, len(source.text))
+        ]
         marks: list[list[Mark[str]]] = [
             [Mark("open", name), Mark("close", closing)]
             if closing
@@ -45,6 +50,9 @@ class Shown:
     def read(self, answer: str) -> Marked:
         """Raises `BrokenMarkup` unless each tag is there once, inside the same tags as before."""
         answer = MARKUP.sub("", answer) if self._atoms else answer
+        for index in reversed(self._around_all):  # A model may leave out what encloses everything.
+            if self._names[index] not in answer and self._closings[index] not in answer:
+                answer = f"{self._names[index]}{answer}{self._closings[index]}"
         known = {*self._names, *self._closings, *self._atoms.values()} - {""}
         longest_first = sorted(known, key=len, reverse=True)
         pieces = re.split(f"({'|'.join(map(_pattern, longest_first)) or '(?!)'})", answer)

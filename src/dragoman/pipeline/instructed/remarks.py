@@ -12,11 +12,12 @@ from dragoman.text import languages
 
 _COLON = re.compile("[:：]")
 _REASONING = re.compile(
-    r"</?(?:think|thinking|reasoning)>|\[/?THINK\]|<\|\w+\|?>|<(?:start|end)_of_turn>"
+    r"</?(?:think|thinking|reasoning)>|\[/?THINK\]"
     r"|\bthe user (?:wants|asks|is asking|has asked|said|provided)\b"
     r"|\b(?:let me|let's|i (?:need to|should|will|must)|i'll) (?:translate|think|start by)\b",
     re.IGNORECASE,
 )
+_CONTROL_TOKEN = re.compile(r"<[|｜][\w▁]+[|｜]?>|<(?:start|end)_of_turn>")
 _OF_THE_TASK = re.compile(
     r"\b(?:assist|help|comply|fulfil+|provide|translate|process)\b", re.IGNORECASE
 )
@@ -48,6 +49,8 @@ def remarks(source: str, answer: str, source_code: str, target_code: str) -> Ite
             yield Remark("the answer holds the model's reasoning", True)
         elif _is_new("translation", source, answer):
             yield Remark("the answer holds the model's reasoning", is_known)
+    if (token := _CONTROL_TOKEN.search(answer)) and token[0] not in source:
+        yield Remark("the answer holds a control token of the model's", True)
     if any(label in answer and label not in source for label in _OUR_LABELS):
         yield Remark("the answer repeats the prompt", True)
     if _is_new("inability", source, answer) and not _pattern("apology").search(source):

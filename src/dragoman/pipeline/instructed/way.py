@@ -14,7 +14,7 @@ from dragoman.pipeline.instructed.context import Context
 from dragoman.pipeline.instructed.faults import Judge, Verdict, answer_of
 from dragoman.pipeline.instructed.inline import Shown
 from dragoman.pipeline.prepare.recall import recall, recalled
-from dragoman.pipeline.records import Finished, Origin, Sentence, summed_up
+from dragoman.pipeline.records import UNANSWERED, UNUSABLE, Finished, Origin, Sentence, summed_up
 from dragoman.pipeline.settings import Settings
 from dragoman.text.length import too_long
 from dragoman.text.marked import Brief, Marked, Tag
@@ -36,8 +36,10 @@ class InstructedTranslator:
         start = len(given.text) - len(given.text.lstrip())
         source = _sliced(given, start, max(start, len(given.text.rstrip())))
         memory, letter = self._settings.memory, given.mnemonic
-        # A match does not say where tags would go, so for such a text it is only an example.
-        if not source.tags and (record := recalled(memory, source, *self._languages)):
+        # A match does not say where tags would go, so for such a text it is only an example. So is
+        # that of a label which may mean something else here.
+        is_settled = not source.tags and not (source.brief and source.brief.is_ambiguous)
+        if is_settled and (record := recalled(memory, source, *self._languages)):
             marked, match = Marked(record.text), recall(memory, source)
             letter = (letter and match and match.letter) or letter
             record = replace(record, warnings=record.warnings + too_long(record.text, given.limit))
@@ -47,7 +49,9 @@ class InstructedTranslator:
             found, faults = yield from self._best(source)
             marked = found or source
             origin: Origin = "model" if found else "source"
-            warnings = faults if found else [f"not translated: {'; '.join(faults)}"]
+            said = "; ".join(faults)
+            cause = said if UNANSWERED in said else f"{UNUSABLE}: {said}"
+            warnings = faults if found else [f"not translated: {cause}"]
             record = Sentence(source.text, marked.text, origin, warnings=tuple(warnings))
         whole = given if marked is source else _padded(marked, given, start, len(source.text))
         whole = Marked(whole.text, whole.tags, given.number, limit=given.limit, mnemonic=letter)
@@ -56,6 +60,10 @@ class InstructedTranslator:
     def _has_content(self, text: str) -> bool:
         """A date or an amount may be written differently. A bare integer or placeholder is not."""
         items = verbatim.read(text, language_for(self._languages[0]), "")
+        if "</" not in text:  # Then <not set> is no tag, but words.
+            items = [
+                each for each in items if each.kind != "tag" or each.key.endswith(("/>", "<br>"))
+            ]
         rest = replaced(text, [(*item.span, " ") for item in items])
         return any(map(str.isalnum, rest)) and not rest.strip().isdecimal()
 

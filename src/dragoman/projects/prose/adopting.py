@@ -1,6 +1,7 @@
 """Tells which paragraphs belong together, in a translation that we have never seen."""
 
 import itertools
+import re
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +13,8 @@ from dragoman.projects.prose.matching import BLANK_LINE, Held, block_of, blocks,
 from dragoman.projects.records import Record
 
 _UNSURE = "its length is far from its source's, so it may be out of date"
+_MAY_LACK = "it has fewer paragraphs than its source, and seems too short to hold them all"
+_DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]")  # One of these says as much as three letters.
 _SHORTEST_MEASURED, _MOST_LACKING = 60, 200  # Characters.
 _FEWEST_MEASURED, _WIDEST_RATIO = 3, 2.2
 
@@ -40,6 +43,7 @@ def adopted(records: Sequence[Record], source: Prose, page: Prose) -> list[Held]
             held += [Held(Record(""), [paragraph]) for paragraph in paragraphs]
     if usual:
         _check_lengths(held, usual)
+    _check_joins(held, usual)
     return held
 
 
@@ -159,3 +163,21 @@ def _check_lengths(held: Sequence[Held], usual: float) -> None:
         )
         if is_short or lacks_much or is_long:
             block[0].record = replace(block[0].record, review=_UNSURE, stale=True)
+
+
+def _check_joins(held: Sequence[Held], usual: float | None) -> None:
+    """A paragraph that was never translated looks like one that was joined to its neighbour."""
+
+    def length(text: str) -> int:
+        return len(text) + (0 if usual else 2 * len(_DENSE.findall(text)))
+
+    for block in blocks(held):
+        head = block[0]
+        if head.record.review or not 0 < len(head.paragraphs) < len(block):
+            continue
+        if any(each.record.follows for each in block):  # These are the lines of one passage.
+            continue
+        ours = [sum(map(length, each.record.text)) for each in block]
+        theirs = sum(length(paragraph.text) for paragraph in head.paragraphs) / (usual or 1)
+        if sum(ours) - theirs > 0.6 * min(ours):
+            head.record = replace(head.record, review=_MAY_LACK, stale=True)

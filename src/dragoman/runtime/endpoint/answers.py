@@ -12,9 +12,10 @@ from dragoman.errors import DragomanError
 from dragoman.models import store
 from dragoman.models.routing.endpoint import Endpoint
 from dragoman.pipeline.instructed.chat import Question, Reply
+from dragoman.runtime.usage import Redo
 
 _VERSION = 1
-_KEPT_SECONDS = 90 * 24 * 3600
+_KEPT_SECONDS, _REDO_SECONDS = 90 * 24 * 3600, 24 * 3600
 
 
 class Answers:
@@ -31,14 +32,30 @@ class Answers:
                 "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF;"
                 "CREATE TABLE IF NOT EXISTS answers (question PRIMARY KEY, text, ending, made);"
                 "CREATE INDEX IF NOT EXISTS by_age ON answers (made);"
+                "CREATE TABLE IF NOT EXISTS redoing (endpoint PRIMARY KEY, since);"
             )
             oldest = time.time() - _KEPT_SECONDS
             self._database.execute("DELETE FROM answers WHERE made < ?", [oldest])
 
-    def get(self, question: Question) -> Reply | None:
+    def begin_redo(self, redo: Redo) -> float:
+        """Gives the time from which answers count as new. It is that of a redo that was stopped."""
+        name = str(self._endpoint)
+        with self._explained():
+            query = "SELECT since FROM redoing WHERE endpoint = ? AND since > ?"
+            stopped = self._database.execute(query, [name, redo.started - _REDO_SECONDS]).fetchall()
+            since = redo.since.setdefault(name, stopped[0][0] if stopped else redo.started)
+            self._database.execute("REPLACE INTO redoing VALUES (?, ?)", [name, since])
+        return since
+
+    def end_redo(self) -> None:
+        with self._explained():
+            self._database.execute("DELETE FROM redoing WHERE endpoint = ?", [str(self._endpoint)])
+
+    def get(self, question: Question, since: float) -> Reply | None:
         with self._explained():
             rows = self._database.execute(
-                "SELECT text, ending FROM answers WHERE question = ?", [self._digest(question)]
+                "SELECT text, ending FROM answers WHERE question = ? AND made >= ?",
+                [self._digest(question), since],
             ).fetchall()
         return Reply(*rows[0]) if rows else None
 

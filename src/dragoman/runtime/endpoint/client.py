@@ -23,7 +23,7 @@ from dragoman.runtime.endpoint.answers import Answers
 from dragoman.runtime.endpoint.connection import Connection, FailedRequestError
 from dragoman.runtime.endpoint.gate import Gate
 from dragoman.runtime.endpoint.protocol import Dialect, estimated_prompt, read_completion
-from dragoman.runtime.usage import Usage
+from dragoman.runtime.usage import Redo, Usage
 
 _TRIES = {"stall": 2, "fault": 4, "unreachable": 6}
 _LONGEST_BUSY = 300  # Seconds. A model may take minutes to load.
@@ -131,8 +131,8 @@ class Client:
 class Asker:
     """Asks the questions of one call. After an error that ends the run, it sends nothing more."""
 
-    def __init__(self, client: Client, budget: int | None, reuses: bool, keeps: bool) -> None:
-        self._client, self._budget, self._reuses, self._keeps = client, budget, reuses, keeps
+    def __init__(self, client: Client, budget: int | None, redo: Redo | None, keeps: bool) -> None:
+        self._client, self._budget, self._redo, self._keeps = client, budget, redo, keeps
         self._failure: DragomanError | None = None
         self._reserved = 0
         self._settled = asyncio.Event()
@@ -140,9 +140,22 @@ class Asker:
     def ask(self, question: Question) -> Future[Reply]:
         return asyncio.run_coroutine_threadsafe(self._reply(question), _event_loop(os.getpid()))
 
+    def finish(self) -> None:
+        """Says that the call has all its replies."""
+
+        async def end_redo() -> None:
+            self._client.answers.end_redo()
+
+        if self._redo and self._keeps:
+            asyncio.run_coroutine_threadsafe(end_redo(), _event_loop(os.getpid())).result()
+
+    @cached_property
+    def _since(self) -> float:
+        return self._client.answers.begin_redo(self._redo) if self._redo else 0
+
     async def _reply(self, question: Question) -> Reply:
         client = self._client
-        if self._reuses and (reply := client.answers.get(question)):
+        if self._keeps and (reply := client.answers.get(question, self._since)):
             client.usage.reused += 1
             return reply
         # A request keeps its slot while it waits for a retry, which holds the others back.
