@@ -13,7 +13,7 @@ demo: install
 # set to write no bytecode.
 test: install-dev
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 test-slow: install-dev $(if $(shell command -v npm),$(AXE))
 	$(BIN)/python -m compileall -q src

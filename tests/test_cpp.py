@@ -45,7 +45,11 @@ def test_avx512_and_vnni_kernels_equal_their_twins_under_emulation():
 
 
 @pytest.mark.parametrize(
-    ("processor", "expected"), [("neoverse-n1", ["neon", "portable"]), ("cortex-a72", ["portable"])]
+    ("processor", "expected"),
+    [
+        ("neoverse-n1", ["neon", "portable"]),
+        pytest.param("cortex-a72", ["portable"], marks=pytest.mark.slow),
+    ],
 )
 def test_arm_kernels_equal_their_twins_under_qemu(processor, expected):
     if "neon" in _engine.instruction_sets():

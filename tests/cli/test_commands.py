@@ -43,7 +43,7 @@ def test_json_and_alternatives(toy):
     assert [other["text"] for other in record["alternatives"]] == texts[1:]
     assert cli(*arguments).stdout == "\t".join(texts) + "\n"
     plain = json.loads(cli("translate", "-m", toy, "--json", "Hi").stdout)
-    assert plain.keys() == {"text", "score", "warnings", "review", "sentences"}
+    assert plain.keys() == {"text", "model", "score", "warnings", "review", "sentences"}
 
 
 def test_an_interactive_line_is_answered_at_once_and_ctrl_c_is_quiet(toy):

@@ -105,6 +105,7 @@ def skeleton(path, data):
     return [entry.key for entry in entries_of(read(format, data, source=language, target=None))]
 
 
+@pytest.mark.slow
 def test_an_identity_changes_nothing_but_targets_and_marks():
     # These gain the target's name or its plural forms, which their own tests look at.
     marked = ("po", "xliff", "qt", "xcstrings", *ZIPPED, "pdf", "yaml", "fluent")

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import uuid
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -84,7 +85,8 @@ class Mock(ThreadingHTTPServer):
         self.answer, self.requests, self.lock = answer, [], threading.Lock()
         self.in_flight = self.most_in_flight = 0
         self.host = f"127.0.0.1:{self.server_port}"
-        self.base = f"http://{self.host}/v1"
+        # A port may be given out again, and no test may get another's answers from disk.
+        self.base = f"http://{self.host}/{uuid.uuid4().hex}/v1"
         self.model = f"{self.base}#strong"
 
     def handle_error(self, request, address):

@@ -64,6 +64,7 @@ def labelling_of(teacher, *files, **options):
     return Labelling(find_route([teacher], None, None), list(map(RawText, files)), **options)
 
 
+@pytest.mark.slow
 def test_one_command_gives_a_student_that_exports_to_firefox(teacher, tmp_path):
     write_text(tmp_path / "raw.txt")
     more = ["--preset", "student", "--test", write_corpus(tmp_path / "t.tsv", translated, 50, 9)]
@@ -183,6 +184,7 @@ def test_confidence_is_judged_among_sentences_of_like_length(tmp_path):
     assert kept == [(5, "0"), (5, "1"), (50, "0"), (50, "1")]
 
 
+@pytest.mark.slow
 def test_back_translations_are_tagged_and_the_dev_set_is_human(teacher, tmp_path):
     pairs = write_corpus(tmp_path / "p.tsv", translated, 40, seed=3)
     pairs.write_text(
@@ -213,9 +215,8 @@ def test_back_translations_are_tagged_and_the_dev_set_is_human(teacher, tmp_path
     assert RunFolder(tmp_path / "tuned").setup().labels.sentences == 50
 
 
-@pytest.mark.parametrize(
-    "architecture", ["transformer", pytest.param("rnn-additive", marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("architecture", ["transformer", "rnn-additive"])
 def test_a_parser_teaches_a_new_one_words_that_no_treebank_has(tmp_path, architecture):
     treebank = write_treebank(tmp_path / "t.mrg")
     training = TrainingRun(

@@ -25,6 +25,7 @@ def test_gleu_is_the_lesser_of_precision_and_recall(output, expected):
     assert gleu(output, [1, 2, 3]) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["pre-norm", "student", "gnmt", "moe", "bytenet"])
 def test_the_reward_alone_teaches_any_architecture(tmp_path, kind):
     folder = save_ours(tmp_path, SPECS[kind]) if kind in SPECS else save_forerunner(tmp_path, kind)

@@ -167,6 +167,7 @@ def test_noise_and_consistency_change_what_is_learnt(tmp_path, setting):
     assert first.losses[-1] != second.losses[-1]
 
 
+@pytest.mark.slow
 def test_a_run_killed_three_times_ends_bit_for_bit_like_an_unbroken_one(tmp_path):
     options = {"steps": 200, "checkpoint_seconds": 0, "validations": 4, "word_dropout": 0.1}
     options |= {"piece_dropout": 0.1, "consistency": 1}
@@ -189,6 +190,7 @@ def test_a_run_killed_three_times_ends_bit_for_bit_like_an_unbroken_one(tmp_path
     assert not list(run.out.rglob("*.partial"))
 
 
+@pytest.mark.slow
 def test_two_processes_match_one_on_the_same_global_batch(tmp_path):
     options = {"steps": 8, "dropout": 0.0, "validations": 1, "averaged": 1}
     assert cli(*arguments(tmp_path, "one", **options), "--precision", "float32").returncode == 0
@@ -278,6 +280,7 @@ def test_bfloat16_learns(tmp_path, device):
     assert losses[-1][1] < losses[0][1] - 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("architecture", FORERUNNERS)
 def test_a_forerunner_learns_in_bfloat16_and_can_be_fine_tuned(tmp_path, architecture):
     first = replace(toy_run(tmp_path, 12, validations=1), architecture=architecture)

@@ -146,6 +146,7 @@ def tuned(tmp_path_factory):
     return original, train(folder, original, 150, lambda text: text.replace("e", "é"), **options)
 
 
+@pytest.mark.slow
 def test_fine_tuning_adds_to_the_shortlist_and_can_be_exported(tuned, tmp_path):
     original, model = tuned
     new_id = model.tokenizer().target.ids["é"]
