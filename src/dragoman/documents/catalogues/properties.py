@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from dragoman.documents.catalogues import keyed
+from dragoman.documents.catalogues import keyed, recognition
 from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Malformed, Reading
 from dragoman.documents.core.entries import Entry
@@ -41,11 +41,11 @@ def read(data: bytes, reading: Reading) -> Document:
         properties = list(_properties(splice))
     except Malformed:
         if reading.in_folder:
-            keyed.check_is_catalogue(reading, [], False)
+            recognition.check_is_catalogue(reading, [], False)
         raise
     if reading.in_folder:
         values = [(each.key, each.value) for each in properties if each.value]
-        keyed.check_is_catalogue(reading, values, True)
+        recognition.check_is_catalogue(reading, values, True)
     # Whether a message with no argument goes through MessageFormat is up to the program.
     plain = [each.value for each in properties if not message_format.ARGUMENT.search(each.value)]
     always_doubles = any("''" in value for value in plain) and not any(

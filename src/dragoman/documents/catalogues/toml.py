@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from dragoman.documents.catalogues import keyed
+from dragoman.documents.catalogues import keyed, recognition
 from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Malformed, Reading
 from dragoman.documents.core.entries import Entry, Inside, Member
@@ -49,14 +49,14 @@ def read(data: bytes, reading: Reading) -> Document:
         tomllib.loads(splice.text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         if reading.in_folder:
-            keyed.check_is_catalogue(reading, [], False)
+            recognition.check_is_catalogue(reading, [], False)
         cause = "nested too deep" if isinstance(error, RecursionError) else error
         raise Malformed(None, f"not TOML ({cause}); mend it") from None
     catalogue = Catalogue(splice, reading, Syntax())
     values = list(_values(splice, catalogue.root))
     if reading.in_folder:
         texts = [(v.path[-1], v.text or "") for v in values if v.path[-1] not in _NOTES]
-        keyed.check_is_catalogue(reading, texts, False)
+        recognition.check_is_catalogue(reading, texts, False)
     for parent, group in itertools.groupby(values, lambda value: value.path[:-1]):
         _table(catalogue, ".".join(parent), list(group))
     return catalogue.document()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
-from dragoman.documents.catalogues import keyed
+from dragoman.documents.catalogues import keyed, recognition
 from dragoman.documents.core.catalogue import Catalogue, Make, Syntax
 from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading
 from dragoman.documents.core.entries import Entry, Inside, Member
@@ -43,7 +43,7 @@ def read(data: bytes, reading: Reading) -> Document:
     except Malformed:
         # Templates such as Helm's are no YAML until they are filled in.
         if reading.in_folder:
-            keyed.check_is_catalogue(reading, [], False)
+            recognition.check_is_catalogue(reading, [], False)
         raise
     catalogue = Catalogue(splice, reading, Syntax("indentation"))
     reader = _Reader(catalogue, roots)
@@ -76,7 +76,7 @@ def _check_is_catalogue(roots: Sequence[Node], reading: Reading) -> None:
     found = [leaf for root in roots for leaf in _leaves(root, "") if leaf[0] not in ("id", "hash")]
     values = [(key, node.text if node.is_string else "") for key, node in found if node.text]
     is_plain = all(root.kind == "mapping" for root in roots) and not any(map(_has_list, roots))
-    keyed.check_is_catalogue(reading, values, is_plain and all(text for _, text in values))
+    recognition.check_is_catalogue(reading, values, is_plain and all(text for _, text in values))
 
 
 def _has_list(node: Node) -> bool:

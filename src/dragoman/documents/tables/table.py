@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from dragoman.documents.catalogues import keyed
+from dragoman.documents.catalogues import keyed, recognition
 from dragoman.documents.core.catalogue import Catalogue, Make, Syntax
 from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading, Segment
 from dragoman.documents.core.entries import Entry, Member
@@ -33,7 +33,7 @@ def read(data: bytes, reading: Reading, separators: str = ",;\t|") -> Document:
         table = delimited.parse(splice, separators)
     except Malformed:
         if reading.in_folder:
-            keyed.check_is_catalogue(reading, [], False)
+            recognition.check_is_catalogue(reading, [], False)
         raise
     rows = [row for row in table.rows if delimited.is_filled(row)]
     if not rows:
