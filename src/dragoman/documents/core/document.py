@@ -69,6 +69,12 @@ class Reading:
     """Whether the model can use a brief on each segment. Without one, repeats are all alike."""
     is_translation: bool = False
     """Whether the file is a translation into which some of the source's text has been copied."""
+    bilingual: bool = False
+    """Whether the file is written with its source beside each translation."""
+    line_length: int | None = None
+    reading_speed: float | None = None
+    """These two limit subtitles, in characters and in characters a second. None is the usual for
+    the language."""
 
     @property
     def language(self) -> str | None:
@@ -134,6 +140,8 @@ class Segment:
 
     dialect: Dialect = ""
     is_spoken = False
+    role = ""
+    """In Markdown, the kind of block whose text it is, such as `p`, `td` or `heading`."""
 
     def __init__(self, parts: Sequence[Part], place: str) -> None:
         try:

@@ -72,6 +72,8 @@ class Splice:
         self.newline = first[0] if first else "\n"
         self.segments: list[Segment] = []
         self.warnings: list[str] = []
+        self.html_spans: list[tuple[int, int]] = []
+        """The stretches that are read as HTML, in a file of another format."""
         self._edits: list[Edit] = []
         self._reaches: dict[Segment, tuple[int, int]] = {}
 

@@ -65,6 +65,7 @@ def translate_page(
 
 def translate(splice: Splice, element: Element) -> None:
     """Translates HTML that stands inside a file of another format."""
+    splice.html_spans.append((element.start, element.end))
     labels = Labels(splice, Reading(None, None), lambda: False)
     _Reader(splice, labels, book=False).block(element, True, False)
 

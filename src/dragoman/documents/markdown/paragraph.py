@@ -53,7 +53,9 @@ class Paragraph:
         self._writer: _Writer | None = None
         parts = with_gaps(list(self._glued()))
         if has_words(parts):
-            self._writer = _Writer(splice.segment(places[0], parts), self.tokens, env, tag)
+            segment = splice.segment(places[0], parts)
+            segment.role = tag
+            self._writer = _Writer(segment, self.tokens, env, tag)
 
     def translation(self) -> str | None:
         """The translation as Markdown, or None if the text has not changed."""
