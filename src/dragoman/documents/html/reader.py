@@ -44,14 +44,18 @@ _BEFORE_A_NOTE = re.compile(r"[^\W\d]{3}$|[^\w\s]$")
 
 def read(data: bytes, reading: Reading) -> Document:
     splice = Splice(data, declared_encoding(data, "html", lenient=True) or reading.encoding)
-    is_xml = reading.name.lower().endswith(".xhtml") or splice.text.startswith("<?xml")
-    root = html_tree.parse_page(splice, is_xml)
+    root = parse(splice, reading)
     for top in root.elements("html") if reading.target else ():
         for each in html_labels.attributes(splice, top):
             if each.name in html_labels.LANGUAGE:
                 reading.check_source(each.value, splice.line(each.start))
     translate_page(splice, root, reading, lambda: any(s.changed for s in splice.segments))
     return splice.document("xmlcharrefreplace")
+
+
+def parse(splice: Splice, reading: Reading) -> Element:
+    is_xml = reading.name.lower().endswith(".xhtml") or splice.text.startswith("<?xml")
+    return html_tree.parse_page(splice, is_xml)
 
 
 def translate_page(
@@ -140,7 +144,7 @@ class _Reader:
         is_picture = _local(element.name) in _EMBEDDED | {"img", "input", "svg"}
         if element.name == "br" or any(element.descendants("br")):
             yield Mark("break", raw), ""
-        elif is_note or element.name in _PRONUNCIATION or _numbers_pages(element):
+        elif is_note or element.name in _PRONUNCIATION or numbers_pages(element):
             yield Mark("anchor", raw), ""
         elif text.strip() or is_picture or any(element.elements()):
             yield Mark("atom", raw), ""
@@ -153,14 +157,14 @@ class _Reader:
         name, get = element.name, element.attributes.get
         if name == "pre" and _VERSE.search(f"{get('class')} {get('epub:type')}"):
             name = "" if self._book else name  # On a page it may name a programming language.
-        if _is_address(element) or _numbers_pages(element):
+        if _is_address(element) or numbers_pages(element):
             return False
         return is_translated(name, element.attributes, inherited)
 
     def _enter(self, element: Element, inherited: bool) -> bool:
         """Translates the element's attributes, and tells whether its content is translated."""
         wanted = is_translated("", element.attributes, inherited)
-        if wanted and element.attributes and not _numbers_pages(element):
+        if wanted and element.attributes and not numbers_pages(element):
             visible = _visible_attributes(element)
             for each in html_labels.attributes(self._splice, element):
                 if each.name in visible and has_words([each.value]):
@@ -232,7 +236,7 @@ def _is_address(element: Element) -> bool:
     return text[0] in "#@" or any(span[:2] == (0, len(text)) for span in protected_spans(text))
 
 
-def _numbers_pages(element: Element) -> bool:
+def numbers_pages(element: Element) -> bool:
     """Whether it shows where a page of the printed book began, often within a sentence."""
     kinds = (element.attributes.get(name, "") for name in ("class", "role", "epub:type"))
     return not _PAGE_NUMBERS.isdisjoint(" ".join(kinds).split()) and len(element.text().split()) < 3

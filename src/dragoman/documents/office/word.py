@@ -23,7 +23,7 @@ _RUN_ORDER = {
         "effect bdr shd fitText vertAlign rtl cs em lang".split()
     )
 }
-_AFTER_DIRECTION = {
+AFTER_DIRECTION = {
     "pPr": "adjustRightInd snapToGrid spacing ind contextualSpacing mirrorIndents suppressOverlap "
     "jc textDirection textAlignment textboxTightWrap outlineLvl divId cnfStyle rPr sectPr "
     "pPrChange",
@@ -141,6 +141,6 @@ def set_direction(part: XmlPart, right_to_left: bool) -> None:
         markup = f"<{w}{name}/>" if right_to_left else f'<{w}{name} {w}val="0"/>'
         holder = element.name.removesuffix("Pr") + "Pr"
         if properties := element if element.name == holder else element.first(holder):
-            part.put(properties, name, markup, _AFTER_DIRECTION[holder].split())
+            part.put(properties, name, markup, AFTER_DIRECTION[holder].split())
         else:
             part.prepend(element, f"<{w}{holder}>{markup}</{w}{holder}>")
