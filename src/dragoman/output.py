@@ -69,6 +69,18 @@ class Output:
         with suppress(OSError):
             self._entry.with_suffix(".untranslated").write_text("\n".join(digests))
 
+    def note_bilingual(self) -> None:
+        """Notes that it has two languages, which nothing in a text or a subtitle would show."""
+        with suppress(OSError):
+            self._entry.with_suffix(".bilingual").write_text(digest(self.path))
+
+    def is_bilingual(self) -> bool:
+        """Whether it is still as it was written with --bilingual."""
+        try:
+            return self._entry.with_suffix(".bilingual").read_bytes() == digest(self.path).encode()
+        except OSError:
+            return False
+
     def untranslated(self) -> set[str]:
         try:
             return set(self._entry.with_suffix(".untranslated").read_text(errors="replace").split())

@@ -69,6 +69,8 @@ def extract(
     overwrite: bool = False,
     keys: str | Sequence[str] | None = None,
     skip_keys: str | Sequence[str] | None = None,
+    line_length: int | None = None,
+    reading_speed: float | None = None,
     report: File | None = None,
     backend: str | None = None,
     precision: str | None = None,
@@ -97,12 +99,13 @@ def extract(
         ):
             raise InputError(f"--unapproved makes no drafts, and takes no --{flag}; sync first")
         project = open_project(document, None, target, source, None, format, None, keys, skip_keys)
-        return _hand_off(project, Path(xliff))
+        return _hand_off(project.with_limits(line_length, reading_speed), Path(xliff))
     path, codes = Path(document), target_codes(target)
     output_paths(Path(xliff), codes)  # Refuses several targets with one path, before any work.
     _check_is_file(path)
     found = formats.of_file(path, format)
     how = FileOptions(format, encoding, overwrite, keys, skip_keys)
+    how = how._replace(line_length=line_length, reading_speed=reading_speed)
     if drafts:
         routes = find_routes(model, source, target, preference)
     elif (unused := next(filter(options.get, _FOR_DRAFTS), None)) or report:
@@ -181,6 +184,7 @@ def write_xliff(
         format.name,
         *(how.source, how.target, how.encoding, how.overwrite, how.keys, how.skip_keys),
         [Draft(m.text, m.tags, c.reason if c.review else "", m.mnemonic) for m, c, _ in drafts],
+        *(how.line_length, how.reading_speed),
     )
     with naming(path):
         origins = [_origin(each.origins, bool(each.checked.warnings)) for each in drafts]

@@ -9,7 +9,7 @@ from dragoman.backends.compute import Compute
 from dragoman.errors import InputError
 from dragoman.models.routing.endpoint import is_endpoint, parse_endpoint
 from dragoman.models.routing.preference import Preference
-from dragoman.projects.config import NAME, Project, listed
+from dragoman.projects.config import NAME, NO_BILINGUAL, Project, listed
 from dragoman.projects.outcome import Synced
 from dragoman.projects.run import run
 from dragoman.projects.update import KnownTranslation
@@ -43,6 +43,8 @@ def sync(
     encoding: str | None = None,
     keys: str | Sequence[str] | None = None,
     skip_keys: str | Sequence[str] | None = None,
+    line_length: int | None = None,
+    reading_speed: float | None = None,
     report: File | None = None,
     backend: str | None = None,
     precision: str | None = None,
@@ -59,8 +61,10 @@ def sync(
     project = open_project(path, out, target or to, source, lock, format, encoding, keys, skip_keys)
     named = [*listed(model), options.get("escalate")]
     preference = Preference(catalogue, quality)
+    if options.pop("bilingual", False):
+        raise InputError(NO_BILINGUAL)
     project = replace(
-        project,
+        project.with_limits(line_length, reading_speed),
         models=listed(model) or (() if preference.flag else project.models),
         preference=preference if model else preference.over(project.preference),
         glossary=_chosen(options.pop("glossary", None), project.glossary),

@@ -136,6 +136,9 @@ class Translator:
         force: bool = False,
         keys: str | Sequence[str] | None = None,
         skip_keys: str | Sequence[str] | None = None,
+        bilingual: bool = False,
+        line_length: int | None = None,
+        reading_speed: float | None = None,
         report: File | None = None,
         **options: Unpack[Options],
     ) -> Report:
@@ -150,7 +153,8 @@ class Translator:
         routes = list(self._routes.values())
         plans = self._planner.plans(routes, options | Options(alternatives=0), encoding)
         how = FileOptions(
-            format, encoding, overwrite, keys, skip_keys, force, self._source_is_assumed
+            *(format, encoding, overwrite, keys, skip_keys, force, self._source_is_assumed),
+            *(bilingual, line_length, reading_speed),
         )
         targets = list(zip(plans, paths, strict=True))
         return translate_files(Path(source), targets, how, self._executor, reviews)

@@ -48,6 +48,14 @@ Keys = Annotated[
     list[str] | None, Option(help="Translate only these keys or columns. * is any text.")
 ]
 SkipKeys = Annotated[list[str] | None, Option(help="Leave these as they are.")]
+LineLength = Annotated[
+    int | None,
+    Option(metavar="N", help="The most characters in a subtitle's line. Default: the language's."),
+]
+ReadingSpeed = Annotated[
+    float | None,
+    Option(metavar="CPS", help="A subtitle's most characters a second. Default: the language's."),
+]
 Force = Annotated[
     bool, Option(help="Replace an output that Dragoman did not write, or that was changed.")
 ]
@@ -74,6 +82,8 @@ class Document:
     overwrite: Annotated[bool, Option(help="Replace translations that the document has.")] = False
     keys: Keys = None
     skip_keys: SkipKeys = None
+    line_length: LineLength = None
+    reading_speed: ReadingSpeed = None
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ def review(
     project: ProjectFlags,
     keys: flags.Keys = None,
     skip_keys: flags.SkipKeys = None,
+    line_length: flags.LineLength = None,
     glossary: Annotated[
         Path | None, Option(help="Terms to show and check: CSV, TSV or TBX.")
     ] = None,
@@ -34,6 +35,7 @@ def review(
     from dragoman.server.review.app import serve
 
     opened = open_project(path, **vars(project), keys=keys, skip_keys=skip_keys)
+    opened = opened.with_limits(line_length, None)
     if glossary:
         opened = replace(opened, glossary={"": glossary})
     if memory:

@@ -40,6 +40,9 @@ def translate(
         Path | None, Option("-o", "--output", help="Where it is written. {lang} is the target.")
     ] = None,
     document: flags.Document,
+    bilingual: Annotated[
+        bool, Option(help="Write a document with its source beside each translation.")
+    ] = False,
     force: flags.Force = False,
     choice: flags.ModelChoiceForTargets,
     how: flags.Translating,
@@ -59,7 +62,7 @@ def translate(
     json: flags.Json = False,
 ) -> None:
     """Translate the arguments, a document, or stdin with one line out for each line in."""
-    has_flags = any(vars(document).values())
+    has_flags = bilingual or any(vars(document).values())
     if (input is None) != (output is None) or (input and text) or (has_flags and not input):
         raise InputError("a document needs both -i and -o, and no TEXT; give just those")
     output_paths(output, target_codes(choice.target))  # Refuses one path for several targets early.
@@ -90,7 +93,7 @@ def translate(
 
     if input and output:
         summary = translator.translate_file(
-            input, output, report=report, **vars(document), **options
+            input, output, bilingual=bilingual, report=report, **vars(document), **options
         )
         show_report(summary, json)
     done: Iterable[Translation]

@@ -43,6 +43,8 @@ class Format:
     """Whether it may have columns that are no part of its entries."""
     holds_languages: bool = False
     """Whether one file can hold the translations into every language."""
+    parallel: str = ""
+    """The reader that takes the place of `module` for a bilingual output, if the format has one."""
 
     @property
     def has_entries(self) -> bool:
@@ -50,7 +52,9 @@ class Format:
 
     def read(self, data: bytes, reading: Reading) -> Document:
         check_signature(self.container, data)
-        module, _, function = self.module.partition(":")
+        if reading.bilingual and not self.parallel:
+            raise Malformed(None, f"{NOT_BILINGUAL}; leave that out")
+        module, _, function = (self.parallel if reading.bilingual else self.module).partition(":")
         read = getattr(import_module(f"{__package__}.{module}"), function or "read")
         document: Document = read(data, reading)
         # A catalogue does this for each entry, when it makes that entry's segments.
@@ -71,22 +75,24 @@ class Format:
 
 _table = partial(Format, shares_suffix=True, is_table=True, holds_languages=True)
 _ALL = [
-    Format("text", "prose", "plain_text", "txt text"),
-    Format("markdown", "prose", "markdown.reader", "md markdown"),
-    Format("mdx", "prose", "markdown.reader:read_mdx", "mdx"),
+    Format("text", "prose", "plain_text", "txt text", parallel="parallel.text"),
+    Format("markdown", "prose", "markdown.reader", "md markdown", parallel="parallel.markdown"),
+    Format(
+        "mdx", "prose", "markdown.reader:read_mdx", "mdx", parallel="parallel.markdown:read_mdx"
+    ),
     Format("rst", "prose", "rst.reader", "rst"),
     Format("ipynb", "prose", "markdown.ipynb", "ipynb"),
-    Format("html", "prose", "html.reader", "html htm xhtml"),
-    Format("srt", "prose", "subtitles.srt", "srt"),
-    Format("vtt", "prose", "subtitles.vtt", "vtt webvtt"),
-    Format("ass", "prose", "subtitles.ass", "ass ssa"),
+    Format("html", "prose", "html.reader", "html htm xhtml", parallel="parallel.html"),
+    Format("srt", "prose", "subtitles.srt", "srt", parallel="subtitles.srt"),
+    Format("vtt", "prose", "subtitles.vtt", "vtt webvtt", parallel="subtitles.vtt"),
+    Format("ass", "prose", "subtitles.ass", "ass ssa", parallel="subtitles.ass"),
     Format("po", "bilingual", "bilingual.po", "po pot"),
     Format("xliff", "bilingual", "bilingual.xliff", "xlf xliff", container="xml"),
-    Format("docx", "prose", "office.docx", "docx", container="zip"),
+    Format("docx", "prose", "office.docx", "docx", container="zip", parallel="parallel.docx"),
     Format("pptx", "prose", "office.pptx", "pptx", container="zip"),
     Format("xlsx", "prose", "office.xlsx", "xlsx", container="zip"),
     Format("odf", "prose", "office.odf", "odt odp ods", container="zip"),
-    Format("epub", "prose", "html.epub", "epub", container="zip"),
+    Format("epub", "prose", "html.epub", "epub", container="zip", parallel="parallel.epub"),
     Format("pdf", "whole", "pdf.reader", "pdf", container="binary"),
     Format("json", "catalogue", "catalogues.json", "json arb"),
     Format(
@@ -107,6 +113,7 @@ _ALL = [
 _BY_ALIAS = {alias: each for each in _ALL for alias in (each.name, *each.suffixes.split())}
 SUFFIXES = [f".{suffix}" for each in _ALL for suffix in each.suffixes.split()]
 NAMES = ", ".join(each.name for each in _ALL)
+NOT_BILINGUAL = f"--bilingual is only for {', '.join(each.name for each in _ALL if each.parallel)}"
 
 
 def named(name: str) -> Format:

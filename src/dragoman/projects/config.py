@@ -4,9 +4,9 @@ import difflib
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -17,7 +17,13 @@ from dragoman.text.languages import normalise
 
 NAME = "dragoman.toml"
 LANGUAGE = "{lang}"
+NO_BILINGUAL = (
+    "sync keeps no file with both languages up to date; make that with `dragoman translate "
+    "--bilingual`"
+)
 _FORMS = ("formal", "informal")
+_Length = Annotated[int, msgspec.Meta(gt=0)]
+_Speed = Annotated[float, msgspec.Meta(gt=0)]
 _OTHER_NAMES = {"to": "languages", "model": "models", "output": "out", "target": "out"}
 
 
@@ -35,6 +41,9 @@ class FileSet:
     """What stands for {lang}, by normalised code."""
     instructions: Mapping[str, str] = field(default_factory=dict)
     """They are added to the project's own."""
+    line_length: Mapping[str, int] = field(default_factory=dict)
+    reading_speed: Mapping[str, float] = field(default_factory=dict)
+    """The limits of subtitles, by normalised code, and under "" for all other languages."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +64,12 @@ class Project:
     """The project's, where a run is for only some of them."""
     escalate: str | os.PathLike[str] | None = None
 
+    def with_limits(self, line_length: int | None, reading_speed: float | None) -> "Project":
+        """A limit of subtitles that is given holds for all files and languages."""
+        given = {"line_length": line_length, "reading_speed": reading_speed}
+        limits: dict[str, Any] = {name: {"": n} for name, n in given.items() if n is not None}
+        return replace(self, files=[replace(each, **limits) for each in self.files])
+
 
 class _Files(msgspec.Struct):
     source: str
@@ -65,6 +80,8 @@ class _Files(msgspec.Struct):
     skip_keys: str | list[str] = []
     folders: dict[str, str] = {}
     instructions: str | dict[str, str] = {}
+    line_length: _Length | dict[str, _Length] = {}
+    reading_speed: _Speed | dict[str, _Speed] = {}
 
 
 class _Settings(msgspec.Struct, rename={"source_language": "from"}):
@@ -81,6 +98,8 @@ class _Settings(msgspec.Struct, rename={"source_language": "from"}):
     formality: str | dict[str, str] = {}
     instructions: str | dict[str, str] = {}
     escalate: str | None = None
+    line_length: _Length | dict[str, _Length] = {}
+    reading_speed: _Speed | dict[str, _Speed] = {}
     folders: dict[str, str] = {}
 
 
@@ -117,6 +136,8 @@ def _check_keys(table: object, kind: type[msgspec.Struct], where: str) -> None:
     for key in table if isinstance(table, dict) else ():
         if key in known:
             continue
+        if key == "bilingual":
+            raise InputError(NO_BILINGUAL)
         near = [name for name in [_OTHER_NAMES.get(key)] if name in known]
         near += difflib.get_close_matches(key, known, 1)
         fix = f"did you mean {near[0]!r}?" if near else f"choose from {', '.join(known)}"
@@ -145,6 +166,11 @@ def _project(settings: _Settings, folder: Path) -> Project:
         own = dict(value) if isinstance(value, dict) else {"all": value}
         return {"": own.pop("all", "")} | by_language("instructions", own)
 
+    def limit(key: str, files: _Files) -> dict[str, Any]:
+        """A file's own outweighs the project's."""
+        own = by_language(key, getattr(files, key))
+        return own if "" in own else by_language(key, getattr(settings, key)) | own
+
     def model(name: str) -> str | Path:
         return folder / name if os.path.isdir(folder / name) else name  # noqa: PTH112 (a long name)
 
@@ -161,6 +187,8 @@ def _project(settings: _Settings, folder: Path) -> Project:
             tuple(listed(each.skip_keys)),
             by_language("folders", settings.folders | each.folders),
             instructions(each.instructions),
+            limit("line_length", each),
+            limit("reading_speed", each),
         )
         for each in settings.files
     ]

@@ -9,6 +9,7 @@ from dragoman.documents.core.document import Reading
 from dragoman.documents.editing.editor import read_translation
 from dragoman.documents.prose.paragraphs import Prose, gap_digest
 from dragoman.errors import InputError
+from dragoman.projects.prose.split_cues import recorded_gaps
 from dragoman.projects.records import Record, entry_digest
 from dragoman.projects.whole_files import file_digest
 
@@ -33,5 +34,7 @@ def is_as_written(path: Path, records: Sequence[Record], source: str, language: 
     page = Prose(format, data, document, False)
     if page.is_packed:
         return seen[-1:] == [page.rest()] and seen[:-1] == [p.digest for p in page.paragraphs]
-    gaps = [gap_digest(gap, loosely=True) for gap in page.gaps()]
-    return seen == [p.digest for p in page.paragraphs] and gaps == [r.written for r in records]
+    if seen != [p.digest for p in page.paragraphs]:
+        return False
+    gaps = [gap_digest(gap, loosely=True) for gap in recorded_gaps(page, records)]
+    return gaps == [r.written for r in records]

@@ -11,7 +11,7 @@ from dragoman.documents.core.document import Reading
 from dragoman.errors import InputError
 from dragoman.projects import config, state
 from dragoman.projects.config import LANGUAGE, FileSet
-from dragoman.projects.terms import instructions_for
+from dragoman.projects.terms import chosen, instructions_for
 from dragoman.text.languages import conventional, normalise
 from dragoman.text.lines import find_encoding
 from dragoman.workflows.folders import Folder
@@ -79,7 +79,12 @@ def targets(
     """`outputs` are the real paths of all the project's translations, which are never sources."""
     find_encoding(files.encoding)
     reading = Reading(source, normalise(language), files.encoding, True, files.keys, syncing=True)
-    reading = replace(reading, skip_keys=files.skip_keys)
+    reading = replace(
+        reading,
+        skip_keys=files.skip_keys,
+        line_length=chosen(files.line_length, language),
+        reading_speed=chosen(files.reading_speed, language),
+    )
     out, instructions = located(files, language), instructions_for(files.instructions, language)
     if files.source.is_dir():
         folder = Folder.read(files.source, out, files.format, reading, outputs | {lock.resolve()})

@@ -22,7 +22,7 @@ from dragoman.files import (
 )
 from dragoman.output import Output
 from dragoman.projects import moves, paths
-from dragoman.projects.config import Project
+from dragoman.projects.config import NO_BILINGUAL, Project
 from dragoman.projects.paths import Target
 from dragoman.projects.records import Record, Section
 from dragoman.projects.state import StateFile
@@ -147,6 +147,8 @@ class Workspace:
         if source is None:
             raise InputError(f"{target.source} is a broken link; remove it from the folder")
         _check_for_conflicts(target, source, existing)
+        if target.format and Output(path).is_bilingual():
+            raise InputError(f"{path} is left untouched: {NO_BILINGUAL}, or give another --out")
         section = self.state.sections.get((self.state.name(path), target.language), Section())
         if existing is None:
             section = Section(earlier=section.earlier)

@@ -44,12 +44,24 @@ class FileOptions(NamedTuple):
     skip_keys: str | Sequence[str] | None = None
     force: bool = False
     source_is_assumed: bool = False
+    bilingual: bool = False
+    line_length: int | None = None
+    reading_speed: float | None = None
 
     def reading(self, plan: Plan) -> Reading:
         find_encoding(self.encoding)
         keys = key_patterns(self.keys), key_patterns(self.skip_keys)
         languages = plan.route.source, plan.route.target
-        return Reading(*languages, self.encoding, self.overwrite, *keys, briefs=plan.uses_briefs)
+        return Reading(
+            *languages,
+            self.encoding,
+            self.overwrite,
+            *keys,
+            briefs=plan.uses_briefs,
+            bilingual=self.bilingual,
+            line_length=self.line_length,
+            reading_speed=self.reading_speed,
+        )
 
 
 @runtime_checkable
@@ -120,7 +132,12 @@ class FileTranslator:
     ) -> Report:
         self._translate, self._survey, self._report = translate, survey, Report()
         if source.is_dir():
+            self._in_one_language: list[Path] = []
             self._folder(source, target)
+            if others := self._in_one_language:
+                more = f" and {len(others) - 1:,} more" if others[1:] else ""
+                notice = f"translated as usual, since {formats.NOT_BILINGUAL}"
+                self._report.warnings.append(f"{others[0]}{more}: {notice}")
             return self._report
         format = formats.of_file(source, self.options.format)
         output = _checked_output(source, target, self.options.force)
@@ -159,6 +176,12 @@ class FileTranslator:
         if not file.is_file():
             raise Malformed(None, "not a regular file; remove it from the folder")
         why = ""
+        if format and reading.bilingual and not format.parallel:
+            translated = self._report.files
+            self._member(file, output, format, replace(reading, bilingual=False))
+            if self._report.files > translated:
+                self._in_one_language.append(file)
+            return None
         if format:
             try:
                 return self._file(file, output, format, reading)
@@ -177,6 +200,8 @@ class FileTranslator:
         self._report.copies.append(Copy(str(file), why.lstrip(",: ")))
 
     def _file(self, source: Path, output: Output, format: Format, reading: Reading) -> None:
+        if reading.bilingual and Output(source).is_bilingual():
+            raise Malformed(None, "it has both languages already; translate its own source")
         reading = replace(reading, text_only=format.is_written_as_text(output.path))
         opened = open_file(source, format, reading, self.options.source_is_assumed)
         texts, report = [unit.source for unit in opened.units[0]], self._report
@@ -194,6 +219,8 @@ class FileTranslator:
         [translated] = translate_documents(opened, translate, self.reuse, observe)
         notices = [f"{source}, {warning}" for warning in translated.file_warnings]
         output.write(translated.data, [source], is_executable(source))
+        if texts and reading.bilingual:
+            output.note_bilingual()
         if texts:
             report.files += 1
         else:
@@ -205,14 +232,17 @@ class FileTranslator:
         report.segments += len(texts)
         report.warnings += [f"{source}, {warning}" for warning in translated.warnings]
         count_doubts(report, segments)
-        if self.review:
+        if not self.review:
+            return None
+        # A bilingual file reads as other segments, so its report has the places in its source.
+        if not reading.bilingual:
             from dragoman.documents.places import places
 
             found = places(format, opened.documents[0], translated.data, opened.files.reading)
-            for segment, place in zip(segments, found, strict=True):
-                placed = replace(segment, file=str(output.path), place=place)
-                self.review.add([placed], reading.source, reading.target)
-            self.review.notices += notices
+            placed = zip(segments, found, strict=True)
+            segments = [replace(each, file=str(output.path), place=at) for each, at in placed]
+        self.review.add(segments, reading.source, reading.target)
+        self.review.notices += notices
 
 
 def open_file(path: Path, format: Format, reading: Reading, source_is_assumed: bool) -> OpenedHere:

@@ -8,7 +8,7 @@ from support import shared
 from support.documents import jumbles, mirror, phrases, read, same, saying, sources, translated
 
 from dragoman import InputError
-from dragoman.documents.core.spreading import spread, wrap
+from dragoman.documents.core.spreading import spread, words, wrap
 
 
 def srt(*payloads, pause=0):
@@ -101,7 +101,7 @@ def test_spreading_and_wrapping_lose_no_word(text, weights, width):
     parts = [text[a:b] for a, b in spread(text, weights)]
     assert len(parts) == len(weights) and " ".join(parts).strip() == text
     assert all(parts[: len(text.split())])
-    lines = [text[a:b] for a, b in wrap(text, width)]
+    lines = [text[a:b] for a, b in wrap(words(text), width)]
     assert " ".join(lines) == text and max(map(len, lines)) <= width
 
 
@@ -249,9 +249,10 @@ def test_a_sentence_goes_on_with_its_own_speaker_and_layer():
     assert sources("ass", twice) == ["a dog runs."] * 2
 
 
-def test_lines_are_broken_only_where_the_player_does_not():
+def test_dialogue_is_wrapped_and_a_sign_keeps_its_lines():
     long = saying(" ".join(["Wort"] * 12))
-    assert "\\N" not in translated("ass", ass("a"), long)
+    assert "\\N" not in translated("ass", ass(r"{\pos(1,2)}a"), long)
+    assert translated("ass", ass("a"), long).count("\\N") == 1
     assert translated("ass", ass("a", info="WrapStyle: 2\n"), long).count("\\N") == 1
 
 
@@ -276,9 +277,16 @@ def test_pysubs2_finds_the_same_events(name, format):
         text = pysubs2.SSAFile.from_string(text).to_string("ssa")
     assert translated("ass", text, same) == text
     before, after = (pysubs2.SSAFile.from_string(t) for t in (text, translated("ass", text)))
-    for old, new in zip(before, after, strict=True):
-        assert old.as_dict() | {"text": ""} == new.as_dict() | {"text": ""}
-        assert re.findall("{.*?}", old.text) == re.findall("{.*?}", new.text)
+    remaining, apart = iter(after), {"text": "", "start": 0, "end": 0}
+    for old in before:
+        parts = [next(remaining)]
+        while parts[-1].end < old.end:
+            parts.append(next(remaining))
+        assert [old.start, *(p.end for p in parts)] == [*(p.start for p in parts), old.end]
+        assert all(old.as_dict() | apart == part.as_dict() | apart for part in parts)
+        tags, new = re.findall("{.*?}", old.text), [re.findall("{.*?}", p.text) for p in parts]
+        assert new == [tags] or (len(new) > 1 and set(tags) == set().union(*new))
+    assert not list(remaining)
     words = [" ".join(e.plaintext for e in each).upper().split() for each in (before, after)]
     assert sorted(words[0]) == sorted(words[1])
 

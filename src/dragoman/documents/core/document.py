@@ -1,5 +1,6 @@
 """The interface of a format: a function from a file's bytes to a `Document`."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -75,6 +76,13 @@ class Reading:
     reading_speed: float | None = None
     """These two limit subtitles, in characters and in characters a second. None is the usual for
     the language."""
+
+    def __post_init__(self) -> None:
+        length, speed = self.line_length, self.reading_speed
+        if length is not None and not (isinstance(length, int) and length > 0):
+            raise InputError(f"the line length is {length!r}; give a number of characters, as 42")
+        if speed is not None and not (isinstance(speed, int | float) and 0 < speed < math.inf):
+            raise InputError(f"the reading speed is {speed!r}; give characters a second, as 17")
 
     @property
     def language(self) -> str | None:

@@ -9,8 +9,20 @@ from dragoman.text.languages import UNSPACED
 from dragoman.text.protected import blotted
 from dragoman.text.sentences import Span, trimmed
 
-_WORD = re.compile(rf"(?:[{UNSPACED}]|[^ {UNSPACED}]+)(?:[，。、！？：；）」』]| [?!:;»](?!\w))*")
-_PAUSE = ",;:.!?…，。、！？；："
+# Where a line may break between any two characters, it still never ends with an opening bracket or
+# a Thai vowel that precedes its consonant. Nor does it begin with a closing mark, a small kana, or
+# a Thai vowel or tone that follows.
+_NEVER_LAST = "（「『【《〈“‘\u0e40-\u0e44"
+_NEVER_FIRST = (
+    "，。、！？：；）」』】》〉”’…・ー々ゝゞヽヾぁぃぅぇぉっゃゅょァィゥェォッャュョ\u3099\u309a"
+    "\u0e2f-\u0e3a\u0e45-\u0e4e"
+)
+_CHARACTER = rf"[{_NEVER_LAST}]{{0,3}}[{UNSPACED}]"
+_WORD = re.compile(
+    rf"(?:{_CHARACTER}|(?:(?!{_CHARACTER})[^ ])++)"
+    rf"(?:[{_NEVER_FIRST}]| [?!:;»\u0e46](?!\w))*"
+)
+PAUSES = ",;:.!?…，。、！？；："
 _PAUSE_WORTH = 10  # How many characters a cut may move to fall on punctuation.
 
 
@@ -36,7 +48,7 @@ def spread(text: str, weights: Sequence[int]) -> list[Span]:
         last = min(
             range(max(first, nearest - 4), min(latest, nearest + 4) + 1) if left else [latest],
             key=lambda i: (
-                abs(ends[i] - ideal) - (_PAUSE_WORTH if text[ends[i] - 1] in _PAUSE else 0)
+                abs(ends[i] - ideal) - (_PAUSE_WORTH if text[ends[i] - 1] in PAUSES else 0)
             ),
         )
         parts.append(Span(found[first].start, ends[last]))
@@ -44,9 +56,8 @@ def spread(text: str, weights: Sequence[int]) -> list[Span]:
     return parts
 
 
-def wrap(text: str, width: int, indent: int = 0) -> list[Span]:
-    """As few lines as `width` allows, and those as even as can be."""
-    found = words(text)
+def wrap(found: Sequence[Span], width: int, indent: int = 0) -> list[Span]:
+    """Puts words into as few lines as `width` allows, and makes those as even as can be."""
 
     def filled(limit: int) -> list[Span]:
         lines: list[Span] = []

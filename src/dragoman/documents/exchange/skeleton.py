@@ -60,10 +60,13 @@ class Skeleton(msgspec.Struct):
     skip_keys: tuple[str, ...]
     drafts: list[Draft]
     """One for each segment, or none."""
+    line_length: int | None = None
+    reading_speed: float | None = None
 
     def reading(self, name: str) -> Reading:
         how = self.encoding, self.overwrite, self.keys, self.skip_keys
-        return Reading(self.source, self.target, *how, name=name)
+        limits = {"line_length": self.line_length, "reading_speed": self.reading_speed}
+        return Reading(self.source, self.target, *how, name=name, **limits)  # type: ignore[arg-type]
 
 
 class OwnMarkup(msgspec.Struct, array_like=True):

@@ -9,6 +9,7 @@ from dragoman.documents.core.document import Document, Segment
 from dragoman.documents.core.splice import Block, Splice
 from dragoman.documents.formats import Format
 from dragoman.documents.prose.transplant import runs_of
+from dragoman.documents.subtitles.timeline import Subtitles
 from dragoman.files import text_digest
 
 _LANDMARK = re.compile(r"\d+|`[^`]+`|https?://[\w./#-]*\w")
@@ -41,6 +42,7 @@ class Prose:
         self.is_packed = format.container == "zip" or format.name == "ipynb"
         """Whether its prose is not in one text, so that the file can only be made anew."""
         self.is_plain_text = format.name == "text"
+        self.timeline = document.timeline if isinstance(document, Subtitles) else None
         self.paragraphs: list[Paragraph] = []
         seen = set()
         for segment in document.segments:
@@ -82,6 +84,13 @@ class Prose:
         return passages
 
     def gaps(self) -> list[str]:
+        """The `raw_gaps` as they are compared: a subtitle's has its whole time, and no number."""
+        if not self.timeline:
+            return self.raw_gaps()
+        texts = [*(paragraph.raw for paragraph in self.paragraphs), ""]
+        return list(map(self.timeline.whole, self.raw_gaps(), texts))
+
+    def raw_gaps(self) -> list[str]:
         """The text before each paragraph, and after the last. All are empty in a packed format."""
         ends = [0, *(paragraph.block.end for paragraph in self.paragraphs)]
         starts = [*(paragraph.block.start for paragraph in self.paragraphs), len(self.text)]

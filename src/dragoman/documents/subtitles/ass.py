@@ -8,24 +8,29 @@ from functools import partial
 from dragoman.documents.core.document import Document, Reading, has_words
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.subtitles import cues, override_tags
-from dragoman.documents.subtitles.cues import Cue
-from dragoman.documents.subtitles.timed_text import seconds
+from dragoman.documents.subtitles.timeline import Subtitles, Timeline, seconds
+from dragoman.documents.subtitles.turns import Cue
+from dragoman.documents.subtitles.writing import Syntax
 from dragoman.text.languages import conventional
 
 _LINE = re.compile(
     r"(?<![^\r\n])[ \t]*+(?:\[(?P<section>[^\]\r\n]++)\]|(?P<key>\w++):[ \t]*+(?P<value>[^\r\n]*))"
 )
 _FIELDS = "layer start end style name marginl marginr marginv effect text"
-_TIME = re.compile(r"(-?)(\d{1,4}):(\d\d?):(\d\d?)(?:[.:](\d{1,3}))?")
+_TIME = r"\d{1,4}:\d\d?:\d\d?(?:[.:]\d{1,3})?"
+_IN_HEADER = {
+    "start": rf"[ \t]*+(?P<appears>{_TIME})[ \t]*+,",
+    "end": rf"[ \t]*+(?P<leaves>{_TIME})[ \t]*+,",
+}
 _SLACK = 0.25  # Seconds by which one speaker's lines may overlap through careless timing.
 
 
 def read(data: bytes, reading: Reading) -> Document:
     splice = Splice(data, reading.encoding)
-    found, karaoke = [], []
+    found, karaoke, fields = [], [], _FIELDS.split()
     copies: Counter[Hashable] = Counter()
     for start, event in _events(splice, reading):
-        text = event["text"].rstrip()
+        text, fields = event["text"].rstrip(), list(event)
         parsed = override_tags.parse(text, event["wrapstyle"] == "2")
         if parsed.is_karaoke or event.get("effect", "").strip().lower() == "fx":
             if has_words([parsed.text]):
@@ -38,15 +43,25 @@ def read(data: bytes, reading: Reading) -> Document:
         cue = Cue(start, start + len(text), *times, parsed.lines, track=(track, copies[shown]))
         if parsed.has_loose_tags or parsed.is_sign:
             cue = cue._replace(joins="never" if parsed.has_loose_tags else "in small letters")
-        found.append(cue._replace(keeps_lines=parsed.is_sign or parsed.is_wrapped))
+        found.append(cue._replace(keeps_lines=parsed.is_sign))
     if karaoke:
         splice.warnings.append(
             f"line {splice.line(karaoke[0])}: karaoke is timed by the syllable, so it is not "
             f"translated ({len(karaoke)} of the file's lines)"
         )
-    syntax = cues.Syntax(partial(override_tags.escaped, is_unicode=splice.is_unicode), r"\N")
+    escape = partial(override_tags.escaped, is_unicode=splice.is_unicode)
+    syntax = Syntax(escape, override_tags.lasting, line_break=r"\N", reset=r"{\r}")
     cues.translate(splice, list(_in_time(found)), syntax, reading)
-    return splice.document()
+    timeline = Timeline(
+        _header(fields), splice.newline, r"\N", decimals=2, adapted=override_tags.with_outer_fades
+    )
+    return Subtitles.of(splice, timeline)
+
+
+def _header(fields: list[str]) -> re.Pattern[str]:
+    """Matches a dialogue's line up to its text."""
+    before = (_IN_HEADER.get(field, r"[^,\r\n]*+,") for field in fields[: fields.index("text")])
+    return re.compile(rf"(?<![^\r\n])[ \t]*+(?i:dialogue):{''.join(before)}")
 
 
 def _events(splice: Splice, reading: Reading) -> Iterator[tuple[int, dict[str, str]]]:
@@ -63,7 +78,9 @@ def _events(splice: Splice, reading: Reading) -> Iterator[tuple[int, dict[str, s
         elif (section, key) == ("script info", "language") and value.strip():
             start = line.start("value")
             reading.check_source(value.strip(), splice.line(start))
-            splice.relabel(start, start + len(value.strip()), conventional(reading.target or value))
+            if not reading.bilingual:
+                language = conventional(reading.target or value)
+                splice.relabel(start, start + len(value.strip()), language)
         elif (section, key) == ("events", "format"):
             fields = [field.strip() for field in value.lower().split(",")]
             if fields[-1] != "text" or not {"start", "end"} <= set(fields):
@@ -82,9 +99,9 @@ def _events(splice: Splice, reading: Reading) -> Iterator[tuple[int, dict[str, s
 
 
 def _seconds(splice: Splice, at: int, time: str) -> float:
-    if not (found := _TIME.fullmatch(time.strip())):
+    if not (found := re.fullmatch(rf"(-?)({_TIME})", time.strip())):
         raise splice.error(at, f"cannot read the time {time[:20]!r}; write it as 0:00:01.50")
-    return 0 if found[1] else seconds(found.groups()[1:])
+    return 0 if found[1] else seconds(found[2])
 
 
 def _in_time(found: list[Cue]) -> Iterator[Cue]:

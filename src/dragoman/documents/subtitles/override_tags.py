@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from dragoman.documents.core.styles import Style, Styled
+from dragoman.documents.subtitles.timeline import Share
 from dragoman.text.marked import MAX_DEPTH, Mark
 
 _TOKEN = re.compile(r"\{[^}]*\}|\\[Nnh{}]|.", re.DOTALL)
@@ -12,6 +13,7 @@ _PLAIN_TOKEN = re.compile(r"\\[Nnh{}]|.", re.DOTALL)
 _TAG_NAME = re.compile(r"\\(fn|r|\d?[a-z]+)")
 _DRAWING = re.compile(r"\\p(\d{1,9})")
 _KARAOKE = re.compile(r"\\(?:k[fot]?|K)\d")
+_FADE = re.compile(r"\\fad\(\s*+(\d++)\s*+,\s*+(\d++)\s*+\)")
 _PLACING = {"pos", "move", "org", "clip", "iclip"}
 _WHOLE_LINE = _PLACING | {"an", "a", "q", "fad", "fade", "p"}
 _CHARACTERS = {r"\h": "\xa0", r"\n": " ", r"\{": "{", r"\}": "}"}
@@ -23,8 +25,6 @@ class Parsed(NamedTuple):
     is_sign: bool
     """Whether the event has its own position on the screen."""
     is_karaoke: bool
-    is_wrapped: bool
-    """Whether the player wraps lines that are too long."""
     has_loose_tags: bool
     """Whether a tag between its words is never undone. It must not move to another event."""
 
@@ -56,7 +56,7 @@ def parse(text: str, no_wrapping: bool) -> Parsed:
             lines[-1].append(Styled(_CHARACTERS.get(token, token).replace("\t", " "), styles))
     plain = "".join(piece.part for line in lines for piece in line if isinstance(piece.part, str))
     is_sign, is_karaoke = bool(_names(tags) & _PLACING), bool(_KARAOKE.search(tags))
-    return Parsed(lines, plain, is_sign, is_karaoke, not no_wrapping, has_loose_tags)
+    return Parsed(lines, plain, is_sign, is_karaoke, has_loose_tags)
 
 
 def _tokens(text: str) -> Iterator[str]:
@@ -94,6 +94,20 @@ def _pairs(blocks: Mapping[int, str]) -> Iterator[tuple[int, int]]:
                 stack.clear()
         elif len(stack) < MAX_DEPTH // 2:
             stack.append((index, names))
+
+
+def lasting(blocks: list[str]) -> list[str]:
+    """Those that bear on the text after them. A comment or a drawing does not."""
+    return [b for b in blocks if b.startswith("{") and "\\" in b and not _DRAWING.search(b)]
+
+
+def with_outer_fades(text: str, share: Share) -> str:
+    """A split event fades in with its first part, and out with its last."""
+
+    def fade(found: re.Match[str]) -> str:
+        return rf"\fad({found[1] if share.is_first else 0},{found[2] if share.is_last else 0})"
+
+    return _FADE.sub(fade, text)
 
 
 def escaped(text: str, is_unicode: bool) -> str:

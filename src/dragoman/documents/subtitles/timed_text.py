@@ -1,20 +1,24 @@
 """What SubRip and WebVTT share: a line of times, and below it text with tags like HTML's."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dragoman.documents.core.document import MAX_DEPTH
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.core.styles import Style, Styled
-from dragoman.documents.subtitles.cues import Cue
+from dragoman.documents.subtitles.timeline import TIME, seconds
+from dragoman.documents.subtitles.turns import Cue
 from dragoman.text.marked import Mark
 
-_TIME = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,:](\d{1,3}))?"
-_TIMING = re.compile(rf"[ \t]*{_TIME}[ \t]*-->[ \t]*{_TIME}(?:[ \t].*)?")
+TIMING = re.compile(
+    rf"[ \t]*+(?P<appears>{TIME})[ \t]*+-->[ \t]*+(?P<leaves>{TIME})(?:[ \t][^\r\n]*+)?(?![^\r\n])"
+)
+LINE_START = r"(?<![^\r\n])"
 # A colon fits both the first time and what follows it, so that time's length needs a bound.
 _LIKE_A_TIMING = re.compile(r"\s*\d+:\d[\d:.,]{1,30}\W++\d+:\d\d[:.,]\d|.*?-->")
 _LINE = re.compile(r"[^\r\n]+")
+_LINE_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)  # Converters leave it, and players heed it.
 
 
 class Timing(NamedTuple):
@@ -27,20 +31,13 @@ class Timing(NamedTuple):
 def timings(splice: Splice, start: int) -> list[Timing]:
     found = []
     for line in _LINE.finditer(splice.text, start):
-        if times := _TIMING.fullmatch(line[0]):
-            found.append(
-                Timing(*line.span(), seconds(times.groups()[:4]), seconds(times.groups()[4:]))
-            )
+        if times := TIMING.match(line[0]):
+            found.append(Timing(*line.span(), *map(seconds, times.groups())))
         elif _LIKE_A_TIMING.match(line[0]) and re.search(r"\d:\d", line[0]):
             raise splice.error(
                 line.start(), "cannot read the cue's times; write them as in the others"
             )
     return found
-
-
-def seconds(groups: Sequence[str | None]) -> float:
-    hours, minutes, seconds, fraction = groups
-    return 3600 * int(hours or 0) + 60 * int(minutes or 0) + float(f"{seconds}.{fraction or 0}")
 
 
 def cue(
@@ -51,7 +48,8 @@ def cue(
     lines: list[list[Styled]] = []
     voiced = set()
     styles: tuple[Style, ...] = ()
-    for line in filter(None, map(str.strip, _LINE.findall(payload.replace("\t", " ")))):
+    plain = _LINE_BREAK.sub("\n", payload.replace("\t", " "))
+    for line in filter(None, map(str.strip, _LINE.findall(plain))):
         pieces: list[Styled] = []
         at = 0
         for tag in [*tags.finditer(line), None]:

@@ -84,6 +84,9 @@ class Gaps:
                 continue
             start, end = each.span if each else (len(page.text), 0)
             record, text = each.record if each else last, page.text[at:start]
+            if page.timeline:
+                parts = page.text[start:end] if each and each.timeline else ""
+                text = page.timeline.whole(text, parts)
             records = [*(other.record for other in missing), record]
             ours = {other.written: other.gap for other in records}.get(gap_digest(text, True))
             old, source = (digests_of(text), ours) if ours else self._old(records, text)

@@ -54,6 +54,12 @@ def digests_of(gap: str) -> list[str]:
     return list(map(line_digest, [parts.closer, *filter(str.strip, parts.lines), parts.opener]))
 
 
+def packed(gap: str) -> str:
+    """A gap with no whole line is not worth the room: the source is sure to have it elsewhere."""
+    digests = digests_of(gap)
+    return "".join(digests) if len(digests) > 2 else ""
+
+
 def unpacked(digests: str) -> list[str]:
     return [digests[at : at + _DIGITS] for at in range(0, len(digests), _DIGITS)]
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from rapidfuzz.distance import Indel
 
 from dragoman.documents.prose.paragraphs import Paragraph, Prose
+from dragoman.documents.subtitles.timeline import Timeline
 from dragoman.projects import former
 from dragoman.projects.prose import deletions
 from dragoman.projects.records import Record
@@ -31,6 +32,8 @@ class Held:
     paragraphs: list[Paragraph]
     is_edited: bool = False
     """Since the last sync."""
+    timeline: Timeline | None = None
+    """Its file's, if its paragraphs are the parts of one subtitle and share that one's time."""
 
     @property
     def span(self) -> tuple[int, int]:
@@ -43,6 +46,15 @@ class Held:
         if first and first.block.segments:
             return first.block.segments[0].place
         return f"line {first.splice.line(first.block.start)}" if first and first.splice else ""
+
+
+def spelt(held: Sequence[Held]) -> str:
+    """Translations in a row, as a person edits them and as the state keeps them."""
+    having = [each for each in held if each.paragraphs]
+    if not (splice := having[0].paragraphs[0].splice):
+        return ""
+    text, timeline = splice.text[having[0].span[0] : having[-1].span[1]], held[0].timeline
+    return timeline.for_typing(text) if timeline and len(held) == 1 else text
 
 
 def matched(ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> list[tuple[int, int]]:

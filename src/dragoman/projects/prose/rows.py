@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from dragoman.documents.prose.paragraphs import Paragraph
 from dragoman.files import text_digest
+from dragoman.projects.prose import matching
 from dragoman.projects.prose.matching import Held
 from dragoman.projects.prose.planning import Item, sources_of
 from dragoman.projects.records import Record
@@ -37,7 +38,7 @@ def row(id: str, items: Sequence[Item], held: Sequence[Held], record: Record) ->
     made.has_markup_as_text = False
     is_passage = any(item.record.follows for item in items) and made.is_paired
     if items[0].paragraph.splice and not is_passage:
-        made.raw = spelt([item.paragraph for item in items]), _spelt_held(held) if found else ""
+        made.raw = spelt([item.paragraph for item in items]), matching.spelt(held) if found else ""
     else:
         has_markup = any(segment.marks for segment in (*sources, *made.translated))
         made.is_editable = not has_markup and (made.is_paired or not found)
@@ -47,9 +48,3 @@ def row(id: str, items: Sequence[Item], held: Sequence[Held], record: Record) ->
 def spelt(paragraphs: Sequence[Paragraph]) -> str:
     splice = paragraphs[0].splice
     return splice.text[paragraphs[0].block.start : paragraphs[-1].block.end] if splice else ""
-
-
-def _spelt_held(held: Sequence[Held]) -> str:
-    having = [each for each in held if each.paragraphs]
-    splice = having[0].paragraphs[0].splice
-    return splice.text[having[0].span[0] : having[-1].span[1]] if splice else ""

@@ -1,7 +1,7 @@
 """Plans a document's update, carries it out or takes people's answers, and records the result."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -12,10 +12,9 @@ from dragoman.documents.prose.conventions import conformed
 from dragoman.documents.prose.paragraphs import Paragraph, Prose, gap_digest, segment_digest
 from dragoman.projects import former
 from dragoman.projects.orphans import is_as_written
-from dragoman.projects.prose import deletions, matching, rows, writing
+from dragoman.projects.prose import deletions, lines, matching, rows, split_cues, writing
 from dragoman.projects.prose.adopting import adopted
 from dragoman.projects.prose.gaps import Gaps
-from dragoman.projects.prose.lines import digests_of
 from dragoman.projects.prose.matching import Held
 from dragoman.projects.prose.planning import Item, Plan, sources_of
 from dragoman.projects.prose.writing import END, Unkept, Written
@@ -85,6 +84,7 @@ class ProseUpdate(Update):
             return []
         found = [paragraph.digest for paragraph in page.paragraphs]
         if records := self.choose_records([*found, page.rest()] if page.is_packed else found):
+            records = split_cues.without_numbers(records, source, page)
             self._end = next((r for r in reversed(records) if r.key == END), self._end)
             held = matching.traced([record for record in records if record.key != END], page)
         elif [p.text for p in page.paragraphs] == [p.text for p in source.paragraphs]:
@@ -92,7 +92,9 @@ class ProseUpdate(Update):
             return []
         else:
             self._is_adopted = True
-            held = adopted([item.record for item in self._items], source, page)
+            adopt = partial(adopted, [item.record for item in self._items], source)
+            held = split_cues.adopted(adopt, source, page)
+        split_cues.recognise(page, held)
         self._join_left_out(held)
         for each in held:
             each.record = self._judged(each)
@@ -222,8 +224,7 @@ class ProseUpdate(Update):
             texts = tuple(text for each in block for text in each.record.text)
             translations = plain([s for p in head.paragraphs for s in p.block.segments])
             if (source, translations) not in known or not translations:
-                splice = head.paragraphs[0].splice
-                raw = splice.text[slice(*head.span)].replace("\r\n", "\n") if splice else ""
+                raw = matching.spelt([head]).replace("\r\n", "\n")
                 is_backup = all(each.record.source in sources for each in block)
                 key = source.partition("+")[0]
                 old.append(
@@ -246,7 +247,8 @@ class ProseUpdate(Update):
                 result.records.append(Record("", translation=_digests(each.paragraphs)))
                 continue
             item, gap = next(items)
-            found[item] = Held(self._recorded(item, each, gap, done), each.paragraphs)
+            record = self._recorded(item, each, gap, done)
+            found[item] = Held(record, each.paragraphs, timeline=each.timeline)
             result.records.append(found[item].record)
         earlier = {each.source: each for each in result.earlier}
         for id, group in rows.grouped(self._items):
@@ -259,7 +261,9 @@ class ProseUpdate(Update):
                 add_listing(result, row, [done[s] for s in row.sources if s in done])
         end = _with_gap(replace(self._end, source=self._rest), self._source_gaps[-1])
         end = replace(
-            end, written=gap_digest(written.gaps[-1], loosely=True), lines=_lines(written.gaps[-1])
+            end,
+            written=gap_digest(written.gaps[-1], loosely=True),
+            lines=lines.packed(written.gaps[-1]),
         )
         if self._source.is_packed and result.data:
             result.needs_backup = bool(self._page and self._end.translation != (self._page.rest(),))
@@ -272,6 +276,7 @@ class ProseUpdate(Update):
         status, segments = item.status, [s for p in held.paragraphs for s in p.block.segments]
         terms = self.terms(item.record.text) if item.due else status.terms
         was_split = bool(item.is_kept and item.held and item.held.record.is_split)
+        is_typed_block = item.text is not None and len(held.paragraphs) > 1 and not held.timeline
         has_several = len(item.segments) > 1 or item.record.follows
         return replace(
             item.record,
@@ -284,10 +289,10 @@ class ProseUpdate(Update):
             dismissed=status.dismissed and (item.is_kept or self._is_answered),
             terms=self.terms(item.record.text, terms) if terms == UNKNOWN_TERMS else terms,
             written=gap_digest(gap, loosely=True),
-            lines=_lines(gap),
+            lines=lines.packed(gap),
             segments=tuple(map(segment_digest, segments)) if has_several else (),
             margins=held.record.margins,
-            is_split=was_split or (item.text is not None and len(held.paragraphs) > 1),
+            is_split=was_split or is_typed_block,
             is_joined=not held.paragraphs,
             is_missing=status.is_missing,
             former=self._former(item, held),
@@ -369,12 +374,6 @@ def _leave_due(item: Item) -> None:
         )
     else:
         item.status = Record(machine=True, is_missing=True)
-
-
-def _lines(gap: str) -> str:
-    """A gap with no whole line is not worth the room: the source is sure to have it elsewhere."""
-    digests = digests_of(gap)
-    return "".join(digests) if len(digests) > 2 else ""
 
 
 def _sketch(old: Record | None, paragraphs: Sequence[Paragraph]) -> str:

@@ -12,7 +12,7 @@ from dragoman.documents.core.document import Malformed
 from dragoman.documents.core.splice import Block, Splice
 from dragoman.documents.prose.paragraphs import Prose, prose_digest
 from dragoman.documents.prose.transplant import transplant
-from dragoman.projects.prose import linking, matching
+from dragoman.projects.prose import linking, matching, split_cues
 from dragoman.projects.prose.gaps import Gaps, Slot
 from dragoman.projects.prose.matching import Held
 from dragoman.projects.prose.planning import Item, Plan
@@ -53,6 +53,8 @@ def merged(
     _keep(plan)
     pieces = splice.cut([item.paragraph.block for item in items])
     fresh, shown = pieces[::2], [at for at, item in enumerate(items) if not item.is_joined]
+    if source.timeline:
+        fresh = list(map(source.timeline.whole, fresh))
     slots = [
         Slot(items[at].record.source, source_gaps[at], fresh[at], items[at].held, items[at].is_kept)
         for at in shown
@@ -67,11 +69,12 @@ def merged(
     def joined(texts: Sequence[str]) -> Written:
         pairs = zip(shown, between, strict=False)
         parts = [source.encodable(part) for at, gap in pairs for part in (gap, texts[at])]
-        text = "".join([*parts, between[-1]])
+        *parts, last = split_cues.laid_out([*parts, between[-1]], items, source, old)
+        text = "".join([*parts, last])
         page = old if old and text == old.text else read(splice.encode(text, "strict"))
         ends = list(itertools.accumulate(map(len, parts)))
         spans = dict(zip(shown, zip(ends[::2], ends[1::2], strict=True), strict=True))
-        held = _located(items, page, spans)
+        split_cues.recognise(page, held := _located(items, page, spans))
         return Written(page.data, page, held, fresh, gaps.earlier if gaps else ())
 
     written = joined(texts := pieces[1::2])
@@ -139,7 +142,7 @@ def _located(
     items: Sequence[Item], page: Prose, spans: Mapping[int, tuple[int, int]]
 ) -> list[Held]:
     """What the new file reads as. `spans` say where each item was written, by its index."""
-    held = [Held(item.record, []) for item in items]
+    held = [Held(replace(item.record, is_joined=item.is_joined), []) for item in items]
     indices, ends = list(spans), [end for _, end in spans.values()]
     extras: dict[int, list[Held]] = defaultdict(list)
     for paragraph in page.paragraphs:

@@ -1,0 +1,1 @@
+"""Parallel text, for `--bilingual`: each block of a document is followed by its translation."""
