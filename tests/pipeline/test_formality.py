@@ -78,9 +78,9 @@ def test_a_steered_sentence_keeps_its_placeholder_term_and_context(t5):
     assert second.text == "Habt ihr eure Fahrkarten für {city}?" and not second.warnings
 
 
-def test_an_exact_match_is_left_alone(t5):
+def test_an_exact_match_in_the_other_form_gives_way_but_lends_its_words(t5):
     memory = Memory([MemoryUnit(PASSWORD, "Geben Sie Ihr Kennwort an.")])
-    assert informal(t5, PASSWORD, memory=memory) == "Geben Sie Ihr Kennwort an."
+    assert informal(t5, PASSWORD, memory=memory) == "Gib dein Kennwort an."
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from support.server import serving
 
 import dragoman
 from dragoman import Sentence
+from dragoman.memory.store import Memory, MemoryUnit
 from dragoman.pipeline import pivot
 
 LINES = ["Das Haus ist alt. Der Hund ist klein.", "", "Ich habe <b>ein Buch</b> gelesen."]
@@ -122,3 +123,15 @@ def test_several_targets_in_one_run(models, tmp_path):
     assert (tmp_path / "fr.txt").read_text() == "La maison est vieille."
     with pytest.raises(dragoman.InputError, match="several targets"):
         both.translate("Ja.")
+
+
+def test_a_match_is_judged_by_the_choices_for_the_last_language(french):
+    text, match = "Kannst du das Haus sehen?", "Peux-tu voir la demeure ?"
+    memory = Memory([MemoryUnit(text, match)])
+
+    def translated(**choices):
+        return french.translate(f"Der Hund ist klein. {text}", memory=memory, **choices).text
+
+    assert translated(formality="informal", glossary={"Haus": "demeure"}).endswith(match)
+    assert "vous" in translated(formality="formal").lower()
+    assert "villa" in translated(glossary={"Haus": "villa"})

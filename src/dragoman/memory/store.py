@@ -33,6 +33,8 @@ class Exact(NamedTuple):
     target: str
     letter: str = ""
     """The letter that the memory marks as the target's mnemonic. `target` does not mark it."""
+    is_final: bool = False
+    """Whether it holds even against a glossary or a form of address."""
 
 
 _Kinds = dict[tuple[str, tuple[int, ...]], int]
@@ -54,8 +56,13 @@ class Memory:
     All but `exact` and iteration give texts without their mnemonics.
     """
 
-    def __init__(self, units: Iterable[MemoryUnit], *later: Iterable[MemoryUnit]) -> None:
-        """A unit of `later` also replaces an earlier one that differs from it by a mnemonic."""
+    def __init__(
+        self, units: Iterable[MemoryUnit], *later: Iterable[MemoryUnit], is_final: bool = False
+    ) -> None:
+        """A unit of `later` also replaces an earlier one that differs from it by a mnemonic.
+
+        The matches of a memory that `is_final` stay so where it is the last of `later`.
+        """
         kinds: _Kinds = {}
         rows = _rows(units, kinds)
         for layer in later:
@@ -66,6 +73,9 @@ class Memory:
             rows |= newer
         keys, values = list(rows), list(rows.values())
         del rows
+        final = later[-1].final_units if later and isinstance(later[-1], Memory) else 0
+        self.final_units: int = len(keys) if is_final else final
+        """How many of the last units are final."""
         # In order of length, so that a search can keep to the lengths that may match, and then
         # the latest first, so that it wins a tie.
         lengths = np.array([len(key[0]) for key in reversed(keys)], np.uint32)
@@ -105,6 +115,7 @@ class Memory:
             import hashlib
 
             digest = hashlib.sha256(encoded(repr(self._kinds)))
+            digest.update(b"%d" % self.final_units if self.final_units else b"")
             for texts in (self._sources, self._targets, self._as_given):
                 digest.update(texts.data)
                 digest.update(texts.starts.data)
@@ -134,20 +145,8 @@ class Memory:
             return None
         marked = had_mnemonic or bool(mnemonic)
         unit = max(units, key=lambda each: (each.has_mnemonic == marked, each.order))
-        theirs = unmarked(*unit.given[:2])[3]
-        if mnemonic and not theirs and unit.given.source == text and not without_mnemonic(text)[1]:
-            return Exact(unit.given.target)  # Nothing confirms that the sign is a mnemonic.
-        target = unit.target.replace(" & ", " && ") if " && " in text else unit.target
-        if not mnemonic:
-            return Exact(target, theirs.letter if theirs else "")
-        if (
-            theirs
-            and theirs.sign == mnemonic.sign
-            and unit.target == target
-            and "&&" not in unit.given.target
-        ):
-            return Exact(unit.given.target)
-        return Exact(Mnemonic(mnemonic.sign, (theirs or mnemonic).letter).placed(target))
+        is_final = unit.order >= len(self) - self.final_units
+        return _spelt_for(text, mnemonic, unit)._replace(is_final=is_final)
 
     def near(self, text: str, count: int) -> list[Match]:
         """The most similar sources first, by RapidFuzz's ratio. The search is approximate."""
@@ -192,6 +191,24 @@ class Memory:
         source, _, written = self._as_given[at].partition("\n")
         given = MemoryUnit(source or self._sources[at], written or target, *self._kinds[kind])
         return _Stored(int(self._order[at]), bool(has_mnemonic), target, given)
+
+
+def _spelt_for(text: str, mnemonic: Mnemonic | None, unit: _Stored) -> Exact:
+    """The unit's target, with a mnemonic and with ampersands as `text` has them."""
+    theirs = unmarked(*unit.given[:2])[3]
+    if mnemonic and not theirs and unit.given.source == text and not without_mnemonic(text)[1]:
+        return Exact(unit.given.target)  # Nothing confirms that the sign is a mnemonic.
+    target = unit.target.replace(" & ", " && ") if " && " in text else unit.target
+    if not mnemonic:
+        return Exact(target, theirs.letter if theirs else "")
+    if (
+        theirs
+        and theirs.sign == mnemonic.sign
+        and unit.target == target
+        and "&&" not in unit.given.target
+    ):
+        return Exact(unit.given.target)
+    return Exact(Mnemonic(mnemonic.sign, (theirs or mnemonic).letter).placed(target))
 
 
 def _rows(units: Iterable[MemoryUnit], kinds: _Kinds) -> dict[tuple[str, int], tuple[str, str]]:

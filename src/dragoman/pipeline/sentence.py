@@ -33,17 +33,23 @@ class SentenceTranslator:
     """Translates sentences with one model. With context, its jobs must run one after another."""
 
     def __init__(
-        self, model: Model, settings: Settings, history: deque[tuple[str, str]] | None = None
+        self,
+        model: Model,
+        settings: Settings,
+        history: deque[tuple[str, str]] | None = None,
+        chosen: Settings | None = None,
     ) -> None:
+        """`chosen` are the user's settings, where `settings` has the terms of a pivot's leg."""
         self.model = model
         self.settings = settings
         self._history = deque(maxlen=settings.context) if history is None else history
+        self._chosen = chosen or settings
 
     def with_terms(self, terms: dict[str, str]) -> "SentenceTranslator":
         """A translator with another glossary, which shares this one's earlier sentences."""
         glossary = Glossary(terms, primary(self.model.source or "en")) if terms else None
         settings = replace(self.settings, glossary=glossary)
-        return SentenceTranslator(self.model, settings, self._history)
+        return SentenceTranslator(self.model, settings, self._history, self._chosen)
 
     def translate(
         self,
@@ -56,13 +62,16 @@ class SentenceTranslator:
         model, settings = self.model, self.settings
         request = Marked(text, number=number, context=context, mnemonic=mnemonic)
         needs_stages = settings.guard or settings.glossary or beginning or max(text) >= ATOMS[0]
-        remembered = recalled(settings.memory, request, model.source, model.target)
-        if remembered and not beginning:
-            versions = [remembered]
+        match = None if beginning else recalled(self._chosen, request, model.source, model.target)
+        if match and match.stands:
+            versions = [match.record]
         elif needs_stages and not model.can.word_for_word:
             versions = yield from self._way(text, Part(number=number, beginning=beginning))
         else:
             versions = yield from self._raw(text, Part())
+        # The first leg of a pivot writes English, which says nothing of the choices.
+        if match and not match.stands and not settings.into_pivot and match.beats(versions[0]):
+            versions = [match.record]
         self._history.append((text, versions[0].text))
         distinct: dict[str, Sentence] = {}
         for version in versions:

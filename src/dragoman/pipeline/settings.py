@@ -1,6 +1,7 @@
 """How one model is to translate."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from dragoman.errors import InputError
 from dragoman.memory.store import Memory
@@ -8,6 +9,14 @@ from dragoman.options import SearchOptions
 from dragoman.text.address import Formality as Formality
 from dragoman.text.glossary import Glossary
 from dragoman.text.lines import MAX_LINE
+
+
+class ChosenForm(NamedTuple):
+    """A form of address, with the languages of the whole route, which are also the memory's."""
+
+    form: Formality
+    source: str | None
+    target: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +33,8 @@ class Settings:
     adapt: bool = False
     """Whether the memory's near matches steer the model."""
     formality: Formality | None = None
+    chosen_form: ChosenForm | None = None
+    """The form that a memory's exact match must not contradict."""
     instructions: str = ""
     background: str = ""
     """Text that comes before every other. These two are for a model that follows instructions."""

@@ -66,7 +66,7 @@ class TextJob:
         self._is_marked = isinstance(given, Marked)
         self._given = marked = given if isinstance(given, Marked) else Marked(characters(text))
 
-        self._remembered = recall(settings.memory, marked)
+        self._remembered = None if marked.beginning else recall(settings, marked)
         self._has_marks = self._is_marked and max(marked.text, default="") >= ATOMS[0]
         parses = settings.guard and not (marked.tags or self._has_marks or self._remembered)
         self._literal = literal_tags(marked.text) if parses else None

@@ -48,6 +48,8 @@ class ProjectTranslator:
         options = self.options(texts, source, language, pairs)
         planner = Planner()
         plan = planner.plan(route, options, project.files[0].encoding)
+        if not chosen(project.formality, language):
+            plan = plan.with_matches_in_any_form()
         if not plan.uses_briefs:
             for_files = (text.brief.instructions for text in texts if text.brief)
             planner.check_instructions(route, next(filter(None, for_files), ""))
@@ -65,8 +67,9 @@ class ProjectTranslator:
     ) -> Options:
         project, code = self._project, normalise(language)
         machine, people = guidance(pairs, {text.text for text in texts}, source, code)
-        # Later memories win.
-        first, last = ([Memory(units)] if units else [] for units in (machine, people))
+        # Later memories win. What a person wrote in the project is theirs, whatever the options.
+        first = [Memory(machine)] if machine else []
+        last = [Memory(people, is_final=True)] if people else []
         memory = [*first, *memories_for(project, language), *last]
         formality = chosen(project.formality, language)
         for is_machine in (False, True):

@@ -28,7 +28,7 @@ def cut(text: str | Marked, plan: Plan) -> Sequence[str | Marked]:
     whole = Marked(text) if isinstance(text, str) else text
     if whole.limit is not None:  # Its sentences share the limit.
         return (text,)
-    if has_tags or settings.context or not settings.split or recall(settings.memory, whole):
+    if has_tags or settings.context or not settings.split or recall(settings, whole):
         return (text,)
     starts = [0]
     outline = shadow(plain) if settings.guard else plain

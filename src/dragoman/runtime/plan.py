@@ -23,7 +23,7 @@ from dragoman.models.routing.endpoint import is_endpoint
 from dragoman.models.routing.preference import BEST
 from dragoman.models.routing.router import Route, with_defaults
 from dragoman.options import MAX_BEAM, MAX_CONTEXT, SearchOptions, check_count
-from dragoman.pipeline.settings import Formality, Settings, check_text
+from dragoman.pipeline.settings import ChosenForm, Formality, Settings, check_text
 from dragoman.runtime.usage import Redo
 from dragoman.text.address import address_of, check_formality
 from dragoman.text.direction import Direction, fits_any_target, keeps_only
@@ -94,6 +94,13 @@ class Plan(NamedTuple):
         """Whether a translation depends on the texts before it."""
         return any(settings.context for settings in self.settings)
 
+    def with_matches_in_any_form(self) -> "Plan":
+        """For a form of address that nobody chose, which must not outweigh a memory."""
+        return self._replace(
+            settings=tuple(replace(each, chosen_form=None) for each in self.settings),
+            escalation=self.escalation and self.escalation.with_matches_in_any_form(),
+        )
+
 
 class Planner:
     """A planner keeps the glossaries and memories that it has read, until their files change."""
@@ -133,6 +140,7 @@ class Planner:
         self.check_instructions(route, instructions, formality, glossary)
 
         settings = []
+        chosen_form = formality and ChosenForm(formality, route.source, route.target)
         if route.prompts:
             refuse_search(route.name, given | {"alternatives": alternatives})
             told = Settings(
@@ -145,6 +153,7 @@ class Planner:
                 memory=memory,
                 adapt=adapt,
                 formality=formality,
+                chosen_form=chosen_form,
                 instructions=instructions,
             )
             settings.append(told)
@@ -171,6 +180,7 @@ class Planner:
                     memory=memory if number == 1 else None,
                     adapt=adapt and len(route.legs) == 1,
                     formality=formality if number == len(route.legs) else None,
+                    chosen_form=chosen_form,
                 )
             )
         if memory and settings[0].adapt:

@@ -33,6 +33,8 @@ class Beginning(NamedTuple):
     text: str
     rank: int = 0
     """Which token is to follow: 0 is the model's likeliest there, 1 its second, and so on."""
+    freed: tuple[str, ...] = ()
+    """The translations of glossary terms for which the person wants other words at this place."""
 
 
 class Brief(NamedTuple):

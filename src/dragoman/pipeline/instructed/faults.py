@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from dragoman.checks.address import has_other_form
 from dragoman.checks.facts import terms
 from dragoman.checks.findings import Finding
 from dragoman.checks.rules import rules_for
@@ -12,7 +13,6 @@ from dragoman.pipeline.instructed.inline import BrokenMarkup, Shown
 from dragoman.pipeline.instructed.language import wrong_language
 from dragoman.pipeline.instructed.remarks import remarks
 from dragoman.pipeline.records import UNANSWERED
-from dragoman.pipeline.repair.formality import has_other_form
 from dragoman.pipeline.settings import Settings
 from dragoman.text import languages
 from dragoman.text.length import too_long

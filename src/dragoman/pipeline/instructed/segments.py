@@ -43,7 +43,7 @@ class Segmenter:
         if not has_paragraphs and self._size(plain) <= self._longest:
             return [whole]
         # A limit is on all of the sentences together.
-        if whole.limit is not None or recall(self._settings.memory, whole):
+        if whole.limit is not None or recall(self._settings, whole):
             return [whole]
         brief, segments = whole.brief or Brief(), []
         bounds, starts = [0, *self._cuts(whole), len(plain)], [tag.start for tag in whole.tags]

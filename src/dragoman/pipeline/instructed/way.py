@@ -13,7 +13,7 @@ from dragoman.pipeline.instructed.chat import Chat, Message, Question, Reply
 from dragoman.pipeline.instructed.context import Context
 from dragoman.pipeline.instructed.faults import Judge, Verdict, answer_of
 from dragoman.pipeline.instructed.inline import Shown
-from dragoman.pipeline.prepare.recall import recall, recalled
+from dragoman.pipeline.prepare.recall import recalled
 from dragoman.pipeline.records import UNANSWERED, UNUSABLE, Finished, Origin, Sentence, summed_up
 from dragoman.pipeline.settings import Settings
 from dragoman.text.length import too_long
@@ -35,17 +35,13 @@ class InstructedTranslator:
         # White space at either end is kept as it is, and the model never sees it.
         start = len(given.text) - len(given.text.lstrip())
         source = _sliced(given, start, max(start, len(given.text.rstrip())))
-        memory, letter = self._settings.memory, given.mnemonic
+        letter = given.mnemonic
         # A match does not say where tags would go, so for such a text it is only an example. So is
         # that of a label which may mean something else here.
         is_settled = not source.tags and not (source.brief and source.brief.is_ambiguous)
-        if is_settled and (record := recalled(memory, source, *self._languages)):
-            marked, match = Marked(record.text), recall(memory, source)
-            letter = (letter and match and match.letter) or letter
-            record = replace(record, warnings=record.warnings + too_long(record.text, given.limit))
-        elif not self._has_content(source.text):
-            marked, record = source, Sentence(source.text, source.text, "source")
-        else:
+        match = recalled(self._settings, source, *self._languages) if is_settled else None
+        marked, record = source, Sentence(source.text, source.text, "source")
+        if not (match and match.stands) and self._has_content(source.text):
             found, faults = yield from self._best(source)
             marked = found or source
             origin: Origin = "model" if found else "source"
@@ -53,6 +49,10 @@ class InstructedTranslator:
             cause = said if UNANSWERED in said else f"{UNUSABLE}: {said}"
             warnings = faults if found else [f"not translated: {cause}"]
             record = Sentence(source.text, marked.text, origin, warnings=tuple(warnings))
+        if match and (match.stands or match.beats(record)):
+            marked, record = Marked(match.record.text), match.record
+            letter = letter and (match.letter or letter)
+            record = replace(record, warnings=record.warnings + too_long(record.text, given.limit))
         whole = given if marked is source else _padded(marked, given, start, len(source.text))
         whole = Marked(whole.text, whole.tags, given.number, limit=given.limit, mnemonic=letter)
         return Finished(summed_up(whole.text, [record] if source.text else []), whole)

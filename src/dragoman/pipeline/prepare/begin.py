@@ -12,9 +12,10 @@ from dragoman.options import SearchOptions
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.prepare.normalise import Normalised, usual_case
-from dragoman.pipeline.prepare.protect import Masked
+from dragoman.pipeline.prepare.protect import Masked, Source
 from dragoman.search.beam import Request
 from dragoman.search.constraints import Prefix
+from dragoman.text.glossary import occurrences
 from dragoman.text.grammar import grammar_of
 from dragoman.text.marked import MARKUP, Beginning, Inline, Marked
 from dragoman.text.protected import blotted
@@ -61,6 +62,18 @@ def unstyled(beginning: Beginning, source: Normalised, model: Model) -> Beginnin
     for shown, written in source.respelt.items():
         text = text.replace(written, shown)
     return beginning._replace(text=text)
+
+
+def without_freed(source: Source, beginning: Beginning) -> Source:
+    """Takes out the terms that are being replaced, so that the repairs see to the others.
+
+    Of a term that stands several times, it is the first that the beginning does not have.
+    """
+    terms = list(source.terms)
+    for target in beginning.freed:
+        if same := [term for term in terms if term.target == target]:
+            terms.remove(same[min(occurrences(target, beginning.text), len(same) - 1)])
+    return replace(source, terms=terms)
 
 
 def opening(

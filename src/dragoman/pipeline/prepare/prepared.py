@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import Model
-from dragoman.pipeline.prepare.begin import Opening, opening, unstyled
+from dragoman.pipeline.prepare.begin import Opening, opening, unstyled, without_freed
 from dragoman.pipeline.prepare.branches import Message, split_message
 from dragoman.pipeline.prepare.normalise import Normalised, normalise
 from dragoman.pipeline.prepare.protect import Masked, Source
@@ -64,6 +64,6 @@ def prepare(model: Model, settings: Settings, text: str, part: Part) -> Job[Prep
     if not part.beginning:
         return prepared
     if forced := (yield from opening(model, prepared.masked, part.beginning, settings.search)):
-        return prepared._replace(opening=forced)
+        return prepared._replace(opening=forced, source=without_freed(source, part.beginning))
     kept = Sentence(source.text, source.text, "source", warnings=(_NO_WAY_ON,))
     return prepared._replace(kept=kept)

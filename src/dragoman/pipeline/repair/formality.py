@@ -8,17 +8,17 @@ and changes the meaning to avoid them.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from dragoman.checks.address import FormJudge
 from dragoman.pipeline.generate.search import Steering, forced_log_prob
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.records import Sentence
 from dragoman.pipeline.verify.attempt import UNSURE
-from dragoman.text.address import Address, Addressee, Formality, address_of, other
-from dragoman.text.protected import protected_spans
+from dragoman.text.address import Address, Formality, address_of, other
 from dragoman.text.readdress import readdressed
 from dragoman.text.tokenizer import SPACE_MARK, Vocabulary
 
@@ -28,65 +28,13 @@ _LEAST_SIMILARITY = 0.6
 _LEAST_RATIO, _MOST_RATIO, _SLACK = 0.8, 1.2, 2
 
 
-@dataclass(frozen=True)
-class _Judge:
-    """Judges the form of address in the translations of one sentence."""
-
-    address: Address
-    addressee: Addressee
-    form: Formality
-    terms: Sequence[str]
-
-    @property
-    def keeps_plural(self) -> bool:
-        return self.addressee.several and self.address.plural_is_formal and self.form == "informal"
-
-    def fixed(self, text: str) -> list[range]:
-        """Placeholders, addresses and a glossary's terms, whose words say nothing of the form."""
-        terms = (re.finditer(rf"(?<!\w){re.escape(term)}(?!\w)", text) for term in self.terms)
-        spans = [range(span.start, span.end) for span in protected_spans(text, False)]
-        return spans + [range(*each.span()) for found in terms for each in found]
-
-    def is_wrong(self, text: str) -> bool:
-        shown = self.address.shown(prose := self._prose(text), self.addressee)
-        is_other = other(self.form) in shown.sure and not self.keeps_plural
-        return is_other or self.address.disagrees(prose)
-
-    def may_be_wrong(self, text: str) -> bool:
-        shown = self.address.shown(self._prose(text), self.addressee)
-        if self.form in shown.sure:
-            return False
-        unseen = self.address.drops_pronouns and self.addressee.you and not any(shown)
-        return bool(other(self.form) in shown.possible or unseen) and not self.keeps_plural
-
-    def shows_form(self, text: str) -> bool:
-        shown = self.address.shown(self._prose(text), self.addressee)
-        return self.form in shown.sure | shown.possible or self.keeps_plural
-
-    def rank(self, text: str) -> tuple[bool, bool]:
-        """A key for sorting translations, best first."""
-        return self.is_wrong(text), not self.shows_form(text)
-
-    def _prose(self, text: str) -> str:
-        fixed = {at for stretch in self.fixed(text) for at in stretch}
-        return "".join("x" if at in fixed else c for at, c in enumerate(text)) if fixed else text
-
-
-def has_other_form(
-    form: Formality, source: str, text: str, source_code: str, target_code: str
-) -> bool:
-    """Whether a translation surely addresses its reader in the form that was not asked for."""
-    addressee = address_of(source_code).addressee(source)
-    return _Judge(address_of(target_code), addressee, form, ()).is_wrong(text)
-
-
 class AskedForm:
     """Brings one sentence's translation into a form of address. `terms` are a glossary's."""
 
     def __init__(self, model: Model, form: Formality, source: str, terms: Sequence[str]) -> None:
         self._model, self._source = model, source
         addressee = address_of(model.source).addressee(source)
-        self._judge = _Judge(address_of(model.target), addressee, form, terms)
+        self._judge = FormJudge(address_of(model.target), addressee, form, terms)
 
     def rewritten(self, versions: list[Sentence]) -> Job[tuple[list[Sentence], Iterable[Steering]]]:
         """The versions as the rules mend them, and the steered tries that are still called for."""
@@ -123,7 +71,7 @@ class AskedForm:
         return [versions[0], *(v for v in versions[1:] if not self._judge.is_wrong(v.text))]
 
 
-def _rewritten(model: Model, judge: _Judge, source: str, version: Sentence) -> Job[Sentence]:
+def _rewritten(model: Model, judge: FormJudge, source: str, version: Sentence) -> Job[Sentence]:
     """The version as the rules rewrite it, if they mend all of it and break nothing."""
     if judge.addressee.several or not judge.is_wrong(version.text):
         return version
@@ -155,7 +103,7 @@ def _capitalised_like(first: Sentence, steered: Sentence) -> Sentence:
     return replace(steered, text=steered.text[:1].upper() + steered.text[1:])
 
 
-def _steerings(model: Model, judge: _Judge, insist: bool) -> Iterator[Steering]:
+def _steerings(model: Model, judge: FormJudge, insist: bool) -> Iterator[Steering]:
     """Nothing is banned unless the form is surely wrong, since "Sie" may be "she"."""
     form, addressee = judge.form, judge.addressee
     targets = judge.address.examples(form, addressee.several)
