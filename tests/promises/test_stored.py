@@ -160,9 +160,13 @@ def test_the_page_opens_what_a_browser_holds_in_version_1(page, t5, tmp_path):
         "glossaries": {"de": [["hard drive", "Speicherplatte"]]},
         "languages": {"source": "en", "target": "de", "formality": "formal"},
     }
+    key = ["en", "de", "formal", in_browser["glossaries"]["de"], "The dog barks."]
+    part = {"source": ["", "The", " ", "dog", " ", "barks", "."], "text": ["", "Wau", "!"]}
+    part |= {"reason": "", "doubted": [], "links": []}
     in_tab = {
-        "text": "The hard drive is old.",
+        "text": "The hard drive is old. The dog barks.",
         "key": "secret",
+        "rewordings": [[json.dumps(key, separators=(",", ":")), part]],
         "earlier": [{"text": "The dog sleeps.", "source": "en", "target": "fr", "became": "x"}],
     }
     with serving("-m", T5_SMALL, "--glossaries", tmp_path, "--api-key", "secret") as server:
@@ -172,6 +176,7 @@ def test_the_page_opens_what_a_browser_holds_in_version_1(page, t5, tmp_path):
                 item = [f"dragoman:/:{name}", json.dumps({"version": 1, "value": value})]
                 page.evaluate(f"item => {storage}.setItem(...item)", item)
         assert "Speicherplatte" in settled(visit(page, server.url))
+        assert settled(page).endswith(" Wau!")
         for name, value in {"from": "en", "to": "de", "formality": "formal"}.items():
             expect(page.locator(f"#{name}")).to_have_value(value)
         expect(page.locator("#earlier-texts")).to_have_text("The dog sleeps.")

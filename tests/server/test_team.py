@@ -2,8 +2,10 @@
 
 import pytest
 import requests
+from playwright.sync_api import expect
 from support import T5_SMALL
 from support.server import serving
+from support.web import add_term, downloaded, drop, row, sentences, settled, translate, visit
 
 from dragoman.errors import InputError
 from dragoman.models.importers.resolve import resolve
@@ -11,13 +13,15 @@ from dragoman.models.routing.served import served_models
 from dragoman.server.team import Team
 
 PO = 'msgid ""\nmsgstr "Language: {}\\n"\n\nmsgid "Open the gate"\nmsgstr "{}"\n'
+ASKING, FORMAL = "Can you see the door?", "Können Sie die Pforte sehen?"
 
 
 @pytest.fixture(scope="module")
 def team(t5, toys, encoder_home, tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
     (folder / "terms.csv").write_text("en,de\nhouse,Gebäude\ngarden,Park\n")
-    (folder / "de.po").write_text(PO.format("de", "Tor auf"))
+    more = f'\nmsgid "{ASKING}"\nmsgstr "{FORMAL}"\n'
+    (folder / "de.po").write_text(PO.format("de", "Tor auf") + more)
     options = ["--glossary", folder / "terms.csv", "--memory", folder / "de.po", "--check"]
     options += ["-m", resolve(T5_SMALL).path, "-m", toys[1], "--glossaries", folder / "stored"]
     with serving(*options, DRAGOMAN_HOME=str(encoder_home)) as server:
@@ -40,6 +44,48 @@ def test_a_requests_own_terms_win(team):
     answer = team.post("v2/translate", text=["The house is in the garden."], glossary_id=id, **pair)
     [done] = answer.json()["translations"]
     assert "Heim" in done["text"] and "Park" in done["text"]
+
+
+def test_on_every_route_a_match_is_counted_and_a_choice_outweighs_it(team):
+    pair, deepl = {"source": "en", "target": "de"}, {"source_lang": "en", "target_lang": "de"}
+
+    def answers(**choice):
+        for format, text in (("text", ASKING), ("html", f"<p>{ASKING}</p>")):
+            done = team.post("translate", q=text, format=format, **pair, **choice).json()
+            yield done["translatedText"], done.get("matches")
+        [done] = team.post("v2/translate", text=[ASKING], **deepl, **choice).json()["translations"]
+        yield done["text"], done.get("matches")
+        file = {"file": ("a.txt", ASKING)}
+        done = requests.post(f"{team.url}translate_file", pair | choice, files=file).json()
+        yield requests.get(done["translatedFileUrl"]).content.decode(), done.get("matches")
+
+    assert all(FORMAL in text and matches == 1 for text, matches in answers(formality="more"))
+    assert all("Kannst du" in text and not matches for text, matches in answers(formality="less"))
+    id = team.post("v2/glossaries", name="g", entries="door\tLuke", **deepl).json()["glossary_id"]
+    [done] = team.post("v2/translate", text=[ASKING], glossary_id=id, **deepl).json()[
+        "translations"
+    ]
+    assert "Luke" in done["text"] and "matches" not in done
+
+
+def test_the_page_marks_a_match_and_a_choice_outweighs_it(page, team):
+    translate(visit(page, team.url), f"We have a dog. {ASKING}")
+    expect(page.locator(".match")).to_have_text(FORMAL)
+    expect(page.locator("#status")).to_contain_text("1 match from the team's memory")
+    drop(page, {"a.txt": f"We have a dog.\n\n{ASKING}"})
+    expect(row(page, "a.txt")).to_contain_text("1 match from the team's memory")
+    page.get_by_text("Review report").click()
+    marked = page.frame_locator("#report").locator("tbody tr", has_text="from the memory")
+    expect(marked).to_contain_text(FORMAL)
+
+    add_term(page, "door", "Luke")
+    assert "Luke" in settled(page) and not page.locator(".match").count()
+    page.get_by_label("Remove door").click()
+    page.select_option("#formality", "informal")
+    settled(page)
+    assert sentences(page)[1].startswith("Kannst du") and not page.locator(".match").count()
+    drop(page, {"b.txt": ASKING})
+    assert downloaded(page, "b.txt").startswith(b"Kannst du")
 
 
 def test_every_kind_of_answer_has_the_second_opinion(team):

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from support.web import GERMAN, SRT, downloaded, drop, hold, row, until, visit
+from support.web import GERMAN, SRT, downloaded, drop, hold, is_uncovered, row, until, visit
 
 FRENCH_PO = 'msgid ""\nmsgstr "Language: fr\\n"\n\nmsgid "Open the house"\nmsgstr ""\n'
 
@@ -65,6 +65,34 @@ def test_a_file_that_cannot_be_translated_says_why_in_the_pages_terms(page):
     page.select_option("#to", "fr")
     row(page, "french.po").get_by_text("Try again").click()
     assert b"maison" in downloaded(page, "french.po")
+
+
+def test_a_banner_covers_no_button_and_goes_with_its_cause(page):
+    page.set_viewport_size({"width": 360, "height": 500})
+    drop(page, {"french.po": FRENCH_PO, "a.srt": SRT})
+    expect(row(page, "french.po")).to_contain_text("check the target language")
+    page.route("**/page/translate", lambda route: route.fulfill(status=400, json={"error": "no"}))
+    row(page, "a.srt").get_by_text("Review report").click()
+    expect(page.locator("#report")).to_be_visible()
+    page.locator("#source").evaluate("e => { e.value = 'a'; e.dispatchEvent(new Event('input')) }")
+    expect(page.locator("#status.error")).to_be_visible()
+    for scrolled in (0, 150):
+        page.evaluate("by => scrollBy(0, by)", scrolled)
+        until(page, lambda: is_uncovered(page.locator("#panel-close")))
+        assert is_uncovered(page.locator("#panel-save"))
+    page.keyboard.press("Escape")
+    expect(page.locator("#panel")).to_be_hidden()
+    expect(page.get_by_text("Review report")).to_be_focused()
+
+    held = hold(page, "**/page/file/status")
+    row(page, "french.po").get_by_text("Try again").click()
+    until(page, lambda: held)
+    page.evaluate("scrollTo(0, 0)")
+    page.unroute("**/page/file/status")
+    expect(page.locator("#complaint")).to_contain_text("french.po")
+    page.select_option("#to", "fr")
+    row(page, "french.po").get_by_text("Try again").click()
+    expect(page.locator("#complaint")).to_be_empty()
 
 
 def test_the_review_report_shows_a_files_text_as_text(page):

@@ -4,7 +4,21 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from support.web import GERMAN, hold, is_drawn, settled, translate, until, visit, word
+from support.layout import PHONE
+from support.web import (
+    GERMAN,
+    add_term,
+    edit,
+    hold,
+    is_drawn,
+    reword,
+    sentences,
+    settled,
+    translate,
+    until,
+    visit,
+    word,
+)
 
 HOUSE, HAUS = "The house is old.", "Das Haus ist alt."
 CLIPBOARD = ["clipboard-read", "clipboard-write"]
@@ -181,6 +195,91 @@ def test_a_word_offers_others_and_the_choice_outlasts_edits_and_a_reload(page):
     assert translate(page, f"{HOUSE} Hello %s, you have a large garden. Good.").startswith(chosen)
     page.reload()
     assert settled(page).startswith(chosen)
+
+
+def test_a_wording_is_for_its_own_sentence_and_outlasts_other_terms(page):
+    translate(page, f"{HOUSE} {HOUSE}")
+    reword(page, "alt", 1)
+    first, chosen = sentences(page)
+    assert first == HAUS != chosen
+    add_term(page, "dog", "Köter")
+    assert settled(page) == f"{HAUS} {chosen}"
+    edit(page, 0, 0, f"{HOUSE} ")
+    assert sentences(page) == [HAUS, HAUS, chosen]
+    page.reload()
+    assert settled(page) == f"{HAUS} {HAUS} {chosen}"
+    add_term(page, "house", "Gebäude")
+    assert settled(page).count("Gebäude") == 3
+
+
+@pytest.mark.slow
+def test_a_wording_goes_with_its_sentence_and_never_passes_to_a_twin(page):
+    size = len(HOUSE) + 1
+    add_term(page, "dog", "Köter")
+    translate(page, f"{HOUSE} {HOUSE} {HOUSE}")
+    reword(page, "alt", 1)
+    chosen = sentences(page)[1]
+    page.get_by_label("Remove dog").click()
+    edit(page, 0, size)
+    assert sentences(page) == [chosen, HAUS]
+    edit(page, 0, size)
+    assert sentences(page) == [HAUS]
+    page.keyboard.press("Control+z")
+    assert settled(page) == f"{chosen} {HAUS}"
+    assert translate(page, f"We have a dog. {HOUSE} {HOUSE}").endswith(f"{chosen} {HAUS}")
+
+    add_term(page, "house", "Gebäude")
+    settled(page)
+    reword(page, "alt")
+    page.get_by_label("Remove house").click()
+    assert settled(page).endswith(f"{chosen} {HAUS}")
+
+
+def test_alternatives_keep_the_terms_that_were_not_clicked(page):
+    add_term(page, "house", "Gebäude")
+    add_term(page, "garden", "Park")
+    assert translate(page, "The old house has a large garden.").endswith("großen Park.")
+    for clicked, due in (("alte", ["Gebäude", "Park"]), ("Gebäude", ["Park"])):
+        word(page, clicked).click()
+        expect(page.locator("#alternatives b").first).to_be_visible()
+        offered = page.locator("#alternatives span").all_text_contents()
+        assert all(term.lower() in each.lower() for each in offered for term in due)
+        page.keyboard.press("Escape")
+    assert 'The glossary has "Gebäude"' in page.locator("#alternatives").text_content()
+
+
+def test_the_banner_of_a_failed_view_goes_with_the_next_edit(page):
+    translate(page, HOUSE)
+    page.route("**/page/attention", lambda route: route.fulfill(status=400, json={"error": "no"}))
+    page.click("#look")
+    expect(page.locator("#complaint")).to_contain_text("No.")
+    page.keyboard.press("Shift+Tab")
+    page.fill("#source", "We have a dog.")
+    expect(page.locator("#complaint")).to_be_empty()
+
+
+@pytest.mark.slow
+def test_the_viewer_fetches_the_steps_of_any_layer_and_escape_closes_it(page, t5):
+    page.set_viewport_size(PHONE)
+    text = "We went to the old house by the river, where " * 2 + "the dog sleeps all day."
+    shown, frame = translate(page, text), page.frame_locator("#viewer")
+    page.click("#look")
+    frame.locator("#queries button").nth(7).click()
+    expect(frame.locator("#ranking tr.link").first).to_be_in_viewport(ratio=1)
+    frame.locator("#view-steps").click()
+    page.route("**/attention/layer", lambda route: route.abort(), times=1)
+    frame.locator("#layer").select_option(index=4)
+    expect(frame.locator("#view")).to_contain_text("The server cannot be reached.")
+    frame.get_by_text("Try again").click()
+    frame.locator("#head-3").click()
+    for kind in ("encoder", "cross", "decoder"):
+        frame.locator("#kind").select_option(kind)
+        frame.locator("#piece").select_option(index=6)
+        softmax = frame.locator("#scores td:nth-last-child(2)").all_text_contents()
+        expected = t5.attention(text, shown).weights(kind, words=False)[4, 2, 6]
+        assert list(map(float, softmax)) == pytest.approx(list(expected), abs=3e-4)
+    frame.locator("#view-lines").press("Escape")
+    expect(page.locator("#panel")).to_be_hidden()
 
 
 @pytest.mark.slow

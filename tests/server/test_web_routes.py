@@ -56,6 +56,27 @@ def test_alternatives_differ_at_the_word_and_stay_in_the_language(server):
         )
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("target", "text", "terms"),
+    [
+        ("de", "The old house has a large garden.", {"house": "Gebäude", "garden": "Park"}),
+        ("de", "Save the file in a new folder.", {"file": "Akte", "folder": "Mappe"}),
+        ("fr", "The dog sleeps in the house today.", {"dog": "cabot", "house": "villa"}),
+    ],
+)
+def test_at_every_word_the_alternatives_keep_all_other_terms(server, target, text, terms):
+    asked = {"q": text, "source": "en", "target": target, "glossaries": {target: [*terms.items()]}}
+    [part] = server.post("page/translate", **asked).json()["parts"]
+    shown, counts = "".join(part["text"]), {}
+    for index, word in enumerate(part["text"][1::2]):
+        found = server.post("page/alternatives", **asked, translation=shown, word=index).json()
+        due = [term.lower() for term in terms.values() if term != word]
+        assert all(term in joined([each], "text").lower() for each in found for term in due)
+        counts[word] = len(found)
+    assert all(counts[term] for term in terms.values())
+
+
 @pytest.mark.parametrize(
     ("path", "asked", "message"),
     [

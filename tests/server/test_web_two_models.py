@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from support.web import (
     GERMAN,
+    SRT,
     downloaded,
     drop,
     hold,
@@ -11,6 +12,7 @@ from support.web import (
     serving_both_ways,
     settled,
     translate,
+    until,
     visit,
     word,
 )
@@ -83,6 +85,55 @@ def test_swap_with_no_translation_to_hand_swaps_only_the_languages(page):
     page.select_option("#to", "fr")
     assert page.locator("#swap").is_disabled() and shown(page) == ("de", "fr", TEXT)
     expect(page.locator("#swap-why")).to_contain_text("no model from French to German")
+
+
+def test_a_swap_at_once_is_undone_by_the_next_however_late(page):
+    page.select_option("#from", "en")
+    page.fill("#source", "Water")  # Too short for the server to tell that it is no German.
+    page.click("#swap")
+    assert shown(page) == ("de", "en", "Water")
+    settled(page)
+    page.reload()
+    settled(page)
+    page.click("#swap")
+    assert shown(page) == ("en", "de", "Water") and settled(page) == "Wasser"
+    page.click("#swap")
+    assert shown(page) == ("de", "en", "Wasser")
+
+
+def test_a_text_or_a_file_in_another_language_than_the_chosen_one_is_named(page):
+    page.select_option("#from", "de")
+    drop(page, {"a.srt": SRT, "b.txt": GERMAN})
+    said = "seems to be in English, but was translated as German."
+    expect(row(page, "a.srt").locator(".error").first).to_have_text(f"a.srt {said}")
+    expect(row(page, "b.txt")).to_contain_text("German to English")
+    expect(row(page, "b.txt")).not_to_contain_text("seems")
+    row(page, "a.srt").get_by_text("Translate it from English").click()
+    expect(row(page, "a.srt")).to_contain_text("English to German")
+    assert b"Das Haus ist alt." in downloaded(page, "a.srt")
+
+    translate(page, TEXT)
+    expect(page.locator("#status.error")).to_contain_text(said)
+    page.click("#swap")
+    assert shown(page) == ("en", "de", TEXT) and "Haus" in settled(page)
+    expect(page.locator("#status.error")).to_have_count(0)
+
+
+def test_a_new_key_retries_every_file_that_lacked_one(page):
+    page.set_viewport_size({"width": 360, "height": 500})
+    page.fill("#key", "wrong")
+    page.select_option("#to", "fr")
+    held = hold(page, "**/page/translate_file")
+    drop(page, {"a.srt": SRT, "b.txt": TEXT})
+    until(page, lambda: held)
+    page.evaluate("scrollTo(0, 0)")
+    page.unroute("**/page/translate_file")
+    expect(page.locator("#files .error")).to_have_count(2)
+    expect(page.locator("#complaint")).to_contain_text("The API key is not valid")
+    page.select_option("#to", "de")
+    page.fill("#key", KEY)
+    expect(page.locator("#files a")).to_have_text(["Download a.fr.srt", "Download b.fr.txt"])
+    expect(page.locator("#complaint")).to_be_empty()
 
 
 @pytest.mark.slow

@@ -47,6 +47,38 @@ def word(page, text):
     return page.locator("#target .word").get_by_text(text, exact=True)
 
 
+def sentences(page):
+    return [text for text in page.locator("#target > span").all_text_contents() if text.strip()]
+
+
+def reword(page, text, nth=0):
+    """Chooses the first alternative for the nth such word."""
+    word(page, text).nth(nth).click()
+    page.get_by_role("menuitem").first.click()
+
+
+def add_term(page, term, translation):
+    page.fill("#term", term)
+    page.fill("#term-translation", translation)
+    page.click("#term-add")
+
+
+def edit(page, start, end, text=""):
+    """Types over some characters of the text."""
+    page.focus("#source")
+    page.locator("#source").evaluate("(e, range) => e.setSelectionRange(...range)", [start, end])
+    page.keyboard.insert_text(text) if text else page.keyboard.press("Delete")
+    settled(page)
+
+
+def is_uncovered(locator):
+    """Whether a click on its middle would reach it, with no scrolling."""
+    return locator.evaluate("""e => {
+        const { x, y, width, height } = e.getBoundingClientRect();
+        return e.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+    }""")
+
+
 def drop(page, files):
     """`files` maps names to text, or to bytes."""
     listed = [[name, list(d if isinstance(d, bytes) else d.encode())] for name, d in files.items()]

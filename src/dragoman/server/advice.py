@@ -16,6 +16,19 @@ _REWORDED = {
     ", or give --overwrite": "",
     ", or name the columns to translate in place with --keys": "",
     "; --keys and --skip-keys choose which columns are translated": "",
+    "run OCR on it, and ask for -o FILE.md": "have OCR make a Word or text file of it",
+    "ask for -o FILE.md to have that layer translated": "copy its text into a Word or text file",
+    "run OCR on it": "have OCR make a Word or text file of it",
+    "no font on this machine": "no font on the server",
+    "install one, such as a Noto font, name its folder in DRAGOMAN_FONTS, or ask for -o FILE.md": (
+        "ask its operator to install one, or send the document as a Word file"
+    ),
+    "install Dragoman with its `pdf` extra": "ask the server's operator to install them",
+    "convert it with `jupyter nbconvert --to notebook`": "open it in Jupyter, and save it again",
+    "`msgfmt --check` shows the fault": "mend that line",
+    ", as `msginit` does": "",
+    "make it again with `lupdate`": "export it again",
+    "give its source, or run `plutil -convert xml1` on it": "send its source, or save it as XML",
 }
 _ADVICE = re.compile("|".join(map(re.escape, _REWORDED)))
 

@@ -123,6 +123,8 @@ async def translate(call: Call, params: Translate) -> object:
         split=split != "0",
         keeps_lines=split != "nonewlines",
         context=params.context,
+        # This protocol sends a lone text as a list too, and its clients show no warnings.
+        passes_unserved=len(texts) > 1,
     )
     answers = await service.translate(texts, order, params.markup())
     call.bill(size)

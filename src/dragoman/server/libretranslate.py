@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import itertools
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
@@ -24,7 +25,14 @@ from dragoman.workflows.review.checked import readable
 
 router = APIRouter(tags=["LibreTranslate"])
 _VARIANTS = ("pt-BR", "zh-Hans", "zh-Hant")  # Those that LibreTranslate lists.
-_REMARKS = {"review": False, "pivot": None, "warnings": (), "risk": None, "doubts": ()}
+_REMARKS = {
+    "review": False,
+    "pivot": None,
+    "warnings": (),
+    "risk": None,
+    "doubts": (),
+    "matches": 0,
+}
 """Each field has the value that stands in a list for a text with nothing to remark."""
 _MOST_DOUBTS = 1000
 
@@ -49,7 +57,7 @@ class Translate(Direction, kw_only=True):
 
 
 class Text(Params):
-    q: str
+    q: str | list[str]
 
 
 @route(router, "POST", "/translate", for_pages=True)
@@ -57,6 +65,7 @@ async def translate(call: Call, params: Translate) -> object:
     """Each field of the answer is a list if `q` is one."""
     texts = [params.q] if isinstance(params.q, str) else params.q
     order = params.order(min(params.alternatives, MAX_ALTERNATIVES))
+    order = replace(order, passes_unserved=isinstance(params.q, list))
     answers = await call.server.service.translate(
         texts, order, None if params.format in ("text", "") else Markup.named(params.format)
     )
@@ -75,7 +84,9 @@ async def translate(call: Call, params: Translate) -> object:
 
 @route(router, "POST", "/detect", for_pages=True)
 async def detect(call: Call, params: Text) -> object:
-    return list(map(_detected, await call.server.service.detect([params.q])))
+    """A list of texts gets one result, for all of them together."""
+    texts = [params.q] if isinstance(params.q, str) else params.q
+    return [_detected(await call.server.service.detect(texts))]
 
 
 @route(router, "GET POST", "/languages", "open")
@@ -141,14 +152,20 @@ async def frontend_settings(call: Call, params: Params) -> object:
 
 def remarks(answer: Answer) -> dict[str, object]:
     """Our additions to both protocols: `review`, and the others where there is something to say."""
-    translation = answer.translation
+    translation, warnings = answer.translation, answer.translation.warnings
+    if answer.seeming:
+        seems, taken = map(languages.name, (answer.seeming, answer.detected.language))
+        doubt = f"it seems to be in {seems}, but was taken for {taken}; check the source language"
+        warnings = (doubt, *warnings)
     said = {
         "pivot": answer.pivot,
-        "warnings": translation.warnings,
+        "warnings": warnings,
+        "matches": answer.matches,
         "risk": translation.risk,
         "doubts": _doubts(translation),
     }
-    return {"review": translation.review} | {n: v for n, v in said.items() if v != _REMARKS[n]}
+    review = translation.review or bool(warnings)
+    return {"review": review} | {n: v for n, v in said.items() if v != _REMARKS[n]}
 
 
 def _doubts(translation: Translation) -> tuple[str, ...]:

@@ -32,6 +32,8 @@ class Order:
     """Whether the order is refused if its model cannot follow them."""
     context: str = ""
     """Text in the source language that comes before each of the texts, and is not translated."""
+    passes_unserved: bool = False
+    """Whether a text comes back as it is, with a warning, if no model has its detected language."""
     encoding: str = "utf-8"
     """The encoding of a file that declares none."""
     progress: Callable[[float], None] = field(default=lambda share: None)
@@ -66,3 +68,7 @@ class Answer(NamedTuple):
     pivot: str | None
     segments: Sequence[Checked] = ()
     """The segments of markup or a file, in order. It is empty if there is nothing to translate."""
+    matches: int = 0
+    """How many sentences or whole segments are exact matches from the team's memory."""
+    seeming: str | None = None
+    """The language that a file seems to be in, if the client has named another."""

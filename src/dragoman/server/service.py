@@ -13,7 +13,12 @@ from typing import NamedTuple, TypeVar
 from dragoman.checkpoint.decoder_folder import DecoderFolder
 from dragoman.documents.core.document import Malformed, Reading
 from dragoman.errors import InputError, ModelError
-from dragoman.models.routing.detection import Detected, detect_each
+from dragoman.models.routing.detection import (
+    Detected,
+    detect_each,
+    detect_together,
+    seeming_language,
+)
 from dragoman.models.routing.endpoint import Endpoint
 from dragoman.models.routing.router import Route, named_pairs
 from dragoman.pipeline.records import Finished, Sentence, Translation, characters
@@ -29,10 +34,17 @@ from dragoman.server.orders import Answer, Markup, Order, Sent
 from dragoman.server.plans import Plans, with_context
 from dragoman.server.refusal import overloaded
 from dragoman.server.settings import MAX_RUNNING_UPLOADS, MAX_TEXTS
+from dragoman.text.languages import name as language_name
 from dragoman.text.languages import primary
 from dragoman.text.marked import Marked
 from dragoman.text.wrapping import unwrapped
-from dragoman.workflows.documents import NOTHING, Files, language_sample, translate_documents
+from dragoman.workflows.documents import (
+    NOTHING,
+    Files,
+    language_sample,
+    sample_of,
+    translate_documents,
+)
 from dragoman.workflows.isolation import OpenedInChild, Readers
 from dragoman.workflows.review.checked import Checked
 
@@ -43,6 +55,7 @@ _SENTENCE_END = re.compile(r"[.!?…]\s|[\n\t。！？]")
 _SMALL = 1 << 14  # Bytes or characters. Reading this much takes no noticeable time.
 _PAGES_AT_ONCE = 8  # The most requests whose markup is read at once, each in a process.
 _UNINSTRUCTED = "the instructions were not used, since the model for its language follows none"
+_MATCH = "from the memory"
 
 
 class _Document(NamedTuple):
@@ -50,6 +63,13 @@ class _Document(NamedTuple):
     summary: Translation
     """The document's warnings, risk and doubtful sentences, with an empty text."""
     segments: Sequence[Checked]
+    matches: int
+
+
+class _Text(NamedTuple):
+    translation: Translation
+    segments: Sequence[Checked] = ()
+    matches: int = 0
 
 
 class Service:
@@ -129,10 +149,17 @@ class Service:
         if order.source and self.offer.route(order.source, order.target).chat:
             self._file_share.check()
 
-    async def detect(self, texts: Sequence[str]) -> list[Detected]:
+    async def detect(self, texts: Sequence[str]) -> Detected:
         """Nothing is being translated, so target languages are as likely as source languages."""
         served = [*self.router.sources, *self.router.languages]
-        return await self.run_queued(lambda _: detect_each(texts, served))
+        return await self.run_queued(lambda _: detect_together(texts, served))
+
+    def seeming_language(self, text: str, named: str) -> str | None:
+        return seeming_language(text, named, codes.likely_sources(self.router))
+
+    def own_plan(self, route: Route, order: Order) -> Plan:
+        """The plan for the route's own model, with the team's settings. Nothing is escalated."""
+        return self._plans.plan(route, order, escalates=False)
 
     async def translate(
         self, texts: Sequence[str], order: Order, markup: Markup | None = None
@@ -144,12 +171,9 @@ class Service:
         return await self.run_queued(partial(self._texts, texts, order, markup))
 
     async def translate_segments(
-        self, texts: Sequence[Marked], route: Route, order: Order
+        self, texts: Sequence[Marked], plan: Plan, order: Order
     ) -> list[Translation]:
-        """The route's own model translates them all, and none is escalated."""
-
         def work(cancelled: threading.Event) -> list[Translation]:
-            plan = self._plans.plan(route, order, escalates=False)
             return [each.translation for each in self._along(plan, order, cancelled, texts)]
 
         return await self.run_queued(work)
@@ -171,20 +195,42 @@ class Service:
         languages = dict.fromkeys(found.language for found in detected)
         answers: dict[int, Answer] = {}
         # All are planned first, so that no model is asked for a request that is then refused.
-        plans = [self._plans.plan(self.offer.route(c, order.target), order) for c in languages]
+        plans = [self._plan_from(source, order) for source in languages]
         for source, plan in zip(languages, plans, strict=True):
             chosen = [i for i, found in enumerate(detected) if found.language == source]
             some = [texts[i] for i in chosen]
-            with self._text_share.place(plan):
-                if markup:
-                    done = self._pages(some, markup, plan, order, cancelled)
-                else:
-                    if plan.route.translates and not order.keeps_lines:
-                        some = [unwrapped(text, primary(source)) for text in some]
-                    done = [(f.translation, ()) for f in self._along(plan, order, cancelled, some)]
-            for i, (translation, segments) in zip(chosen, done, strict=True):
-                answers[i] = Answer(translation, detected[i], plan.route.pivot, segments)
+            if not plan:
+                done = [_unserved(text, source, order.target) for text in some]
+            else:
+                with self._text_share.place(plan):
+                    if markup:
+                        done = self._pages(some, markup, plan, order, cancelled)
+                    else:
+                        done = self._plain(some, plan, order, cancelled)
+            pivot = plan.route.pivot if plan else None
+            for i, (translation, segments, matches) in zip(chosen, done, strict=True):
+                answers[i] = Answer(translation, detected[i], pivot, segments, matches)
         return [answers[i] for i in range(len(texts))]
+
+    def _plan_from(self, source: str, order: Order) -> Plan | None:
+        """None if the order lets texts in this language pass untranslated."""
+        try:
+            route = self.offer.route(source, order.target)
+        except InputError:
+            # A language that the client has named wrongly is the fault of the whole request.
+            may_pass = order.passes_unserved and not order.source
+            if may_pass and next(self.offer.routes(None, order.target), None):
+                return None
+            raise
+        return self._plans.plan(route, order)
+
+    def _plain(
+        self, texts: Sequence[str], plan: Plan, order: Order, cancelled: threading.Event
+    ) -> list[_Text]:
+        if plan.route.translates and not order.keeps_lines:
+            texts = [unwrapped(text, primary(plan.route.source or "en")) for text in texts]
+        done = (each.translation for each in self._along(plan, order, cancelled, texts))
+        return [_Text(translation, (), _matches(translation)) for translation in done]
 
     def _pages(
         self,
@@ -193,7 +239,7 @@ class Service:
         plan: Plan,
         order: Order,
         cancelled: threading.Event,
-    ) -> list[tuple[Translation, Sequence[Checked]]]:
+    ) -> list[_Text]:
         # A byte order mark outweighs any charset that the page declares.
         pages = [text.encode("utf-8-sig") for text in texts]
         files = Files(markup.read, pages, _reading(plan))
@@ -203,7 +249,10 @@ class Service:
             done = self._documents(opened, plan, order, cancelled)
         except Malformed as error:
             raise InputError(for_client(f"the {markup.name}{error}")) from None
-        return [(replace(d.summary, text=d.data.decode("utf-8-sig")), d.segments) for d in done]
+        return [
+            _Text(replace(summary, text=data.decode("utf-8-sig")), segments, matches)
+            for data, summary, segments, matches in done
+        ]
 
     def _file(self, sent: Sent, order: Order, cancelled: threading.Event) -> tuple[bytes, Answer]:
         name, format, data = sent
@@ -215,13 +264,15 @@ class Service:
         plan = self._plans.plan(route, order)
         with self._file_share.place(plan):
             opened = open(Files(format.read, [data], _reading(plan, order.encoding, name)))
-            [(data, summary, segments)] = self._documents(opened, plan, order, cancelled, name)
+            [done] = self._documents(opened, plan, order, cancelled, name)
+        data, summary, segments, matches = done
+        seeming = order.source and self.seeming_language(sample_of(opened.units[0]), order.source)
         text = "".join(unit.source.text for unit in opened.units[0])
         warnings = summary.warnings if segments else (*summary.warnings, NOTHING)
         if order.instructions and route.translates and not takes_instructions(route):
             warnings = (_UNINSTRUCTED, *warnings)
         summary = replace(summary, text=text, warnings=warnings)
-        return data, Answer(summary, found, route.pivot, segments)
+        return data, Answer(summary, found, route.pivot, segments, matches, seeming)
 
     def _documents(
         self,
@@ -232,6 +283,7 @@ class Service:
         name: str = "",
     ) -> list[_Document]:
         doubtful: dict[Marked, list[Sentence]] = {}
+        matches: dict[Marked, int] = {}
         segments: list[Checked] = []
 
         def translate(texts: Sequence[Marked]) -> Iterator[Finished]:
@@ -239,6 +291,8 @@ class Service:
             for text, finished in zip(texts, done, strict=True):
                 if finished.translation.review:
                     doubtful[text] = [s for s in finished.translation.sentences if s.review]
+                if count := _matches(finished.translation):
+                    matches[text] = count
                 yield finished
 
         def observe(segment: Checked) -> None:
@@ -249,13 +303,15 @@ class Service:
         done = translate_documents(opened, translate, reuse=True, observe=observe)
         for units, (data, warnings, _) in zip(opened.units, done, strict=True):
             own = segments[at : (at := at + len(units))]
+            counts = [matches.get(unit.source, 0) for unit in units]
+            own = [replace(s, state=_MATCH) if n else s for s, n in zip(own, counts, strict=True)]
             summary = Translation(
                 "",
                 warnings=tuple(map(for_client, warnings)),
                 sentences=tuple(s for unit in units for s in doubtful.get(unit.source, ())),
                 risk=max((each.risk for each in own if each.risk is not None), default=None),
             )
-            documents.append(_Document(data, summary, own))
+            documents.append(_Document(data, summary, own, sum(counts)))
         return documents
 
     def _along(
@@ -273,6 +329,15 @@ class Service:
         for count, finished in enumerate(self._screen.screened(done), 1):
             order.progress(count / len(texts))
             yield finished
+
+
+def _matches(translation: Translation) -> int:
+    return sum(sentence.origin == "memory" for sentence in translation.sentences)
+
+
+def _unserved(text: str, source: str, target: str) -> _Text:
+    pair = f"from {language_name(source)} to {language_name(target)}"
+    return _Text(Translation(text, warnings=(f"not translated: the server has no model {pair}",)))
 
 
 def _reading(plan: Plan, encoding: str = "utf-8", name: str = "") -> Reading:

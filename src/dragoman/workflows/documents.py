@@ -180,4 +180,8 @@ def language_sample(
 ) -> str:
     """A document's first words, from which its language can be told."""
     [units] = open(Files(read, [data], Reading(None, None, encoding, overwrite=True))).units
+    return sample_of(units)
+
+
+def sample_of(units: Sequence[SegmentText]) -> str:
     return " ".join(unit.source.text for unit in units[:_SAMPLED_SEGMENTS])

@@ -10,6 +10,8 @@ import pytest
 import torch
 from support import cli
 from support.decoders import FAMILIES, save_decoder
+from support.server import serving
+from support.web import translate, visit
 
 import dragoman
 from dragoman.errors import InputError
@@ -192,3 +194,19 @@ def test_a_view_with_fewer_rows_may_replace_one_with_more(opened, page):
     page.select_option("#kind", "cross")
     page.locator("#queries button").first.click()
     assert page.locator("#queries button").count() == 2
+
+
+@pytest.mark.slow
+def test_the_servers_page_shows_the_steps_of_any_layer(page, opened):
+    translator, _, folder = opened("llama")
+    with serving("-m", folder) as server:
+        visit(page, server.url).select_option("#from", "fr")
+        page.select_option("#to", "en")
+        shown, frame = translate(page, TEXT), page.frame_locator("#viewer")
+        page.click("#look")
+        frame.locator("#view-steps").click()
+        frame.locator("#layer").select_option(index=1)
+        frame.locator("#piece").select_option(index=2)
+        softmax = frame.locator("#scores td:nth-last-child(2)").all_text_contents()
+    expected = translator.attention(TEXT, shown).weights(words=False)[1, 0, 2]
+    assert list(map(float, softmax)) == pytest.approx(list(expected), abs=3e-4)

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from support.axe import serious_violations
 from support.layout import DESKTOP, PHONE, assert_readable
 from support.models import SPECS, save_ours
+from support.web import is_uncovered
 
 import dragoman
 from dragoman.backends.trace import trace
@@ -209,6 +210,43 @@ def test_a_phone_shows_a_heat_map_with_its_words(viewer, seen):
     said, weight = viewer.inner_text("#readout").split(": ")
     assert said == "Layer 5, head 2, from “it” to “dog”"
     assert float(weight) == pytest.approx(seen.weights()[4, 1, i, j], abs=1e-4)
+
+
+@pytest.fixture(scope="module")
+def long(t5, tmp_path_factory):
+    """A page for 25 words."""
+    text = "We went to the old house by the river, where " * 2 + "the dog sleeps all day."
+    t5.attention(text).save(path := tmp_path_factory.mktemp("viewer") / "long.html")
+    return path.as_uri()
+
+
+def test_25_words_have_the_steps_of_every_layer_and_on_a_phone_their_ranking(page, long):
+    page.set_viewport_size(PHONE)
+    page.goto(long)
+    for name in ("translate", "sleeps"):
+        word(page, "queries", name).click()
+        expect(page.locator("aside h2")).to_contain_text(name)
+        expect(page.locator("#ranking tr.link").first).to_be_in_viewport(ratio=1)
+        assert is_uncovered(word(page, "queries", name))
+    page.click("#view-steps")
+    page.select_option("#layer", index=4)
+    expect(page.locator("#scores")).to_be_visible()
+
+
+@pytest.mark.parametrize("view", ["lines", "maps", "steps"])
+def test_the_kind_changes_under_a_word_that_has_the_focus_and_the_pointer(page, student, view):
+    page.set_content(student.html())
+    page.evaluate("() => { window.faults = []; onerror = (said) => faults.push(said) }")
+    for kind in ("decoder", "cross", "encoder", "cross", "decoder", "encoder"):
+        page.click("#view-lines")
+        page.locator("#keys button").last.click()
+        page.locator("#queries button").last.click()
+        page.keyboard.press("Home")
+        if view != "lines":
+            page.click(f"#view-{view}")
+        page.select_option("#kind", kind)
+    page.evaluate("new Promise(requestAnimationFrame)")
+    assert page.evaluate("faults") == []
 
 
 def test_in_a_hidden_frame_it_is_drawn_once_shown_and_adds_no_history(page, student):

@@ -27,7 +27,7 @@ _SHORT, _RULED_OUT = 24, 100.0
 # too little. A block of fewer than `_TELLING` characters is not judged.
 _BLOCKS, _BLOCK, _TELLING = 20, 1000, 60
 _FUNCTION_WORDS = 0.14  # Their least share in a language's own text. Related languages have less.
-_FEWEST_LETTERS, _PLAIN_SHARE, _HOPELESS = 16, 0.33, 1e-3
+_FEWEST_LETTERS, _PLAIN_SHARE, _HOPELESS, _UNLIKELY = 16, 0.33, 1e-3, 0.05
 # The identifier often takes one of these for another of its group.
 _RELATIVES = [
     group.split()
@@ -81,11 +81,29 @@ def language_instead_of(text: str, code: str) -> str | None:
     """The language that one text is surely in, if that is not `code` nor a close relative."""
     if sum(map(str.isalpha, text)) < _FEWEST_LETTERS or _is_plainly_in(text, code):
         return None
-    relatives = next((group for group in _RELATIVES if language(code) in group), [code])
     chances = _chances(text)
-    own = [chance for known, chance in chances.items() if any(same(known, r) for r in relatives)]
     best = max(chances, key=chances.__getitem__, default=None)
-    return best if own and best and sum(own) < _HOPELESS * chances[best] else None
+    return best if best and _is_ruled_out(code, chances, _HOPELESS * chances[best]) else None
+
+
+def seeming_language(text: str, code: str, sources: Sequence[str]) -> str | None:
+    """The language that a text seems to be in, although a person has named `code`.
+
+    It is for a hint, and so needs less evidence than `language_instead_of`.
+    """
+    if not _PHRASE.search(text[:_SAMPLE]):
+        return None
+    found = _likeliest(chances := _chances(text), [code, *sources])
+    if found.is_guess or not _is_ruled_out(code, chances, _UNLIKELY * chances[found.language]):
+        return None
+    return found.language
+
+
+def _is_ruled_out(code: str, chances: dict[str, float], least: float) -> bool:
+    """A language that the identifier does not know is never ruled out."""
+    relatives = next((group for group in _RELATIVES if language(code) in group), [code])
+    own = [chance for known, chance in chances.items() if any(same(known, r) for r in relatives)]
+    return bool(own) and sum(own) < least
 
 
 def _is_plainly_in(text: str, code: str) -> bool:
@@ -110,12 +128,17 @@ def check_assumed_source(name: object, texts: Iterable[str], code: str) -> None:
         )
 
 
+def detect_together(texts: Sequence[str], sources: Sequence[str]) -> Detected:
+    """The language of a list as a whole. No long text crowds out the others."""
+    share = max(200, _SAMPLE // max(1, len(texts)))
+    return detect(" ".join(_sample(text)[:share] for text in texts[:_SAMPLE]), sources)
+
+
 def detect_each(texts: Sequence[str], sources: Sequence[str]) -> list[Detected]:
     """Detects each text's language. A text too short to tell takes that of the whole list."""
     if len(texts) < 2:
         return [detect(text, sources) for text in texts]
-    share = max(200, _SAMPLE // len(texts))
-    whole = detect(" ".join(_sample(text)[:share] for text in texts), sources)
+    whole = detect_together(texts, sources)
 
     def detected(text: str) -> Detected:
         chances = _chances(text)

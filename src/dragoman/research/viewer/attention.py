@@ -11,13 +11,9 @@ from dragoman.boundary import Floats
 from dragoman.errors import InputError
 from dragoman.options import check_count
 from dragoman.output import Output
-from dragoman.pipeline.model import LoadedModel
-from dragoman.pipeline.settings import Settings
-from dragoman.research.viewer import encoder_decoder
 from dragoman.research.viewer.html_page import page
 from dragoman.research.viewer.sides import Side, merged
 from dragoman.research.viewer.subject import Subject
-from dragoman.research.viewer.tokens import displayed
 
 
 class Attention:
@@ -98,14 +94,3 @@ def picture_format(path: Path) -> str | None:
     if (suffix := path.suffix.lower()[1:]) not in ("html", "htm", "png", "svg"):
         raise InputError(f"cannot write {path}; name a file that ends in .html, .png or .svg")
     return None if suffix.startswith("htm") else suffix
-
-
-def displayed_attention(
-    model: LoadedModel, text: str, translation: str, settings: Settings | None = None
-) -> Attention:
-    """The attention for a translation on the server's page, made with `settings` or the defaults.
-
-    It has the generated ids if the model writes this translation, as its best or as an
-    alternative. Any other is labelled as given.
-    """
-    return Attention(encoder_decoder.subject(model, displayed(model, text, translation, settings)))

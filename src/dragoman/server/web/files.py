@@ -9,6 +9,7 @@ import msgspec
 from fastapi import APIRouter
 
 from dragoman.errors import InputError, first_line
+from dragoman.models.routing.detection import Detected
 from dragoman.server.endpoints import Call, Params, route
 from dragoman.server.uploads import Upload
 from dragoman.server.web.text import Choices, described, usable_target
@@ -69,7 +70,9 @@ async def file_status(call: Call, params: Status) -> object:
         "name": upload.name,
         "source": described(answer.detected),
         "pivot": answer.pivot,
+        "seeming": answer.seeming and described(Detected(answer.seeming, 1.0)),
         "segments": len(answer.segments),
+        "matches": answer.matches,
         "doubtful": sum(segment.review for segment in answer.segments),
         "warnings": answer.translation.warnings[:_MOST_WARNINGS],
         "moreWarnings": len(answer.translation.warnings[_MOST_WARNINGS:]),

@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dragoman.pipeline.batch import run_alone
 from dragoman.pipeline.generate.word_alignment import WordPair, align
 from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.records import Translation, summed_up
-from dragoman.text.languages import UNSPACED
+from dragoman.text.glossary import Glossary
+from dragoman.text.languages import UNSPACED, primary
 from dragoman.text.literal_tags import TAG
 from dragoman.text.protected import protected_spans
 from dragoman.text.sentences import Span
@@ -35,6 +36,10 @@ class Part:
     """Indices of `text_words`."""
     links: list[tuple[int, int]] = field(default_factory=list)
     """Indices of a source word and of the word that it became."""
+    is_match: bool = False
+    """Whether it is an exact match from the team's memory."""
+    terms: list[tuple[str, str]] = field(default_factory=list)
+    """The entries of the page's glossary that its source has."""
 
     def words(self) -> list[str]:
         return [self.text[start:end] for start, end in self.text_words]
@@ -47,6 +52,8 @@ class Part:
             "reason": self.reason,
             "doubted": self.doubted,
             "links": self.links,
+            "isMatch": self.is_match,
+            "terms": self.terms,
         }
 
 
@@ -63,6 +70,7 @@ def whole(source: str, translation: Translation) -> Part:
     """Makes one part of a text and its translation, however many sentences they have."""
     part = Part(source, translation.text, words(source), words(translation.text))
     part.reason = reason(translation)
+    part.is_match = any(each.origin == "memory" for each in translation.sentences)
     spans = [s for each in translation.sentences if each.text == part.text for s in each.text_spans]
     part.doubted = [
         index
@@ -85,6 +93,15 @@ def parts(source: str, translation: Translation) -> list[Part]:
         source_at, text_at = one.end, other.end
     found.append(Part(source[source_at:], text[text_at:]))
     return [part for part in found if part.source or part.text]
+
+
+def note_terms(some: Sequence[Part], terms: Mapping[str, str] | None, language: str) -> None:
+    """Fills in the parts' terms. A wording that was chosen lasts while these stay the same."""
+    if terms:
+        glossary = Glossary(terms, primary(language))
+        for part in some:
+            entries = dict.fromkeys(term.entry for term in glossary.find(part.source))
+            part.terms = [(entry, terms[entry]) for entry in entries]
 
 
 def link(model: LoadedModel, some: Sequence[Part]) -> None:

@@ -5,13 +5,14 @@ from functools import cache
 from fastapi import APIRouter
 
 from dragoman.server.endpoints import Call, Params, route
+from dragoman.server.web import attention, text
 from dragoman.server.web import files as page_files
-from dragoman.server.web import text
 from dragoman.server.web.assets import asset_response, read_assets
 from dragoman.text.address import address_of
 
 router = APIRouter(tags=["The web page"])
 router.include_router(text.router)
+router.include_router(attention.router)
 router.include_router(page_files.router)
 
 _HEADERS = {

@@ -8,13 +8,10 @@ from fastapi import APIRouter
 from msgspec import Meta, field
 
 from dragoman.errors import InputError
-from dragoman.models.routing.choosing import only_leg
 from dragoman.models.routing.detection import Detected, detect
 from dragoman.models.routing.router import PIVOT, Route, Router
 from dragoman.pipeline.records import Translation
 from dragoman.pipeline.settings import check_text
-from dragoman.research.viewer.attention import displayed_attention
-from dragoman.runtime.plan import Options, Planner
 from dragoman.server import codes
 from dragoman.server.endpoints import Call, Params, route
 from dragoman.server.offer import takes_formality, takes_instructions
@@ -22,11 +19,10 @@ from dragoman.server.orders import Order
 from dragoman.server.service import Service
 from dragoman.server.settings import MAX_INSTRUCTION, MAX_INSTRUCTIONS
 from dragoman.server.web import parts as page_parts
+from dragoman.server.web.alternatives import Alternatives
 from dragoman.server.web.parts import Part
 from dragoman.text import languages
 from dragoman.text.address import Formality
-from dragoman.text.literal_tags import TAG
-from dragoman.text.marked import Beginning, Marked
 
 router = APIRouter()
 MOST_TERMS = 100  # For each target language.
@@ -34,9 +30,6 @@ LONGEST_INSTRUCTIONS = MAX_INSTRUCTIONS * MAX_INSTRUCTION
 _LONGEST = 100_000  # Characters.
 _LONGEST_LINKED = 5000
 _LONGEST_SENTENCE = 2000
-_TRIED, _OFFERED = 10, 6  # Alternatives.
-# How far an alternative may score below the best one, as the difference times its words.
-_WORST_LOSS = 5.0
 
 Terms = Annotated[list[tuple[str, str]], Meta(max_length=MOST_TERMS)]
 
@@ -79,7 +72,7 @@ class TranslatedSentence(Choices, kw_only=True):
     q: str
     translation: str
 
-    def route(self, service: Service) -> Route:
+    def route(self, service: Service, takes_decoder: bool = False) -> Route:
         for text in (self.q, self.translation):
             check_text(text)
             if len(text) > _LONGEST_SENTENCE:
@@ -87,10 +80,10 @@ class TranslatedSentence(Choices, kw_only=True):
                     f"the sentence is longer than {_LONGEST_SENTENCE:,} characters; split it"
                 )
         way = service.offer.route(*map(languages.normalise, (self.source, self.target)))
-        if way.prompts:
+        if way.prompts and not (way.decoder and takes_decoder):
+            lacking = "no alternatives" if way.decoder else "no alternatives and no attention"
             raise InputError(
-                "the model for this pair gives only its one translation, with no alternatives "
-                "and no attention"
+                f"the model for this pair gives only its one translation, with {lacking}"
             )
         return way
 
@@ -151,16 +144,21 @@ async def translate(call: Call, params: Text) -> object:
         parts = page_parts.parts(params.q, answer.translation)
         if len(params.q) <= _LONGEST_LINKED:
             _link(service, way, parts, cancelled)
+        page_parts.note_terms(parts, order.glossary, found.language)
         return [part.json() for part in parts]
 
     parts = await service.run(cut)
+    seeming = source and await service.run(lambda _: service.seeming_language(params.q, source))
     named = described(found) | ({"code": params.source} if source else {})
     return {
         "source": named,
         "target": target,
         "pivot": way.pivot,
         "parts": parts,
+        "seeming": seeming and described(Detected(seeming, 1.0)),
         "hasWords": not way.prompts,
+        # Through English, no one model has seen both texts.
+        "hasAttention": len(way.legs) == 1 or bool(way.decoder),
         "isUninstructed": bool(order.instructions) and not takes_instructions(way),
     }
 
@@ -172,36 +170,18 @@ async def alternatives(call: Call, params: Word) -> object:
     way, shown = params.route(service), page_parts.whole(params.q, Translation(params.translation))
     if params.word >= len(shown.text_words):
         raise InputError("the translation has no such word; translate the text again")
-    kept = shown.text[: shown.text_words[params.word].start]
-    tries = [Marked(params.q, beginning=Beginning(kept, rank)) for rank in range(_TRIED)]
-    order = params.order(way.source, params.target)
-    done = await service.translate_segments(tries, way, replace(order, split=False))
+    order = replace(params.order(way.source, params.target), split=False)
+    plan = await service.run_queued(lambda _: service.own_plan(way, order))
+    others = Alternatives(shown, params.word, plan.settings[0].glossary if plan.settings else None)
+    done = await service.translate_segments(others.tries(), plan, order)
 
     def choose(cancelled: threading.Event) -> list[dict[str, object]]:
-        offered = _offered(shown, params.word, done, order.target)
+        offered = others.offered(done, order.target)
+        page_parts.note_terms(offered, order.glossary, params.source)
         _link(service, way, offered, cancelled)
         return [part.json() for part in offered]
 
     return await service.run(choose)
-
-
-@route(router, "POST", "/page/attention")
-async def attention(call: Call, params: TranslatedSentence) -> object:
-    """The viewer for one sentence, as a page in a string."""
-    service = call.server.service
-    leg = only_leg(way := params.route(service))
-    order = params.order(way.source, params.target)
-
-    def run(cancelled: threading.Event) -> str:
-        form = order.formality if takes_formality(way) else None
-        options = Options(glossary=order.glossary, formality=form)
-        [settings] = Planner().plan(way, options).settings
-        with service.executor.models.using([leg], cancelled) as [model]:
-            return displayed_attention(model, params.q, params.translation, settings).html()
-
-    with service.place():
-        async with call.server.viewing:
-            return await service.run(run)
 
 
 def _link(service: Service, way: Route, parts: list[Part], cancelled: threading.Event) -> None:
@@ -209,22 +189,3 @@ def _link(service: Service, way: Route, parts: list[Part], cancelled: threading.
     if len(way.legs) == 1 and not way.prompts:
         with service.executor.models.using(list(way.legs), cancelled) as [model]:
             page_parts.link(model, parts)
-
-
-def _offered(shown: Part, word: int, tries: list[Translation], target: str) -> list[Part]:
-    """Picks one translation for each different word, with the sound and likely ones first."""
-    made = [t for t in tries if all(sentence.origin != "source" for sentence in t.sentences)]
-    # A model of several languages may go on in another, once it is pushed off its way.
-    expected = {languages.language(target), detect(shown.text, [target]).language}
-    made = [t for t in made if (d := detect(t.text, [target])).is_guess or d.language in expected]
-    best = max((each.score for each in made), default=0)
-    kept, tags = shown.words()[:word], sorted(TAG.findall(shown.text))
-    seen, offered = {shown.words()[word].casefold()}, []
-    for each in sorted(made, key=lambda each: (each.review, -each.score)):
-        words = (part := page_parts.whole(shown.source, each)).words()
-        fits = words[:word] == kept and sorted(TAG.findall(part.text)) == tags
-        is_likely = (best - each.score) * len(words) < _WORST_LOSS
-        if fits and is_likely and words[word:] and words[word].casefold() not in seen:
-            seen.add(words[word].casefold())
-            offered.append(part)
-    return offered[:_OFFERED]

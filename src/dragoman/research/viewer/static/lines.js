@@ -47,9 +47,10 @@ function linesView() {
     drawLines(canvas, queries, keys, shown);
   }
 
-  const toggle = (role, side, unit) => () => {
+  const toggle = (role, side, unit) => ({ currentTarget }) => {
     toggleUnit(role, side, unit);
     show(role === "query" ? chosen() : shown);
+    currentTarget.scrollIntoView({ block: "nearest" }); // On a phone, the ranking may now cover it.
   };
   const left = queries.map((unit, i) => element("button", {
     onclick: toggle("query", querySide(), unit), onmouseenter: () => show(i), onfocus: () => show(i),

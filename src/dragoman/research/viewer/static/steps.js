@@ -91,10 +91,7 @@ function decoderOnlyWords(head) {
 
 function stepsView() {
   const block = blocks()[shownLayer()], { spec } = data, [head] = state.heads, i = followedPiece(querySide());
-  if (!block.inner) {
-    return [note(`To keep this page small, it holds the inner values of layer ${data.first.layer + 1} alone. ` +
-      `For this layer's, run “dragoman attention” with --layer ${shownLayer() + 1}${spec.decoder_only ? "" : ", or look at a shorter sentence"}.`)];
-  }
+  if (!block.inner) return missingLayer(shownLayer());
   const whole = (name) => rowsOf(block.inner[name])[i];
   const ofHead = (name) => rowsOf(block.inner[name]).map((row) => row.subarray(head * spec.d_k, (head + 1) * spec.d_k));
   const [input, output] = [whole("input"), whole("output")], added = block.inner.added ? whole("added") : output;

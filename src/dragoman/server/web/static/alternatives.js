@@ -29,7 +29,7 @@ function show(node, message, items = []) {
 }
 
 function take(index, part) {
-  remember(state.answer, choices(), part);
+  remember(state.answer, choices(), index, part);
   state.answer = { ...state.answer, parts: state.answer.parts.with(index, part) };
   describe();
   emit("answer");
@@ -70,7 +70,12 @@ function onKey(event) {
 
 export function startAlternatives() {
   $("alternatives").onkeydown = onKey;
-  addEventListener("keydown", ({ key }) => key === "Escape" && close());
+  // It hears of Escape before the panel does, so that one press closes one thing.
+  addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || $("menu").hidden) return;
+    event.preventDefault();
+    close();
+  }, { capture: true });
   addEventListener("pointerdown", ({ target }) => $("menu").contains(target) || close());
   on("stale answer", close);
 }

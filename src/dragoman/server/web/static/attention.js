@@ -1,12 +1,13 @@
 // Show attention, for the sentence that was last pointed at, or else the one with the cursor.
 import { $ } from "./dom.js";
-import { complain } from "./notices.js";
+import { complain, withdraw } from "./notices.js";
 import { closePanel, openPanel } from "./panel.js";
 import { PATIENCE } from "./requests.js";
 import { ask } from "./server.js";
 import { hasTranslation, on, pairOf, state } from "./state.js";
 import { choices } from "./translation.js";
 
+const SECONDS = 3 * PATIENCE;
 const isSentence = (part) => part.source.length > 1;
 let asking = new AbortController();
 
@@ -20,7 +21,22 @@ function presentSentence() {
 
 function reset() {
   asking.abort();
+  withdraw("attention");
   $("look").textContent = "Show attention";
+}
+
+// The viewer can reach nothing outside its frame. See its host.js for the other end of this.
+function serve(frame, request) {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = async ({ data: { layer, isDismissed } }) => {
+    if (isDismissed) return closePanel("viewer");
+    try {
+      port1.postMessage({ layer, inner: await ask("page/attention/layer", { ...request, layer }, { seconds: SECONDS }) });
+    } catch (failure) {
+      port1.postMessage({ layer, failure: failure.message });
+    }
+  };
+  frame.addEventListener("load", () => frame.contentWindow.postMessage("dragoman", "*", [port2]), { once: true });
 }
 
 async function look() {
@@ -29,13 +45,14 @@ async function look() {
   $("look").textContent = "Working…";
   try {
     const request = { ...choices(), ...pairOf(presentSentence()) };
-    const html = await ask("page/attention", request, { signal, seconds: 3 * PATIENCE });
-    openPanel({ kind: "viewer", title: "Attention", html, fileName: "attention.html", opener: $("look") });
+    const html = await ask("page/attention", request, { signal, seconds: SECONDS });
+    serve(openPanel({ kind: "viewer", title: "Attention", html, fileName: "attention.html", opener: $("look") }), request);
+    reset();
   } catch (failure) {
     if (signal.aborted) return;
-    complain(failure.message);
+    reset();
+    complain(failure.message, "attention");
   }
-  reset();
 }
 
 export function startAttention() {
@@ -43,8 +60,7 @@ export function startAttention() {
   on("stale answer", () => {
     reset();
     closePanel("viewer");
-    // Through English, no one model has seen both texts.
-    $("look").hidden = Boolean(state.answer?.pivot) || state.answer?.hasWords === false;
+    $("look").hidden = state.answer?.hasAttention === false;
     $("look").disabled = !hasTranslation() || !state.answer.parts.some(isSentence);
   });
 }

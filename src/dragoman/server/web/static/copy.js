@@ -1,6 +1,6 @@
 // Copies what is selected of the translation, or else all of it.
 import { $ } from "./dom.js";
-import { complain } from "./notices.js";
+import { complain, withdraw } from "./notices.js";
 import { hasTranslation, on, translatedText } from "./state.js";
 
 const SHOWN = 2000; // Milliseconds.
@@ -32,7 +32,8 @@ async function write(text) {
 
 async function copy() {
   const part = selected();
-  if (!(await write(part || translatedText()))) return complain("The browser refused to copy. Select the text, and press Ctrl+C.");
+  if (!(await write(part || translatedText()))) return complain("The browser refused to copy. Select the text, and press Ctrl+C.", "copy");
+  withdraw("copy");
   $("copy").textContent = part ? "Selection copied" : "Copied";
   clearTimeout(timer);
   timer = setTimeout(() => ($("copy").textContent = "Copy"), SHOWN);
@@ -41,5 +42,6 @@ async function copy() {
 export function startCopy() {
   $("copy").onmousedown = (event) => event.preventDefault(); // It would end the selection.
   $("copy").onclick = copy;
+  addEventListener("copy", () => withdraw("copy"));
   on("stale answer", () => ($("copy").disabled = !hasTranslation()));
 }

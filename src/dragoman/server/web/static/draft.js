@@ -1,6 +1,6 @@
 // The text and the key. They are kept from the first keystroke, whether the server answers or not.
 import { $ } from "./dom.js";
-import { complain } from "./notices.js";
+import { complain, withdraw } from "./notices.js";
 import { emit } from "./state.js";
 import { inTab } from "./stored.js";
 
@@ -12,7 +12,8 @@ function changed() {
   $("mirror").textContent = $("source").value;
   const wasKept = isKept;
   isKept = storedText.set($("source").value);
-  if (wasKept && !isKept && $("source").value) complain("This browser cannot store the text, so a reload would lose it.");
+  if (isKept) withdraw("draft");
+  else if (wasKept && $("source").value) complain("This browser cannot store the text, so a reload would lose it.", "draft");
 }
 
 export function setText(text) {
@@ -30,5 +31,6 @@ export function startDraft() {
   $("key").oninput = () => {
     storedKey.set($("key").value);
     emit("typed");
+    emit("keyed");
   };
 }

@@ -1,9 +1,9 @@
 // Draws one document's line in the list. It never takes the focus.
 import { downloadAddress, element, linkButton } from "./dom.js";
-import { nameOf, sourcesFor, unserved } from "./languages.js";
-import { complain } from "./notices.js";
+import { directionFrom, nameOf, sourcesFor, unserved } from "./languages.js";
+import { complain, withdraw } from "./notices.js";
 import { openPanel } from "./panel.js";
-import { closed, counted, needingALook, sentence } from "./wording.js";
+import { closed, counted, matched, needingALook, sentence } from "./wording.js";
 
 const ENCODINGS = {
   "windows-1252": "Western European", "windows-1250": "Central European", "windows-1251": "Cyrillic",
@@ -15,8 +15,9 @@ const ENCODINGS = {
 const note = (text, isError = false) => element("p", { className: isError ? "note error" : "note" }, text);
 const actions = (...nodes) => element("p", { className: "actions" }, ...nodes);
 
-// Why there is no translation, with the file's name. Null while all is well.
+// Why there is no translation to rely on, with the file's name. Null while all is well.
 export function problemOf({ name, status, choices }) {
+  if (status.seeming) return `${name} seems to be in ${status.seeming.name}, but was translated as ${status.source.name}.`;
   if (status.state === "empty") return `${name} has nothing to translate.`;
   if (status.state === "unserved") return unserved(name, status.source, choices.target);
   if (status.state !== "failed") return null;
@@ -28,6 +29,10 @@ export function problemOf({ name, status, choices }) {
 function remedies(upload, retry) {
   const { file, ticket, status, choices } = upload;
   if (status.state === "empty" || !(file || ticket)) return [];
+  if (status.seeming) {
+    const way = file && directionFrom(status.seeming.code, choices);
+    return way ? [linkButton(`Translate it from ${status.seeming.name}`, () => retry(way))] : [];
+  }
   if (status.state === "unserved") {
     return sourcesFor(choices.target).map(({ code, name }) => linkButton(`Take it as ${name}`, () => retry({ source: code })));
   }
@@ -40,17 +45,19 @@ function remedies(upload, retry) {
 async function showReport(upload, opener) {
   try {
     const html = await upload.report();
+    withdraw(upload);
     openPanel({ kind: "report", title: `Review of ${upload.name}`, html, fileName: `${upload.status.name}.review.html`, opener });
   } catch (failure) {
-    complain(`No report for ${upload.name}: ${failure.message}`);
+    complain(`No report for ${upload.name}: ${failure.message}`, upload);
   }
 }
 
-function summary({ status: { source, pivot, segments, doubtful }, choices, switched }) {
+function summary({ status: { source, pivot, segments, matches, doubtful }, choices, switched }) {
   const way = `${source.name}${source.isGuess ? " (a guess)" : ""} to ${nameOf(choices.target)}`;
   return [
     switched && `It is in ${source.name}, so another target was chosen.`,
     `${way}${pivot ? `, through ${nameOf(pivot)}` : ""}: ${counted(segments, "segment")}.`,
+    matches && `It has ${matched(matches)}.`,
     doubtful && needingALook(doubtful, "segment"),
   ].filter(Boolean).join(" ");
 }
@@ -78,8 +85,10 @@ export class FileRow {
 
   draw() {
     const { upload } = this, problem = problemOf(upload);
-    if (problem) return this.#body.replaceChildren(note(problem, true), actions(...remedies(upload, this.retry)));
-    if (!upload.isRunning) return this.#body.replaceChildren(...finished(upload));
+    if (!upload.isRunning) {
+      const trouble = problem ? [note(problem, true), actions(...remedies(upload, this.retry))] : [];
+      return this.#body.replaceChildren(...trouble, ...(upload.status.state === "done" ? finished(upload) : []));
+    }
     // These nodes stay, so that a screen reader is not told of them at each poll.
     if (!this.#progress.isConnected) this.#body.replaceChildren(this.#progress, this.#setback);
     const { progress, setback = "" } = upload.status;

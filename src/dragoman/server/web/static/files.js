@@ -1,16 +1,20 @@
 // The list of documents, and the ways into it: a drop, or the browser's dialogue.
 import { $, isInView } from "./dom.js";
 import { FileRow, problemOf } from "./file-row.js";
-import { complain } from "./notices.js";
+import { complain, withdraw } from "./notices.js";
+import { on } from "./state.js";
 import { inTab } from "./stored.js";
 import { choices } from "./translation.js";
 import { Upload } from "./upload.js";
 
+const PAUSE = 400; // Milliseconds without a keystroke in the key.
 const stored = inTab("files", []);
 const rows = new Map(); // By upload.
 const early = []; // Files that were dropped before the server had answered.
 let sending = null;
 let queue = Promise.resolve();
+let keyTimer;
+const keysTried = new WeakMap(); // By upload.
 
 // One at a time, so that many files neither flood the server nor all sit in memory.
 function turn(work) {
@@ -24,12 +28,29 @@ const keep = () => stored.set([...rows.keys()].filter((upload) => upload.ticket)
 // A file goes into the language that the list shows, and with only those instructions that are on show.
 const presentChoices = () => ({ ...choices(), target: $("to").value, ...($("instructing").hidden && { instructions: "" }) });
 
+function start(upload) {
+  keysTried.set(upload, $("key").value);
+  upload.start(sending);
+}
+
+// A refusal of an old key may arrive after the new one was typed, so both call this.
+function retryWithKey() {
+  clearTimeout(keyTimer);
+  keyTimer = setTimeout(() => {
+    for (const upload of rows.keys()) {
+      if (upload.status.needsKey && keysTried.get(upload) !== $("key").value) start(upload);
+    }
+  }, PAUSE);
+}
+
 function changed(upload) {
   const row = rows.get(upload), problem = problemOf(upload);
   if (!row) return;
   row.draw();
   keep();
-  if (problem && !isInView(row.node)) complain(problem);
+  if (!problem) withdraw(upload);
+  else if (!isInView(row.node)) complain(problem, upload);
+  if (upload.status.needsKey) retryWithKey();
 }
 
 function add(given) {
@@ -38,18 +59,20 @@ function add(given) {
     upload.cancel();
     rows.get(upload).remove();
     rows.delete(upload);
+    withdraw(upload);
     keep();
     $("choose").focus({ preventScroll: true });
   };
   // The advice may have been to choose other languages.
   const retry = ({ encoding = upload.encoding, ...changes } = {}) => {
+    if (changes.source) upload.release();
     if (!upload.ticket) Object.assign(upload, { encoding, switched: false, choices: { ...presentChoices(), ...changes } });
-    upload.start(sending);
+    start(upload);
   };
   const row = new FileRow(upload, { remove, retry });
   rows.set(upload, row);
   $("files").append(row.node);
-  upload.start(sending);
+  start(upload);
   return row;
 }
 
@@ -80,6 +103,7 @@ export function startFiles(suffixes, maxUpload) {
     take([...$("file").files]);
     $("file").value = "";
   };
+  on("keyed", retryWithKey);
   for (const kept of stored.get()) add(kept);
   take(early);
 }

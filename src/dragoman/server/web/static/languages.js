@@ -49,6 +49,12 @@ export function unserved(subject, { code, name, isGuess }, target) {
   return `${found}, and this server has no model from ${name}. ${offer}`;
 }
 
+// The direction for a text that was taken for `source`, but seems to be in `code`. Null if none is served.
+export function directionFrom(code, { source, target }) {
+  const fitting = [target, source].find((each) => targetsOf(code).includes(each));
+  return fitting ? { source: code, target: fitting } : null;
+}
+
 // The sources that a wrong guess could be mended to, if they are few.
 export function sourcesFor(target) {
   const fitting = sources().filter(({ targets }) => targets.includes(target));

@@ -8,7 +8,15 @@ export function say(id, text, { isError = false, actions = [] } = {}) {
   $(id).className = isError ? "error" : "";
 }
 
-// For a fault beside the translation, which leaves the line about that as it is.
-export function complain(text) {
+let complainedOf = null;
+
+// For a fault beside the translation, which leaves the line about that as it is. `subject` is any
+// value that stands for what failed, so that the complaint can be withdrawn.
+export function complain(text, subject = null) {
+  complainedOf = subject;
   say("complaint", text, { isError: true, actions: [["Close", () => say("complaint", "")]] });
+}
+
+export function withdraw(subject) {
+  if (subject === complainedOf) say("complaint", "");
 }

@@ -21,11 +21,19 @@ export function openPanel({ kind, title, html, fileName, opener }) {
   $("panel").hidden = false;
   // A frame that is used again adds an entry to the history, and may stay blank once it was hidden.
   const sandbox = kind === "viewer" ? "allow-scripts" : "";
-  $("panel-frame").append(element("iframe", { id: kind, title, sandbox, srcdoc: html }));
+  const frame = element("iframe", { id: kind, title, sandbox, srcdoc: html });
+  $("panel-frame").append(frame);
   if (document.activeElement !== $("source")) $("panel").focus({ preventScroll: true });
   $("panel").scrollIntoView({ block: "nearest" });
+  return frame;
 }
 
 export function startPanel() {
   $("panel-close").onclick = () => closePanel();
+  addEventListener("keydown", (event) => event.key === "Escape" && !event.defaultPrevented && closePanel());
+  // An error sticks to the top of the window, and the panel's buttons have to stay below it.
+  new ResizeObserver(([{ target }]) => {
+    const height = target.querySelector(".error") ? target.offsetHeight + 16 : 0;
+    document.documentElement.style.setProperty("--errors", `${height}px`);
+  }).observe($("notices"));
 }

@@ -23,10 +23,12 @@ function fill(id, nodes) {
 
 function drawTarget(parts) {
   const reasons = [];
-  fill("target", parts.map(({ text, doubted, reason }, index) => {
+  fill("target", parts.map(({ text, doubted, reason, isMatch }, index) => {
     const node = spelt(text, index, doubted);
+    if (isMatch) Object.assign(node, { className: "match", title: "From the team's translation memory." });
     if (reason) {
-      Object.assign(node, { className: "warned", title: sentence(reason) });
+      node.classList.add("warned");
+      node.title = sentence(reason);
       node.dataset.number = reasons.push(element("li", {}, sentence(reason)));
     }
     return node;

@@ -8,6 +8,9 @@ import { inTab } from "./stored.js";
 const stored = inTab("earlier", []);
 let earlier = stored.get(); // The latest first: {text, source, target}, and the translation that it `became`.
 
+// After a Swap that changed only the languages: the text, and the direction `before` and `after`.
+const turned = inTab("turned", {});
+
 // What Swap would make of the languages. Before any is detected, the way back leads to English.
 function reversed() {
   const source = $("to").value, own = targetsOf(source);
@@ -46,14 +49,25 @@ function showEarlier() {
   }));
 }
 
+function turn(source, target) {
+  const before = present();
+  choose(source, target);
+  turned.set({ before, after: present() });
+}
+
 function swap() {
+  const { before, after } = turned.get();
+  turned.set({});
+  // What was translated since then had the wrong languages, however long ago that Swap was.
+  if (JSON.stringify(after) === JSON.stringify(present())) return choose(before.source, before.target);
   const { source, target } = reversed(), [last] = earlier;
   // Straight back, it gives the text as it was written, and not a translation's translation.
   const isBack = last?.became === $("source").value && last.target === $("from").value;
   const text = translatedText();
   if (isBack && [source, "auto"].includes(last.source)) replaceText({ text: last.text, source, target }, null);
-  else if (hasTranslation()) replaceText({ text, source, target }, { ...present(), became: text });
-  else choose(source, target);
+  else if (!hasTranslation()) turn(source, target);
+  else if (state.answer.seeming) choose(source, target);
+  else replaceText({ text, source, target }, { ...present(), became: text });
 }
 
 export function startSwap() {

@@ -1,14 +1,14 @@
 // Keeps the answer in step with the text and the choices, and says how things stand.
 import { $ } from "./dom.js";
 import { glossaries } from "./glossary.js";
-import { choose, direction, nameOf, sourcesFor, unserved } from "./languages.js";
+import { choose, direction, directionFrom, nameOf, sourcesFor, unserved } from "./languages.js";
 import { say } from "./notices.js";
 import { reworded } from "./rewordings.js";
 import { PATIENCE } from "./requests.js";
 import { persist } from "./server.js";
 import { emit, on, state } from "./state.js";
 import { instructions } from "./style.js";
-import { needingALook } from "./wording.js";
+import { matched, needingALook } from "./wording.js";
 
 const PAUSE = 400; // Milliseconds without a keystroke.
 const CHARACTERS_A_SECOND = 50; // The least that a server is expected to translate.
@@ -26,18 +26,27 @@ function showBusy(text) {
 function notes({ source, target, pivot, parts, hasWords, isUninstructed }) {
   const asked = direction();
   const doubtful = parts.filter((part) => part.reason).length;
+  const matches = parts.filter((part) => part.isMatch).length;
   const cause = source.code === asked.target ? "already" : `and no model takes that into ${nameOf(asked.target)}`;
   return [
     source.isGuess && `${source.name} is only a guess. If it is wrong, choose the language.`,
     target !== asked.target && `The text is in ${source.name} ${cause}, so it is translated into ${nameOf(target)}.`,
     pivot && `Translated through ${nameOf(pivot)}.`,
     isUninstructed && "Your instructions were not used, since the model for this pair follows none.",
+    matches && `Dots mark ${matched(matches)}.`,
     doubtful && needingALook(doubtful, "sentence"),
   ].filter(Boolean).join(" ") || (hasWords ? "Click a word of the translation for other wordings." : "");
 }
 
+function sayMistaken({ source, seeming }) {
+  const way = directionFrom(seeming.code, direction());
+  const actions = way ? [[`Translate it from ${seeming.name}`, () => choose(way.source, way.target)]] : [];
+  say("status", `The text seems to be in ${seeming.name}, but was translated as ${source.name}.`, { isError: true, actions });
+}
+
 export function describe() {
   const { answer } = state, { target } = direction();
+  if (answer?.seeming) return sayMistaken(answer);
   if (!answer || answer.target) return say("status", answer ? notes(answer) : "");
   const actions = sourcesFor(target).map(({ code, name }) => [`Take it as ${name}`, () => choose(code, target)]);
   say("status", unserved("The text", answer.source, target), { isError: true, actions });

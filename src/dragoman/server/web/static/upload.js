@@ -68,7 +68,7 @@ export class Upload {
       if (!this.ticket) await turn(() => signal.aborted || this.#send(maxUpload));
       signal.throwIfAborted();
       const status = await this.#follow();
-      if (status.state !== "done") this.#release();
+      if (status.state !== "done") this.release();
       if (status.instead && this.file) {
         Object.assign(this, { choices: { ...this.choices, target: status.instead }, switched: true });
         return this.start({ turn, maxUpload });
@@ -79,7 +79,7 @@ export class Upload {
       const isGone = failure.status === 404 && this.ticket;
       if (isGone) this.ticket = null;
       const gone = `The server no longer has it, since it was restarted or the time ran out.${this.file ? "" : " Choose the file again."}`;
-      this.#set({ state: "failed", error: isGone ? gone : failure.message });
+      this.#set({ state: "failed", error: isGone ? gone : failure.message, needsKey: failure.status === 403 });
     }
   }
 
@@ -88,13 +88,13 @@ export class Upload {
   }
 
   // It would expire in any case, so a failure does no harm.
-  #release() {
+  release() {
     if (this.ticket) ask("page/file/remove", this.ticket).catch(() => {});
     this.ticket = null;
   }
 
   cancel() {
     this.#run.abort();
-    this.#release();
+    this.release();
   }
 }

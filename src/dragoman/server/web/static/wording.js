@@ -9,3 +9,5 @@ export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const needingALook = (count, noun) => `${counted(count, noun)} ${count === 1 ? "needs" : "need"} a look.`;
+
+export const matched = (count) => `${count.toLocaleString("en")} ${count === 1 ? "match" : "matches"} from the team's memory`;
