@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 ENGINE := CMakeLists.txt pyproject.toml $(wildcard cpp/*.cpp cpp/*.h cpp/kernels/* cpp/decoder_only/*)
-AXE := build/axe/node_modules/axe-core/axe.min.js
+NPM := build/npm/installed
+NPM_PACKAGES := axe-core@4.14.1 intl-messageformat@10 i18next@23 vue@3 vue-i18n@10 \
+  @fluent/bundle@0.18 @angular/localize@17
 
 .PHONY: demo test test-slow lint install install-dev
 
@@ -15,7 +17,7 @@ test: install-dev
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
-test-slow: install-dev $(if $(shell command -v npm),$(AXE))
+test-slow: install-dev $(if $(shell command -v npm),$(NPM))
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -m slow
 
@@ -40,5 +42,6 @@ $(VENV)/installed-dev: $(ENGINE) | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable ".[train,serve,ray,pdf,dev]"
 	touch $@ $(VENV)/installed
 
-$(AXE):
-	npm install --prefix build/axe --no-save --no-audit --no-fund --ignore-scripts axe-core@4.14.1
+$(NPM): Makefile
+	npm install --prefix build/npm --no-save --no-audit --no-fund --ignore-scripts $(NPM_PACKAGES)
+	touch $@

@@ -4,14 +4,15 @@ import io
 import json
 import zipfile
 
+import pytest
 from support import shared
 
 # In float32 too, t5-small says "Saatgut" for "seeds", which is as right.
 SYNONYMS = {"Samen": "Saatgut"}
 
 
-def fault(case, translator, output):
-    folder, flags = shared("cases/files"), dict(zip(*[iter(case["args"])] * 2, strict=True))
+def fault(case, root, translator, output):
+    folder, flags = shared(f"{root}/files"), dict(zip(*[iter(case["args"])] * 2, strict=True))
     files = {flag[2:]: folder / name for flag, name in flags.items() if flag != "--to"}
     translator.translate_file(folder / case["file"], output, **files)
     data = output.read_bytes()
@@ -22,11 +23,12 @@ def fault(case, translator, output):
     return None if holds and not any(each in text for each in case["drops"]) else text
 
 
-def test_the_collected_files(t5, french, tmp_path):
-    cases = list(map(json.loads, shared("cases/files.jsonl").read_text().splitlines()))
+@pytest.mark.parametrize("root", ["cases", "cases/messages"])
+def test_the_collected_files(root, t5, french, tmp_path):
+    cases = list(map(json.loads, shared(f"{root}/files.jsonl").read_text().splitlines()))
     faults = [
         (case["file"], text)
         for case in cases
-        if (text := fault(case, french if "fr" in case["args"] else t5, tmp_path / "out"))
+        if (text := fault(case, root, french if "fr" in case["args"] else t5, tmp_path / "out"))
     ]
     assert cases and not faults

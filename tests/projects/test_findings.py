@@ -66,7 +66,7 @@ def test_a_row_has_a_finding_only_if_it_is_wrong(
     source = source.replace("<resources>", '<resources xmlns:xliff="urn:xliff">')
     row = only_row(tmp_path, f"en.{suffix}", source, right, language)
     assert findings(row, "en", language) == []
-    typed = [f"{field.text} " for field in row.fields]
+    typed = [f"{field.text}." for field in row.fields]
     assert findings_for_typed(row, typed, "en", language) == []
     wrong = only_row(tmp_path, f"en.{suffix}", source, right.replace(old, new), language)
     assert findings(wrong, "en", language)
@@ -77,7 +77,8 @@ def test_a_row_has_a_finding_only_if_it_is_wrong(
 def test_a_plural_form_that_is_not_there_is_a_finding(tmp_path):
     entry = 'msgid "%d dog"\nmsgid_plural "%d dogs"\nmsgstr[0] "{}"\n'.format
     row = only_row(tmp_path, "a.pot", entry(""), entry("%d Hund"))
-    assert findings(row, "en", "de") == ["the translation is empty"]
+    assert findings(row, "en", "de")[1:] == ["the translation is empty"]
+    assert "the header has no Plural-Forms" in findings(row, "en", "de")[0]
 
 
 @pytest.mark.parametrize(("flag", "is_fault"), [("c-format", False), ("python-format", True)])

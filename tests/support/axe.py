@@ -6,7 +6,7 @@ import pytest
 
 from support import ROOT
 
-_SCRIPT = ROOT / "build/axe/node_modules/axe-core/axe.min.js"
+_SCRIPT = ROOT / "build/npm/node_modules/axe-core/axe.min.js"
 _RUN = "axe.run(document, {iframes: false, preload: false, resultTypes: ['violations']})"
 
 

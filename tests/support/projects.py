@@ -16,6 +16,7 @@ class Folder:
         out = out or "{lang}" + self.source.suffix.replace(".pot", ".po")
         self.target = root / out.replace("{lang}", languages[0])
         self.project = Project([FileSet(self.source, root / out, **files)], languages, self.lock)
+        self.model = shout
         if content is not None:
             write(self.source, content)
 
@@ -24,8 +25,8 @@ class Folder:
         self.pairs = pairs
         for text in texts:
             reason = "a doubt" * ("doubt" in text.text)
-            checked = Checked(text.text, shout(text).text, review=bool(reason), reason=reason)
-            yield shout(text), checked, frozenset(["model"])
+            checked = Checked(text.text, self.model(text).text, review=bool(reason), reason=reason)
+            yield self.model(text), checked, frozenset(["model"])
 
     def attempt(self, **how):
         self.asked, self.pairs = [], []

@@ -98,6 +98,13 @@ class Language:
         return self.phrases(lists, self.compounds)
 
     @cached_property
+    def words_for_one(self) -> frozenset[str]:
+        """How a singular may spell its number, as in "one file" and "a single file"."""
+        table = self._table("numbers")
+        words = [*table.get("cardinals", ())[1:2], table.get("singular", "")]
+        return frozenset(" ".join(words).split())
+
+    @cached_property
     def implied_numbers(self) -> Phrases[Decimal]:
         """Words that another language may put in digits: third, decade, noon, March."""
         table = self._table("numbers")

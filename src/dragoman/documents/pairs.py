@@ -14,7 +14,6 @@ from typing import NamedTuple
 from dragoman.documents import formats
 from dragoman.documents.core.catalogue import Catalogue, entries_of
 from dragoman.documents.core.document import (
-    Dialect,
     Malformed,
     OtherLanguage,
     Reading,
@@ -181,7 +180,8 @@ class _Text(NamedTuple):
     """As a memory holds it."""
     plural: str = ""
     line: int = 0
-    dialect: Dialect = ""
+    segment: Segment | None = None
+    """It is left out in prose, which has no syntax."""
 
 
 def pair_up(
@@ -215,7 +215,7 @@ def pair_typed(sources: Sequence[Segment], texts: Sequence[str], language: str) 
 def _text(segment: Segment, is_prose: bool) -> _Text:
     spelt = comparing.prose(segment) if is_prose else segment.spelt
     plain = "" if is_prose else comparing.remembered(segment)
-    return _Text(spelt, plain, segment.plural, segment.line, segment.dialect)
+    return _Text(spelt, plain, segment.plural, segment.line, None if is_prose else segment)
 
 
 def _matched(ours: list[_Text], theirs: list[_Text], language: str | None) -> Iterator[Unit]:
@@ -253,12 +253,17 @@ def _by_category(texts: Sequence[_Text]) -> dict[str, list[_Text]]:
 
 
 def _joined(texts: Sequence[_Text]) -> _Text:
-    return _Text("\n".join(text.spelt for text in texts), line=min(text.line for text in texts))
+    spelt, line = "\n".join(text.spelt for text in texts), min(text.line for text in texts)
+    return _Text(spelt, line=line, segment=texts[0].segment)
 
 
 def _unit(source: _Text, text: _Text) -> Unit:
-    both = source.spelt, text.spelt
-    return Unit(source.plain, text.plain, line=text.line, tagged=both, dialect=source.dialect)
+    unit = Unit(source.plain, text.plain, line=text.line, tagged=(source.spelt, text.spelt))
+    if not (ours := source.segment):
+        return unit
+    theirs = text.segment or ours
+    loaded = ours.as_loaded(source.spelt), theirs.as_loaded(text.spelt)
+    return unit._replace(syntax=ours.syntax, loaded=loaded, file_fault=theirs.file_fault)
 
 
 def read_terms(path: Path, direction: Direction, encoding: str) -> Iterator[TextPair]:

@@ -86,11 +86,18 @@ def save(project: Project, target: Target, seen: Row, answer: Answer, waits: boo
             raise Conflict(f"{target.path}: this text or its source has changed on disk meanwhile")
         _check(row, answer)
         result = update.answered({row.id: answer})
+        saved = result.row(row.id) if result.row else None
+        if fault := saved and saved.fault(target.language):
+            raise unloadable(fault)
         if not commit(workspace, update, result):
             raise InputError(workspace.failures[0])
         data = update.inputs.existing if result.data is None else result.data
         section = workspace.state.sections[workspace.name(target)]
-        return Saved(update.inputs, data, section, result.row(row.id) if result.row else None)
+        return Saved(update.inputs, data, section, saved)
+
+
+def unloadable(fault: str) -> InputError:
+    return InputError(f"not saved, since {fault}")
 
 
 def _check(row: Row, answer: Answer) -> None:
@@ -123,9 +130,21 @@ def undo(project: Project, saved: Saved, waits: bool = True) -> None:
         workspace.state.save()
 
 
-def approvals(update: Update, patterns: Sequence[str]) -> tuple[Mapping[str, Answer], int]:
-    """For the rows that match, and how many of those need a sync before anybody can read them."""
+class Approvals(NamedTuple):
+    answers: Mapping[str, Answer]
+    waiting: int
+    """How many rows need a sync before anybody can read them."""
+    refusals: list[str]
+    """Each names a translation that would not load."""
+
+
+def approvals(update: Update, patterns: Sequence[str]) -> Approvals:
+    """For the rows that match."""
     rows = [row for row in update.rows() if not patterns or matches(row, patterns)]
-    ready = (row for row in rows if row.digest and not row.is_due)
-    answers = {row.id: Answer(dismisses=True) for row in ready}
-    return answers, sum(row.is_due for row in rows)
+    answers, refusals = {}, []
+    for row in (row for row in rows if row.digest and not row.is_due):
+        if fault := row.fault(update.inputs.target.language):
+            refusals.append(f"{row.key[:80]!r} is not approved, since {fault}")
+        else:
+            answers[row.id] = Answer(dismisses=True)
+    return Approvals(answers, sum(row.is_due for row in rows), refusals)

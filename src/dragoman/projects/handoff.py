@@ -195,20 +195,23 @@ class _Delivery:
                 number, handed, "its source has changed or gone; the state keeps the translation"
             )
         elif row.digest in ("", handed.digest) or row.is_machine or row.handoff == self._digest:
-            self._answer(number, handed, units, row)
+            if not self._answer(number, handed, units, row) and is_edited:
+                self._earlier.append(replace(earlier, is_backup=True))
         elif tuple(map(_bare, texts)) != tuple(map(_bare, plain(row.translated))) and is_edited:
             self._earlier.append(replace(earlier, is_backup=True))
             self._warn(number, handed, _EDITED)
 
     def _answer(
         self, number: int, handed: HandedRow, units: Sequence[Delivered | None], row: Row
-    ) -> None:
+    ) -> bool:
+        """Tells whether the delivery is usable."""
         header, format = self._header, self._update.inputs.target.format
         outcomes = []
         sides = zip(row.sources, units, handed.drafts, strict=True)
         for index, (segment, unit, draft) in enumerate(sides):
             if not unit:
-                return self._warn(number, handed, "the XLIFF lacks a part of it, so it is left out")
+                self._warn(number, handed, "the XLIFF lacks a part of it, so it is left out")
+                return False
             codes, is_message = Codes(segment, header.source), bool(format and format.has_entries)
             draft = draft if draft and draft.suits(segment.source) else None
             if own := handed.own.get(index):
@@ -222,7 +225,7 @@ class _Delivery:
         if len(texts := [each.translation for each in outcomes if each.translation]) < len(
             outcomes
         ):
-            return None
+            return False
         is_approved = all(each.approved for each in outcomes)
         faults = "; ".join(warning for each in outcomes for warning in each.warnings)
         reason = "" if is_approved else faults or _UNCONFIRMED
@@ -235,7 +238,7 @@ class _Delivery:
             answer = Answer(None, None if is_as_it_is else delivered, reason, handoff=self._digest)
             self.answers[row.id] = answer
             _set_inner_texts(row, texts)
-        return None
+        return True
 
 
 def _has_own_address(row: Row) -> bool:

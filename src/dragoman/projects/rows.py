@@ -6,6 +6,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from dragoman.documents.core.document import Part, Segment
+from dragoman.documents.core.message_syntax import WOULD_NOT_LOAD
+from dragoman.documents.messages.comparing import fault
+from dragoman.documents.pairs import pair_up
 from dragoman.projects.records import Record, State
 from dragoman.text.marked import Marked
 from dragoman.workflows.review.checked import readable
@@ -59,6 +62,13 @@ class Row:
     def is_paired(self) -> bool:
         return [each.plural for each in self.sources] == [each.plural for each in self.translated]
 
+    def fault(self, language: str) -> str:
+        """Why the program would not load the translation."""
+        if not self.has_markup_as_text:
+            return ""
+        units = pair_up(self.sources, self.translated or self.no_prose, language)
+        return next((each for each in map(fault, units) if each.startswith(WOULD_NOT_LOAD)), "")
+
     @property
     def fields(self) -> list["Field"]:
         """What a person reads, and may type in."""
@@ -110,6 +120,7 @@ class Answer(NamedTuple):
 
 def deliver(segment: Segment, translation: Marked | list[Part]) -> None:
     """A translation comes as parts if it has markup that its source lacks."""
+    segment.is_machine = False
     if isinstance(translation, Marked):
         segment.kept, segment.translation = None, translation
     else:

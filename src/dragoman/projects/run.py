@@ -127,7 +127,8 @@ class _Language:
             translate(requests, self._workspace.source, self._language, known),
             strict=True,
         ):
-            segment.translation, done[segment] = text, checked
+            segment.take(text)
+            done[segment] = checked
 
     def _note(self, update: Update, result: Result) -> None:
         path, outcome = str(update.inputs.target.path), self._outcome

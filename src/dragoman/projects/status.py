@@ -113,7 +113,8 @@ def approve(project: Project, files: Sequence[Path], patterns: Sequence[str]) ->
         for update in planned(workspace, chosen_targets(workspace, files)):
             target = update.inputs.target
             with workspace.reported(target):
-                answers, waiting = approvals(update, patterns)
+                answers, waiting, refusals = approvals(update, patterns)
+                done.failures += [f"{target.path}: {refusal}" for refusal in refusals]
                 is_found = is_found or bool(answers or waiting)
                 if waiting:
                     done.warnings.append(

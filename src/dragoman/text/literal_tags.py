@@ -12,7 +12,10 @@ from dragoman.text.sentences import Span
 TAG = re.compile(r"<(/?)([A-Za-z][\w:.-]{0,40}|\d{1,3}(?=\s?/?>))(?:\s[^<>]{0,2000}?)?(/?)>")
 _BLOCK = re.compile("br|hr|p|div|[uod]l|li|d[td]|h[1-6]|t[rdh]|table|pre|blockquote", re.IGNORECASE)
 _CODE = re.compile("code|kbd|samp|tt", re.IGNORECASE)
+_UNSHOWN = ("style", "script")
+_RUBY_FORMAT = re.compile(r"%<\w+>[-+0#]*\d*(?:\.\d+)?[bdiouxXeEfgGcps](?![a-z]{2})")
 _ADDRESS = re.compile(r"(?:[a-z]+://|www\.|[#@])\S+")
+_LONGEST_CODE = 20_000  # The bound keeps the time linear.
 
 _Found = tuple[Span, Mark[str], object]
 """A mark's span, the mark, and the name by which it finds its partner."""
@@ -55,7 +58,11 @@ def with_markup(literal: Inline[str], marked: Marked) -> str:
 def _tags(text: str) -> Iterator[_Found]:
     for tag in TAG.finditer(text):
         (closing, name, empty), (start, end) = tag.groups(), tag.span()
-        if not closing and (whole := _end_of_word(text, name, Span(start, end))):
+        if _RUBY_FORMAT.match(text, max(start - 1, 0)):
+            continue
+        if not closing and name.lower() in _UNSHOWN and (whole := _end_of_element(text, name, end)):
+            yield Span(start, whole), Mark("break", text[start:whole]), None
+        elif not closing and (whole := _end_of_word(text, name, Span(start, end))):
             end = whole
             yield Span(start, end), Mark("atom", text[start:end]), None
         elif _BLOCK.fullmatch(name):
@@ -63,6 +70,11 @@ def _tags(text: str) -> Iterator[_Found]:
         else:
             mark = Mark("atom" if empty else "close" if closing else "open", tag[0])
             yield Span(start, end), mark, name
+
+
+def _end_of_element(text: str, name: str, start: int) -> int | None:
+    end = text.find(f"</{name}>", start, start + _LONGEST_CODE)
+    return end + len(name) + 3 if end >= 0 else None
 
 
 def _end_of_word(text: str, name: str, opening: Span) -> int | None:

@@ -101,10 +101,10 @@ class OpenedHere:
     def write(self, translations: Sequence[Sequence[Marked]], notes: Notes = ()) -> list[Written]:
         for document, texts in zip(self.documents, translations, strict=True):
             for segment, text in zip(document.segments, texts, strict=True):
-                segment.translation = text
+                segment.take(text)
         for document, reasons in zip(self.documents, notes, strict=False):
             for index, reason in reasons.items():
-                document.segments[index].reason = reason
+                document.segments[index].reason = document.segments[index].reason or reason
         try:
             return [_written(document) for document in self.documents]
         except UnicodeEncodeError as error:

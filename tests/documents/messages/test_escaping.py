@@ -185,7 +185,7 @@ def test_a_po_entrys_flags_name_its_syntax(flags, source, said, written):
         ("Open {name}", "Ouvre l''{name}", "Ouvre l''{name}"),
         ("Type '{' in {name}", "Mets '{' dans l'{name}", "Mets '{' dans l’{name}"),
         ("Open '{a}' of {b}", "Ouvre '{a}' d'{b}", "Ouvre '{a}' d’{b}"),
-        ("Use {'@'} in {a}", "Mets {'@'} dans l'{a}", "Mets {'@'} dans l’{a}"),
+        ("Use {'@'} in {a}", "Mets {'@'} dans l'{a}", "Mets {'@'} dans l'{a}"),
         ("See <a href='{url}'>it</a>", "L'<a href='{url}'>a</a>", "L’<a href='{url}'>a</a>"),
         ("Open <b>{{name}}</b>", "L'<b>d'{{name}}</b>", "L'<b>d'{{name}}</b>"),
     ],

@@ -1,8 +1,12 @@
 import pytest
 
-from dragoman.documents.plurals.categories import plural_forms
+from dragoman.documents.plurals import categories
 
 FILES = {"one": "%d file", "other": "%d files"}
+
+
+def plural_forms(*given, **named):
+    return [form[:3] for form in categories.plural_forms(*given, **named)]
 
 
 @pytest.mark.parametrize(

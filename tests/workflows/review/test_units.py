@@ -4,6 +4,7 @@ import dragoman
 from dragoman.documents.core.document import Reading
 from dragoman.workflows.review.units import read_bilingual
 
+TWO = "nplurals=2; plural=(n != 1);"
 SLAVIC = "nplurals=3; plural=n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 ? 1 : 2;"
 
 
@@ -74,9 +75,9 @@ def test_each_plural_form_has_its_source(file, language, rule, entry, sources):
 @pytest.mark.parametrize(
     ("language", "rule", "forms", "reviews"),
     [
-        ("de", "", ["Eine Datei", "Viele Dateien"], [False, True]),
-        ("de", "", ["%d Datei", ""], [False, True]),
-        ("de", "", ["%d Datei"], [False, True]),
+        ("de", TWO, ["Eine Datei", "Viele Dateien"], [False, True]),
+        ("de", TWO, ["%d Datei", ""], [False, True]),
+        ("de", TWO, ["%d Datei"], [True, True]),
         ("ru", SLAVIC, ["Файл", "%d файла", "%d файлов"], [True, False, False]),
     ],
 )

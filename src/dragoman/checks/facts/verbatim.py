@@ -15,7 +15,7 @@ from dragoman.text.protected import icu_branches, protected_spans, unpadded
 from dragoman.text.sentences import Span
 
 # Everything that is checked here has one of these, and most prose has none.
-_HINT = re.compile(rf"[{{<`@/\\_&{ATOMS}]|%[^ .,]|\$[^ \d]|:[A-Za-z]|www\.|--[a-z]|\(\)")
+_HINT = re.compile(rf"[{{<`@/\\_&{ATOMS}]|%[^ .,]|%\.\d|\$[^ \d]|:[A-Za-z]|www\.|--[a-z]|\(\)")
 _PLACEHOLDER = re.compile(rf"[%{{{ATOMS}]|[$#]\{{|\$[A-Za-z_(]|:[A-Za-z]|<%")
 _ADDRESS = re.compile(r"://|^www\.|^mailto:|.@.+\.|\\|^[~.]*/.+[/.]|/.*\.[A-Za-z]")
 _CODE = re.compile(r"^`|^--|[A-Za-z]_[A-Za-z]|[a-z]\(\)$")
@@ -31,6 +31,10 @@ _QT_ARGUMENT = re.compile(r"%L?(?:n|[1-9](?![\d$]))")
 _PLAIN_QT_ARGUMENT = re.compile(rf"{_QT_ARGUMENT.pattern}(?![A-Za-z_]|\.\d|[-+#]\w)")
 _REFERENCE = re.compile(r"\$t\([\w.:-]{1,200}")  # i18next's, to another message.
 _BRACKETED_WORD = re.compile(r"<(?!img>|input>|wbr>)[A-Za-z]{3,}>")
+_ATTRIBUTE = re.compile(r"""\s([\w:-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"'>]++))""")
+_PROSE_ATTRIBUTES = frozenset(
+    "title alt label aria-label placeholder value summary example lang hreflang dir".split()
+)
 _DEEPEST = 8
 
 
@@ -103,7 +107,6 @@ def _items(text: str, offset: int, depth: int) -> Iterator[Item]:
                 at, key = last, ""
             yield Item(Span(span.start + at, span.end), "syntax", "")
         elif tag := TAG.fullmatch(words):
-            # An attribute such as title may be translated.
             yield Item(span, "tag", f"<{tag[1]}{tag[2]}{tag[3]}>")
         elif words[0] == "&" or _STRFTIME.match(words):
             # A translator may spell an entity out, and put a date's fields in another order.
@@ -136,6 +139,7 @@ def check(source: str, kept: list[Item], target: str, written: list[Item]) -> It
             yield Finding("placeholder", "the translation lacks the branch other")
     elif due == there:
         yield from _order(kept, written)
+        yield from _attributes(source, kept, target, written)
     lost, added = due - there, there - due
 
     def weighed(*items: Item) -> type[Finding]:
@@ -171,13 +175,6 @@ def check(source: str, kept: list[Item], target: str, written: list[Item]) -> It
             message = f"the translation adds {shortened(item.key)}"
             found = Doubt if item.kind == "code" else weighed(item)
             yield found(_kind(item), message, None, item.span)
-
-
-def positions(target: str) -> Iterator[Finding]:
-    """For a message that Python's % fills in."""
-    if found := _POSITION.search(target):
-        message = f"Python does not know placeholders with a position, as in {found[0]}s"
-        yield Finding("placeholder", message, None, Span(*found.span()))
 
 
 def _lacks_other(text: str, depth: int = 0) -> bool:
@@ -243,6 +240,41 @@ def _order(kept: list[Item], written: list[Item]) -> Iterator[Finding]:
             break
     if (crossed := _crossed(written)) and not _crossed(kept):
         yield Finding("tag", f"{crossed.key} is out of place", None, crossed.span)
+
+
+def _attributes(
+    source: str, kept: list[Item], target: str, written: list[Item]
+) -> Iterator[Finding]:
+    """For texts with the same tags. An attribute such as title is prose, and may be translated."""
+    if "=" not in source and "=" not in target:
+        return
+    due, there = _settings(source, kept), _settings(target, written)
+    for (tag, name, value), item in due.items():
+        if (tag, name, value) not in there:
+            new = [each for each in there if each[:2] == (tag, name) and each not in due]
+            if new:
+                ours, theirs = (shortened(f'{name}="{each}"') for each in (value, new[0][2]))
+                message = f"the source has {ours}, the translation {theirs}"
+            else:
+                message = f"the translation lacks the {name} of {tag}"
+            yield Finding("tag", message, item.span, there[new[0]].span if new else None)
+            return
+
+
+def _settings(text: str, items: list[Item]) -> dict[tuple[str, str, str], Item]:
+    """Each attribute that is no prose: its tag, its name and its value."""
+    return {
+        (item.key, found[1].lower(), _spelt_alike(found[2] or found[3] or found[4] or "")): item
+        for item in items
+        if item.kind == "tag"
+        for found in _ATTRIBUTE.finditer(text, *item.span)
+        if found[1].lower() not in _PROSE_ATTRIBUTES
+    }
+
+
+def _spelt_alike(value: str) -> str:
+    """A translator may number a placeholder, and pad it or a style with spaces."""
+    return _POSITION.sub("%", "".join(value.split())).replace("&amp;", "&")
 
 
 def _crossed(items: list[Item]) -> Item | None:

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import webencodings
 
-from dragoman.documents.bilingual import po_syntax
+from dragoman.documents.bilingual import po_checks, po_syntax
 from dragoman.documents.bilingual.po_syntax import Line, PoEntry
 from dragoman.documents.catalogues.keyed import wants
 from dragoman.documents.core.catalogue import Catalogue, Syntax
@@ -20,8 +20,8 @@ from dragoman.documents.core.document import (
 )
 from dragoman.documents.core.entries import Entry, Member
 from dragoman.documents.core.splice import NEWLINE, Splice
-from dragoman.documents.messages import escaping
 from dragoman.documents.messages.message import Message, add_message
+from dragoman.documents.messages.syntaxes.choosing import Library
 from dragoman.documents.plurals.gettext_forms import PluralForms, header_for
 from dragoman.text.charsets import declared_encoding
 from dragoman.text.languages import conventional
@@ -30,11 +30,6 @@ from dragoman.text.lines import find_encoding
 _NOTE = "# dragoman: "
 _FUZZY = re.compile(r", *fuzzy(?![\w-])")
 _LIMIT = re.compile(r"max-length:(\d{1,9})")  # Weblate's flag.
-# The languages whose formats, as in the flag c-format, write a percent sign as %%.
-_PRINTF = frozenset(
-    "awk boost c d elisp gcc-internal gfc-internal go java-printf javascript librep "
-    "lua modula2 objc object-pascal ocaml perl php python ruby sh-printf smalltalk tcl ycp".split()
-)
 
 
 def read(data: bytes, reading: Reading) -> Document:
@@ -43,6 +38,7 @@ def read(data: bytes, reading: Reading) -> Document:
     splice = Splice(data, encoding)
     charset = "utf-8" if splice.is_unicode else encoding.codec_info.name
     catalogue = Catalogue(splice, reading, _SYNTAX)
+    catalogue.library = Library()
     reader = _Reader(catalogue, list(po_syntax.units(splice, charset)), charset)
 
     def write() -> bytes:
@@ -99,7 +95,7 @@ class _Header:
 
 class _Reader:
     def __init__(self, catalogue: Catalogue, units: Sequence[PoEntry], charset: str) -> None:
-        self._catalogue, self._reading = catalogue, catalogue.reading
+        self._catalogue, self._reading, self._units = catalogue, catalogue.reading, units
         self._splice = splice = catalogue.splice
         unit = next(filter(_is_header, units), None)
         line = splice.line(unit.translations[0].start) if unit else 1
@@ -159,7 +155,13 @@ class _Reader:
         categories = self._categories if "msgid_plural" in unit.values else ()
         for segment, category in zip(segments, categories, strict=False):
             segment.plural = category
+        segments[0].file_fault = self._file_faults.get(unit, "")
         return segments
+
+    @cached_property
+    def _file_faults(self) -> dict[PoEntry, str]:
+        faults = po_checks.FileFaults(self._header.values)
+        return {unit: faults.of(unit) for unit in self._units if unit.values["msgid"]}
 
     def _messages(self, unit: PoEntry, reworded: Sequence[str]) -> dict[str, Message]:
         """Makes a message for each msgstr that is to be filled in, by the msgstr's keyword."""
@@ -176,39 +178,25 @@ class _Reader:
                 "text; mend them, or the charset in the header"
             )
             return {}
-        forms: dict[str, tuple[tuple[str, int | None], str]] = {"msgstr": ((singular, None), "")}
-        if plural is not None:
-            sources = zip(
-                self._header.plurals.sources(singular, plural), self._categories, strict=True
-            )
-            forms = {f"msgstr[{i}]": form for i, form in enumerate(sources)}
+        syntax, messages = po_checks.syntax_of(unit, self._catalogue.library, splice.is_unicode), {}
+        if plural is None:
+            messages["msgstr"] = add_message(splice, at, singular)
+            messages["msgstr"].set_syntax(syntax)
+        else:
+            plurals, for_rare = self._header.plurals, syntax.for_rare_form()
+            needs_number = bool(for_rare.fault(plural, singular))
+            sources = plurals.sources(singular, plural, self._reading.source, needs_number)
+            for index, (text, number, reword) in enumerate(sources):
+                if f"msgstr[{index}]" not in stays:
+                    message = messages[f"msgstr[{index}]"] = add_message(splice, at, text)
+                    message.set_syntax(for_rare if index in plurals.rare else syntax)
+                    message.set_number(number, reword)
+                    message.plural = self._categories[index]
         limit = _LIMIT.search(" ".join(unit.flags))
-        messages = {}
-        for keyword, ((text, number), category) in forms.items():
-            if keyword not in stays:
-                message = messages[keyword] = add_message(splice, at, text)
-                message.set_number(number)
-                message.dialect = unit.dialect
-                message.key = message.context = po_syntax.legible(values.get("msgctxt", ""))
-                message.plural, message.limit = category, int(limit[1]) if limit else None
-        self._escape(list(messages.values()), unit, [singular, plural or ""])
+        for message in messages.values():
+            message.key = message.context = po_syntax.legible(values.get("msgctxt", ""))
+            message.limit = int(limit[1]) if limit else None
         return messages
-
-    def _escape(self, messages: Sequence[Message], unit: PoEntry, sources: Sequence[str]) -> None:
-        """The flags name a message's syntax. Many tools write none, and then its text decides."""
-        named = {flag.removesuffix("-format") for flag in unit.flags if flag.endswith("-format")}
-        denied = {name.removeprefix("no-") for name in named if name.startswith("no-")}
-        named = {name.removeprefix("possible-") for name in named if not name.startswith("no-")}
-        is_printf = bool(named & _PRINTF)
-        if is_printf:
-            escaping.escape_percent_signs(messages, sources, "declared")
-        elif not named and not denied & _PRINTF:
-            is_printf = escaping.escape_percent_signs(messages, sources)
-        if "java" in named:
-            escaping.escape_java_apostrophes(messages, is_declared=True)
-        # An older charset may lack the typographic apostrophe.
-        elif named <= {"icu", "icu-message"} and not is_printf and self._splice.is_unicode:
-            escaping.escape_icu_apostrophes(messages)
 
     @cached_property
     def _categories(self) -> list[str]:

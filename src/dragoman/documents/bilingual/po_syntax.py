@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from dragoman.documents.core.document import Dialect
 from dragoman.documents.core.splice import Splice
 
 _TOKEN = re.compile(
@@ -66,10 +65,6 @@ class PoEntry:
     @property
     def flags(self) -> list[str]:
         return [flag for line in self.of("#,") for flag in re.findall(r"[^,\s]+", line.text[2:])]
-
-    @property
-    def dialect(self) -> Dialect:
-        return "python" if "python-format" in self.flags else ""
 
     @property
     def previous(self) -> dict[str, str]:

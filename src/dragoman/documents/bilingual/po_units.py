@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dragoman.documents.bilingual import po_syntax
+from dragoman.documents.bilingual import po_checks, po_syntax
 from dragoman.documents.core.document import Malformed, OtherLanguage, Reading, declared_language
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.core.units import PluralForm, Unit
-from dragoman.documents.plurals.gettext_forms import header_for, numbers_by_form
+from dragoman.documents.messages.syntaxes.choosing import Library
+from dragoman.documents.messages.syntaxes.gettext import Gettext
+from dragoman.documents.plurals.gettext_forms import header_for, is_rare, numbers_by_form
 from dragoman.text.charsets import declared_encoding
 from dragoman.text.direction import Direction, OtherLanguagesError
 from dragoman.text.lines import find_encoding, open_bytes
@@ -24,6 +26,7 @@ def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
     encoding = declared_encoding(data, "po", lenient=True) or find_encoding(reading.encoding)
     splice, header = Splice(data, encoding), dict[str, str]()
     forms: dict[int, list[int]] = {}
+    faults, library = None, Library()
     for entry in po_syntax.units(
         splice, "utf-8" if splice.is_unicode else encoding.codec_info.name
     ):
@@ -51,7 +54,10 @@ def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
         line, context = min(lines.values()), values.get("msgctxt", "")
         text, is_fuzzy = values.get("msgstr", ""), "fuzzy" in entry.flags
         unit = Unit(values["msgid"], text, pair, line, context, context, is_fuzzy)
-        unit = unit._replace(dialect=entry.dialect) if reading.checking else unit
+        if reading.checking:
+            faults = faults or po_checks.FileFaults(header)
+            syntax = po_checks.syntax_of(entry, library)
+            unit = unit._replace(syntax=syntax, file_fault=faults.of(entry))
         if "msgstr" in values or not any(values[each.kind] for each in entry.translations):
             yield unit
         else:
@@ -79,4 +85,7 @@ def _plural(
         form = PluralForm(values["msgid_plural"], numbers, len(forms) == 1, is_complete)
         key = ", ".join(filter(None, [unit.context, f"msgstr[{index}]"]))
         line = lines.get(f"msgstr[{index}]", unit.line)
-        yield unit._replace(target=texts.get(index, ""), line=line, key=key, form=form)
+        own = unit._replace(target=texts.get(index, ""), line=line, key=key, form=form)
+        if isinstance(unit.syntax, Gettext) and is_rare(numbers):
+            own = own._replace(syntax=unit.syntax.for_rare_form())
+        yield own._replace(file_fault="") if index else own

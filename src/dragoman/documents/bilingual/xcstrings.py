@@ -16,7 +16,7 @@ from dragoman.documents.core.document import (
 )
 from dragoman.documents.core.entries import Entry, Inside
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages import app_message, escaping
+from dragoman.documents.messages import app_message
 from dragoman.documents.plurals import plural_items
 from dragoman.documents.syntax import comment_notes, json_tree
 from dragoman.documents.syntax.json_tree import Array, Member, Node, Object, Scalar
@@ -139,7 +139,7 @@ class _Reader:
                 draft = self._draft(self._object(original), language)
             elif due:
                 draft = {"stringUnit": {"state": _REVIEW, "value": self._text(member.start, key)}}
-            escaping.escape(splice.segments, sources, "usual")
+            self._catalogue.set_syntax(sources, app_message.apple_syntax(sources))
             comment_notes.set_limits(splice.segments, entry.note)
             # What is no prose is copied, since an app shows the key where it lacks a string.
             if not splice.segments and (entry.raw or not original):

@@ -18,8 +18,10 @@ from dragoman.documents.core.document import (
     has_words,
 )
 from dragoman.documents.core.entries import Entry, Member
-from dragoman.documents.messages import escaping, message_format
+from dragoman.documents.messages import icu
 from dragoman.documents.messages.message import add_message
+from dragoman.documents.messages.syntaxes.choosing import Library
+from dragoman.documents.messages.syntaxes.message_format import Angular
 from dragoman.documents.plurals.categories import plural_forms
 from dragoman.documents.syntax import tree, xml
 from dragoman.documents.syntax.tree import Element
@@ -42,6 +44,7 @@ def read(data: bytes, reading: Reading) -> Document:
         raise splice.error(root.start, f"the root is <{root.name}>, not <xliff>; check --format")
     syntax = Syntax("tags", last_key_wins=False, names_segments=False, marked=_marked)
     catalogue = Catalogue(splice, reading, syntax)
+    catalogue.library = Library(splice.text)
     reader = _Reader(catalogue, root.attributes.get("version", "") >= "2")
     reader.walk(root, catalogue.root, {}, {})
     return catalogue.document("xmlcharrefreplace")
@@ -63,18 +66,6 @@ def _marked(raw: str, for_review: bool) -> str:
     if for_review:
         return re.sub(r'^(<[^<>]* approved=)"yes"', r'\1"no"', raw)
     return _OUR_NOTE.sub("", raw)
-
-
-def _escape(segments: Sequence[Segment], unit: Element, sources: Sequence[Element]) -> None:
-    """The unit's placeholders may be in its text, or in what its codes stand for."""
-    context = [source.text() for source in sources]
-    for element in [*sources, *unit.elements("originalData")]:
-        context += _originals(element)
-    is_form = xliff_units.plural_category(unit.attributes.get("id", ""), "", None, None)
-    # Xcode gives each plural form a unit, and each is a format even if it has no placeholder.
-    escaping.escape(segments, context, "declared" if is_form else "possible")
-    if any(map(message_format.ARGUMENT.search, context)):
-        escaping.escape_java_apostrophes(segments, is_declared=False)
 
 
 def _originals(element: Element) -> Iterator[str]:
@@ -179,7 +170,7 @@ class _Reader:
         names = list(filter(None, map(get, ("resname", "id", "name"))))
         key = (f"{self._file}/" if self._file else "") + (names[0] if names else text)
         done = [self._is_done(pair, source) for pair, source in sources]
-        counts_characters = self._counts_characters
+        counts_characters, file = self._counts_characters, self._file
 
         def make(entry: Entry) -> None:
             targets = [
@@ -195,7 +186,7 @@ class _Reader:
                     self._set_plural(segment, unit, target.pair, settings)
             size = get("sizeRestriction", "") if counts_characters else ""
             self._set_limits(size, settings, targets, [source for _, source in sources])
-            _escape(splice.segments, unit, [source for _, source in sources])
+            self._set_syntax(unit, [source for _, source in sources], file)
             write = partial(self._written, unit, namespaces, entry, targets)
             splice.edit(unit.start, unit.end, write)
 
@@ -217,6 +208,16 @@ class _Reader:
         replaced = pairs if self._version_2 else list(unit.elements("source", "seg-source"))
         entry.source_span = replaced[0].start, replaced[-1].end
         entry.read_translation = partial(self._read_translation, unit, sources, settings)
+
+    def _set_syntax(self, unit: Element, sources: Sequence[Element], file: str) -> None:
+        """The unit's placeholders may be in its text, or in what its codes stand for."""
+        texts, catalogue = [source.text() for source in sources], self._catalogue
+        holders = [*sources, *unit.elements("originalData")]
+        codes = [text for element in holders for text in _originals(element)]
+        id = unit.attributes.get("id", "")
+        catalogue.set_syntax(
+            texts, xliff_units.syntax_of(texts, codes, id, file, catalogue.library)
+        )
 
     def _read_translation(
         self, unit: Element, sources: Sequence[tuple[Element, Element]], settings: Mapping[str, str]
@@ -253,8 +254,12 @@ class _Reader:
         settings: Mapping[str, str],
         reworded: Sequence[str] = (),
     ) -> _Target:
-        splice, escape = self._splice, xml.escaper(self._splice, source)
+        splice, in_xml = self._splice, xml.escaper(self._splice, source)
         earlier = len(splice.segments)
+
+        def escape(text: str) -> str:
+            return Angular.in_xml(in_xml(text))
+
         space = {**settings, **pair.attributes, **source.attributes}.get("space")
         parts = [*reworded] or content.parts(source, space == "preserve")
         texts = [part for part in parts if isinstance(part, str)]
@@ -264,7 +269,7 @@ class _Reader:
             message = add_message(splice, source.start, "".join(texts))
             write = lambda: escape(message.text()) if message.changed else original()  # noqa: E731
         elif has_words(parts):
-            segment = splice.segment(source.start, parts)
+            segment = splice.segment(source.start, parts, icu.WithPlurals)
             write = lambda: segment.write(escape) if segment.changed else original()  # noqa: E731
         return _Target(pair, source, write, splice.segments[earlier:])
 

@@ -1,6 +1,7 @@
 """The text of an XLIFF source, with its inline codes as marks."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from dragoman.documents.core.document import XLIFF_INDENTATION, Part
@@ -12,6 +13,7 @@ from dragoman.text.neighbours import parted
 
 _PAIRS = ("g", "pc", "mrk")
 _HALVES = ("bx", "bpt", "sc", "sm", "ex", "ept", "ec", "em")
+_ANGULAR_HALF = re.compile(r"(START|CLOSE)_(\w+?)(?:_\d+)?")
 
 
 class Content:
@@ -23,7 +25,9 @@ class Content:
         """The open markers, the innermost last, each with whether it says to translate."""
         self._on: set[int] = set()
         """The starts of the nodes that are translated, or that hold some text which is."""
+        self._has_branches = False
         for source in sources:
+            self._has_branches |= "{VAR_" in source.text()
             if self._mark(source.children):
                 self._on.add(source.start)
 
@@ -87,6 +91,11 @@ class Content:
                 "close" if code.name[0] == "e" else "open", splice.raw(code.start, code.end)
             )
             return mark, get("startRef") or get("rid") or get("id")
+        # Angular writes each half of an HTML element as an <x/>. A pair cannot lie in a branch of
+        # an ICU message, which is one protected span.
+        if (half := _ANGULAR_HALF.fullmatch(get("id", ""))) and not self._has_branches:
+            raw = splice.raw(code.start, code.end)
+            return Mark("open" if half[1] == "START" else "close", raw), half[2]
         if get("ctype") == "lb" or get("subType") == "xlf:lb":
             return tree.whole(splice, code, "break"), None
         return tree.whole(splice, code, "anchor" if code.name == "it" else "atom"), None

@@ -16,8 +16,9 @@ from dragoman.documents.core.document import (
 )
 from dragoman.documents.core.entries import Entry, Member
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages import escaping, icu
+from dragoman.documents.messages import icu
 from dragoman.documents.messages.message import Message, add_message
+from dragoman.documents.messages.syntaxes import choosing, printf
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_items
 from dragoman.documents.plurals.categories import plural_forms
@@ -111,7 +112,10 @@ def _entry(
         for segment in splice.segments:
             segment.key = key.removeprefix("plurals/")
         items = element.elements("item") if element.name == "plurals" else [element]
-        escaping.escape(splice.segments, [item.text() for item in items], "usual")
+        texts = [item.text() for item in items]
+        is_formatted = element.attributes.get("formatted") != "false"
+        # Apps also set formatted="false" only to have several %s without positions.
+        catalogue.set_syntax(texts, choosing.of_app(texts, printf.JAVA, is_usual=is_formatted))
         comment_notes.set_limits(splice.segments, entry.note)
 
     if element.inner_end < element.end:  # <string/> has no room for a value.
@@ -152,9 +156,7 @@ def _string(splice: Splice, string: Element, name: str) -> Writer:
     if is_icu and all(isinstance(part, str) for part in parts):
         segment: Segment = add_message(splice, at, words, mnemonics=False)
     else:
-        segment = splice.segment(at, parts)
-        if is_icu and re.search(r",\s*+(?:plural|selectordinal)\s*+,", words):
-            segment.warnings.append("an ICU plural with tags keeps the source's categories")
+        segment = splice.segment(at, parts, icu.WithPlurals)
 
     def write() -> str:
         if not segment.changed:

@@ -12,6 +12,7 @@ from dragoman.documents.core.document import Document, Malformed, OtherFormat, R
 from dragoman.documents.core.entries import Entry, Inside
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages.message import Message, add_message
+from dragoman.documents.messages.syntaxes.web import PLACEABLE, Fluent
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_groups
 from dragoman.documents.plurals.categories import Form
@@ -133,10 +134,10 @@ class _Reader:
         if not is_prose(_SYNTAX.sub("{}", text), key):
             return as_before
         message = add_message(self._splice, start, text, mnemonics=False)
-        message.dialect = "fluent"
+        message.set_syntax(Fluent())
         if form:
             message.plural = form.category
-            message.set_number(form.number)
+            message.set_number(form.number, form.singular)
         lead = raw[: len(raw) - len(raw.lstrip(" \r\n"))]
         indent = re.search(r"\n( +)[^ \r\n]", raw)
         line_break = self._splice.newline + (indent[1] if indent else "    " * (2 * depth + 1))
@@ -202,7 +203,8 @@ class _Reader:
             form = outer
             if is_plural:
                 number = 1 if slot.name == "1" else slot.number
-                form = Form(slot.name if slot.name in CATEGORIES else "", origin.name, number)
+                category = slot.name if slot.name in CATEGORIES else ""
+                form = Form(category, origin.name, number, slot.singular)
             after_key = text.index("]", origin.start) + 1
             pattern = variants[slot.origin].value
             parts.append((head, self._pattern(pattern, after_key, key, depth + 1, form)))
@@ -243,13 +245,12 @@ def _spelt(message: Message, placeables: dict[str, _Writer], line_break: str) ->
     def escaped(found: re.Match[str]) -> str:
         if write := placeables.get(found[0]):
             return write()
-        if message.typed is not None and len(found[0]) > 1:  # A translator's own placeable.
-            return found[0]
-        return re.sub("[{}]", r'{"\g<0>"}', found[0])
+        # A typed text is not escaped, and may have a stray brace.
+        return found[0] if len(found[0]) > 1 else f'{{"{found[0]}"}}'
 
     lines = []
     for index, line in enumerate(message.text().strip(" \r\n").split("\n")):
-        line = _SYNTAX.sub(escaped, line)
+        line = re.sub(f"{PLACEABLE.pattern}|[{{}}]", escaped, line)
         # At the start of a line, these would begin a variant or an attribute.
         line = re.sub(r"^( *)([\[*.])", r'\1{"\2"}', line)
         before = line_break if line else line_break.rstrip(" ")

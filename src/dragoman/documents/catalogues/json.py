@@ -12,8 +12,8 @@ from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Reading
 from dragoman.documents.core.entries import Entry, Inside
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages import escaping
 from dragoman.documents.messages.message import Message, add_message
+from dragoman.documents.messages.syntaxes.choosing import Library
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_groups
 from dragoman.documents.syntax import json_tree
@@ -48,6 +48,7 @@ class _Reader:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._splice, self._reading = catalogue.splice, catalogue.reading
+        catalogue.library = self._library = Library(self._splice.text, self._reading.name)
         self._spelt = partial(json.dumps, ensure_ascii=json_tree.escapes_all(self._splice))
 
     def value(self, node: Node, member: entries.Member, key: str, note: str) -> None:
@@ -71,8 +72,8 @@ class _Reader:
     def _translate(self, node: Node, key: str, text: str, entry: Entry) -> None:
         if self._reading.wants(key) and is_prose(text, key):
             json_tree.check_text(self._splice, node.start, text)
-            message = add_message(self._splice, node.start, text, syntax=keyed.LIBRARY_SYNTAX)
-            escaping.escape([message])
+            message = add_message(self._splice, node.start, text, markup=keyed.LIBRARY_MARKUP)
+            self._catalogue.set_syntax([text])
             written = partial(self._if_changed, message)
             self._splice.edit(node.start, node.end, lambda: written() or entry.raw)
 
@@ -95,7 +96,7 @@ class _Reader:
                     key = path if is_only else f"{path}.{member.key}"
                     self.value(member.value, child, key, note or "")
             return
-        groups = self._groups(members)
+        groups = {} if self._library.is_arb else self._groups(members)  # ARB's plurals are ICU's.
         grouped = {index for group in groups.values() for index in group}
         natural = self._natural_keys(members)
         for index, (member, child) in enumerate(zip(members, children, strict=True)):
@@ -185,7 +186,7 @@ class _Reader:
             slots = plural_groups.slots("" if is_apart else splice.text, members, forms, gap)
             slots = [slot._replace(gap=slot.gap or gap) for slot in slots[:-1]] + slots[-1:]
             writers = [self._form(own, slot, path, stem) for slot in slots]
-            escaping.escape(splice.segments, list(texts.values()))
+            self._catalogue.set_syntax(list(texts.values()))
             is_new = partial(_is_new, entry, not plural_groups.is_as_before(slots, members))
             splice.edit(
                 start, end, lambda: plural_groups.joined(slots, writers) if is_new() else None

@@ -16,7 +16,7 @@ MAX_KEY = 2000
 # i18next's $t(key) and vue-i18n's @:key stand for another message. Symfony, Laravel and vue-i18n
 # put | between plural forms, each of which may begin with the range of numbers that it is for.
 _RANGE = r"(?:[\[\]]-?(?:\d+|Inf|\*), ?\+?(?:\d+|Inf|\*)[\[\]]|\{\d+(?:, ?\d+)*\}) ?"
-LIBRARY_SYNTAX = re.compile(
+LIBRARY_MARKUP = re.compile(
     r"(?P<atom>\$t\((?:[^()]|\([^()]{0,200}\)){1,300}\)"
     r"|(?<!\w)@(?:\.\w{1,20})?:(?:[\w.-]*\w|\([\w.-]{1,200}\)))"
     rf"|(?P<break>^{_RANGE}(?=[^|]*\|{_RANGE})| ?\| ?(?:{_RANGE})?)"
@@ -42,9 +42,9 @@ def wants(reading: Reading, *names: str) -> bool:
 
 
 def form_message(splice: Splice, at: int, text: str, key: str, slot: Slot) -> Message:
-    message = add_message(splice, at, text, syntax=LIBRARY_SYNTAX)
+    message = add_message(splice, at, text, markup=LIBRARY_MARKUP)
     message.key, message.plural = key, slot.name if slot.name in CATEGORIES else ""
-    message.set_number(slot.number)
+    message.set_number(slot.number, slot.singular)
     return message
 
 

@@ -10,8 +10,9 @@ from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Malformed, Reading
 from dragoman.documents.core.entries import Entry
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages import escaping, message_format
+from dragoman.documents.messages import message_format
 from dragoman.documents.messages.message import add_message
+from dragoman.documents.messages.syntaxes import choosing, printf
 from dragoman.documents.messages.values import is_prose
 
 _CONTINUATION = r"\\(?:\r\n?|\n)[ \t\f]*+"
@@ -98,20 +99,17 @@ def _decoded(splice: Splice, at: int, raw: str) -> str:
 
 def _translate(splice: Splice, each: _Property, always_doubles: bool, is_ascii: bool) -> None:
     value, first = each.value, len(splice.segments)
-    is_pattern = always_doubles or "''" in value or message_format.ARGUMENT.search(value)
+    is_pattern = message_format.ARGUMENT.search(value) or (
+        (always_doubles or "''" in value) and not printf.is_format(value)
+    )
     write: Callable[[], str]
     if is_pattern and not message_format.has_lone_apostrophe(value):
         write = message_format.translate(splice, each.start, value)
     else:
         message = add_message(splice, each.start, value)
         write = message.text
-        if message_format.ARGUMENT.search(value):
-            # Its lone apostrophe may be a slip, in a message that goes through MessageFormat.
-            escaping.escape_java_apostrophes([message], is_declared=False)
-        else:
-            escaping.escape_icu_apostrophes([message])
+        message.set_syntax(choosing.of_java(value))
     segments = splice.segments[first:]
-    escaping.escape_percent_signs(segments)
     continuation = re.search(rf"(?<=\\n){_CONTINUATION}", splice.text[each.start : each.end])
 
     def written() -> str | None:

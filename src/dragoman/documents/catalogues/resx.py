@@ -8,6 +8,7 @@ from dragoman.documents.core.document import Document, OtherFormat, Reading, dec
 from dragoman.documents.core.entries import Entry
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.messages import app_message
+from dragoman.documents.messages.syntaxes import choosing
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.syntax import comment_notes, xml
 from dragoman.documents.syntax.tree import Element
@@ -75,8 +76,10 @@ def _translate(
         splice.warnings.append(f"line {splice.line(value.start)}: RTF is not translated")
     elif text and is_prose(_FILTER.sub(" ", text), name):
         parts = "|".join(map(re.escape, sorted(locked, key=lambda part: (-len(part), part))))
-        syntax = re.compile(f"(?P<atom>{parts})") if parts else None
-        translation = app_message.in_pieces(splice, value.start, text, _FILTER, syntax)
+        markup = re.compile(f"(?P<atom>{parts})") if parts else None
+        translation = app_message.in_pieces(splice, value.start, text, _FILTER, markup)
+        for segment in splice.segments:
+            segment.set_syntax(choosing.of_dotnet(segment.spelt))
         escape = xml.escaper(splice, value)
         splice.edit(*entry.span, lambda: None if (new := translation()) == text else escape(new))
         comment_notes.set_limits(splice.segments, entry.note)

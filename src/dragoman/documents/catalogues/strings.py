@@ -10,7 +10,7 @@ from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Reading
 from dragoman.documents.core.entries import Entry
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages import app_message, escaping
+from dragoman.documents.messages import app_message
 from dragoman.documents.syntax import comment_notes
 from dragoman.documents.syntax.comment_notes import Comment
 
@@ -43,7 +43,7 @@ def read(data: bytes, reading: Reading) -> Document:
     for pair, note in zip(pairs, comment_notes.notes(splice, spans, comments), strict=True):
         key = _text(pair.key[0])
         member = catalogue.root.add(key, pair.key.start(), pair.end)
-        make = partial(_translate, splice, reading, pair)
+        make = partial(_translate, catalogue, pair)
         entry = catalogue.add(key, pair.value.span(), [member], make)
         entry.note = note.replace(_NO_COMMENT, "").strip()
         if pair.value is pair.key:
@@ -85,9 +85,9 @@ def _pairs(splice: Splice, tokens: Iterator[re.Match[str]]) -> Iterator[_Member]
         raise splice.error(pending[-1].end(), "the last entry has no ; at its end; add it")
 
 
-def _translate(splice: Splice, reading: Reading, pair: _Member, entry: Entry) -> None:
-    key, text = _text(pair.key[0]), _text(entry.raw)
-    if not reading.wants(key):
+def _translate(catalogue: Catalogue, pair: _Member, entry: Entry) -> None:
+    splice, key, text = catalogue.splice, _text(pair.key[0]), _text(entry.raw)
+    if not catalogue.reading.wants(key):
         return
     if any(int(escape[2] or "0", 8) > 127 for escape in _ESCAPE.finditer(entry.raw)):
         splice.warnings.append(
@@ -96,7 +96,7 @@ def _translate(splice: Splice, reading: Reading, pair: _Member, entry: Entry) ->
         )
         return
     translation = app_message.apple(splice, entry.span[0], text, key)
-    escaping.escape(splice.segments, [text], "usual")
+    catalogue.set_syntax([text], app_message.apple_syntax([text]))
     comment_notes.set_limits(splice.segments, entry.note)
 
     def written() -> str | None:

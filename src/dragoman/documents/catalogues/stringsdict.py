@@ -8,7 +8,7 @@ from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, OtherFormat, Reading
 from dragoman.documents.core.entries import Entry
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages import app_message, escaping
+from dragoman.documents.messages import app_message
 from dragoman.documents.plurals import plural_items
 from dragoman.documents.plurals.plural_items import Item, Writer
 from dragoman.documents.syntax import comment_notes, xml
@@ -43,7 +43,8 @@ def read(data: bytes, reading: Reading) -> Document:
     def translate(name: str, value: Element, entry: Entry) -> None:
         if reading.wants(name):
             _translate(splice, reading, value)
-        escaping.escape(splice.segments, list(_strings(value)), "usual")
+        texts = list(_strings(value))
+        catalogue.set_syntax(texts, app_message.apple_syntax(texts))
         comment_notes.set_limits(splice.segments, entry.note)
 
     for name, key, value, note in _pairs(splice, table):

@@ -14,8 +14,8 @@ from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Malformed, Reading
 from dragoman.documents.core.entries import Entry, Inside, Member
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages import escaping
 from dragoman.documents.messages.message import Message, add_message
+from dragoman.documents.messages.syntaxes.choosing import Library
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_groups
 from dragoman.text.plural_rules import CATEGORIES
@@ -53,6 +53,7 @@ def read(data: bytes, reading: Reading) -> Document:
         cause = "nested too deep" if isinstance(error, RecursionError) else error
         raise Malformed(None, f"not TOML ({cause}); mend it") from None
     catalogue = Catalogue(splice, reading, Syntax())
+    catalogue.library = Library(splice.text)
     values = list(_values(splice, catalogue.root))
     if reading.in_folder:
         texts = [(v.path[-1], v.text or "") for v in values if v.path[-1] not in _NOTES]
@@ -116,8 +117,8 @@ def _table(catalogue: Catalogue, path: str, values: Sequence[_Value]) -> None:
 
     def translate(value: _Value, key: str, entry: Entry) -> None:
         if value.text and reading.wants(key) and is_prose(value.text, key):
-            message = add_message(splice, value.start, value.text, syntax=keyed.LIBRARY_SYNTAX)
-            escaping.escape([message])
+            message = add_message(splice, value.start, value.text, markup=keyed.LIBRARY_MARKUP)
+            catalogue.set_syntax([value.text])
             splice.edit(value.start, value.end, partial(_spelt, splice, value, message))
 
     for value in values:
@@ -177,7 +178,7 @@ def _plural(
             due = plural_groups.keyed_forms(forms, reading.source, reading.target)
             slots = plural_groups.slots(splice.text, members, due, gap)
             splice.edit(start, end, partial(plural_groups.joined, slots, list(map(writer, slots))))
-            escaping.escape(splice.segments, list(forms.values()))
+            catalogue.set_syntax(list(forms.values()))
 
     statements = list(dict.fromkeys(value.member for value in values))
     entry = catalogue.add(key, (start, end), statements, translate)

@@ -11,8 +11,8 @@ from dragoman.documents.core.catalogue import Catalogue, Make, Syntax
 from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading
 from dragoman.documents.core.entries import Entry, Inside, Member
 from dragoman.documents.core.splice import NEWLINE, Splice
-from dragoman.documents.messages import escaping
 from dragoman.documents.messages.message import Message, add_message
+from dragoman.documents.messages.syntaxes.choosing import Library
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.plurals import plural_groups
 from dragoman.documents.syntax import yaml_scalars
@@ -50,6 +50,7 @@ def read(data: bytes, reading: Reading) -> Document:
     trees = [reader.under_language(root) for root in roots]
     if reading.in_folder and not any(language for _, language in trees):
         _check_is_catalogue(roots, reading)
+    catalogue.library = Library(splice.text, is_rails=any(language for _, language in trees))
     for tree, language in trees:
         reader.root = _name(language) if language else ""
         reader.document(tree, language)
@@ -99,10 +100,6 @@ class _Reader:
         self._anchored: dict[str, Member] = {}
         self.root = ""
         """The language key above the messages, which is no part of their keys."""
-
-    @property
-    def _printf(self) -> escaping.Printf:
-        return "ruby" if self.root else "possible"
 
     def under_language(self, root: Node) -> tuple[Node, Node | None]:
         """The messages of a document, and Rails' root key if it has one."""
@@ -191,8 +188,8 @@ class _Reader:
     def _translate(self, node: Node, key: str, entry: Entry) -> None:
         is_text = is_prose(node.text, key) and not keyed.is_forbidden(node.text, entry.note)
         if is_text and self._wants(key):
-            message = add_message(self._splice, node.start, node.text, syntax=keyed.LIBRARY_SYNTAX)
-            escaping.escape([message], printf=self._printf)
+            message = add_message(self._splice, node.start, node.text, markup=keyed.LIBRARY_MARKUP)
+            self._catalogue.set_syntax([node.text])
             spelt = partial(self._spelt, message, node, node.text, key)
             self._splice.edit(node.start, node.end, lambda: spelt() if message.changed else None)
 
@@ -295,7 +292,7 @@ class _Reader:
                 laid_out = plural_groups.slots(splice.text, members, forms, gap)
                 writers = [self._form(pairs, slot, key) for slot in laid_out]
                 splice.edit(first, last, partial(plural_groups.joined, laid_out, writers))
-                escaping.escape(splice.segments, list(texts.values()), self._printf)
+                self._catalogue.set_syntax(list(texts.values()))
 
         entry = self._catalogue.add(key, (start, node.end), [member], translate)
         entry.note, entry.fit = note, partial(self._fitted, node, start < node.start)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from dragoman.documents.core.document import Document, Reading, Segment
 from dragoman.documents.core.entries import Entry, Inside, Member
+from dragoman.documents.core.message_syntax import PLAIN, MessageSyntax
 from dragoman.documents.core.splice import Edit, Splice
 
 Make = Callable[[Entry], None]
@@ -43,6 +44,8 @@ class Catalogue:
         """Those that writing the document may change."""
         self.languages: tuple[str | None, Sequence[str]] = None, ()
         """Of a file that has sources and translations: the languages that it names for them."""
+        self.library: Callable[[Sequence[str]], MessageSyntax] = lambda texts: PLAIN
+        """Gives the syntax of a message with these forms, where the file as a whole bears on it."""
         self._repeats: Counter[str] = Counter()
         self._edits: dict[Entry, list[Edit]] = {}
 
@@ -67,6 +70,13 @@ class Catalogue:
         entry = Entry(key, raw, (member.start, member.end), [member], lambda entry: [])
         self.obsolete[key] = entry
         return entry
+
+    def set_syntax(self, texts: Sequence[str], syntax: MessageSyntax | None = None) -> None:
+        """For the segments of the entry that is being made. `texts` are its source's forms."""
+        if self.splice.segments:
+            syntax = (syntax or self.library(texts)).among(texts)
+            for segment in self.splice.segments:
+                segment.set_syntax(syntax)
 
     def _made(self, make: Make | None, key: str, entry: Entry) -> list[Segment]:
         with self.splice.apart() as (segments, self._edits[entry]):

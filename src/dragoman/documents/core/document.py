@@ -5,8 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, Literal
+from typing import Any
 
+from dragoman.documents.core.message_syntax import PLAIN, MessageSyntax, unknown_placeholders
 from dragoman.errors import InputError
 from dragoman.text import languages
 from dragoman.text.marked import Inline, Mark, Marked
@@ -21,8 +22,7 @@ MAX_DEPTH = 200
 Raw = str | Callable[[], str]
 """Markup as the file has it. Markup with a translation inside is known only at the end."""
 Part = str | Mark[Any]
-Dialect = Literal["", "fluent", "python"]
-"""What fills in a message's placeholders, where that decides how they may be spelt."""
+_TAG = re.compile(r"""</?[\w:.-]++(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>""")
 
 
 class Malformed(InputError):
@@ -144,12 +144,20 @@ def _check(declared: str | None, asked: str | None, line: int | None, side: str,
 
 
 class Segment:
-    """Text that is translated as a whole. The job sets `translation` and `reason`."""
+    """Text that is translated as a whole. The job calls `take`, and sets `reason`."""
 
-    dialect: Dialect = ""
+    syntax = PLAIN
     is_spoken = False
     role = ""
     """In Markdown, the kind of block whose text it is, such as `p`, `td` or `heading`."""
+    is_machine = True
+    """Whether its translation is a model's."""
+    file_fault = ""
+    """Of a translation that was read from a file: why the file would not load with it."""
+    reword: Callable[[Marked], Marked] | None = None
+    """Gives what is asked of the model in place of the source. The placeholders stay the same."""
+    _with_placeholders = ""
+    """The source's text from before `set_syntax` made markup of some of them."""
 
     def __init__(self, parts: Sequence[Part], place: str) -> None:
         try:
@@ -178,8 +186,6 @@ class Segment:
         """What writes it: the `Splice` that it stands in, or in an office file its paragraph."""
         self.kept: Sequence[Part] | None = None
         """An earlier translation with its own markup, written in place of `translation`."""
-        self.escapes: list[Callable[[Marked], Marked]] = []
-        """Functions that keep the translation's signs from being read as a message's syntax."""
 
     @property
     def line(self) -> int:
@@ -197,7 +203,48 @@ class Segment:
     @property
     def request(self) -> Marked:
         """The source, with all that bears on its translation."""
-        return self.source._replace(context=self.context, limit=self.limit)
+        source = self.syntax.plain(self.reword(self.source) if self.reword else self.source)
+        return source._replace(context=self.context, limit=self.limit)
+
+    def set_syntax(self, syntax: MessageSyntax) -> None:
+        """Makes markup of those placeholders that the pipeline would not know as such."""
+        self.syntax = syntax
+        if unknown := unknown_placeholders(syntax, self.source.text):
+            parts: list[Part] = []
+            for part in self.inline.parts(self.source):
+                pieces = unknown.split(part) if isinstance(part, str) else [part]
+                parts += [Mark("atom", p) if at % 2 else p for at, p in enumerate(pieces)]
+            self.inline, self._with_placeholders = Inline(parts), self.source.text
+            self.source = self.translation = self.inline.marked._replace(number=self.source.number)
+
+    def as_loaded(self, spelt: str) -> str:
+        """The message that a program gets from the file, for a text in the form of `spelt`."""
+        return _TAG.sub("", spelt) if self.inline.tags or self.inline.atoms else spelt
+
+    def output(self) -> str:
+        """The message that a program gets from the translated file."""
+        return self.as_loaded(self.write(str))
+
+    def fault(self) -> str:
+        """Why the program would not load the translation. It is empty if the program would."""
+        if self.syntax is PLAIN:
+            return ""
+        source = self.as_loaded(self.spelt)
+        if rejection := self.syntax.rejection(source):
+            return f"its source{rejection.removeprefix('it')}"
+        return self.syntax.fault(source, self.output())
+
+    def take(self, translation: Marked) -> None:
+        """Sets the translation. One that would not load is refused, and the source stays."""
+        self.translation = translation
+        if fault := self.fault():
+            self.translation = self.source
+            self.reason = f"it is left untranslated, since {fault}"
+            self.warnings.append(self.reason)
+
+    def escaped(self, translation: Marked) -> Marked:
+        source = self._with_placeholders or self.source.text
+        return self.syntax.escaped(source, translation, self.is_machine)
 
     def set_languages(self, source: str | None, target: str | None) -> None:
         """Adapts the source to the target language, where a format's messages need that."""
@@ -223,23 +270,21 @@ class Segment:
     def set_parts(self, parts: Sequence[Part]) -> None:
         """Takes a translation that brings its markup with it, which need not be the source's."""
         inline = Inline(parts)
-        translation = inline.marked
-        for escape in self.escapes:
-            translation = escape(translation)
+        translation = self.escaped(inline.marked)
         self.kept, self.translation = list(inline.parts(translation)), Marked(translation.text)
 
-    def set_number(self, number: int | None) -> None:
+    def set_number(
+        self, number: int | None, reword: Callable[[Marked], Marked] | None = None
+    ) -> None:
         """Sets a number that takes this plural form, to show to the model."""
+        self.reword = reword
         self.source = self.translation = self.source._replace(number=number)
 
     def parts(self) -> Iterator[Part]:
         """The translation as text and marks."""
         if self.kept is not None and self.translation is not self.source:
             return iter(self.kept)
-        translation = self.translation
-        for escape in self.escapes if self.changed else ():
-            translation = escape(translation)
-        return self.inline.parts(translation)
+        return self.inline.parts(self.escaped(self.translation) if self.changed else self.source)
 
     def write(self, escape: Callable[[str], str]) -> str:
         return "".join(escape(p) if isinstance(p, str) else written(p.raw) for p in self.parts())

@@ -97,9 +97,9 @@ class Splice:
     def error(self, at: int, problem: str) -> Malformed:
         return Malformed(self.line(at), problem)
 
-    def segment(self, at: int, parts: Sequence[Part]) -> Segment:
+    def segment(self, at: int, parts: Sequence[Part], kind: type[Segment] = Segment) -> Segment:
         text = "".join(part if isinstance(part, str) else " " for part in parts)
-        self.segments.append(Segment(parts, f"line {self.line_of(text, at)}"))
+        self.segments.append(kind(parts, f"line {self.line_of(text, at)}"))
         self.locate(self.segments[-1], at)
         return self.segments[-1]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from dragoman.documents.core.document import Dialect
+from dragoman.documents.core.message_syntax import PLAIN, MessageSyntax
 
 
 @dataclass(frozen=True)
@@ -53,12 +53,16 @@ class Unit(NamedTuple):
     form: PluralForm | None = None
     is_joined: bool = False
     """Whether each text is several, such as variants, which do not pair up one by one."""
-    dialect: Dialect = ""
+    syntax: MessageSyntax = PLAIN
+    loaded: tuple[str, str] | None = None
+    """Both texts as the program gets them, where that is not how they are shown."""
+    file_fault: str = ""
+    """Why its file would not load with it, whatever its texts are."""
 
     @property
     def is_translated(self) -> bool:
         """An empty plural form beside filled ones counts as translated, since users get no text."""
-        return bool(self.form or (self.tagged or self)[1].strip())
+        return bool(self.form or self.file_fault or (self.tagged or self)[1].strip())
 
 
 def plain(tokens: Sequence[Token]) -> str:

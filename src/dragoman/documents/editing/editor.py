@@ -214,6 +214,7 @@ class Editor:
         reading = replace(self._source.reading, in_folder=False)
         own = replace(reading, is_translation=self._translation is not self._source)
         document = _read(partial(self._format.read_catalogue, data), own, reading)
+        document.catalogue.library = self._source.library
         return document, paired(self._source, document.catalogue)
 
     def write(self) -> bytes:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import NamedTuple
 
 from dragoman.documents.bilingual.xliff_units import UNTRANSLATED
@@ -59,10 +60,24 @@ def outcome(
 ) -> Outcome:
     """`is_message` says whether a program will fill its placeholders in."""
     found = _outcome(unit, codes, draft, language, is_message, own)
+    if fault := _fault(codes.segment, found):
+        return _untranslated(codes.segment, fault)
     if _letters(unit.source) == _letters(codes.source):
         return found
     said = "its source is not the document's; check that the translation belongs here"
     return found._replace(warnings=[said, *found.warnings], approved=False)
+
+
+def _fault(segment: Segment, found: Outcome) -> str:
+    """Why the program would not load the translation. The segment stays as it is."""
+    # A draft that nobody has touched or confirmed is refused as in `translate`, when it is written.
+    if not found.translation or (found.is_untouched and not found.approved):
+        return ""
+    trial = copy(segment)
+    trial.translation, trial.is_machine = found.translation, found.is_untouched
+    if found.parts:
+        trial.set_parts(found.parts)
+    return trial.fault()
 
 
 def strays(returned: Returned, count: int) -> Iterator[str]:
@@ -126,7 +141,7 @@ def apply(document: Document, results: Sequence[Outcome]) -> None:
     """Marks the approved segments. A bilingual entry with no translated segment stays as it is."""
     done = {s for s, r in zip(document.segments, results, strict=True) if r.translation}
     for segment, result in zip(document.segments, results, strict=True):
-        segment.approved = result.approved
+        segment.approved, segment.is_machine = result.approved, result.is_untouched
     for entry in entries_of(document):
         is_due = entry.source is not None and entry.segments
         if is_due and done.isdisjoint(entry.segments):

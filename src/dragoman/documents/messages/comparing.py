@@ -5,12 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from dragoman.documents.core.document import Part, Segment, written
+from dragoman.documents.core.message_syntax import (
+    BRANCHES,
+    PLAIN,
+    WOULD_NOT_LOAD,
+    MessageSyntax,
+    Placeholder,
+)
 from dragoman.documents.core.units import Unit
 from dragoman.documents.messages import icu
 from dragoman.documents.messages.message import Message
-from dragoman.text.marked import Mark
-from dragoman.text.mnemonics import unmarked
-from dragoman.text.protected import protected_spans, unpadded
+from dragoman.documents.messages.syntaxes.gettext import Gettext
+from dragoman.documents.messages.syntaxes.web import Fluent
+from dragoman.text import languages
+from dragoman.text.marked import Mark, Marked
+from dragoman.text.mnemonics import unmarked, without_mnemonic
+from dragoman.text.protected import protected_spans, unpadded, without_spans
+from dragoman.text.sentences import replaced
 
 _FEW = 2  # The most numbers that an exact plural form covers. French has one for 0 and 1.
 _ALIKE = 45  # From this ratio on, two texts between bars are taken for forms of one message.
@@ -23,6 +34,7 @@ _CODE = re.compile(
     r"""<(x|ph|bx|ex|sc|ec)\s[^<>]{0,500}?\bid=["']([^"'<>]{1,80})["'][^<>]{0,500}/>"""
 )
 _APPLE_VARIABLE = re.compile(r"%(?:\d\d?\$)?#@\w{1,80}@")
+_MNEMONIC = re.compile(r"(?<!&)&(?=[^\W_])(?!\w*+[;=])")
 _LINK_TARGET = re.compile(r"\]\((?:[^()\s]|\([^()\s]{0,200}\)){0,2000}(?: [^()\n]{0,200})?\)")
 # Symfony, Laravel and vue-i18n put a bar between plural forms, and may name each one's numbers.
 _INTERVAL = re.compile(r"[\[\]][-+\w*]{1,9}, ?[-+\w*]{1,9}[\[\]]")
@@ -36,10 +48,99 @@ class Compared(NamedTuple):
     text: str
     is_free: bool = False
     """Whether the wording may rightly differ, so that only the placeholders can be compared."""
+    faults: tuple[str, ...] = ()
+    """Why the program would not load the translation, its source or its file."""
+    findings: tuple[str, ...] = ()
+    """Those that only a program's message can have."""
 
 
-def compared(unit: Unit) -> Iterator[Compared]:
-    """Gives one pair, or one for each plural form of a message that has them between bars."""
+def compared(unit: Unit, language: str = "") -> Iterator[Compared]:
+    """Gives one pair, or one for each plural form of a message that has them between bars.
+
+    `language` is the translation's, and is given only if the texts are a program's messages.
+    """
+    problem = fault(unit)
+    for index, pair in enumerate(_pairs(unit)):
+        if (problem or unit.file_fault) and not (pair.text.strip() or unit.form):
+            pair = pair._replace(source="", is_free=True)
+        elif problem.startswith(WOULD_NOT_LOAD):
+            # The rules would only report the same in other words.
+            pair = pair._replace(source=_bare(pair.source), text=_bare(pair.text))
+        if not index:
+            findings = tuple(_findings(unit, language)) if language and not unit.is_joined else ()
+            faults = tuple(filter(None, [unit.file_fault, problem]))
+            pair = pair._replace(faults=faults, findings=findings)
+        yield pair
+
+
+def fault(unit: Unit) -> str:
+    """Why the program would not load the unit's translation, or its source."""
+    syntax, (source, text) = unit.syntax, unit.loaded or unit.tagged or unit[:2]
+    if syntax is PLAIN:
+        return ""
+    if rejection := syntax.rejection(source):
+        return "" if unit.is_joined else f"its source{rejection.removeprefix('it')}"
+    if unit.is_joined:
+        return syntax.rejection(text)
+    return syntax.fault(source, text) if text else ""
+
+
+def _findings(unit: Unit, language: str) -> Iterator[str]:
+    source, text = unit.tagged or unit[:2]
+    if not (source.strip() and text.strip()):
+        return
+    for verb, at in (("begins", 0), ("ends", -1)):
+        ours, theirs = source[at] == " ", text[at] in " \xa0\u202f\u3000"
+        # French has a space before a colon, and Chinese none after one.
+        is_usual = text.strip()[at] in ":;?!»" if theirs and not at else False
+        is_usual |= ours and not languages.spaces_sentences(language)
+        if ours != theirs and source[at] not in "\n\t\xa0" and not is_usual:
+            yield f"only the {'source' if ours else 'translation'} {verb} with a space"
+    if (mnemonic := without_mnemonic(source)[1]) and mnemonic.sign not in text.replace("&&", ""):
+        yield f"the translation lacks a mnemonic, such as the source's {''.join(mnemonic)}"
+    elif mnemonic and mnemonic.sign == "&" and len(_MNEMONIC.findall(text)) > 1:
+        yield "the translation has several mnemonics; write && for a plain &"
+
+
+def _respelt(syntax: MessageSyntax, source: str, text: str) -> str:
+    """Gives the translation its source's placeholders, in the source's order.
+
+    That is done if they take the same arguments, since the rules would mind how they are spelt.
+    """
+    if syntax is PLAIN or syntax.rejection(source) or syntax.rejection(text):
+        return text
+    ours, theirs = ([p for p in syntax.placeholders(t) if p.type != "tag"] for t in (source, text))
+    if sorted(p[2:] for p in ours) != sorted(p[2:] for p in theirs):
+        return text
+    pairs = list(zip(_spans(ours), _spans(theirs), strict=False))
+    if any(p.type == BRANCHES for p in (*ours, *theirs)) or len(_spans(ours)) != len(
+        _spans(theirs)
+    ):
+        return text
+    # The rules report a lost precision, as in %,1f for %.1f, unless msgfmt is the measure.
+    dots = [
+        sum("." in t[slice(*s)] for s in _spans(p)) for t, p in ((source, ours), (text, theirs))
+    ]
+    if dots[1] < dots[0] and not isinstance(syntax, Gettext):
+        return text
+    return replaced(text, [(*old, source[slice(*new)]) for new, old in pairs])
+
+
+def _spans(placeholders: Iterable[Placeholder]) -> list[tuple[int, int]]:
+    """One placeholder may take several arguments, or have others inside it."""
+    spans: list[tuple[int, int]] = []
+    for start, end, *_ in placeholders:
+        if not spans or start >= spans[-1][1]:
+            spans.append((start, end))
+    return spans
+
+
+def _bare(text: str) -> str:
+    spans = (span for span in protected_spans(text) if text[span.start] in "%{$<")
+    return re.sub("[{}]", " ", without_spans(text, spans))
+
+
+def _pairs(unit: Unit) -> Iterator[Compared]:
     source, text = unit.tagged or unit[:2]
     if unit.is_joined:
         pair = _evened(unit, source, text)
@@ -66,10 +167,11 @@ def compared(unit: Unit) -> Iterator[Compared]:
 
 def _evened(unit: Unit, source: str, text: str, optional: str = "") -> Compared:
     """The translation may leave out the `optional` placeholder."""
-    is_left_out = unpadded(optional) not in unpadded(text)
-    ours = source.replace(optional, " ") if is_left_out else source
-    ours, theirs = _without_mnemonics(_without_wrappers(ours), _without_wrappers(text))
-    if unit.dialect == "fluent":  # It reads { name } as {name}.
+    ours = _without_wrappers(source)
+    theirs = _respelt(unit.syntax, ours, _without_wrappers(text))
+    ours = ours if unpadded(optional) in unpadded(theirs) else ours.replace(optional, " ")
+    ours, theirs = _without_mnemonics(ours, theirs)
+    if isinstance(unit.syntax, Fluent):  # It reads { name } as {name}.
         ours, theirs = unpadded(ours), unpadded(theirs)
     return Compared((source, text), ours, theirs)
 
@@ -136,7 +238,8 @@ def remembered(segment: Segment) -> str:
     """A catalogue's segment as a memory holds it, which is as a model is asked for it."""
     if isinstance(segment, Message) and not segment.marks:
         # An ICU message is looked up with the target's plural forms.
-        return segment.source.text if icu.ARGUMENT.search(segment.spelt) else segment.spelt
+        text = segment.source.text if icu.ARGUMENT.search(segment.spelt) else segment.spelt
+        return segment.syntax.plain(Marked(text)).text
     if any(mark.kind in ("atom", "break") for mark in segment.marks):
         return ""  # Such a text never matches, and without its markup it is no sentence.
     return segment.source.text

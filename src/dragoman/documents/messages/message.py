@@ -1,18 +1,19 @@
 """A segment that is a plain string, as in a text file or a program's messages."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 from dragoman.documents.core.document import Part, Segment
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.core.spreading import spread
-from dragoman.documents.messages import escaping, icu
+from dragoman.documents.messages import icu
 from dragoman.text import languages
-from dragoman.text.marked import Mark, Marked
+from dragoman.text.marked import Mark, Marked, balanced
 from dragoman.text.mnemonics import without_mnemonic
 
 _LINE_BREAK = re.compile(r"((?<![ \t])[ \t]*+(?:\r\n?|\n)[ \t]*+)")
+_AMPERSAND = re.compile(r"(?<!&)&(?!&|#?\w+[;=])")  # Not in an entity or an address.
 _SHORTEST_WRAPPED, _SHORTEST_FULL = 30, 55
 _ENGLISH_ORDINAL = re.compile(r"[#}](?:st|nd|rd|th)\b")
 _ORDINAL_WARNING = "an ordinal number keeps its English ending; write the target's by hand"
@@ -22,14 +23,14 @@ class Message(Segment):
     """A sentence that was wrapped is translated whole, and wrapped into as many lines again."""
 
     def __init__(
-        self, text: str, place: str, mnemonics: bool, syntax: re.Pattern[str] | None = None
+        self, text: str, place: str, mnemonics: bool, markup: re.Pattern[str] | None = None
     ) -> None:
-        """What the groups `atom` and `break` of `syntax` match is markup, and stays as it is."""
+        """What a group of `markup` matches stays as it is. Its name is the kind of mark."""
         self._original = text
         self._is_reshaped = False
         self.typed: str | None = None
         """A person's translation, which is written just as they typed it."""
-        self._syntax = syntax
+        self._markup = markup
         # A label with mnemonics spells a plain "&" as "&&".
         self._doubled = mnemonics and " && " in text and " & " not in text
         text = text.replace(" && ", " & ") if self._doubled else text
@@ -46,33 +47,24 @@ class Message(Segment):
             parts += [" " if soft else between, line]
         text = "".join(parts)
         self._is_icu = bool(icu.ARGUMENT.search(text))
-        super().__init__(list(self._marked(text, syntax)) if syntax else [text], place)
-        if self._is_icu:
-            escaping.escape_icu_apostrophes([self])
+        super().__init__(self._marked(text), place)
 
-    def _marked(self, text: str, syntax: re.Pattern[str]) -> Iterator[Part]:
-        at = 0
-        for found in syntax.finditer(text):
+    def _marked(self, text: str) -> list[Part]:
+        if not self._markup:
+            return [text]
+        parts, at = list[Part](), 0
+        for found in self._markup.finditer(text):
             # A break must not cut an ICU message in two.
             if found.lastgroup == "atom" or (found.lastgroup and not self._is_icu):
-                yield text[at : found.start()]
-                yield Mark("atom" if found.lastgroup == "atom" else "break", found[0])
+                parts += [text[at : found.start()], Mark(cast(Any, found.lastgroup), found[0])]
                 at = found.end()
-        yield text[at:]
+        return balanced((part, None) for part in [*parts, text[at:]]) if parts else [text]
 
     def set_languages(self, source: str | None, target: str | None) -> None:
-        """Gives the text's ICU plurals the target's categories."""
         if target and not languages.same(target, "en") and _ENGLISH_ORDINAL.search(self._original):
             self.warnings.append(_ORDINAL_WARNING)
-        if not (self._is_icu and target):
-            return
-        try:
-            text = icu.reshaped(self.source.text, source, target)
-        except icu.TooComplex:
-            self.warnings.append("its plurals are too long or deep to get the target's forms")
-            return
-        self._is_reshaped = text != self.source.text
-        self.source = self.translation = self.source._replace(text=text)
+        if self._is_icu:
+            self._is_reshaped = icu.give_target_forms(self, source, target)
 
     @property
     def request(self) -> Marked:
@@ -86,6 +78,12 @@ class Message(Segment):
     def spelt(self) -> str:
         return self._original
 
+    def as_loaded(self, spelt: str) -> str:
+        return spelt
+
+    def output(self) -> str:
+        return self.text()
+
     def set_typed(self, text: str, others: Sequence[Mark[Any]] = ()) -> None:
         self.typed, self.translation = text, Marked(text)
 
@@ -94,18 +92,19 @@ class Message(Segment):
         if not self.changed:
             return self._original
         if self.typed is not None:
-            parts = self._marked(self.typed, self._syntax) if self._syntax else [self.typed]
+            parts = self._marked(self.typed)
             return "".join(escape(part) if isinstance(part, str) else part.raw for part in parts)
         text = self._wrapped(self.write(escape))
-        text = text.replace(" & ", " && ") if self._doubled else text
+        if self._doubled or (self._mnemonic and self._mnemonic.sign == "&"):
+            text = _AMPERSAND.sub("&&", text)
         if not self._mnemonic:
             return text
-        markup = self._syntax.finditer(text) if self._syntax else ()
+        markup = [found.span() for found in self._markup.finditer(text)] if self._markup else []
+        if not self.syntax.rejection(text):
+            markup += [placeholder[:2] for placeholder in self.syntax.placeholders(text)]
         # A match from a translation memory brings its own letter.
         letter = self.translation.mnemonic or self._mnemonic.letter
-        return self._mnemonic._replace(letter=letter).placed(
-            text, (found.span() for found in markup)
-        )
+        return self._mnemonic._replace(letter=letter).placed(text, markup)
 
     def _wrapped(self, text: str) -> str:
         translated = _LINE_BREAK.split(text)[::2]
@@ -127,11 +126,15 @@ def add_message(
     at: int,
     text: str,
     mnemonics: bool = True,
-    syntax: re.Pattern[str] | None = None,
+    markup: re.Pattern[str] | None = None,
 ) -> Message:
     """Adds a message to the file's segments. `at` is its offset in the file's text."""
     place = f"line {splice.line_of(text, at)}"
-    splice.segments.append(message := Message(text, place, mnemonics, syntax))
+    return placed(splice, at, Message(text, place, mnemonics, markup))
+
+
+def placed(splice: Splice, at: int, message: Message) -> Message:
+    splice.segments.append(message)
     splice.locate(message, at)
     return message
 

@@ -1,14 +1,16 @@
 """The patterns of Java's MessageFormat, in which an apostrophe is a quote unless it is doubled."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from dragoman.documents.core.document import has_words
+from dragoman.documents.core.message_syntax import edited
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages import icu
-from dragoman.documents.messages.message import Message, add_message
+from dragoman.documents.messages.message import Message, placed
+from dragoman.documents.messages.syntaxes.message_format import Icu, JavaFormat
 from dragoman.documents.messages.values import is_prose
+from dragoman.text.marked import Mark, Marked
 
 ARGUMENT = re.compile(r"\{\d+[,}]")
 _QUOTED = r"'[{}](?:[^']|''){0,200}+'"
@@ -48,32 +50,41 @@ def translate(splice: Splice, at: int, pattern: str) -> Writer:
     return lambda: names.sub(lambda name: inner.get(name[0], lambda: name[0])(), around())
 
 
+class _Pattern(Message):
+    """Its text has plain apostrophes, as people and models write them. They are doubled again when
+    it is written. A quotation, such as '{', is markup."""
+
+    def __init__(self, pattern: str, place: str) -> None:
+        # A doubled apostrophe becomes one only after the quotations are found: ''{0}'' is none.
+        text = _APOSTROPHE.sub(lambda found: _HIDDEN if found[0] == "''" else found[0], pattern)
+        quotations = "|".join(map(re.escape, sorted(set(re.findall(_QUOTED, text)))[:50]))
+        markup = re.compile(f"(?P<atom>{quotations})") if quotations else None
+        super().__init__(text.replace(_HIDDEN, "'"), place, True, markup)
+        self._pattern = pattern
+        # ICU's arguments are no syntax of Java's, but ICU4J reads the same files.
+        self.syntax = Icu(apostrophes="doubled") if self._is_icu else JavaFormat()
+
+    def as_loaded(self, spelt: str) -> str:
+        parts = self._marked(spelt)
+        return "".join(p.replace("'", "''") if isinstance(p, str) else p.raw for p in parts)
+
+    def escaped(self, translation: Marked) -> Marked:
+        doubling = [(*each.span(), "''") for each in re.finditer("'", translation.text)]
+        return self.syntax.escaped("", edited(translation, doubling), self.is_machine)
+
+    def set_typed(self, text: str, others: Sequence[Mark[Any]] = ()) -> None:
+        super().set_typed(self.as_loaded(text), others)
+
+    def text(self, escape: Callable[[str], str] = str) -> str:
+        return super().text(escape) if self.changed else self._pattern
+
+
 def _plain(splice: Splice, at: int, pattern: str, number: int | None) -> Writer:
     if not is_prose(pattern):
         return lambda: pattern
-    # A doubled apostrophe becomes one only after the quotes are found: ''{0}'' is no quote.
-    text = _APOSTROPHE.sub(lambda found: _HIDDEN if found[0] == "''" else found[0], pattern)
-    quotes = set(re.findall(_QUOTED, text))
-    syntax = re.compile(f"(?P<atom>{'|'.join(map(re.escape, sorted(quotes)[:50]))})")
-    message = add_message(splice, at, text.replace(_HIDDEN, "'"), syntax=syntax if quotes else None)
+    message = placed(splice, at, _Pattern(pattern, f"line {splice.line_of(pattern, at)}"))
     message.set_number(number)
-    message.escapes.clear()  # Writing doubles all of its apostrophes.
-    return partial(_written, message, pattern)
-
-
-def _written(message: Message, pattern: str) -> str:
-    if not message.changed:
-        return pattern
-    if icu.ARGUMENT.search(pattern):
-        return message.text(lambda text: text.replace("'", "''"))
-    known = set(re.findall(_SIMPLE_ARGUMENT, pattern))
-
-    def escaped(found: re.Match[str]) -> str:
-        return found[0] if found[0] in known else _quoted(found[0], "{}")
-
-    return message.text(
-        partial(re.sub, rf"{_SIMPLE_ARGUMENT}|'+|[{{}}](?:[{{}}']*[{{}}])?", escaped)
-    )
+    return message.text
 
 
 def _quoted(text: str, signs: str) -> str:

@@ -2,11 +2,13 @@
 
 import gettext
 import re
+from collections.abc import Sequence
 
 from babel.messages.plurals import PLURALS
 
 from dragoman.documents.core.document import Malformed
 from dragoman.documents.plurals.categories import plural_forms
+from dragoman.documents.plurals.singulars import Singular
 from dragoman.text import languages
 from dragoman.text.plural_rules import usual_number
 
@@ -21,6 +23,7 @@ _CUSTOMARY = {
 }
 
 _PLACEHOLDER = re.compile("[%{]")
+_OFTEN = 5
 _UNREADABLE = "the header's Plural-Forms cannot be read; mend them"
 
 
@@ -45,6 +48,11 @@ def numbers_by_form(header: str, line: int) -> dict[int, list[int]]:
     return numbers
 
 
+def is_rare(numbers: Sequence[int]) -> bool:
+    """Whether a form is for so few numbers that msgfmt lets it leave the number out."""
+    return len(numbers) < _OFTEN and all(number < 100 for number in numbers)
+
+
 class PluralForms:
     """The forms that a header's Plural-Forms give."""
 
@@ -53,22 +61,29 @@ class PluralForms:
             raise Malformed(line, _UNREADABLE)
         self.count, numbers = int(count[1]), numbers_by_form(header, line)
         self._form_of = {number: form for form, taking in numbers.items() for number in taking}
+        self.highest = max(numbers)
+        self.rare = {form for form in range(self.count) if is_rare(numbers.get(form, ()))}
         self._singular = self._form_of[1]
         self._singular_numbers = numbers[self._singular]
         self._numbers = {form: usual_number(taking) or 0 for form, taking in numbers.items()}
 
-    def sources(self, singular: str, plural: str) -> list[tuple[str, int | None]]:
-        """The text to translate for each form, and a number that takes the form.
+    def sources(
+        self, singular: str, plural: str, language: str | None = None, needs_number: bool = False
+    ) -> list[tuple[str, int | None, Singular | None]]:
+        """For each form: the text to translate, a number that takes the form, and its rewording.
 
-        "One file" will not do where 0 or 21 takes the singular too.
+        "One file" will not do where 0 or 21 takes the singular too, nor with `needs_number`.
         """
         has, needs = (len(_PLACEHOLDER.findall(text)) for text in (singular, plural))
         small = max(self._singular_numbers) == 1
         fits = self._singular_numbers == [1] or (self.count > 1 and has >= needs and (has or small))
-        return [
-            (singular, 1) if fits and i == self._singular else (plural, self._numbers.get(i))
-            for i in range(self.count)
-        ]
+        forms: list[tuple[str, int | None, Singular | None]]
+        forms = [(plural, self._numbers.get(index), None) for index in range(self.count)]
+        if (at := self._singular) < self.count and fits and not needs_number:
+            forms[at] = singular, 1, None
+        elif at < self.count > 1:
+            forms[at] = plural, self._numbers[at], Singular(singular, language or "en")
+        return forms
 
     def categories(self, code: str | None) -> list[str]:
         """CLDR's name for each form. A form that covers `other` and more is called `other`."""

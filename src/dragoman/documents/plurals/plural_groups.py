@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from dragoman.documents.plurals.categories import PLACEHOLDER, Form, plural_forms
+from dragoman.documents.plurals.singulars import Singular
 from dragoman.text.plural_rules import CATEGORIES, EXAMPLES, category_numbers
 
 _COUNT = re.compile(r"(?:\{\{?\s*\.?|%<?|[$:])(?:count|n|num|number)\b|%d", re.IGNORECASE)
@@ -31,6 +32,7 @@ class Slot(NamedTuple):
     number: int | None
     gap: str
     """The text between this member and the next."""
+    singular: Singular | None = None
 
 
 def is_plural(texts: Mapping[str, str], source: str | None) -> bool:
@@ -88,7 +90,7 @@ def slots(text: str, members: Sequence[Member], forms: Sequence[Form], gap: str)
 
     def add(form: Form) -> None:
         origin = index_of[form.source]
-        result.append(Slot(form.category, origin, origin, form.number, gap))
+        result.append(Slot(form.category, origin, origin, form.number, gap, form.singular))
 
     for index, member in enumerate(members):
         is_last = index + 1 == len(members)
@@ -98,7 +100,8 @@ def slots(text: str, members: Sequence[Member], forms: Sequence[Form], gap: str)
         elif form := by_category.get(member.name):
             while new and CATEGORIES.index(new[0].category) < CATEGORIES.index(member.name):
                 add(new.pop(0))
-            result.append(Slot(member.name, index, index_of[form.source], form.number, after))
+            origin = index_of[form.source]
+            result.append(Slot(member.name, index, origin, form.number, after, form.singular))
     for form in new:
         add(form)
     return [*result[:-1], result[-1]._replace(gap="")]

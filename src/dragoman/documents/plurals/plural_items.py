@@ -38,7 +38,7 @@ def apple_forms(texts: Mapping[str, str], source: str | None, target: str | None
 def set_form(segments: Sequence[Segment], form: Form) -> None:
     for segment in segments:
         segment.plural = form.category
-        segment.set_number(form.number)
+        segment.set_number(form.number, form.singular)
 
 
 def regroup(splice: Splice, items: Mapping[str, Item], forms: Sequence[Form]) -> None:

@@ -36,7 +36,7 @@ def forms(texts: Sequence[str], language: str | None) -> list[tuple[str, Form]]:
     plural = _ENDING.sub(lambda ending: ending[1] or "ies", texts[-1])
     return [
         (text, Form(_category(number, language), "one" if number == 1 else "other", number))
-        for text, number in _rule(language or "en").sources(singular, plural)
+        for text, number, _ in _rule(language or "en").sources(singular, plural)
     ]
 
 

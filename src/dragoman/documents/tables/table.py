@@ -11,8 +11,8 @@ from dragoman.documents.core.catalogue import Catalogue, Make, Syntax
 from dragoman.documents.core.document import Document, Malformed, OtherFormat, Reading, Segment
 from dragoman.documents.core.entries import Entry, Member
 from dragoman.documents.core.splice import Splice
-from dragoman.documents.messages import escaping
 from dragoman.documents.messages.message import add_message
+from dragoman.documents.messages.syntaxes.choosing import Library
 from dragoman.documents.messages.values import is_prose
 from dragoman.documents.syntax import delimited
 from dragoman.documents.syntax.delimited import Cell, Row
@@ -64,6 +64,7 @@ class _Reader:
         self._names = [cell.text.strip() for cell in self._header]
         syntax = Syntax(last_key_wins=False, respelt=self._respelt)
         self.catalogue = Catalogue(splice, reading, syntax)
+        self.catalogue.library = Library(splice.text)
         self._members: dict[int, Member] = {}
         """By the start of their rows."""
         self._repeats: Counter[str] = Counter()
@@ -316,7 +317,7 @@ class _Reader:
 
     def _translation(self, cell: Cell) -> list[Segment]:
         with self._splice.apart() as (segments, _):
-            add_message(self._splice, cell.start, cell.text, syntax=keyed.LIBRARY_SYNTAX)
+            add_message(self._splice, cell.start, cell.text, markup=keyed.LIBRARY_MARKUP)
         return segments
 
     def _fitted(self, kept: str) -> str:
@@ -337,9 +338,9 @@ class _Reader:
             if not target.text.strip():
                 self._writers[entry] = lambda: raw
             return
-        message = add_message(splice, source.start, source.text, syntax=keyed.LIBRARY_SYNTAX)
+        message = add_message(splice, source.start, source.text, markup=keyed.LIBRARY_MARKUP)
         message.limit = int(limit) or None if re.fullmatch("[0-9]{1,6}", limit) else None
-        escaping.escape([message])
+        self.catalogue.set_syntax([source.text])
         in_quotes = source.is_quoted or target.is_quoted
         spelt = partial(delimited.spelt, separator=self._table.separator, in_quotes=in_quotes)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from dragoman.documents.core.message_syntax import WOULD_NOT_LOAD
 from dragoman.errors import InputError
 from dragoman.projects import answering
 from dragoman.projects.rows import Answer
@@ -78,6 +79,8 @@ class Desk:
             if card.version != given.version:
                 return self._outcome("conflict", given.row)
             found = card.findings_for(given.texts)
+            if fault := next((each for each in found if each.startswith(WOULD_NOT_LOAD)), None):
+                raise answering.unloadable(fault)
             if not set(found) <= set(given.dismissed):
                 return self._outcome("findings", given.row) | {"findings": found}
             answer = Answer(None if given.texts == card.texts else given.texts)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from dragoman.checks.facts import terms, verbatim
+from dragoman.checks.facts import terms
 from dragoman.checks.findings import Finding
 from dragoman.checks.risk.limits import in_software
 from dragoman.checks.risk.opinion import MEANING
 from dragoman.checks.risk.weights import raised
 from dragoman.checks.rules import rules_for
+from dragoman.documents.core.message_syntax import WOULD_NOT_LOAD
 from dragoman.pipeline.records import Finished, Sentence, summed_up
 from dragoman.pipeline.second_opinion import SecondOpinion
 from dragoman.progress import with_progress
@@ -36,11 +37,13 @@ def _is_for_opinion(unit: ToCheck) -> bool:
 
 def _beside_opinion(unit: ToCheck, glossary: Glossary | None) -> list[Finding]:
     """The findings that the second opinion does not give."""
+    own = unit.compared
+    found = [Finding("placeholder", message) for message in (own.faults if own else ())]
     if unit.is_dismissed:
-        return []
-    found = list(terms.check(*unit.texts, glossary)) if glossary else []
-    if unit.dialect == "python":
-        found += verbatim.positions(unit.texts[1])
+        # A translation's fault cannot be dismissed, but a reviewer cannot mend the others.
+        return [each for each in found if each.message.startswith(WOULD_NOT_LOAD)]
+    found += [Finding("placeholder", message) for message in (own.findings if own else ())]
+    found += terms.check(*unit.texts, glossary) if glossary else []
     if unit.is_free:
         found += rules_for(*unit.languages).losses(*unit.texts)
     return found

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dragoman.documents import formats, pairs
-from dragoman.documents.core.document import Dialect, Malformed, Reading, declared_language
+from dragoman.documents.core.document import Malformed, Reading, declared_language
 from dragoman.documents.core.units import Unit
 from dragoman.documents.messages.comparing import Compared, compared
 from dragoman.errors import InputError
@@ -28,7 +28,6 @@ class ToCheck(NamedTuple):
     is_dismissed: bool = False
     is_software: bool = False
     """Whether it is from a catalogue or a project, whose risk is calibrated otherwise."""
-    dialect: Dialect = ""
 
     @property
     def texts(self) -> tuple[str, str]:
@@ -42,11 +41,10 @@ class ToCheck(NamedTuple):
 
 def to_check(unit: Unit, languages: tuple[str, str], is_software: bool = True) -> Iterator[ToCheck]:
     place = f"line {unit.line}" if unit.line else ""
-    for pair in compared(unit):
-        is_as_shown = pair.shown == (pair.source, pair.text) and not pair.is_free
-        own = None if is_as_shown else pair
+    for pair in compared(unit, languages[1] if is_software else ""):
+        own = None if pair == Compared(pair.shown, *pair.shown) else pair
         placed = ToCheck(*pair.shown, languages, place, unit.key, own)
-        yield placed._replace(is_software=is_software, dialect=unit.dialect)
+        yield placed._replace(is_software=is_software)
 
 
 def read_two(source: Path, translation: Path, reading: Reading) -> Iterator[ToCheck | None]:
