@@ -72,6 +72,14 @@ def test_each_part_has_the_tags_that_it_needs(format, text, expected):
     assert [text for _, _, text in cues(format, result)] == expected
 
 
+@pytest.mark.parametrize("bilingual", [False, True])
+def test_a_cue_that_keeps_its_words_is_split_too(bilingual):
+    text = subtitles("srt", (0, 1, "Go."), (1, 9, "- ANN.\n- BOB.\n- EVE."))
+    result = cues("srt", translated("srt", text, bilingual=bilingual))
+    assert [text for _, _, text in result[1:]] == ["- ANN.\n- BOB.", "- EVE."]
+    assert translated("srt", text, same, bilingual=bilingual) == text
+
+
 def test_a_timestamp_stays_only_where_it_is_valid():
     text = subtitles("vtt", (0, 9, "a <00:01.000>b <00:02.000>c"))
     assert len(re.findall("<00:", translated("vtt", text, mirror))) == 1

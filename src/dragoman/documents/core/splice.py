@@ -172,10 +172,10 @@ class Splice:
 
     def relabel(self, start: int, end: int, language: str, always: bool = False) -> None:
         """Replaces the language that the file names, if any of its text changes."""
-        self.edit(start, end, lambda: language if always or self._changed else None)
+        self.edit(start, end, lambda: language if always or self.changed else None)
 
     @cached_property
-    def _changed(self) -> bool:
+    def changed(self) -> bool:
         return any(segment.changed for segment in self.segments)
 
     def with_own_newlines(self, text: str) -> str:

@@ -69,16 +69,22 @@ class Writer:
             _Language(length, splice.is_unicode and bool(code and described(code).right_to_left))
             for code, length in sides
         )
-        self._is_bilingual = reading.bilingual
+        self._is_bilingual, self._splice = reading.bilingual, splice
         self._joint = [Styled(" ")] if languages.spaces_sentences(reading.target) else []
         self._line_break = [Styled(Mark("anchor", syntax.line_break))] if syntax.line_break else []
 
     def payload(self, turns: Sequence[Turn]) -> str | None:
         """The cue's text, with a `CUT` wherever it has to go on in another cue."""
-        if not any(sentence.segment.changed for turn in turns for sentence, _ in turn.shares):
+        segments = [sentence.segment for turn in turns for sentence, _ in turn.shares]
+        if not (segments and self._splice.changed):
             return None
-        cue = turns[0].cue
-        text = CUT.join(map(self._payload, self._parts(cue, turns)))
+        cue, parts = turns[0].cue, None
+        if any(segment.changed for segment in segments):
+            parts = self._parts(cue, turns)
+        # A cue that keeps its words, such as a list of names, has to fit too.
+        if not (parts or cue.keeps_lines or _fit(cue.lines, self._target.line_length)):
+            [parts] = self._laid_out(cue, (self._said(turns, _source), self._target))
+        text = CUT.join(map(self._payload, parts or ()))
         return self._syntax.adapted(text, Share(cue.appears, cue.leaves, True, True)) or None
 
     def _parts(self, cue: Cue, turns: Sequence[Turn]) -> list[Lines]:
@@ -86,7 +92,7 @@ class Writer:
         translation = self._said(turns, self._translation)
         if not self._is_bilingual:
             return self._laid_out(cue, (translation, self._target))[0]
-        source = self._said(turns, lambda turn: turn.body)
+        source = self._said(turns, _source)
         if [each.body.text for each in source] == [each.body.text for each in translation]:
             return []
         above, below = self._laid_out(cue, (source, self._source), (translation, self._target))
@@ -163,6 +169,10 @@ class Writer:
             self._syntax.escape("".join(map(str, run))) if is_text else "".join(map(_markup, run))
             for is_text, run in parts
         ).replace(CUT, "")
+
+
+def _source(turn: Turn) -> list[Styled]:
+    return turn.body
 
 
 def _speech(said: _Said) -> Speech:
