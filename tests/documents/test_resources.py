@@ -239,7 +239,7 @@ def test_a_dtd_is_not_read(tmp_path):
 @pytest.mark.parametrize(
     ("format", "text", "message"),
     [
-        ("json", '{\n"a": "b",\n}', "line 3: not JSON"),
+        ("json", '{\n"a": "b",\n"c"}', "line 3: not JSON"),
         ("json", "[" * 300 + "]" * 300, "nested more than 200"),
         ("json", "[" * 100_000, "nested more than 200"),
         ("json", '["a\\ud800"]', "surrogate"),

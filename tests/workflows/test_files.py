@@ -3,28 +3,10 @@ import os
 
 import pytest
 from support import T5_SMALL, assert_fails, cli
-from support.documents import mirror, shout
+from support.documents import mirror
+from support.workflows import run
 
 from dragoman import InputError
-from dragoman.documents.core.document import Reading
-from dragoman.pipeline.records import Finished, Translation
-from dragoman.workflows.files import FileOptions, FileTranslator
-
-
-def run(source, target, seen=None, stand_in=shout, **options):
-    def translate(segments):
-        for marked in segments:
-            if seen is not None:
-                seen.append(marked.text)
-            if "crash" in marked.text:
-                raise KeyboardInterrupt
-            yield Finished(
-                Translation("", warnings=("odd",) * ("odd" in marked.text)), stand_in(marked)
-            )
-
-    reuse = options.pop("reuse", True)
-    files = FileTranslator(Reading("en", "de"), FileOptions(**options), reuse)
-    return files.translate(source, target, translate)
 
 
 def write(folder, files):
@@ -121,10 +103,11 @@ def test_a_link_to_the_title_of_another_page_still_arrives(tmp_path):
 
 def test_a_file_with_nothing_to_translate_does_not_pass_as_translated(tmp_path):
     write(tmp_path, {"empty.txt": "", "code.md": "```\nls\n```\n"})
-    for name in ("empty.txt", "code.md"):
+    said = {"empty.txt": "the file is empty", "code.md": "it has nothing to translate"}
+    for name, warning in said.items():
         report = run(tmp_path / name, tmp_path / "out")
         assert (report.files, report.copied) == (0, 1)
-        assert report.warnings == [f"{tmp_path / name}: it has nothing to translate"]
+        assert report.warnings == [f"{tmp_path / name}: {warning}"]
         assert (tmp_path / "out").read_bytes() == (tmp_path / name).read_bytes()
 
 

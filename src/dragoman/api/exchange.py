@@ -15,6 +15,7 @@ from dragoman.documents.core.document import Malformed, Reading, Segment
 from dragoman.documents.exchange import merging, reading, writing
 from dragoman.documents.exchange.skeleton import Draft, Skeleton, digest, segments_digest
 from dragoman.documents.formats import Format, naming
+from dragoman.documents.prose.relocation import Relocation
 from dragoman.errors import InputError
 from dragoman.files import remove_abandoned, short_digest, staged
 from dragoman.models.routing.choosing import find_routes, target_codes
@@ -196,7 +197,7 @@ def write_xliff(
     segments = []
     report.warnings += [f"{path}, {warning}" for warning in document.warnings]
     if not document.segments:
-        report.warnings.append(f"{path}: {nothing(format, how)}")
+        report.warnings.append(f"{path}: {nothing(format, opened.files)}")
     for index, segment in enumerate(document.segments):
         seen = drafts[index].checked if drafts else Checked(segment.source.text, "")
         seen = seen.warned(segment.warnings)
@@ -238,7 +239,7 @@ def merge(
         data = formats.file_bytes(path)
     with naming(xliff):
         returned = reading.read(formats.file_bytes(xliff), path.name, digest(data))
-    opened = _as_extracted(path, data, returned.skeleton)
+    opened = _as_extracted(path, data, returned.skeleton, output)
     with naming(xliff):
         outcomes = merging.outcomes(opened.documents[0], returned)
     strays = list(merging.strays(returned, len(outcomes)))
@@ -267,10 +268,11 @@ def merge(
     return report
 
 
-def _as_extracted(path: Path, data: bytes, skeleton: Skeleton) -> OpenedHere:
+def _as_extracted(path: Path, data: bytes, skeleton: Skeleton, output: Path) -> OpenedHere:
     with naming(path):
-        read = formats.named(skeleton.format).read
-        opened = OpenedHere(Files(read, [data], skeleton.reading(path.as_posix())))
+        format, how = formats.named(skeleton.format), skeleton.reading(path.as_posix())
+        data = Relocation({path: output}).relinked(format, data, how, path, output)
+        opened = OpenedHere(Files(format.read, [data], how))
     if segments_digest(opened.documents[0].segments) != skeleton.segments:
         raise InputError(
             f"{path} has other segments than when it was extracted; merge it under its name of "

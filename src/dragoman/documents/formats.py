@@ -10,8 +10,9 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path, PurePath
-from typing import Literal
+from typing import Any, Literal
 
+from dragoman.documents.core.addresses import Move
 from dragoman.documents.core.catalogue import CatalogueDocument
 from dragoman.documents.core.document import (
     MAX_BYTES,
@@ -21,7 +22,7 @@ from dragoman.documents.core.document import (
     OtherLanguage,
     Reading,
 )
-from dragoman.documents.core.signatures import OLD_OFFICE, check_signature
+from dragoman.documents.core.signatures import OLD_OFFICE, EmptyFile, check_signature, is_blank
 from dragoman.errors import InputError
 from dragoman.text.direction import OtherLanguagesError
 
@@ -45,6 +46,8 @@ class Format:
     """Whether one file can hold the translations into every language."""
     parallel: str = ""
     """The reader that takes the place of `module` for a bilingual output, if the format has one."""
+    addresses: str = ""
+    """For a format with relative links: the module whose function `relink` rewrites them."""
 
     @property
     def has_entries(self) -> bool:
@@ -54,13 +57,26 @@ class Format:
         check_signature(self.container, data)
         if reading.bilingual and not self.parallel:
             raise Malformed(None, f"{NOT_BILINGUAL}; leave that out")
-        module, _, function = (self.parallel if reading.bilingual else self.module).partition(":")
-        read = getattr(import_module(f"{__package__}.{module}"), function or "read")
-        document: Document = read(data, reading)
+        if self.kind == "catalogue":
+            reading = _function("catalogues.site_labels", "with_labels")(data, reading)
+        try:
+            read = _function(self.parallel if reading.bilingual else self.module, "read")
+            document: Document = read(data, reading)
+        except Malformed:
+            if is_blank(data):  # Some formats allow an empty file, and the others say odd things.
+                raise EmptyFile from None
+            raise
         # A catalogue does this for each entry, when it makes that entry's segments.
         for segment in () if self.has_entries else document.segments:
             segment.set_languages(reading.source, reading.target)
         return document
+
+    def relink(self, data: bytes, reading: Reading, move: Move) -> bytes:
+        """Gives the file with the addresses that `move` changes."""
+        try:
+            return bytes(_function(self.addresses, "relink")(data, reading, move))
+        except (Malformed, UnicodeEncodeError):
+            return data  # Reading it reports the fault.
 
     def read_catalogue(self, data: bytes, reading: Reading) -> CatalogueDocument:
         """For a format that has entries."""
@@ -73,28 +89,59 @@ class Format:
         return self.kind == "whole" and of(output) in (named("markdown"), named("text"))
 
 
+def _function(name: str, usual: str) -> Any:
+    module, _, function = name.partition(":")
+    return getattr(import_module(f"{__package__}.{module}"), function or usual)
+
+
 _table = partial(Format, shares_suffix=True, is_table=True, holds_languages=True)
 _ALL = [
     Format("text", "prose", "plain_text", "txt text", parallel="parallel.text"),
-    Format("markdown", "prose", "markdown.reader", "md markdown", parallel="parallel.markdown"),
     Format(
-        "mdx", "prose", "markdown.reader:read_mdx", "mdx", parallel="parallel.markdown:read_mdx"
+        "markdown",
+        "prose",
+        "markdown.reader",
+        "md markdown",
+        parallel="parallel.markdown",
+        addresses="markdown.addresses",
     ),
-    Format("rst", "prose", "rst.reader", "rst"),
-    Format("ipynb", "prose", "markdown.ipynb", "ipynb"),
-    Format("html", "prose", "html.reader", "html htm xhtml", parallel="parallel.html"),
+    Format(
+        "mdx",
+        "prose",
+        "markdown.reader:read_mdx",
+        "mdx",
+        parallel="parallel.markdown:read_mdx",
+        addresses="markdown.addresses:relink_mdx",
+    ),
+    Format("rst", "prose", "rst.reader", "rst", addresses="rst.addresses"),
+    Format("ipynb", "prose", "markdown.ipynb", "ipynb", addresses="markdown.ipynb"),
+    Format(
+        "html",
+        "prose",
+        "html.reader",
+        "html htm xhtml",
+        parallel="parallel.html",
+        addresses="html.addresses",
+    ),
     Format("srt", "prose", "subtitles.srt", "srt", parallel="subtitles.srt"),
     Format("vtt", "prose", "subtitles.vtt", "vtt webvtt", parallel="subtitles.vtt"),
     Format("ass", "prose", "subtitles.ass", "ass ssa", parallel="subtitles.ass"),
     Format("po", "bilingual", "bilingual.po", "po pot"),
     Format("xliff", "bilingual", "bilingual.xliff", "xlf xliff", container="xml"),
-    Format("docx", "prose", "office.docx", "docx", container="zip", parallel="parallel.docx"),
-    Format("pptx", "prose", "office.pptx", "pptx", container="zip"),
-    Format("xlsx", "prose", "office.xlsx", "xlsx", container="zip"),
-    Format("odf", "prose", "office.odf", "odt odp ods", container="zip"),
+    Format(
+        "docx",
+        "prose",
+        "office.docx",
+        "docx docm dotx dotm",
+        container="zip",
+        parallel="parallel.docx",
+    ),
+    Format("pptx", "prose", "office.pptx", "pptx pptm potx potm ppsx ppsm", container="zip"),
+    Format("xlsx", "prose", "office.xlsx", "xlsx xlsm xltx xltm", container="zip"),
+    Format("odf", "prose", "office.odf", "odt odp ods ott otp ots", container="zip"),
     Format("epub", "prose", "html.epub", "epub", container="zip", parallel="parallel.epub"),
     Format("pdf", "whole", "pdf.reader", "pdf", container="binary"),
-    Format("json", "catalogue", "catalogues.json", "json arb"),
+    Format("json", "catalogue", "catalogues.json", "json jsonc arb", shares_suffix=True),
     Format(
         "android", "catalogue", "catalogues.android", "xml", container="xml", shares_suffix=True
     ),

@@ -13,6 +13,7 @@ from msgspec import structs
 from dragoman.documents.core.briefs import briefed
 from dragoman.documents.core.document import Document, Malformed, OtherFormat, Segment
 from dragoman.documents.editing.editor import read_translation
+from dragoman.documents.prose.relocation import Relocation
 from dragoman.errors import InputError
 from dragoman.files import short_digest
 from dragoman.pipeline.records import UNANSWERED, UNUSABLE
@@ -73,6 +74,15 @@ class Inputs(NamedTuple):
     """These are the digests of the source's texts that `merge` had to write into the file."""
     records_of: Callable[[Path], Sequence[Record]] = lambda path: ()
     """Gives the records of another translated file of the same language."""
+    relocation: Relocation | None = None
+    """It tells where the language's files go, so that a page's links can follow them."""
+
+    def relinked(self, data: bytes) -> bytes:
+        """Gives the source with its relative links as the translation needs them."""
+        source, path, format, reading = self.target[:4]
+        if not (self.relocation and format):
+            return data
+        return self.relocation.relinked(format, data, reading, source, path)
 
 
 @dataclass

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from dragoman.documents.core.document import Document, Segment
+from dragoman.documents.core.signatures import is_blank
 from dragoman.documents.places import places
 from dragoman.files import text_digest
 from dragoman.projects import former
@@ -26,6 +27,8 @@ class WholeFileUpdate(Update):
         super().__init__(inputs)
         self._source = self.source_digest = file_digest(inputs.source)
         self._found = () if inputs.existing is None else (file_digest(inputs.existing),)
+        if inputs.target.format and is_blank(inputs.existing or b""):
+            self._found = ()
         every = self.choose_records(self._found) if self._found else []
         # The records of a document that has lost all its text show that its source changed.
         records = [record for record in every if record.key == "" and record.source] or every[-1:]

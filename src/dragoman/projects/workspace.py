@@ -6,11 +6,13 @@ import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from dragoman.documents import formats
 from dragoman.documents.core.document import Malformed, OtherFormat
+from dragoman.documents.prose.relocation import Relocation
 from dragoman.errors import InputError
 from dragoman.files import (
     check_replaceable,
@@ -103,6 +105,10 @@ class Workspace:
             for language in reversed(languages.values())
         }
         """The files are listed by their language, as the user wrote it."""
+        self._relocations = {
+            normalise(language): Relocation(_places(own), outputs)
+            for language, own in self.targets.items()
+        }
         paths.check_apart(list(self.all_targets()))
         for target in self.all_targets():
             state.text_sources.add(target.source)
@@ -155,6 +161,7 @@ class Workspace:
         filled_in = Output(path).untranslated() if existing else ()
         others = partial(self._records, target.language)
         inputs = Inputs(target, source, existing, section, choices or Choices(), filled_in, others)
+        inputs = inputs._replace(relocation=self._relocations[target.language])
         with rare_collections():
             return _planned(inputs)
 
@@ -228,6 +235,11 @@ class Workspace:
             check_unchanged()
 
 
+def _places(targets: Sequence[Target]) -> dict[Path, Path]:
+    """Gives the output of each source, and of each folder of sources."""
+    return dict(pair for each in targets for pair in (each.folders, each[:2]) if pair)
+
+
 @contextmanager
 def naming(target: Target) -> Iterator[None]:
     """Turns whatever goes wrong with a file into an `InputError` that names it."""
@@ -288,4 +300,10 @@ def _planned(inputs: Inputs) -> Update:
     except OtherFormat as error:
         if not (target.reading.in_folder or isinstance(error, NoText)):
             raise
-        return WholeFileUpdate(inputs._replace(target=target._replace(format=None)))
+        is_translated = any(record.text for record in inputs.section.records)
+        if is_translated and not isinstance(error, NoText):
+            # A copy would cost the file's translations or their states, so it goes on as before.
+            reading = replace(target.reading, in_folder=False)
+            return _planned(inputs._replace(target=target._replace(reading=reading)))
+        source = inputs.relinked(inputs.source)
+        return WholeFileUpdate(inputs._replace(target=target._replace(format=None), source=source))

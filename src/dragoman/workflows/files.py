@@ -12,8 +12,9 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 from dragoman.documents import formats
 from dragoman.documents.core.document import Malformed, OtherFormat, Reading, key_patterns
-from dragoman.documents.core.signatures import OLD_OFFICE
+from dragoman.documents.core.signatures import EMPTY, OLD_OFFICE, is_blank
 from dragoman.documents.formats import Format, naming
+from dragoman.documents.prose.relocation import Relocation
 from dragoman.errors import InputError
 from dragoman.files import is_executable, mirror_folders, remove_abandoned
 from dragoman.models.routing.detection import check_assumed_source
@@ -142,6 +143,7 @@ class FileTranslator:
         format = formats.of_file(source, self.options.format)
         output = _checked_output(source, target, self.options.force)
         remove_abandoned(output.path.resolve())
+        self._relocation = Relocation({source: output.path}, self.outputs)
         with naming(source):
             self._file(source, output, format, self.reading)
         return self._report
@@ -153,6 +155,8 @@ class FileTranslator:
         self._report.warnings += folder.warnings
         if self.review and not self._survey:
             self.review.notices += folder.warnings
+        places = {each.file: each.output for each in folder.members}
+        self._relocation = Relocation({source: target, **places}, self.outputs)
         inputs = {_identity(each.file) for each in folder.members if each.file.exists()}
         remove_abandoned(*(each.output for each in folder.members))
         for file, output, format in folder.members:
@@ -203,7 +207,8 @@ class FileTranslator:
         if reading.bilingual and Output(source).is_bilingual():
             raise Malformed(None, "it has both languages already; translate its own source")
         reading = replace(reading, text_only=format.is_written_as_text(output.path))
-        opened = open_file(source, format, reading, self.options.source_is_assumed)
+        relink = partial(self._relocation.relinked, format, source=source, output=output.path)
+        opened = open_file(source, format, reading, self.options.source_is_assumed, relink)
         texts, report = [unit.source for unit in opened.units[0]], self._report
         output.check()
         if self._survey:
@@ -225,7 +230,7 @@ class FileTranslator:
             report.files += 1
         else:
             report.copied += 1
-            report.copies.append(Copy(str(source), why := nothing(format, reading)))
+            report.copies.append(Copy(str(source), why := nothing(format, opened.files)))
             if not reading.in_folder:
                 report.warnings.append(f"{source}: {why}")
                 notices.append(f"{source}: {why}")
@@ -245,9 +250,17 @@ class FileTranslator:
         self.review.notices += notices
 
 
-def open_file(path: Path, format: Format, reading: Reading, source_is_assumed: bool) -> OpenedHere:
-    reading = replace(reading, name=path.as_posix())
-    opened = OpenedHere(Files(format.read, [formats.file_bytes(path)], reading))
+def open_file(
+    path: Path,
+    format: Format,
+    reading: Reading,
+    source_is_assumed: bool,
+    relink: Callable[[bytes, Reading], bytes] = lambda data, reading: data,
+) -> OpenedHere:
+    # The name of its folder may be all that shows a file to be a catalogue.
+    is_at_top = reading.in_folder and not path.parent.name
+    reading = replace(reading, name=(path.absolute() if is_at_top else path).as_posix())
+    opened = OpenedHere(Files(format.read, [relink(formats.file_bytes(path), reading)], reading))
     if source_is_assumed and reading.source:
         check_assumed_source(path, (unit.source.text for unit in opened.units[0]), reading.source)
     return opened
@@ -264,8 +277,11 @@ def check_writable(path: Path) -> None:
     tempfile.TemporaryFile(dir=path.resolve().parent).close()
 
 
-def nothing(format: Format, reading: Reading) -> str:
+def nothing(format: Format, files: Files) -> str:
     """What to say of a file with no segments."""
+    if is_blank(files.contents[0]):
+        return EMPTY
+    reading = files.reading
     hints = ["check --keys and --skip-keys"] if reading.keys or reading.skip_keys else []
     if format.kind == "bilingual" and not reading.overwrite:
         hints += ["--overwrite replaces the translations that it has"]

@@ -309,3 +309,44 @@ def test_a_sample_reads_as_the_same_segments_after_translation(format):
         for translate in (renamed, shout):
             result = translated(name, data, translate)
             assert len(sources(name, result, source="de")) == len(sources(name, data)), path.name
+
+
+@pytest.mark.parametrize("id", [r"\{#grass}", r"\{#grass\}", "{/* #grass */}", "<!-- #grass -->"])
+def test_a_headings_id_stays_at_its_end_however_it_is_spelt(id):
+    assert translated("mdx", f"## Cut grass {id}\n", mirror) == f"## GRASS CUT {id}\n"
+
+
+def test_a_page_that_escapes_its_ids_gets_escaped_ones():
+    page = "---\nsidebar_position: 1\n---\n\n## Cut \\{#cut}\n\n## Old house\n"
+    assert translated("mdx", page, mirror).endswith("## HOUSE OLD \\{#old-house}\n")
+
+
+@pytest.mark.parametrize("format", ["markdown", "mdx"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_content_of_an_mdx_code_block_is_part_of_the_page(format, newline):
+    page = (
+        '```mdx-code-block\n<Tabs>\n<TabItem value="am" label="early">\n```\n\nearly\n\n'
+        "````mdx-code-block\nearly\n```js\nlate\n```\n</TabItem>\n</Tabs>\n````\n\n"
+        "````md\n```mdx-code-block\nlate\n```\n````\n"
+    ).replace("\n", newline)
+    assert translated(format, page) == page.replace("early", "EARLY")
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        '{{\n  "title": "{}",\n  "menu": {{\n"layout": "single"\n}},\n  "weight": 2\n}}',
+        '{{ "title": "{}", "layout": "single" }}',
+        '---json\n{{"title": "{}", "layout": "single"}}\n---',
+        '---toml\ntitle = "{}"\nlayout = "single"\n---',
+    ],
+)
+def test_front_matter_may_be_json(front):
+    result = translated("markdown", front.format("Old") + "\n\nText\n", saying('a "b"'))
+    assert result == front.format(r"a \"b\"") + '\n\na "b"\n'
+
+
+def test_malformed_json_front_matter_stays_with_a_warning():
+    document = read("markdown", '{\n  "title": "Old" "house"\n}\n\nText\n')
+    assert [segment.source.text for segment in document.segments] == ["Text"]
+    assert "line 2: not JSON" in document.warnings[0]

@@ -97,7 +97,8 @@ def test_every_word_keeps_its_format_when_it_moves(runs):
 
 def test_bad_archives_are_named(letter):
     for data, message in (
-        (letter[:-100], "not a DOCX file"),
+        (letter[:-100], "damaged"),
+        (b"Dear Ann", "not a DOCX file"),
         (zipped({"a": ""}), "no Word document"),
         (zipped({"a": bytes(257 << 20)}), "unzips to over 256 MiB"),
         (
@@ -166,3 +167,26 @@ def test_libreoffice_opens_a_translation(t5, letter, tmp_path):
     files = {"de.docx": (tmp_path / "de.docx").read_bytes()}
     text = converted(tmp_path, files, "txt:Text (encoded):UTF8")["de"].decode()
     assert "Das Haus ist alt." in text and "Der Garten ist groß." in text and "rote Auto" in text
+
+
+def test_hidden_text_inside_a_sentence_stays_out_of_it():
+    hidden = run("check this ", "<w:vanish/>") + run("name ", "<w:b/><w:vanish/>")
+    shown = run("old", '<w:vanish w:val="0"/>')
+    data = minimal(f"<w:p>{run('The ')}{hidden}{shown}{run(' house')}</w:p><w:p>{hidden}</w:p>")
+    assert sources("docx", data) == ["The old house", "check this name "]
+    assert hidden in body_of(translated("docx", data, mirror))
+
+
+def test_templates_and_files_with_macros_are_read(letter):
+    assert sources("dotx", letter) == sources("docx", letter)
+    result, warnings = outcome("docm", with_parts(letter, "word/document.xml", vbaProject="code"))
+    assert members(result)["vbaProject.xml"] == b"code" and "macros are not translated" in warnings
+
+
+def test_a_malformed_address_of_a_link_does_no_harm(letter):
+    link = (
+        b'<Relationship Id="z" Type="x/hyperlink" Target="http://[a b" TargetMode="External"/></R'
+    )
+    parts, name = members(letter), "word/_rels/document.xml.rels"
+    data = zipped(parts | {name: parts[name].replace(b"</R", link)})
+    assert link in members(translated("docx", data))[name]

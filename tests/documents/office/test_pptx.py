@@ -56,11 +56,11 @@ def talk():
 
 
 def test_slides_come_in_their_order_with_all_their_text(talk):
-    texts = ["The start¤of it", "Price", "The prices", "Speak slowly.", "The end", "Sales"]
+    texts = ["The start of it", "Price", "The prices", "Speak slowly.", "The end", "Sales"]
     texts += ["Apples", "Pears", "Spring", "Summer", "For staff only"]
     assert sources("pptx", talk) == texts
     result, warnings = outcome("pptx", talk)
-    assert sources("pptx", result) == [text.upper() for text in texts] and not warnings
+    assert sources("pptx", result, source="de") == [text.upper() for text in texts] and not warnings
     assert keys("pptx", result) == keys("pptx", talk)
     assert keys("pptx", talk)[:2] == ["slide257/shape2/1", "slide257/shape3/r1c2/1"]
     assert sources("pptx", talk, keys=("*/notes/*",)) == ["Speak slowly."]

@@ -6,7 +6,7 @@ import string
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from dragoman.documents.catalogues import keyed
+from dragoman.documents.catalogues import json_files, keyed
 from dragoman.documents.core import entries
 from dragoman.documents.core.catalogue import Catalogue, Syntax
 from dragoman.documents.core.document import Document, Reading
@@ -30,9 +30,11 @@ _FORM = re.compile(rf"(|.*[_.-])({'|'.join(CATEGORIES)})", re.DOTALL)
 
 def read(data: bytes, reading: Reading) -> Document:
     splice = Splice(data, reading.encoding)
-    catalogue, root = Catalogue(splice, reading, Syntax("brackets")), json_tree.parse(splice)
+    root, comments = json_files.parse(splice, reading)
+    catalogue = Catalogue(splice, reading, Syntax("brackets"))
     catalogue.root.start, catalogue.root.end = root.start, root.end
     _Reader(catalogue).value(root, catalogue.root, "", "")
+    json_files.add_notes(catalogue, comments)
     return catalogue.document()
 
 
@@ -171,7 +173,8 @@ class _Reader:
             plural_groups.Member(m.key[len(stem) :], m.start, m.value.end, _text(m.value) or "")
             for m in own
         ]
-        gap, is_apart = self._gap(siblings, indices[0]), indices[-1] - indices[0] >= len(indices)
+        gap = json_tree.without_comments(self._gap(siblings, indices[0]))
+        is_apart = indices[-1] - indices[0] >= len(indices)
         key = keyed.check_key(splice, own[0].start, _path(path, stem + "other"))
         start, end = members[0].start, members[0 if is_apart else -1].end
 

@@ -127,7 +127,7 @@ def _spelt(raw: Any) -> str:
     if isinstance(raw, Mark):
         return _spelt_rst(raw) if hasattr(raw.raw, "refers_to") else _spelt(raw.raw)
     if isinstance(raw, tuple):
-        return "".join(map(_spelt, raw))
+        return getattr(raw, "identity", "") or "".join(map(_spelt, raw))
     return _SERIAL.sub("", written(raw)) if isinstance(raw, str) or callable(raw) else ""
 
 

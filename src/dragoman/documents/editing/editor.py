@@ -158,6 +158,10 @@ class Editor:
             self._changes.append(Change(start, end, retired(self._theirs.text[start:end])))
             return
         self._leaving.add(entry)
+        parent = entry.members[0].parent
+        if with_note and parent and ".".join(parent.path) == entry.key:
+            # The key and its note are those of the object around the message.
+            self._members.noted[parent] = self._theirs.start_of_note(parent)
         for member in filter(None, [*entry.members, entry.metadata]):
             # A row of a table, for one, may hold further entries.
             if self._leaving.issuperset(member.entries):

@@ -102,6 +102,11 @@ class Layout:
     def has_comments(self, start: int, end: int) -> bool:
         return any(token["comment"] for token in _BETWEEN.finditer(self.text, start, end))
 
+    def ends_in_comment(self, start: int, end: int) -> bool:
+        """Whether a comment that runs to the end of its line would swallow what is put at `end`."""
+        tokens = list(_BETWEEN.finditer(self.text, start, end))[-1:]
+        return any(token[0].startswith(("//", "#")) for token in tokens)
+
     def line_breaks(self, container: Member) -> int | None:
         """How many usually stand between two of its members. Two make an empty line."""
         counts = Counter(

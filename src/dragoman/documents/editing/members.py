@@ -20,6 +20,8 @@ class MemberEdits:
         """Members of the source, with their containers. A text takes the place of a copy."""
         self.removed: dict[Member, int] = {}
         """Members of the target, each with the place from which on it is removed."""
+        self.noted: dict[Member, int] = {}
+        """Containers of the target whose notes go with them, each with the start of its note."""
         self._by_name: dict[Member, dict[str, Member]] = {}
 
     def child(self, container: Member, name: str) -> Member | None:
@@ -74,7 +76,7 @@ class MemberEdits:
         while containers:
             emptied = {each for each in containers if self._is_emptied(each)}
             yield from containers - emptied
-            self.removed |= {each: each.start for each in emptied}
+            self.removed |= {each: self.noted.get(each, each.start) for each in emptied}
             containers = {each.parent for each in emptied if each.parent}
 
     def _is_emptied(self, container: Member) -> bool:
@@ -166,8 +168,12 @@ class MemberEdits:
                 elif not needs_comma and comma is not None:
                     yield Change(comma, comma + 1)
             for new in after.get(child, ()):
-                end = layout.end_of_line(child)
-                yield Change(end, end, "".join(spelt(new, child)))
+                end, (gap, text) = layout.end_of_line(child), spelt(new, child)
+                if separator:  # Some people put the comma at the start of the next line.
+                    end = max(end, (layout.comma(child) or 0) + 1)
+                if layout.newline not in gap and layout.ends_in_comment(child.end, end):
+                    gap = layout.newline + layout.indentation(child)
+                yield Change(end, end, gap + text)
 
     def _inserted_before(self, neighbour: Member, new: Member, gap: str, text: str) -> Change:
         assert neighbour.parent and neighbour.parent.inside
@@ -256,6 +262,8 @@ class MemberEdits:
             return Change(inside.start, inside.end, inner.join(inside.brackets))
         start = inside.start + len(layout.text[inside.start : inside.end].rstrip())
         if inside.end < theirs.end:
+            if layout.ends_in_comment(inside.start, start) and inner[:1] not in "\r\n":
+                inner = layout.newline + inner
             return Change(start, inside.end, inner)
         # An empty line keeps a header from becoming the first entry's note.
         gap = 2 * layout.newline if start else ""

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from dragoman.documents.core.document import Reading, declared_language, has_words
-from dragoman.documents.core.locales import described
+from dragoman.documents.core.locales import Language, described
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.syntax import tree
 from dragoman.documents.syntax.references import unescape
@@ -63,6 +63,8 @@ class Labels:
     def relabel(self, element: Element) -> None:
         """Updates the language and the direction of an element that is translated."""
         names_language = element.attributes.get("http-equiv", "").lower() == "content-language"
+        if element.attributes.get("property") == "og:locale" and self._target:
+            self._relabel_locale(element, described(self._target))
         labels = (*LANGUAGE, "content") if names_language else LANGUAGE
         if not self._target or element.attributes.keys().isdisjoint((*labels, "dir")):
             return
@@ -74,6 +76,17 @@ class Labels:
             # Within a page, the other direction may be that of a number or a foreign name.
             if is_wrong and (is_page or (self._turns and has_words([element.text()]))):
                 self._turn(each)
+
+    def relabel_value(self, label: str, start: int, end: int) -> None:
+        if self._target and self._is_source(label):
+            self._replace(start, end, languages.conventional(self._target))
+
+    def _relabel_locale(self, element: Element, target: Language) -> None:
+        """Open Graph wants a language with its region, as in de_DE."""
+        locale = "_".join(filter(None, [languages.primary(target.code), target.region]))
+        for each in attributes(self._splice, element):
+            if each.name == "content" and self._is_source(each.value):
+                self._replace(each.start, each.end, locale)
 
     def _is_source(self, label: str) -> bool:
         return same_language(declared_language(label), self._source)

@@ -8,6 +8,7 @@ from functools import partial
 from dragoman.documents.core.document import Document, Part, Reading, has_words
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.html import labels as html_labels
+from dragoman.documents.html import linked_data
 from dragoman.documents.html.labels import Attribute, Labels
 from dragoman.documents.syntax import html_tree, tree
 from dragoman.documents.syntax.references import Spelling
@@ -42,8 +43,12 @@ _PAGE_NUMBERS = frozenset("doc-pagebreak pagebreak pagenum x-ebookmaker-pageno".
 _BEFORE_A_NOTE = re.compile(r"[^\W\d]{3}$|[^\w\s]$")
 
 
+def decoded(data: bytes, reading: Reading) -> Splice:
+    return Splice(data, declared_encoding(data, "html", lenient=True) or reading.encoding)
+
+
 def read(data: bytes, reading: Reading) -> Document:
-    splice = Splice(data, declared_encoding(data, "html", lenient=True) or reading.encoding)
+    splice = decoded(data, reading)
     root = parse(splice, reading)
     for top in root.elements("html") if reading.target else ():
         for each in html_labels.attributes(splice, top):
@@ -169,6 +174,8 @@ class _Reader:
             for each in html_labels.attributes(self._splice, element):
                 if each.name in visible and has_words([each.value]):
                     self._value(each)
+        if wanted and element.name == "script":
+            linked_data.translate(self._splice, element, self._labels)
         on = self._is_translated(element, inherited)
         # Word labels its spans with the writer's keyboard, whatever they hold.
         if on and element.name != "span" and (other := self._labels.other_language(element)):

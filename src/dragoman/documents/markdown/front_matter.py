@@ -1,4 +1,4 @@
-"""A page's front matter: YAML, TOML, or the bare lines of MkDocs and Pelican."""
+"""A page's front matter: YAML, TOML, JSON, or the bare lines of MkDocs and Pelican."""
 
 import json
 import re
@@ -11,17 +11,19 @@ from dragoman.documents.core.document import Malformed, Reading, declared_langua
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.markdown.attributes import warn_of_prose
 from dragoman.documents.messages.values import is_prose
-from dragoman.documents.syntax import yaml_scalars
+from dragoman.documents.syntax import json_tree, yaml_scalars
 from dragoman.text.languages import conventional
 
 _FENCED = re.compile(
-    r"\s*+(?P<fence>---|\+\+\+)[ \t]*+(?:\r\n?|\n)"
+    r"\s*+(?P<fence>---|\+\+\+)(?P<language>json|toml|yaml)?[ \t]*+(?:\r\n?|\n)"
     # If no field comes first, the fences are horizontal rules with ordinary text between them.
     r"""(?=(?:\s*+#[^\r\n]*+)*+\s*+(?:[\w"'$][\w "'.$-]{0,60}+[:=]|\{|\[++[\w.]++\]++\s))"""
     r"(?P<fields>.*?[\r\n])"
     r"(?:(?P=fence)|\.\.\.)[ \t]*+(?=[\r\n]|\Z)",
     re.DOTALL,
 )
+_JSON_START = re.compile(r'\s*+(?=\{\s*+"[^"\r\n]{1,200}+"\s*+:)')
+_JSON_END = re.compile(r"(?<=[\r\n])\}")
 _BARE = re.compile(
     r"(?=(?i:title|template|description|summary|authors?|date): )"
     r"(?:[\w-]++:[^\r\n]*+(?:\r\n?|\n)){2,}+(?=[\r\n])"
@@ -49,24 +51,50 @@ class _Field(NamedTuple):
     spell: Callable[[str], str]
 
 
+class _FrontMatter(NamedTuple):
+    reader: Callable[[Splice, int, int], Iterator[_Field]]
+    fields: tuple[int, int]
+    """The span between its fences."""
+    end: int
+
+
 def translate(splice: Splice, reading: Reading) -> int:
     """Makes the front matter's segments. Returns where it ends, or 0 if the page has none."""
-    if found := _FENCED.match(splice.text):
-        reader = _yaml if found["fence"] == "---" else _toml
-        try:
-            fields = list(reader(splice, *found.span("fields")))
-        except Malformed as error:
-            problem = str(error).removeprefix(", ")
-            splice.warnings.append(f"{problem}. The front matter is not translated")
-            fields = []
-    elif found := _BARE.match(splice.text):
-        bare = _BARE_FIELD.finditer(found[0])
-        fields = [_Field(f[1], f[2], *f.span(2), lambda t: t.replace("\n", " ")) for f in bare]
-    else:
+    if not (found := _find(splice.text)):
         return 0
+    try:
+        fields = list(found.reader(splice, *found.fields))
+    except Malformed as error:
+        problem = str(error).removeprefix(", ")
+        splice.warnings.append(f"{problem}. The front matter is not translated")
+        fields = []
     for field in fields:
         _translate(splice, reading, field)
-    return found.end()
+    return found.end
+
+
+def end_of(text: str) -> int:
+    return found.end if (found := _find(text)) else 0
+
+
+def _find(text: str) -> _FrontMatter | None:
+    if found := _FENCED.match(text):
+        language = found["language"] or ("yaml" if found["fence"] == "---" else "toml")
+        reader = {"yaml": _yaml, "toml": _toml, "json": _json}[language]
+        return _FrontMatter(reader, found.span("fields"), found.end())
+    if (found := _JSON_START.match(text)) and (end := _json_end(text, found.end())):
+        return _FrontMatter(_json, (found.end(), end), end)
+    if found := _BARE.match(text):
+        return _FrontMatter(_bare, found.span(), found.end())
+    return None
+
+
+def _json_end(text: str, start: int) -> int | None:
+    """Hugo's JSON has no fences. If it is malformed, a brace at the margin shows where it ends."""
+    try:
+        return json.JSONDecoder(parse_int=float).raw_decode(text, start)[1]
+    except (ValueError, RecursionError):
+        return found.end() if (found := _JSON_END.search(text, start)) else None
 
 
 def _translate(splice: Splice, reading: Reading, field: _Field) -> None:
@@ -99,6 +127,28 @@ def _yaml(splice: Splice, start: int, end: int) -> Iterator[_Field]:
 
     for root in yaml_scalars.parse(source, lambda at, problem: splice.error(start + at, problem)):
         yield from fields(root, "")
+
+
+def _json(splice: Splice, start: int, end: int) -> Iterator[_Field]:
+    spell = partial(json.dumps, ensure_ascii=not splice.is_unicode)
+
+    def fields(node: json_tree.Node, key: str) -> Iterator[_Field]:
+        if isinstance(node, json_tree.Object):
+            for member in node.members:
+                yield from fields(member.value, f"{key[-200:]}.{member.key}")
+        elif isinstance(node, json_tree.Array):
+            for index, item in enumerate(node.items):
+                yield from fields(item, f"{key[-200:]}.{index}")
+        elif isinstance(node.value, str):
+            json_tree.check_text(splice, node.start, node.value)
+            yield _Field(key[1:], node.value, node.start, node.end, spell)
+
+    return fields(json_tree.parse(splice, start, end), "")
+
+
+def _bare(splice: Splice, start: int, end: int) -> Iterator[_Field]:
+    for found in _BARE_FIELD.finditer(splice.text, start, end):
+        yield _Field(found[1], found[2], *found.span(2), lambda text: text.replace("\n", " "))
 
 
 def _toml(splice: Splice, start: int, end: int) -> Iterator[_Field]:

@@ -5,9 +5,11 @@ import itertools
 import json
 import re
 
+from dragoman.documents.core.addresses import Move
 from dragoman.documents.core.document import Document, Malformed, Reading
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.markdown import front_matter
+from dragoman.documents.markdown.addresses import relink_page
 from dragoman.documents.markdown.anchors import Anchors
 from dragoman.documents.markdown.reader import Page
 from dragoman.documents.syntax import json_tree
@@ -34,6 +36,29 @@ class _Cell(Splice):
 
 def read(data: bytes, reading: Reading) -> Document:
     splice = Splice(data, reading.encoding)
+    sources = _cells(splice)
+    text = "\n".join(cell.text for _, _, cell in sources)
+    anchors = Anchors(["jupyter", "github"], text, splice.warnings)
+    is_ascii = json_tree.escapes_all(splice)
+    for index, (kind, source, cell) in enumerate(sources):
+        start = 0 if index else front_matter.translate(cell, reading)
+        if kind == "markdown":
+            Page(cell, start, is_mdx=False).translate(anchors)
+        _write_back(splice, source, cell, is_ascii)
+    return splice.document()
+
+
+def relink(data: bytes, reading: Reading, move: Move) -> bytes:
+    splice = Splice(data, reading.encoding)
+    is_ascii = json_tree.escapes_all(splice)
+    for _, source, cell in _cells(splice):
+        relink_page(cell, move, is_mdx=False)
+        _write_back(splice, source, cell, is_ascii)
+    return splice.document().write()
+
+
+def _cells(splice: Splice) -> list[tuple[str | None, json_tree.Node, _Cell]]:
+    """The cells that have prose, each with its type and the node of its text."""
     root = json_tree.parse(splice)
     if isinstance(root, Object) and root.get("worksheets"):
         raise Malformed(
@@ -50,15 +75,7 @@ def read(data: bytes, reading: Reading) -> Document:
         is_read = kind == "markdown" or (kind == "raw" and not index)
         if is_read and source and (strings := _strings(splice, source)):
             sources.append((kind, source, _Cell(splice, strings)))
-    text = "\n".join(cell.text for _, _, cell in sources)
-    anchors = Anchors(["jupyter", "github"], text, splice.warnings)
-    is_ascii = json_tree.escapes_all(splice)
-    for index, (kind, source, cell) in enumerate(sources):
-        start = 0 if index else front_matter.translate(cell, reading)
-        if kind == "markdown":
-            Page(cell, start, is_mdx=False).translate(anchors)
-        _write_back(splice, source, cell, is_ascii)
-    return splice.document()
+    return sources
 
 
 def _strings(splice: Splice, source: json_tree.Node) -> list[Scalar]:

@@ -19,6 +19,7 @@ from dragoman.documents.syntax.tree import Element
 
 _DOCUSAURUS_IMPORT = re.compile(r"""["']@(?:site|theme|docusaurus)/""")
 _DOCUSAURUS_FIELD = re.compile(r"(?<![^\r\n])(?:sidebar_(?:position|label)|pagination_\w++):")
+_ESCAPED_ID = re.compile(r"(?<![^\r\n])#{1,6} [^\r\n\\]{1,300}+\\\{#")
 _HUGO_SHORTCODE = re.compile(r"\{\{[<%] *+/?\w")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 # What stands at either end of a paragraph and is no part of its sentence: a task's box, a
@@ -27,24 +28,24 @@ _LEADING = re.compile(
     rf"(?:\[[ xX]\] ++|: ++)?(?:{SHORTCODES}(?:{ATTRIBUTE_LIST})?+ ++(?![a-z])){{0,9}}+"
 )
 _TRAILING = re.compile(
-    rf"(?:\s(?:{ATTRIBUTE_LIST}|\^[\w-]++)|\s?(?:\{{ ?#[^{{}}]++\}}|\{{/\* ?#[^{{}}]++\}})"
+    rf"(?:\s(?:{ATTRIBUTE_LIST}|\^[\w-]++)|\s?(?:\\?\{{ ?#[^{{}}]++\}}|\{{/\* ?#[^{{}}]++\}})"
+    r"|\s?<!-- ?#[\w-]++ ?-->"
     rf"| \[#[\w-]++\]|(?<!\s){ADDED})\Z"
 )
-_OWN_ID = re.compile(r"""[{\[ :*]#[^\s{}]|[{ ]id=["']?[^<>]*\}""")
+_OWN_ID = re.compile(r"""[{\[ :*-]#[^\s{}]|[{ ]id=["']?[^<>]*\}""")
 
 
 def read(data: bytes, reading: Reading, is_mdx: bool = False) -> Document:
     splice = Splice(data, reading.encoding)
     start = front_matter.translate(splice, reading)
-    front = splice.text[:start]
-    is_docusaurus = bool(_DOCUSAURUS_FIELD.search(front))
-    page = Page(splice, start, is_mdx or is_docusaurus)
+    page, front = open_page(splice, start, is_mdx), splice.text[:start]
     imports = "".join(page.imports())
-    if imports and not page.is_mdx:  # Docusaurus reads .md as MDX too.
-        page = Page(splice, start, is_mdx=True)
-    is_docusaurus |= bool(_DOCUSAURUS_IMPORT.search(imports))
+    is_docusaurus = bool(
+        _DOCUSAURUS_FIELD.search(front) or _DOCUSAURUS_IMPORT.search(imports) or page.unwrapped
+    )
+    is_hugo = front.lstrip().startswith(("+++", "{")) or page.has_shortcodes()
     # Hugo leaves out HTML, and Docusaurus' link checker does not see it.
-    page.writes_ids = is_docusaurus or front.lstrip().startswith("+++") or page.has_shortcodes()
+    page.writes_ids = is_docusaurus or is_hugo
     page.is_titled = any(segment.key == "title" for segment in splice.segments)
     sites: list[Site] = ["github"] if page.is_mdx or page.writes_ids else ["github", "mkdocs"]
     page.translate(anchors := Anchors(sites, splice.text, splice.warnings))
@@ -54,6 +55,14 @@ def read(data: bytes, reading: Reading, is_mdx: bool = False) -> Document:
 
 read_mdx = partial(read, is_mdx=True)
 """MDX is Markdown with imports, JSX and expressions, and without indented code."""
+
+
+def open_page(splice: Splice, start: int, is_mdx: bool) -> "Page":
+    """Docusaurus reads .md as MDX too, so a page that shows signs of it is read in that way."""
+    page = Page(splice, start, is_mdx or bool(_DOCUSAURUS_FIELD.search(splice.text, 0, start)))
+    if not page.is_mdx and (page.unwrapped or any(page.imports())):
+        return Page(splice, start, is_mdx=True)
+    return page
 
 
 class Page:
@@ -69,11 +78,26 @@ class Page:
         self._env: dict[str, Any] = {"mdx": is_mdx}
         text = "\n" * len(NEWLINE.findall(splice.text, 0, start)) + splice.text[start:]
         self._tokens = blocks.parse(text, self._starts, self._env)
+        self.unwrapped = _wrapping_fences(self._tokens, text)
+        """The lines of the fences that Docusaurus removes, so that their content is shown."""
+        if self.unwrapped:
+            lines = enumerate(NEWLINE.split(text))
+            text = "\n".join("" if at in self.unwrapped else line for at, line in lines)
+            self._env = {"mdx": is_mdx}
+            self._tokens = blocks.parse(text, self._starts, self._env)
+        # Without Docusaurus' help for old pages, MDX takes a bare brace for an expression.
+        self._id_opener = "\\{#" if is_mdx and _ESCAPED_ID.search(text) else "{#"
         self._tabs: dict[str, Paragraph] = {}
         self._is_at_top = True
 
     def imports(self) -> Iterator[str]:
         return (self._text(token) for token in self._tokens if token.type == "esm")
+
+    def code(self) -> Iterator[tuple[int, int]]:
+        """Where the blocks of code stand."""
+        for token in self._tokens:
+            if token.map and token.type in ("fence", "code_block"):
+                yield self._starts[token.map[0]], self._starts[token.map[1]]
 
     def has_shortcodes(self) -> bool:
         """Whether Hugo's shortcodes fill a line or stand in a link. Others may be examples."""
@@ -192,7 +216,8 @@ class Page:
         anchors.headings.append(heading)
         at = places[end - 1] + 1
         if self.writes_ids and end == len(content):
-            splice.edit(at, at, lambda: "".join(f" {{#{slug}}}" for slug in anchors.lost[index]))
+            opener = self._id_opener
+            splice.edit(at, at, lambda: "".join(f" {opener}{s}}}" for s in anchors.lost[index]))
         elif title_end and not self.is_titled and not after.startswith("{:"):
             # Docusaurus would show the tags in its menu, and MkDocs wants nothing before a title.
             at = places[0] + len(splice.text[places[0] : title_end].rstrip("\r\n"))
@@ -216,6 +241,13 @@ class Page:
             splice.edit(end, end, partial(anchors.tags, len(anchors.headings)))
             heading = Heading(source, translation, False, is_anchored, line, self._env)
             anchors.headings.append(heading)
+
+
+def _wrapping_fences(tokens: Sequence[Token], text: str) -> set[int]:
+    spans = [t.map for t in tokens if t.type == "fence" and t.info.strip() == "mdx-code-block"]
+    lines = NEWLINE.split(text) if spans else []
+    closed = (span for span in spans if span and set(lines[span[1] - 1].strip()) == {"`"})
+    return {line for first, end in closed for line in (first, end - 1)}
 
 
 def _left_open(element: Element) -> str:

@@ -11,7 +11,9 @@ from dragoman.documents.office.editor import Editor
 from dragoman.documents.office.graphics import Graphics
 from dragoman.documents.office.markup import XmlPart, attribute, children, find
 from dragoman.documents.office.package import Package
+from dragoman.documents.office.references import References
 from dragoman.documents.office.runs import Paragraph
+from dragoman.documents.office.word_fields import Fields
 from dragoman.documents.syntax.tree import Element
 
 _STORIES = ("header", "footer", "footnotes", "endnotes", "comments")
@@ -29,8 +31,9 @@ def read(data: bytes, reading: Reading) -> Document:
     package = Package.open(data, reading, "docx")
     editor, main, graphics = package.editor, package.main, Graphics(package)
     editor.first_visit(main.name)
+    references = References(editor)
     for part in (main, *package.unvisited(main, *_STORIES)):
-        _Story(editor, part).translate(part.root)
+        _Story(editor, part, references).translate(part.root)
         graphics.translate(part, part.name)
         if editor.flips_direction:
             editor.later(partial(word.set_direction, part, editor.right_to_left))
@@ -47,13 +50,14 @@ def read(data: bytes, reading: Reading) -> Document:
 class _Story:
     """The body, a header, or all the notes of one kind."""
 
-    def __init__(self, editor: Editor, part: XmlPart) -> None:
+    def __init__(self, editor: Editor, part: XmlPart, references: References) -> None:
         self._editor, self._part, self._count = editor, part, 0
         self._word, self._drawing = word.Word(part, editor), Drawing(part, editor)
         self._segment: Segment | None = None
         self._paragraphs: dict[int, Paragraph] = {}
+        self._references, self._fields = references, Fields(part, references)
 
-    def translate(self, parent: Element) -> None:
+    def translate(self, parent: Element, around: Paragraph | None = None) -> None:
         editor, part, outer = self._editor, self._part, self._segment
         for element in parent.elements():
             self._count += element.name == "p"
@@ -61,18 +65,20 @@ class _Story:
             if element.name == "txBody":
                 TextBody(self._drawing, element).translate(place)
                 continue
+            self._fields.visit(element, paragraph := around, place)
             if element.name == "p":
                 paragraph = Paragraph(self._word, element)
                 self._segment = segment = editor.segment(paragraph.parts, place)
                 paragraph.translate(segment)
                 self._paragraphs[element.start] = paragraph
+                self._references.paragraphs.append(paragraph)
                 if segment:
                     segment.key = attribute(element, "paraId")
             elif element.name in ("docPr", "cNvPr"):
                 translate_alt_text(self._drawing, element, place)
             elif element.name in _ATTRIBUTES:
                 editor.translate_attribute(part, element, _ATTRIBUTES[element.name], place)
-            self.translate(element)
+            self.translate(element, paragraph)
             self._segment = outer
             if element.name == "wsp":
                 self._check_box(element)

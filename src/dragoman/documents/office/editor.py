@@ -8,6 +8,7 @@ from functools import cache
 from dragoman.documents.core.document import Document, Part, Reading, Segment, has_words
 from dragoman.documents.core.locales import described
 from dragoman.documents.office.markup import XmlPart, attributes_of, quoted
+from dragoman.documents.office.wrapping import segment_of
 from dragoman.documents.syntax.archive import Archive
 from dragoman.documents.syntax.tree import Element
 
@@ -46,7 +47,7 @@ class Editor:
     def segment(self, parts: Sequence[Part], place: str, key: str = "") -> Segment | None:
         if not has_words(parts) or (key and not self.reading.wants(key)):
             return None
-        self.segments.append(segment := Segment(parts, place))
+        self.segments.append(segment := segment_of(parts, place, self.reading))
         segment.key = key
         return segment
 
@@ -72,8 +73,8 @@ class Editor:
 
     def when_changed(self, segment: Segment, write: Callable[[str], object]) -> None:
         def step() -> None:
-            if segment.changed and within_limit(segment, segment.translation.text):
-                write(segment.translation.text)
+            if segment.changed and within_limit(segment, text := segment.write(str)):
+                write(text)
 
         self.later(step)
 

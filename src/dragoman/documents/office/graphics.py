@@ -20,6 +20,7 @@ from dragoman.documents.office.markup import XmlPart, attribute, find
 from dragoman.documents.office.package import Package
 from dragoman.documents.office.runs import Paragraph
 from dragoman.documents.office.workbook import Workbook, chart_references
+from dragoman.documents.office.wrapping import segment_of
 from dragoman.documents.syntax.archive import MAX_UNZIPPED, Archive
 from dragoman.documents.syntax.tree import Element
 from dragoman.text.marked import Marked
@@ -121,7 +122,7 @@ class Graphics:
                 continue
             body, copies = TextBody(dialect, element), []
             for paragraph in (each for each in body.paragraphs if has_words(each.parts)):
-                copy = Segment(paragraph.parts, place)
+                copy = segment_of(paragraph.parts, place, self._editor.reading)
                 if original := drawn.get(copy.source.text):
                     copies.append((paragraph, original))
                     paragraph.translate(copy)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from dragoman.documents.office import odf_shapes, odf_styles
+from dragoman.documents.office import odf_references, odf_shapes, odf_styles
 from dragoman.documents.office.boxes import Frame, check_box, page_end
 from dragoman.documents.office.cells import Cells
 from dragoman.documents.office.editor import Editor
@@ -15,6 +15,7 @@ from dragoman.documents.office.markup import attribute, children, find
 from dragoman.documents.office.odf_sheets import Spreadsheet
 from dragoman.documents.office.odf_styles import Styles, points
 from dragoman.documents.office.odf_text import OpenText
+from dragoman.documents.office.references import References
 from dragoman.documents.office.runs import Paragraph
 from dragoman.documents.syntax.tree import Element
 
@@ -45,9 +46,10 @@ def translate_folder(
         return
     is_deck = find(parts[0].root, "body", "presentation")
     on_master = _Where("master pages", "", (), True) if is_deck else _Where(place, is_master=True)
+    references = References(editor)
     for part in parts:
         styles = Styles(part, parts[-1])
-        body = _Body(editor, OpenText(styles), folder, cells)
+        body = _Body(editor, OpenText(styles), folder, cells, references)
         for content in children(part.root.first("body")):
             body.translate_content(content, _Where(place, key))
         for masters in part.root.elements("master-styles"):
@@ -60,7 +62,15 @@ def translate_folder(
 
 
 class _Body:
-    def __init__(self, editor: Editor, dialect: OpenText, folder: str, cells: Cells | None) -> None:
+    def __init__(
+        self,
+        editor: Editor,
+        dialect: OpenText,
+        folder: str,
+        cells: Cells | None,
+        references: References,
+    ) -> None:
+        self._references = references
         self._editor, self._dialect, self._part = editor, dialect, dialect.part
         self._folder, self._cells = folder, cells
         self._paragraphs: dict[int, Paragraph] = {}
@@ -94,8 +104,10 @@ class _Body:
         is_prompt = where.is_master and attribute(element, "class") not in _RUNNING
         if name == "tracked-changes" or is_number or is_prompt:
             return
+        odf_references.visit(self._references, part, element, self._place(where))
         if name in ("p", "h"):
             self._paragraphs[element.start] = paragraph = Paragraph(self._dialect, element)
+            odf_references.add_paragraph(self._references, paragraph)
             paragraph.translate(
                 editor.segment(paragraph.parts, self._place(where), self._key(where))
             )

@@ -15,7 +15,7 @@ from dragoman.documents.office.formulas import Area, from_open_formula
 from dragoman.documents.office.grid import Axis, Grid, Look, make_room
 from dragoman.documents.office.markup import attribute, children, count_of, number, quoted
 from dragoman.documents.office.odf_styles import font_of, merged, points
-from dragoman.documents.office.odf_text import OpenText
+from dragoman.documents.office.odf_text import OpenText, joined_lines
 from dragoman.documents.office.runs import Format, Paragraph
 from dragoman.documents.syntax.tree import Element
 
@@ -113,6 +113,7 @@ class Spreadsheet:
         grid.filled[top] += [left, right + spans[1] - 1]
         is_text = attribute(element, "value-type", "string") == "string"
         paragraphs = [Paragraph(self._dialect, p) for p in element.elements("p", "h") if is_text]
+        paragraphs = joined_lines(paragraphs, self._editor.reading)
         text = "\n".join(paragraph.text(False) for paragraph in paragraphs)
         formula, own = None, area
         if written := attribute(element, "formula"):

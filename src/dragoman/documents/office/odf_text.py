@@ -1,10 +1,14 @@
 """OpenDocument's paragraphs."""
 
+import itertools
 import re
+from dataclasses import replace
 
+from dragoman.documents.core.document import Reading
 from dragoman.documents.office.markup import attribute, integer, quoted
 from dragoman.documents.office.odf_styles import Styles, font_of
 from dragoman.documents.office.runs import Dialect, Font, Format, Kind, Paragraph, Piece
+from dragoman.documents.office.wrapping import wrapped_breaks
 from dragoman.documents.syntax import xml
 from dragoman.documents.syntax.tree import Element, Leaf
 
@@ -22,6 +26,7 @@ class OpenText(Dialect):
     run = "span"
     texts = properties = leading = ()
     wrappers = ("a", "meta")
+    fields = ("bookmark-ref", "reference-ref", "sequence-ref", "chapter")
     stale = ("soft-page-break",)
     breaks = {"tab": "\t", "line-break": "\n", "s": "    "}  # noqa: RUF012
 
@@ -93,6 +98,31 @@ class OpenText(Dialect):
         for name, value in reversed(format.attributes):
             markup = f'<{prefix}span {prefix}{name}="{quoted(value)}">{markup}</{prefix}span>'
         return markup
+
+
+def joined_lines(lines: list[Paragraph], reading: Reading) -> list[Paragraph]:
+    """Each line of a cell is a paragraph. Those of one sentence become one, with line breaks."""
+    # The tags between two lines cannot stand inside a link.
+    if len(lines) < 2 or any(any(p.element.descendants(*OpenText.wrappers)) for p in lines):
+        return lines
+    wraps = wrapped_breaks([line.text(False) for line in lines], reading)
+    groups = [lines[:1]]
+    for is_wrap, line in zip(wraps, lines[1:], strict=True):
+        if not is_wrap:
+            groups.append([])
+        groups[-1].append(line)
+    return [_as_one(group) if len(group) > 1 else group[0] for group in groups]
+
+
+def _as_one(lines: list[Paragraph]) -> Paragraph:
+    elements = [line.element for line in lines]
+    children = list(elements[0].children)
+    for before, after in itertools.pairwise(elements):
+        start, end = before.inner_end, after.inner_start
+        children += [Element("line-break", {}, start, end, end, end), *after.children]
+    last = elements[-1]
+    whole = replace(elements[0], inner_end=last.inner_end, end=last.end, children=children)
+    return Paragraph(lines[0].dialect, whole)
 
 
 def resize(paragraph: Paragraph, styles: Styles, inherited: Font, scale: float) -> None:

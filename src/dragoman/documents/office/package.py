@@ -30,6 +30,8 @@ class Package:
         self.main = editor.part(name)
         if self.main.root.name != _ROOTS[suffix]:
             raise self._archive.other_kind()
+        if self.related(name, "vbaProject"):
+            editor.warn("its macros are not translated, and may look for text that has changed")
         for core in self.related("", "core-properties")[:1]:
             editor.label_language(part := editor.part(core), part.root)
 

@@ -45,6 +45,11 @@ class Inset(NamedTuple):
 
     raw: Raw
     shown: str = ""
+    start: int = -1
+    """The offset of its first element."""
+    is_line_break: bool = False
+    identity: str = ""
+    """What it is known by in another file, where its markup differs by language."""
 
     @property
     def original(self) -> str | None:
@@ -78,6 +83,7 @@ class Dialect:
     breaks: ClassVar[Mapping[str, str]] = {}
     """The tabs and line breaks, each with the character that it stands for."""
     atoms: ClassVar[tuple[str, ...]] = ()
+    fields: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, part: XmlPart) -> None:
         self.part = part
@@ -92,6 +98,9 @@ class Dialect:
         """The node's text, or None if it is no text node."""
         return node.text() if isinstance(node, Element) and node.name in self.texts else None
 
+    def is_wrapper(self, element: Element) -> bool:
+        return element.name in self.wrappers
+
     def kind(self, element: Element) -> Kind:
         if element.name in self.breaks:
             return "break"
@@ -101,6 +110,17 @@ class Dialect:
         """The characters that the element shows, by which its room is measured."""
         text = element.text() if element.name in self.atoms else ""
         return self.breaks.get(element.name) or text
+
+    def inset(self, element: Element, raw: Raw) -> Inset:
+        # A break of a page or a column has a type, and is never inside a sentence.
+        is_plain = element.attributes.get("type", "textWrapping") == "textWrapping"
+        is_line_break = self.breaks.get(element.name) == "\n" and is_plain
+        shown, identity = self.shown(element), self.identity(element)
+        return Inset(raw, shown, element.start, is_line_break, identity)
+
+    def identity(self, element: Element) -> str:
+        """A field is known by its start tag, since what it shows may be translated."""
+        return self.part.start_tag(element) if element.name in self.fields else ""
 
     def is_bare(self, wrapper: Element) -> bool:
         """Whether the wrapper takes only plain text, so that its format has to go `around` it."""
@@ -224,13 +244,13 @@ class Paragraph:
                     (raw(node.inner_end, node.end), *run.closing),
                 )
                 yield from self._pieces(node, node.children, wrappers, inner)
-            elif node.name in dialect.wrappers and (content := self._wrapped(node)):
+            elif dialect.is_wrapper(node) and (content := self._wrapped(node)):
                 style = Style(raw(node.start, content[0].start), raw(content[-1].end, node.end))
                 if dialect.is_bare(node):
                     self._bare[style] = run.format
                 yield from self._pieces(node, content, (*wrappers, style), run)
             else:
-                mark = Mark(dialect.kind(node), Inset(whole, dialect.shown(node)))
+                mark = Mark(dialect.kind(node), dialect.inset(node, whole))
                 yield Piece(mark, whole, node, wrappers, run.format)
 
     def _wrapped(self, wrapper: Element) -> list[Element | Leaf]:

@@ -1,14 +1,15 @@
 """WordprocessingML: its runs and fields, its languages and its direction."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
-from dragoman.documents.core.document import has_words
 from dragoman.documents.core.locales import Language
 from dragoman.documents.core.styles import Style
 from dragoman.documents.office.editor import Editor
 from dragoman.documents.office.markup import XmlPart, attribute, children, find, number, spelt
 from dragoman.documents.office.runs import Dialect, Font, Format, Inset, Kind, Piece, joined
+from dragoman.documents.office.word_fields import is_translated_in_place
 from dragoman.documents.syntax import xml
 from dragoman.documents.syntax.tree import Element, Leaf
 from dragoman.text.marked import Mark
@@ -41,6 +42,7 @@ class Word(Dialect):
     stale = ("proofErr", "lastRenderedPageBreak", "softHyphen")
     breaks = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"}  # noqa: RUF012
     atoms = ("sym", "object", "fldSimple", "oMath", "oMathPara", "ruby", "pgNum")
+    fields = ("fldSimple",)
 
     def __init__(self, part: XmlPart, editor: Editor) -> None:
         super().__init__(part)
@@ -49,6 +51,11 @@ class Word(Dialect):
     def text(self, node: Element | Leaf) -> str | None:
         is_hyphen = isinstance(node, Element) and node.name == "noBreakHyphen"
         return "\u2011" if is_hyphen else super().text(node)
+
+    def is_wrapper(self, element: Element) -> bool:
+        if element.name == "fldSimple":
+            return is_translated_in_place(attribute(element, "instr"), element.text())
+        return super().is_wrapper(element)
 
     def kind(self, element: Element) -> Kind:
         in_line = element.name == "drawing" and element.first("inline")
@@ -83,7 +90,7 @@ class Word(Dialect):
         return (number(halves[1]) / 2 if halves else inherited[0]), "b" in own, inherited[2]
 
     def grouped(self, pieces: list[Piece]) -> list[Piece]:
-        return list(_with_fields(pieces))
+        return _with_hidden(list(_with_fields(pieces)))
 
 
 def _run(text: str, properties: list[tuple[str, str]], w: str) -> str:
@@ -93,7 +100,7 @@ def _run(text: str, properties: list[tuple[str, str]], w: str) -> str:
 
 
 def _with_fields(pieces: list[Piece]) -> Iterator[Piece]:
-    """A field, such as a page number, is one word. The text of a link is translated."""
+    """A field, such as a page number, is one word, unless it shows words of its own."""
     begun: list[int] = []
     ends = {}
     for index, piece in enumerate(pieces):
@@ -111,12 +118,33 @@ def _with_fields(pieces: list[Piece]) -> Iterator[Piece]:
         kinds = [attribute(piece.element, "fldCharType") for piece in field]
         code = "".join(p.element.text() for p in field if p.element.name == "instrText")
         shown = kinds.index("separate") + 1 if "separate" in kinds else len(field)
-        if "HYPERLINK" in code and has_words([piece.content for piece in field[shown:-1]]):
+        result = "".join(p.content for p in field[shown:-1] if isinstance(p.content, str))
+        if is_translated_in_place(code, result):
             link = Style(joined([piece.raw for piece in field[:shown]]), field[-1].raw)
             yield from (p._replace(wrappers=(*p.wrappers, link)) for p in field[shown:-1])
         else:
             whole = joined([piece.raw for piece in field])
-            yield first._replace(content=Mark("atom", Inset(whole)))
+            yield first._replace(
+                content=Mark("atom", Inset(whole, result, first.element.start, identity=code))
+            )
+
+
+def _with_hidden(pieces: list[Piece]) -> list[Piece]:
+    """Hidden text is no part of the sentence around it. Mixed in, it could swap words with that."""
+    texts = [piece for piece in pieces if isinstance(piece.content, str) and piece.content.strip()]
+    if all(map(_is_hidden, texts)) or not any(map(_is_hidden, texts)):
+        return pieces
+    result = []
+    for (is_hidden, _), group in itertools.groupby(pieces, lambda p: (_is_hidden(p), p.wrappers)):
+        own = list(group)
+        whole = Inset(joined([piece.raw for piece in own]), start=own[0].element.start)
+        result += [own[0]._replace(content=Mark("anchor", whole))] if is_hidden else own
+    return result
+
+
+def _is_hidden(piece: Piece) -> bool:
+    setting = dict(piece.format.children).get("vanish") if isinstance(piece.content, str) else None
+    return setting is not None and _VALUE.findall(setting) not in (["0"], ["false"], ["off"])
 
 
 def set_language(styles: XmlPart, language: Language) -> None:

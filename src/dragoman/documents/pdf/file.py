@@ -9,6 +9,7 @@ from typing import Any
 import pikepdf
 
 from dragoman.documents.core.document import MAX_BYTES, MAX_DEPTH, Malformed, OtherFormat
+from dragoman.documents.core.signatures import CUT_OFF, begins_like, damaged
 from dragoman.documents.pdf.filters import LZW, Inflater, filters_of, is_lossless, too_large
 from dragoman.documents.pdf.structure import check_structure
 
@@ -70,6 +71,8 @@ class PdfFile:
             run_length_max_memory=MAX_BYTES,
         )
         if b"%PDF-" not in data[:1024]:
+            if begins_like(b"%PDF-", data):
+                raise damaged(CUT_OFF)
             raise Malformed(None, "it is no PDF, since it lacks the header %PDF; check its suffix")
         self._inflater = Inflater(len(data))
         check_structure(data, self._inflater)

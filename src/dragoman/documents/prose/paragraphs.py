@@ -11,10 +11,11 @@ from dragoman.documents.formats import Format
 from dragoman.documents.prose.transplant import runs_of
 from dragoman.documents.subtitles.timeline import Subtitles
 from dragoman.files import text_digest
+from dragoman.text.marked import Inline
 
 _LANDMARK = re.compile(r"\d+|`[^`]+`|https?://[\w./#-]*\w")
 # What we add to a translated heading, so that links still find it.
-ANCHORS = r'(?:\s*+<a id="[^"<>]*+"></a>| \{#[^{}]*+\})'
+ANCHORS = r'(?:\s*+<a id="[^"<>]*+"></a>| \\?\{#[^{}]*+\})'
 _RULE = re.compile(r"""([-=~^*+"'])\1{2,}""")
 
 
@@ -25,11 +26,17 @@ class Paragraph:
     block: Block
     splice: Splice | None
     digest: str = ""
+    is_relinked: bool = False
+    """Whether a source's paragraph has other links than in its file."""
 
     @property
     def raw(self) -> str:
         block = self.block
-        return self.splice.text[block.start : block.end] if self.splice else self.text
+        if self.splice:
+            return self.splice.text[block.start : block.end]
+        # An office file's paragraph is known with its line breaks, also those inside a sentence.
+        runs = runs_of(block.segments[0])
+        return Inline(runs.parts).marked.text if runs else self.text
 
     @property
     def text(self) -> str:
@@ -44,6 +51,7 @@ class Prose:
         self.is_plain_text = format.name == "text"
         self.timeline = document.timeline if isinstance(document, Subtitles) else None
         self.paragraphs: list[Paragraph] = []
+        self._original: Prose | None = None
         seen = set()
         for segment in document.segments:
             if not isinstance(splice := segment.writer, Splice):
@@ -60,6 +68,16 @@ class Prose:
             whole = text_digest(*(paragraph.digest for paragraph in passage))
             for index, paragraph in enumerate(passage if len(passage) > 1 else ()):
                 paragraph.digest = text_digest(whole, str(index))
+
+    def known_as(self, original: "Prose") -> "Prose":
+        """For a source whose links we have rewritten. It takes the digests and the gaps of the
+        original, so that our own links never count as a change of the source."""
+        if len(self.paragraphs) != len(original.paragraphs):
+            return original
+        self._original = original
+        for ours, theirs in zip(self.paragraphs, original.paragraphs, strict=True):
+            ours.digest, ours.is_relinked = theirs.digest, ours.raw != theirs.raw
+        return self
 
     def _layout(self, paragraph: Paragraph) -> list[str]:
         """The layout that a kept translation would not follow if the source changed it."""
@@ -92,6 +110,8 @@ class Prose:
 
     def raw_gaps(self) -> list[str]:
         """The text before each paragraph, and after the last. All are empty in a packed format."""
+        if self._original:
+            return self._original.gaps()
         ends = [0, *(paragraph.block.end for paragraph in self.paragraphs)]
         starts = [*(paragraph.block.start for paragraph in self.paragraphs), len(self.text)]
         return [self.text[end:start] for end, start in zip(ends, starts, strict=True)]
@@ -134,6 +154,8 @@ class Prose:
 
         Git merges notebooks by line, so a notebook's digest must outlast an edit of a paragraph.
         """
+        if self._original:
+            return self._original.rest()
         if self._name != "ipynb":
             return text_digest(self.data)
         notebook = json.loads(self.data, strict=False)

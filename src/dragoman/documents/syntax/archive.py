@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from urllib.parse import unquote
 
 from dragoman.documents.core.document import MAX_BYTES, Document, Malformed, Segment
+from dragoman.documents.core.signatures import CUT_OFF, ZIP, begins_like, damaged
 from dragoman.documents.core.splice import Splice
 from dragoman.documents.syntax import xml
 from dragoman.documents.syntax.tree import Element
@@ -21,6 +22,7 @@ MAX_UNZIPPED = 1 << 28
 MAX_MEMBERS = 10_000
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800  # Flags of a member.
 _DAMAGED = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError, ValueError)
+_END, _END_FIELDS = b"PK\x05\x06", 18  # The last record, and the bytes after its signature.
 _KINDS = {
     "docx": ("a Word document", rb"(?:wordprocessingml|ms-word)[\w.]{1,50}\.main\+xml"),
     "pptx": ("a PowerPoint deck", rb"(?:presentationml|ms-powerpoint)[\w.]{1,50}\.main\+xml"),
@@ -52,17 +54,23 @@ class Archive:
         try:
             with zipfile.ZipFile(io.BytesIO(self._data)) as archive:
                 _check(members := archive.infolist())
+                # In a file that is cut off, zipfile may find the end of one that is stored in it.
+                if self._data.startswith(ZIP) and all(m.header_offset for m in members):
+                    raise damaged(CUT_OFF)
                 # Asking for the stated size keeps a member that lies about it from going further.
                 contents = {_name(m): (m, archive.open(m).read(m.file_size + 1)) for m in members}
                 return contents, archive.comment
         except Malformed:
             raise
         except _DAMAGED as error:
+            if begins_like(ZIP, self._data):
+                has_end = _END in self._data[-(1 << 16) : -_END_FIELDS]
+                raise damaged(first_line(error) if has_end else CUT_OFF) from None
             kind = self._suffixes[0].upper() if len(self._suffixes) == 1 else "OpenDocument"
             raise Malformed(
                 None,
                 f"not {'an' if kind[0] in 'EOX' else 'a'} {kind} file ({first_line(error)}); "
-                f"save it as {self._endings()}, with no password",
+                f"save it as {self._endings()}",
             ) from None
 
     def _endings(self) -> str:

@@ -2,15 +2,20 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import msgspec
 
 from dragoman.documents.core.document import MAX_DEPTH, Malformed
 from dragoman.documents.core.splice import Splice
+from dragoman.documents.syntax.comment_notes import Comment
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TOKEN = re.compile(rf"(?:({_STRING})\s*+:\s*+)?+({_STRING}|[{{}}\[\]]|[\w.+-]++)")
+# The last branch takes an unclosed string or comment to the end, so that the time stays linear.
+_COMMENT = re.compile(rf'{_STRING}|(?P<comment>//[^\r\n]*+|/\*.*?\*/)|(?:"|/\*).*+', re.DOTALL)
+_TRAILING_COMMA = re.compile(rf'{_STRING}|[\[{{,]\s*+,|(?P<comma>,)(?=\s*+[\]}}])|".*+', re.DOTALL)
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TOO_DEEP = f"nested more than {MAX_DEPTH} deep; flatten it"
@@ -58,17 +63,47 @@ class Object:
 Node = Object | Array | Scalar
 
 
-def parse(splice: Splice) -> Node:
+def parse(splice: Splice, start: int = 0, end: int | None = None) -> Node:
+    return _parse(splice, splice.text, start, len(splice.text) if end is None else end)
+
+
+def parse_with_comments(splice: Splice) -> tuple[Node, list[Comment]]:
+    """Also accepts // and /* */ comments and trailing commas, as browsers and editors do."""
+    with suppress(Malformed):
+        return parse(splice), []
+    comments = [
+        Comment(found[0].strip("/*").strip(), *found.span())
+        for found in _COMMENT.finditer(splice.text)
+        if found.lastgroup
+    ]
+
+    def blank(found: re.Match[str]) -> str:
+        return " " * len(found[0]) if found.lastgroup else found[0]
+
+    source = _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, splice.text))
+    return _parse(splice, source, 0, len(source)), comments
+
+
+def without_comments(gap: str) -> str:
+    """What stands between two members, as it can be repeated for a new one."""
+    if "/" not in gap:
+        return gap
+    line = re.search(r"\r?\n[ \t]*+(?=[^\r\n]*+\Z)", gap)
+    return "," + (line[0] if line else " ")
+
+
+def _parse(splice: Splice, source: str, first: int, last: int) -> Node:
+    """`source` is the file's text, with spaces in place of any comments."""
     try:
-        json.loads(splice.text, parse_int=float)  # int() refuses thousands of digits.
+        json.loads(source[first:last], parse_int=float)  # int() refuses thousands of digits.
     except json.JSONDecodeError as error:
-        raise splice.error(error.pos, f"not JSON ({error.msg}); mend it") from None
+        raise splice.error(first + error.pos, f"not JSON ({error.msg}); mend it") from None
     except RecursionError:
         raise Malformed(None, _TOO_DEEP) from None
 
     root = Array(0, 0)
     stack: list[Object | Array] = [root]
-    for token in _TOKEN.finditer(splice.text):
+    for token in _TOKEN.finditer(source, first, last):
         (key, text), (start, end), parent = token.groups(), token.span(2), stack[-1]
         node: Node
         if text[0] == '"' and "\\" not in text:

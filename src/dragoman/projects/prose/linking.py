@@ -34,7 +34,11 @@ def mended(
 
     @cache
     def renamed(address: str) -> Mapping[str, str]:
-        if address.removeprefix("./") not in ("", inputs.target.source.name):
+        if address.removeprefix("./") not in (
+            "",
+            inputs.target.source.name,
+            inputs.target.path.name,
+        ):
             return _of_other_page(inputs, address, linking)
         pairs = {item.paragraph: first for item, first in firsts.items()}
         return links.renamed_anchors(source, page, pairs, linking)

@@ -110,7 +110,10 @@ class Plan:
         return record.is_missing or self._update.needs_new_draft(record)
 
     def _is_to_be_drafted(self, item: Item) -> bool:
-        return self._needs_draft(item.status) and not item.is_joined
+        # A draft follows when a link's target gets a translation of its own, or loses it.
+        status, prints = item.status, item.record.marks
+        has_old_link = item.paragraph.is_relinked and status.machine and status.marks != prints
+        return (self._needs_draft(status) or has_old_link) and not item.is_joined
 
     def _match(self) -> None:
         items, old = self.items, [each for block in blocks(self.held) for each in block]
@@ -168,7 +171,12 @@ class Plan:
         extras = itertools.takewhile(lambda each: not each.record.source, self.held[start:])
         if len(added := [each for each in extras if each.is_edited]) == len(new):
             for item, each in zip(new, added, strict=True):
-                each.record = replace(item.record, review=_BOTH_NEW)
+                # The source's own text was always there, if we have only now learnt to read it.
+                is_copy = [p.text for p in each.paragraphs] == [item.paragraph.text]
+                review = "" if is_copy else _BOTH_NEW
+                each.record = replace(
+                    item.record, review=review, machine=is_copy, is_missing=is_copy
+                )
                 item.keep(each)
                 item.change = "changed"
 

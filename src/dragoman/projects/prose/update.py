@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from dragoman.documents.core import marks
 from dragoman.documents.core.briefs import briefed
 from dragoman.documents.core.document import Segment, has_words
+from dragoman.documents.core.signatures import is_blank
 from dragoman.documents.prose.conventions import conformed
 from dragoman.documents.prose.paragraphs import Paragraph, Prose, gap_digest, segment_digest
 from dragoman.projects import former
@@ -44,9 +45,10 @@ class ProseUpdate(Update):
         assert inputs.target.format
         self._format = format = inputs.target.format
         data = conformed(format, inputs.source, inputs.existing, inputs.target.reading.encoding)
-        self._source = source = Prose(format, data, self.read_source(data), True)
+        self._source = source = self._relinked_source(data)
         with self.reading():
-            self._page = self._read(inputs.existing) if inputs.existing else None
+            existing = inputs.existing or b""
+            self._page = None if is_blank(existing) else self._read(existing)
         if not source.paragraphs:
             self._check_all_machine()
             raise NoText(None, "it has nothing to translate")
@@ -63,6 +65,12 @@ class ProseUpdate(Update):
             self.counts[item.change or usual] += 1
         self.counts["removed"] = len(self._plan.free)
         self.drops_work = bool(self._displaced())
+
+    def _relinked_source(self, data: bytes) -> Prose:
+        source = Prose(self._format, data, self.read_source(data), True)
+        if (relinked := self.inputs.relinked(data)) == data:
+            return source
+        return Prose(self._format, relinked, self.read_source(relinked), True).known_as(source)
 
     def _read(self, data: bytes) -> Prose:
         return Prose(self._format, data, self.read_translation(data, False), False)
