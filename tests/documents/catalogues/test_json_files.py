@@ -32,6 +32,7 @@ TEAM = [{"name": "Ann Lee", "role": "Head gardener"}, {"name": "Bo Yu", "role": 
         ("site/prices.json", {"title": "Red rose", "price": 3, "stock": 40}),
         ("site/options.json", {"theme": "dark", "mode": "auto", "layout": "wide"}),
         ("site/versions.json", ["2.0", "next"]),
+        ("site/words.json", {"stop": ["The end", "Go on"]}),
         ("locales/fr.json", {"save": "Enregistrer"}),
         ("locales/fr/common.json", {"save": "Enregistrer"}),
         ("l10n/app_fr.arb", {"@@locale": "fr", "save": "Enregistrer"}),

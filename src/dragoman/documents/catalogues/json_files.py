@@ -43,8 +43,7 @@ class _Value(NamedTuple):
     key: str
     text: str | None
     """None if it is no string."""
-    is_in_record: bool
-    """Whether it is in an object that is an item of a list."""
+    is_in_list: bool
     is_message: bool = False
     """Whether it stands under "message", with nothing beside it but notes for translators."""
 
@@ -97,7 +96,7 @@ def _is_catalogue(root: Node, reading: Reading) -> bool:
     texts = [each for each in values if _is_prose(each) and not _is_field(each)]
     if is_named:
         return 2 * len(texts) > len(values)
-    is_plain = isinstance(root, Object) and 2 * sum(v.is_in_record for v in values) < len(values)
+    is_plain = isinstance(root, Object) and 2 * sum(v.is_in_list for v in values) < len(values)
     worded = sum(recognition.is_worded(v.text or "") or _repeats_key(v) for v in texts)
     return is_plain and len(texts) >= 0.75 * len(values) and 2 * worded >= len(values)
 
@@ -112,10 +111,10 @@ def _is_for_a_tool(root: Node, reading: Reading, is_named: bool) -> bool:
     return is_schema or (not is_named and bool(keys & _TOOL_KEYS))
 
 
-def _values(node: Node, key: str, is_in_record: bool) -> Iterator[_Value]:
+def _values(node: Node, key: str, is_in_list: bool) -> Iterator[_Value]:
     if isinstance(node, Array):
         for item in node.items:
-            yield from _values(item, key, is_in_record or isinstance(item, Object))
+            yield from _values(item, key, True)
     elif isinstance(node, Object):
         keys = {member.key for member in node.members}
         text = node.string("defaultMessage") or node.string("message") or node.string("translation")
@@ -124,12 +123,12 @@ def _values(node: Node, key: str, is_in_record: bool) -> Iterator[_Value]:
             return
         for member in node.members:
             if not member.key.startswith(("@", "$schema")):
-                yield from _values(member.value, member.key, is_in_record)
+                yield from _values(member.value, member.key, is_in_list)
     elif node.value == "":
         # In a template, the key is the source.
-        yield from [_Value("", key, is_in_record)] if " " in key.strip() else ()
+        yield from [_Value("", key, is_in_list)] if " " in key.strip() else ()
     else:
-        yield _Value(key, node.value if isinstance(node.value, str) else None, is_in_record)
+        yield _Value(key, node.value if isinstance(node.value, str) else None, is_in_list)
 
 
 def _is_prose(value: _Value) -> bool:
