@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("--server", default="llama-server", help="built for this processor")
     args = parser.parse_args()
     sources, references = (side[: args.lines] for side in read_aligned(args.source, args.reference))
-    translate = [*DRAGOMAN, "translate", *shlex.split(args.languages)]
+    translate = [*DRAGOMAN, "translate", "--no-typography", *shlex.split(args.languages)]
 
     def show(name: str, done: Run) -> None:
         chrf = CHRF().corpus_score(done.lines, [references]).score

@@ -65,7 +65,7 @@ def main() -> None:
         )
         for asked in (None, *FORMS):
             started = time.process_time()
-            outputs = translator.translate(sources, formality=asked)
+            outputs = translator.translate(sources, formality=asked, typography=False)
             seconds = time.process_time() - started
             warned = sum("form of address" in "".join(output.warnings) for output in outputs)
             print(f"{language}, {asked or 'no flag'}: {seconds:.0f} s of CPU, {warned} warned")

@@ -20,7 +20,9 @@ def tune(data: Path, model: str) -> None:
     translator = dragoman.load(model, source="en", target="de")
     for name, _, memory, lines in trials(data, fitting=False):
         for given in (None, memory):
-            done = translator.translate([source for source, _ in lines], memory=given)
+            done = translator.translate(
+                [source for source, _ in lines], memory=given, typography=False
+            )
             found = scores([each.text for each in done], lines)
             print(f"{name}, {'adapted' if given else 'alone'}: {found}")
 

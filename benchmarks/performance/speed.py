@@ -96,6 +96,7 @@ def main() -> None:
     sources, references = read_aligned(args.source, args.reference)
     peer, first = Peer(args.model, args.to, args.device), args.beams[0]
     ours = [*DRAGOMAN, "translate", "-m", args.model, "--to", args.to, "--device", args.device]
+    ours.append("--no-typography")  # All are scored with the quotes and apostrophes of the model.
     run(ours, ["The first run may have to pack the weights."])
     print(f"{processor()}, {instruction_set()}", flush=True)
 

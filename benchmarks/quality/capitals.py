@@ -20,7 +20,7 @@ def main() -> None:
     sources, references = (s[:: args.every] for s in read_aligned(args.source, args.reference))
     translator, small = dragoman.load(args.model, target=args.to), [r.lower() for r in references]
     for name, texts in (("ordinary", sources), ("in capitals", [s.upper() for s in sources])):
-        done = translator.translate(texts)
+        done = translator.translate(texts, typography=False)
         outputs = [each.text for each in done]
         cased = quality(outputs, references, args.to).bleu
         bleu = quality([output.lower() for output in outputs], small, args.to).bleu

@@ -50,7 +50,7 @@ def main() -> None:
         lines = [line for _, pairs in documents for line in [*(s for _, s in pairs), ""]]
         for context in (0, 1):
             started = time.perf_counter()
-            outputs = translator.translate(lines, context=context)
+            outputs = translator.translate(lines, context=context, typography=False)
             seconds = time.perf_counter() - started
             texts = [output.text for output, line in zip(outputs, lines, strict=True) if line]
             scores = quality(texts, references, "de")

@@ -51,7 +51,7 @@ def scale(text: Path, model: str, folder: Path) -> None:
         )
         (folder / "in.html").write_text("".join(page))
         paths = ["-i", str(folder / "in.html"), "-o", str(folder / "out.html"), "--json"]
-        result = run([*DRAGOMAN, "translate", "-m", model, *paths], [""])
+        result = run([*DRAGOMAN, "translate", "--no-typography", "-m", model, *paths], [""])
         print(f"{len(sample)} paragraphs: {result.seconds:.1f} s, {result.megabytes:.0f} MB")
 
 

@@ -47,7 +47,7 @@ def extract(
                 if re.fullmatch("[a-z]{4,}", word) and shares[:, i].argmax() == j:
                     linked[word][noun] += 1
 
-    outputs = [translation.text for translation in translator.translate(sources)]
+    outputs = [translation.text for translation in translator.translate(sources, typography=False)]
     found = []
     for word, targets in linked.items():
         [(noun, times)] = targets.most_common(1)
@@ -96,9 +96,11 @@ def main() -> None:
     print(
         f"{len(terms)} terms, due {sum(d.total() for d in due)} times", terms if args.show else ""
     )
-    plain = [translation.text for translation in translator.translate(sources)]
+    plain = [translation.text for translation in translator.translate(sources, typography=False)]
     # A glossary changes nothing in a line that has none of its terms.
-    enforced = iter(translator.translate(itertools.compress(sources, due), glossary=terms))
+    enforced = iter(
+        translator.translate(itertools.compress(sources, due), glossary=terms, typography=False)
+    )
     changed = [next(enforced).text if d else text for d, text in zip(due, plain, strict=True)]
     for given, outputs in ((False, plain), (True, changed)):
         appear = doubled = 0

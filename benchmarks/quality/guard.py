@@ -30,7 +30,9 @@ def main() -> None:
     for turn, at in enumerate(range(0, len(sources), args.part)):
         for name in list(settings)[:: -1 if turn % 2 else 1]:
             started = time.perf_counter()
-            outputs[name] += translator.translate(sources[at : at + args.part], **settings[name])
+            outputs[name] += translator.translate(
+                sources[at : at + args.part], typography=False, **settings[name]
+            )
             seconds[name] += time.perf_counter() - started
     for name, done in outputs.items():
         bleu = quality([translation.text for translation in done], references, args.to).bleu

@@ -37,7 +37,7 @@ def as_document(translator: dragoman.Translator, segments: list[str]) -> tuple[l
         source.write_text(
             f'<xliff version="1.2"><file><body>{"".join(units)}</body></file></xliff>'
         )
-        report = translator.translate_file(source, target)
+        report = translator.translate_file(source, target, typography=False)
         root = etree.parse(target)
     for element in root.iterfind(".//g"):
         element.tag = element.attrib.pop("id")
@@ -48,7 +48,8 @@ def as_document(translator: dragoman.Translator, segments: list[str]) -> tuple[l
 
 def apart(translator: dragoman.Translator, segments: list[str]) -> list[str]:
     pieces = [re.split("(<[^>]*>)", segment) for segment in segments]
-    done = iter(translator.translate(tree(p).text or "" for parts in pieces for p in parts[::2]))
+    texts = (tree(p).text or "" for parts in pieces for p in parts[::2])
+    done = iter(translator.translate(texts, typography=False))
     return [
         "".join(p if i % 2 else escape(next(done).text) for i, p in enumerate(ps)) for ps in pieces
     ]
@@ -74,7 +75,7 @@ def main() -> None:
     sources, references = (json.loads(p.read_text())["text"] for p in (args.source, args.reference))
     segments, expected = list(sources.values()), [tree(references[key]) for key in sources]
     translator = dragoman.load(args.model, target=args.to)
-    untagged = translator.translate(plain(tree(segment)) for segment in segments)
+    untagged = translator.translate((plain(tree(each)) for each in segments), typography=False)
     whole, kept = as_document(translator, segments)
     print(f"{kept} of {len(segments)} segments fall back to the source, in whole or in part")
     print(

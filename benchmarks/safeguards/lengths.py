@@ -66,7 +66,9 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=15, help="Take only each such line.")
     arguments = parser.parse_args()
     executor = Executor(Compute(threads=1))
-    plan = Planner().plan(find_route([arguments.model], arguments.source, arguments.target), {})
+    plan = Planner().plan(
+        find_route([arguments.model], arguments.source, arguments.target), {"typography": False}
+    )
     executor.load_all([plan.route])
     for path in arguments.subtitles:
         print(json.dumps(subtitles(executor, plan, path)), flush=True)

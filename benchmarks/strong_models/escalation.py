@@ -24,8 +24,10 @@ def main() -> None:
     parser.add_argument("--strong", default="google-t5/t5-base")
     args = parser.parse_args()
     sources, references = read_aligned(args.source, args.reference)
-    drafts = dragoman.load(args.fast, target=args.to).translate(sources, check=True)
-    seconds = dragoman.load(args.strong, target=args.to).translate(sources)
+    drafts = dragoman.load(args.fast, target=args.to).translate(
+        sources, check=True, typography=False
+    )
+    seconds = dragoman.load(args.strong, target=args.to).translate(sources, typography=False)
     metric, lines, rng = CHRF(references=[references]), range(len(sources)), random.Random(0)
 
     def chrf(chosen: Collection[int]) -> float:

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from dragoman.pipeline.prepare.normalise import normalise
 from dragoman.text.glossary import Glossary
-from dragoman.text.grammar import grammar_of
-from dragoman.text.quotes import with_quotes
+from dragoman.text.marked import Marked
+from dragoman.text.quotes import with_lost_quote
+from dragoman.text.typesetting import Typesetter
 
 
 @pytest.mark.parametrize(
@@ -77,12 +78,13 @@ def test_a_plural_form_has_its_own_number(t5, tmp_path, name, text, forms):
         ('"Go", he said.', 'Geh", sagte er.', "de", '"Geh", sagte er.'),
         ('"We go home," he said.', "« Nous rentrons, dit-il.", "fr", "« Nous rentrons », dit-il."),
         ('Say "yes".', 'Sag „ja".', "de", "Sag „ja“."),
-        ("Say “yes”.", 'Sano "joo".', "fi", "Sano “joo”."),
+        ("Say “yes”.", 'Sano "joo".', "fi", "Sano ”joo”."),
         ('It is 5" wide.', 'Es ist 5" breit.', "de", 'Es ist 5" breit.'),
     ],
 )
 def test_quotes_are_closed_as_they_were_opened(source, output, language, expected):
-    assert with_quotes(source, output, grammar_of(language)) == expected
+    setter = Typesetter("en", language, is_on=False)
+    assert setter.typeset(source, Marked(with_lost_quote(source, output))).text == expected
 
 
 @given(st.text('aAB İß\u00ad\u00a0’“”"…:%s{}-.1ïŒ', min_size=1, max_size=25))

@@ -82,7 +82,7 @@ def test_an_exact_match_in_the_memory_is_used_as_it_is(t5, tmp_path):
 def test_a_term_that_the_model_will_not_copy_takes_the_place_of_its_own_word(t5):
     text = '"My husband and I have just sold a boat, so all my money is safe," Mrs Lee says.'
     done = t5.translate(text, glossary={"husband": "Gatte", "boat": "Kahn"})
-    assert done.text.startswith('"Mein Gatte und ich') and "Kahn verkauft" in done.text
+    assert done.text.startswith("„Mein Gatte und ich") and "Kahn verkauft" in done.text
     assert not done.warnings
 
 
@@ -128,10 +128,41 @@ def test_a_terms_number_follows_the_source(t5, source, terms, expected):
     ("source", "terms", "expected"),
     [
         ("Open the school.", {"school": "collège"}, "le collège"),
-        ("Close the box.", {"box": "écrin"}, "l'écrin"),
+        ("Close the box.", {"box": "écrin"}, "l’écrin"),
         ("We need new jobs.", {"job": "travail"}, "travaux"),
         ("My teacher has a car.", {"teacher": "prof"}, "Mon prof a"),
     ],
 )
 def test_french_articles_elide_rightly_around_a_term(french, source, terms, expected):
     assert expected in french.translate(source, glossary=terms).text
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "terms", "expected"),
+    [
+        ("fr", "The REST API accepts requests.", {"REST API": "API REST"}, "L’API REST accepte"),
+        ("fr", "USE THE REST API", {"REST API": "API REST"}, "UTILISEZ L’API REST"),
+        ("fr", "Select the color.", {"select": "cocher"}, "Cochez la couleur."),
+        ("de", "The markets are open.", {"market": "Basar"}, "Die Basare sind"),
+        ("de", "Please sign in.", {"sign in": "sich anmelden"}, "Bitte melden Sie sich an."),
+        ("de", "Edit the selected rows.", {"select": "markieren"}, "die markierten Zeilen"),
+    ],
+)
+def test_a_term_is_written_as_given_in_the_form_that_its_place_needs(
+    t5, french, language, source, terms, expected
+):
+    done = {"de": t5, "fr": french}[language].translate(source, glossary=terms)
+    assert expected in done.text and not done.warnings
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "terms"),
+    [
+        ("fr", "Please sign in.", {"sign in": "s'identifier"}),
+        ("de", "God created the world.", {"create": "anlegen"}),
+        ("de", "Cell range:", {"range": "Zellbereich"}),
+    ],
+)
+def test_a_term_that_cannot_be_fitted_in_is_a_warning(t5, french, language, source, terms):
+    [warning] = {"de": t5, "fr": french}[language].translate(source, glossary=terms).warnings
+    assert "term" in warning

@@ -90,14 +90,14 @@ def test_only_some_programs_let_a_translation_number_its_placeholders(tmp_path, 
 
 
 def test_a_term_is_found_in_its_forms_but_not_in_a_placeholder(tmp_path):
-    glossary = Glossary({"port": "Anschluss", "Dragoman": "", "user": "Nutzer"}, "en")
+    glossary = Glossary({"port": "Anschluss", "Dragoman": "", "user": "Nutzer"}, "en", "de")
     row = only_row(
         tmp_path, "en.json", '{"a": "Dragoman ports of {user}"}', '{"a": "Häfen {user}"}'
     )
     keep, port = findings(row, "en", "de", glossary)
     assert "Dragoman" in keep and "Anschluss" in port
     assert findings_for_typed(row, ["Dragoman-Anschlüsse von {user}"], "en", "de", glossary) == []
-    russian = Glossary({"port": "гавань"}, "en")
+    russian = Glossary({"port": "гавань"}, "en", "ru")
     assert findings_for_typed(row, ["Гавани Dragoman {user}"], "en", "ru", russian) == []
 
 

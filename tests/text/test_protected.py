@@ -75,7 +75,7 @@ def test_a_glossary_finds_the_longest_term_and_its_inflections():
         ("batteries", "Akku", False),
         ("Apple", "Apple", True),
     ]
-    assert occurrences("Haus", "Häuser, ein Rathaus, eine Maus") == 2
+    assert occurrences("Haus", "Häuser, ein Rathaus, eine Maus", "de") == 2
 
 
 def test_the_quick_check_for_spans_misses_none():

@@ -26,7 +26,7 @@ from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import File, check_shared
 from dragoman.text.direction import Direction
 from dragoman.text.glossary import Glossary
-from dragoman.text.languages import conventional, normalise, primary
+from dragoman.text.languages import conventional, normalise
 from dragoman.text.lines import find_encoding
 from dragoman.workflows.review import units
 from dragoman.workflows.review.checked import Checked
@@ -219,7 +219,7 @@ def _glossary(how: Checking, pair: Languages) -> Glossary | None:
     given = located(how.glossary, conventional(pair[1]))
     if isinstance(given, Path):
         given = read_glossary(given, Direction(*pair), how.encoding)
-    return Glossary(given, primary(pair[0])) if given else None
+    return Glossary(given, *pair) if given else None
 
 
 def _outcome(

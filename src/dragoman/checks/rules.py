@@ -16,6 +16,7 @@ from dragoman.checks.facts import (
 from dragoman.checks.findings import Finding
 from dragoman.checks.language import language_for
 from dragoman.checks.passage import Doubt, Passage
+from dragoman.text.composing import Composed, composed
 from dragoman.text.sentences import Span
 
 _NEED_DATA = ("currency", "time", "date", "negation")
@@ -43,16 +44,23 @@ class Rules:
 
     def losses(self, source_text: str, target_text: str) -> list[Finding]:
         """For texts that may rightly be worded differently: the placeholders that are lost."""
-        kept = verbatim.read(source_text, self._source, target_text)
-        return list(verbatim.losses(kept, target_text))
+        source, target = Composed(source_text), Composed(target_text)
+        kept = verbatim.read(source.text, self._source, target.text)
+        return [_placed(each, source, target) for each in verbatim.losses(kept, target.text)]
 
     def length_deviation(self, source_text: str, target_text: str) -> float:
         """The length's deviation, in standard deviations of good translations. Short is below 0."""
         return length.deviation(
-            Passage(source_text, self._source), Passage(target_text, self._target)
+            Passage(composed(source_text), self._source),
+            Passage(composed(target_text), self._target),
         )
 
     def _findings(self, source_text: str, target_text: str) -> Iterator[Finding]:
+        source, target = Composed(source_text), Composed(target_text)
+        found = self._in_composed(source.text, target.text)
+        return (_placed(finding, source, target) for finding in found)
+
+    def _in_composed(self, source_text: str, target_text: str) -> Iterator[Finding]:
         if not any(map(str.isalnum, target_text)) and any(map(str.isalnum, source_text)):
             yield Finding("empty", "the translation is empty", Span(0, len(source_text)))
             return
@@ -75,6 +83,14 @@ class Rules:
         if not any(item.kind == "syntax" for item in (*kept, *written)):
             yield from repetition.check(source, target)
             yield from length.check(source, target)
+
+
+def _placed(finding: Finding, source: Composed, target: Composed) -> Finding:
+    """The finding with its places in the texts as they were given."""
+    return finding._replace(
+        source=finding.source and source.original_span(finding.source),
+        target=finding.target and target.original_span(finding.target),
+    )
 
 
 @lru_cache(256)  # A server's clients choose the codes, so the cache needs a bound.

@@ -40,7 +40,7 @@ def evaluate(
     json: flags.Json = False,
 ) -> None:
     """Give BLEU, chrF and speed on a test set, or bracket F1 on a treebank."""
-    from dragoman.workflows.evaluation import quality
+    from dragoman.workflows.evaluation import for_scoring, quality, typography_notice
 
     if how.check and hypotheses:
         raise InputError("--hypotheses loads no model; `dragoman check` judges that file")
@@ -65,7 +65,7 @@ def evaluate(
     else:
         assert translator
         started = time.perf_counter()
-        done = translator.stream(sources, encoding=encoding, **how.options())
+        done = translator.stream(sources, encoding=encoding, **for_scoring(how.options()))
         translations = list(with_progress(done, "translating", len(sources)))
         seconds = time.perf_counter() - started
         outputs, language = [translation.text for translation in translations], translator.target
@@ -88,6 +88,8 @@ def evaluate(
             }
 
     scores = quality(outputs, references, language)
+    if hypotheses and (notice := typography_notice(outputs, references, language, scores)):
+        log.warning("%s", notice)
     if json:
         print_json({**asdict(scores), "lines": len(sources), **speed, **risks, **used})
         return

@@ -131,6 +131,9 @@ class Translating(Searching):
     length_penalty: LengthPenalty = None
     no_split: Annotated[bool, Option(help="Treat each line as one sentence.")] = False
     no_guard: Annotated[bool, Option(help="Give the model's raw output.")] = False
+    no_typography: Annotated[
+        bool, Option(help="Keep the model's quotes, apostrophes and spaces before marks.")
+    ] = False
     check: Annotated[
         bool, Option(help="Add a second opinion, which gives each segment a risk.")
     ] = False
@@ -166,6 +169,7 @@ class Translating(Searching):
             length_penalty=self.length_penalty,
             split=not self.no_split,
             guard=not self.no_guard,
+            typography=not self.no_typography,
             check=self.check,
             glossary=self.glossary,
             memory=self.memory,

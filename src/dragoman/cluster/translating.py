@@ -23,7 +23,7 @@ from dragoman.text.marked import Marked
 from dragoman.workflows.files import FileTranslator
 from dragoman.workflows.summary import Report
 
-_RESULTS_VERSION = 5  # Raise it with any change to `Finished`, so that no older shard is taken.
+_RESULTS_VERSION = 6  # Raise it with any change to `Finished`, so that no older shard is taken.
 
 
 class Cluster(Executor):

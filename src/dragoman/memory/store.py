@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from dragoman.memory.texts import Texts, encoded
-from dragoman.memory.units import Match, MemoryUnit, has_sign, single_spaced
+from dragoman.memory.units import Match, MemoryUnit, comparable, has_sign
 from dragoman.text.mnemonics import (
     Mnemonic,
     undoubled,
@@ -132,7 +132,7 @@ class Memory:
         self, text: str, context: str = "", number: int | None = None, had_mnemonic: bool = False
     ) -> Exact | None:
         """Like `exact`, but also for a text whose mnemonic the caller has taken out for now."""
-        text = single_spaced(text)
+        text = comparable(text)
         plain, mnemonic = undoubled(text), None
         units = self._with_source(plain)
         if not units and has_sign(text):
@@ -150,7 +150,7 @@ class Memory:
 
     def near(self, text: str, count: int) -> list[Match]:
         """The most similar sources first, by RapidFuzz's ratio. The search is approximate."""
-        found = self.index().near(single_spaced(text), count)
+        found = self.index().near(comparable(text), count)
         return [Match(source, self._targets[at], ratio / 100) for source, ratio, at in found]
 
     def frequency(self, word: str) -> int:
@@ -215,7 +215,7 @@ def _rows(units: Iterable[MemoryUnit], kinds: _Kinds) -> dict[tuple[str, int], t
     """Maps plain source and kind to the plain target, and both texts as given if they had signs."""
     rows: dict[tuple[str, int], tuple[str, str]] = {}
     for source, target, context, numbers in units:
-        source, target = single_spaced(source), target.strip()
+        source, target = comparable(source), target.strip()
         if not (source and target):
             continue
         as_given, mnemonic = "", None

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from dragoman.text.composing import composed
+
 
 class MemoryUnit(NamedTuple):
     source: str
@@ -19,8 +21,9 @@ class Match(NamedTuple):
     """How alike its source and the text that was looked up are, from 0 to 1."""
 
 
-def single_spaced(text: str) -> str:
-    return " ".join(text.split())
+def comparable(text: str) -> str:
+    """A source as it is looked up: with single spaces and composed accents."""
+    return composed(" ".join(text.split()))
 
 
 def has_sign(text: str) -> bool:

@@ -25,7 +25,7 @@ class Bridge(NamedTuple):
 
 def is_final(sentence: Sentence) -> bool:
     """Whether the first leg's text is not English, and so must skip the second leg."""
-    return sentence.origin in ("memory", "source")
+    return sentence.origin in ("memory", "glossary", "source")
 
 
 def english_terms(model: Model, settings: Settings, text: str) -> Job[list[Bridge]]:
@@ -49,7 +49,7 @@ def english_terms(model: Model, settings: Settings, text: str) -> Job[list[Bridg
             english = free.text[run[0].start : run[-1].end].lower() if run else ""
             alone = yield from raw(model, written, replace(settings.search, gap=None), ())
             is_short = 0 < len(words(english)) <= _MOST_WORDS
-            if is_short and any(occurrences(english, version.text) for version in alone):
+            if is_short and any(occurrences(english, version.text, "en") for version in alone):
                 named.setdefault(english, written)
     by_term = {written: english for english, written in named.items()}
     return [Bridge(w, by_term.get(w, term.target), term.target) for w, term in terms.items()]

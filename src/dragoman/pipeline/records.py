@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from dragoman.text.marked import Marked
 from dragoman.text.sentences import Span
 
-Origin = Literal["model", "memory", "adapted", "source"]
+Origin = Literal["model", "memory", "adapted", "glossary", "source"]
 UNANSWERED = "the model gave no answer"
 """Part of the warning on a text whose request failed. `sync` asks for such a text again."""
 UNUSABLE = "no answer was usable"

@@ -21,7 +21,6 @@ from dragoman.pipeline.repair.retry import retry
 from dragoman.pipeline.settings import Settings
 from dragoman.pipeline.verify.attempt import Attempt, Attempts
 from dragoman.text.glossary import Glossary
-from dragoman.text.languages import primary
 from dragoman.text.marked import ATOMS, Beginning, Marked
 
 Versions = Job[list[Sentence]]
@@ -47,7 +46,7 @@ class SentenceTranslator:
 
     def with_terms(self, terms: dict[str, str]) -> "SentenceTranslator":
         """A translator with another glossary, which shares this one's earlier sentences."""
-        glossary = Glossary(terms, primary(self.model.source or "en")) if terms else None
+        glossary = Glossary(terms, self.model.source or "en", self.model.target) if terms else None
         settings = replace(self.settings, glossary=glossary)
         return SentenceTranslator(self.model, settings, self._history, self._chosen)
 
@@ -115,7 +114,7 @@ class SentenceTranslator:
             shown = sentence.source.text
             versions = yield from self._in_form(self._way, shown, sentence.part, versions, terms)
 
-        # Finish: put back the branches, and the source's capitals, quotes and ending.
+        # Finish: put back the branches, and the source's capitals and ending.
         return (yield from finish(model, sentence, versions, branches))
 
     def _raw(self, text: str, part: Part, steering: Steering | None = None) -> Versions:

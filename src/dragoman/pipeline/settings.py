@@ -1,6 +1,6 @@
 """How one model is to translate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dragoman.errors import InputError
@@ -9,6 +9,7 @@ from dragoman.options import SearchOptions
 from dragoman.text.address import Formality as Formality
 from dragoman.text.glossary import Glossary
 from dragoman.text.lines import MAX_LINE
+from dragoman.text.typesetting import Typesetter
 
 
 class ChosenForm(NamedTuple):
@@ -40,6 +41,8 @@ class Settings:
     """Text that comes before every other. These two are for a model that follows instructions."""
     earlier: tuple[tuple[str, str], ...] = ()
     """Sentences, each with its translation, that the model is shown before every other."""
+    typesetter: Typesetter = field(default_factory=Typesetter)
+    """It has the languages of the whole route."""
 
 
 def check_text(text: object) -> None:

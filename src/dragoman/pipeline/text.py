@@ -7,11 +7,13 @@ from dataclasses import replace
 
 from dragoman.pipeline import pivot
 from dragoman.pipeline.finish.tags import Stretch, place_tags
+from dragoman.pipeline.finish.typeset import typeset_sentence
 from dragoman.pipeline.jobs import Deliver, Job, delivering_errors
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.prepare.begin import without_markup
 from dragoman.pipeline.prepare.protect import Source
 from dragoman.pipeline.prepare.recall import recall
+from dragoman.pipeline.prepare.whole_term import whole_term
 from dragoman.pipeline.records import Finished, Sentence, Text, characters, summed_up
 from dragoman.pipeline.sentence import SentenceTranslator
 from dragoman.pipeline.settings import Settings
@@ -94,12 +96,15 @@ class TextJob:
     def _job(self, index: int, span: Span, is_final: bool) -> Job[None]:
         text = self._source.text[span.start : span.end]
         translator, given = self._translator, self._given
-        if self._settings.into_pivot and self._settings.glossary:
+        term = None if is_final else self._as_term(text)
+        if self._settings.into_pivot and self._settings.glossary and not term:
             bridges = yield from pivot.english_terms(self._model, self._settings, text)
             translator = translator.with_terms({each.source: each.english for each in bridges})
             self._terms |= {(each.english, each.target) for each in bridges}
         if is_final:
             self._early[index] = span, [Sentence(text, text, "source")]
+        elif term:
+            self._early[index] = span, self._typeset([term], self._settings)
         else:
             beginning = None if index or self._settings.into_pivot else given.beginning
             if beginning and self._literal:
@@ -107,7 +112,7 @@ class TextJob:
             versions = yield from translator.translate(
                 text, given.number, given.context, given.mnemonic, beginning
             )
-            self._early[index] = span, versions
+            self._early[index] = span, self._typeset(versions, translator.settings)
         done = self._assemblies[0].sentences
         while following := self._early.pop(len(done), None):
             span, versions = following
@@ -116,6 +121,20 @@ class TextJob:
                 assembly.add(span, versions[: rank + 1][-1])
         if self._all_handed_out and len(done) == self._handed_out:
             yield from self._finish()
+
+    def _as_term(self, text: str) -> Sentence | None:
+        """A person's translation of the same text comes first."""
+        given, settings = self._given, self._settings
+        term = None if given.beginning else whole_term(text, settings.glossary, given.number)
+        return None if not term or recall(settings, given._replace(text=text)) else term
+
+    def _typeset(self, versions: Sequence[Sentence], settings: Settings) -> list[Sentence]:
+        """Versions that differed only in their typography become one."""
+        distinct: dict[str, Sentence] = {}
+        for version in versions:
+            version = typeset_sentence(version, settings, self._given.house)
+            distinct.setdefault(version.text, version)
+        return list(distinct.values())
 
     def _spans(self) -> Iterator[tuple[Span, bool]]:
         """Each sentence, and whether a pivot's first leg has settled it."""
@@ -194,6 +213,8 @@ class TextJob:
         marked = marked._replace(number=given.number, limit=given.limit, mnemonic=letter)
         if given.beginning and self._settings.into_pivot:
             marked = marked._replace(beginning=given.beginning)
+        if self._settings.into_pivot:
+            marked = marked._replace(house=given.house)
         self._deliver(Finished(best, marked if self._is_marked else None, terms))
 
     def _shorten(self) -> Job[None]:
@@ -211,6 +232,7 @@ class TextJob:
             if shorten.may_shorten(sentence):
                 again = SentenceTranslator(self._model, wide)
                 versions = yield from again.translate(sentence.source, given.number, given.context)
+                versions = self._typeset(versions, wide)
             choices.append((yield from shorten.choices(self._model, sentence, versions)))
         if chosen := shorten.cheapest(choices, over):
             self._assemblies[0] = best.with_sentences([option.sentence for option in chosen])

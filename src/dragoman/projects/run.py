@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dragoman.documents.core.document import Segment
+from dragoman.documents.core.house import in_house
 from dragoman.errors import EndpointError, InputError
 from dragoman.projects.config import Project
 from dragoman.projects.outcome import Synced, SyncedFile
@@ -117,10 +118,10 @@ class _Language:
         texts = {segment.source.text for segment in segments}
         known = [pair for update in due for pair in update.known(texts)]
         requests = [
-            _told(request, update.inputs.target.instructions)
+            _told(in_house(request, segment), update.inputs.target.instructions)
             for update, own in due.items()
             if own
-            for request in update.requests(own)
+            for segment, request in zip(own, update.requests(own), strict=True)
         ]
         for segment, (text, checked, _) in zip(
             segments,

@@ -35,7 +35,7 @@ def glossary_for(project: Project, language: str) -> Glossary | None:
 
         direction = Direction(source, normalise(language))
         given = read_glossary(given, direction, project.files[0].encoding)
-    return Glossary(given, source)
+    return Glossary(given, source, normalise(language))
 
 
 def memories_for(project: Project, language: str) -> list[Any]:

@@ -7,6 +7,7 @@ from typing import Any, cast
 from dragoman.backends.compute import Compute
 from dragoman.memory.store import Memory
 from dragoman.models.routing.choosing import find_route
+from dragoman.models.routing.router import Route
 from dragoman.projects.config import Project
 from dragoman.projects.guidance import guidance
 from dragoman.projects.terms import check_sharing, chosen, instructions_for, located, memories_for
@@ -15,8 +16,10 @@ from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import Options, Planner
 from dragoman.runtime.usage import Usage
 from dragoman.text.address import prevailing
+from dragoman.text.house_style import house_style
 from dragoman.text.languages import normalise
 from dragoman.text.marked import Marked
+from dragoman.text.typography import HouseStyle
 from dragoman.workflows.documents import Draft, showing_progress, translate_segments
 
 _LABEL_WORDS = 3
@@ -47,6 +50,7 @@ class ProjectTranslator:
             pairs = [pair for pair in pairs if not pair.is_machine]
         options = self.options(texts, source, language, pairs)
         planner = Planner()
+        options["typography"] = self._house_style(planner, route, language, pairs)
         plan = planner.plan(route, options, project.files[0].encoding)
         if not chosen(project.formality, language):
             plan = plan.with_matches_in_any_form()
@@ -61,6 +65,17 @@ class ProjectTranslator:
         executor = Executor(self._compute, usage=self._usage)
         translate = showing_progress(partial(executor.translate, plan=plan), language)
         return translate_segments(texts, translate, reuse=not plan.has_context)
+
+    def _house_style(
+        self, planner: Planner, route: Route, language: str, pairs: Sequence[KnownTranslation]
+    ) -> HouseStyle | bool:
+        """People's translations in the project count first, and then those of its memories."""
+        if self._options.get("typography") is False:
+            return False
+        project = self._project
+        memory = planner.memory(memories_for(project, language), route, project.files[0].encoding)
+        people = ((pair.source, pair.target) for pair in pairs if not pair.is_machine)
+        return house_style(people, route.target).over(planner.house_style(memory, route))
 
     def options(
         self, texts: Sequence[Marked], source: str, language: str, pairs: Sequence[KnownTranslation]

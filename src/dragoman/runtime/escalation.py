@@ -38,7 +38,7 @@ def escalated(
 
 def is_doubtful(translation: Translation) -> bool:
     """Whether it has a warning or a high risk, or is a label too short for anything to check."""
-    if all(sentence.origin == "memory" for sentence in translation.sentences):
+    if all(sentence.origin in ("memory", "glossary") for sentence in translation.sentences):
         return False
     return translation.review or (bool(translation.skipped) and bool(translation.model))
 

@@ -36,7 +36,7 @@ def cut(text: str | Marked, plan: Plan) -> Sequence[str | Marked]:
         if start - starts[-1] >= _PART and plain[start - 1].isspace():
             starts.append(start)
     parts = [plain[a:b] for a, b in zip(starts, [*starts[1:], None], strict=True)]
-    return parts if isinstance(text, str) else list(map(Marked, parts))
+    return parts if isinstance(text, str) else [Marked(part, house=text.house) for part in parts]
 
 
 def join(parts: Sequence[Finished]) -> Finished:

@@ -29,6 +29,8 @@ from dragoman.text.address import address_of, check_formality
 from dragoman.text.direction import Direction, fits_any_target, keeps_only
 from dragoman.text.glossary import Glossary
 from dragoman.text.languages import language, primary
+from dragoman.text.typesetting import Typesetter
+from dragoman.text.typography import HouseStyle
 
 File = str | os.PathLike[str]
 T = TypeVar("T")
@@ -59,6 +61,7 @@ class Options(SearchChanges, total=False):
     glossary: File | Mapping[str, str] | None
     memory: File | Memory | Sequence[File | Memory] | None
     adapt: bool
+    typography: bool | HouseStyle
     formality: Formality | None
     instructions: str | None
     escalate: File | None
@@ -129,7 +132,8 @@ class Planner:
         if (batch_size := given.pop("batch_size", None)) is not None:
             check_count("batch_size", batch_size, 1, 4096)
         glossary = self._glossary(given.pop("glossary", None), route, encoding)
-        memory = self._memory(given.pop("memory", None), route, encoding)
+        memory = self.memory(given.pop("memory", None), route, encoding)
+        typesetter = self._typesetter(given.pop("typography", True), memory, route)
         adapt, formality = given.pop("adapt", True), given.pop("formality", None)
         check_formality(formality, route.target, is_told=bool(route.prompts))
         instructions, redo = given.pop("instructions", ""), _redo(given.pop("redo", None))
@@ -155,6 +159,7 @@ class Planner:
                 formality=formality,
                 chosen_form=chosen_form,
                 instructions=instructions,
+                typesetter=typesetter,
             )
             settings.append(told)
         for number, leg in enumerate(route.legs, 1):
@@ -181,6 +186,7 @@ class Planner:
                     adapt=adapt and len(route.legs) == 1,
                     formality=formality if number == len(route.legs) else None,
                     chosen_form=chosen_form,
+                    typesetter=typesetter,
                 )
             )
         if memory and settings[0].adapt:
@@ -282,12 +288,12 @@ class Planner:
     def _glossary(
         self, given: File | Mapping[str, str] | None, route: Route, encoding: str
     ) -> Glossary | None:
-        source = primary(route.source or "en")
+        pair = primary(route.source or "en"), route.target
         if isinstance(given, Mapping):
-            kept = self._once(("terms", id(given), source), lambda: Glossary(given, source))
+            kept = self._once(("terms", id(given), pair), lambda: Glossary(given, *pair))
             if kept.entries != given:  # The caller changed it, or its id was reused.
                 with self._lock:
-                    self._kept["terms", id(given), source] = kept = Glossary(given, source)
+                    self._kept["terms", id(given), pair] = kept = Glossary(given, *pair)
             return kept if given else None
         if given is None:
             return None
@@ -296,10 +302,27 @@ class Planner:
         path, direction = Path(given), _direction(route)
         return self._once(
             ("glossary", path.absolute(), direction, encoding, _state([path])),
-            lambda: Glossary(read_glossary(path, direction, encoding), source),
+            lambda: Glossary(read_glossary(path, direction, encoding), *pair),
         )
 
-    def _memory(self, given: object, route: Route, encoding: str) -> Memory | None:
+    def _typesetter(self, given: object, memory: Memory | None, route: Route) -> Typesetter:
+        if isinstance(given, HouseStyle):
+            return Typesetter(route.source, route.target, True, given)
+        house = self.house_style(memory, route) if given else None
+        return Typesetter(route.source, route.target, bool(given), house)
+
+    def house_style(self, memory: Memory | None, route: Route) -> HouseStyle | None:
+        """How a memory's translations set their punctuation."""
+        if not memory:
+            return None
+        from dragoman.text.house_style import SAMPLED, house_style
+
+        def learn() -> HouseStyle:
+            return house_style((unit[:2] for unit in memory.sample(5 * SAMPLED)), route.target)
+
+        return self._once(("house style", memory.digest, route.target), learn)
+
+    def memory(self, given: object, route: Route, encoding: str) -> Memory | None:
         """Of several memories, the later ones win."""
         makers: dict[object, Callable[[], Memory]] = {}
         for each in memory_parts(given):

@@ -95,7 +95,7 @@ class Plans:
         first, *second = plan.settings
         terms = first.glossary
         if order.glossary and not is_told_terms:  # Its answers are still checked for them.
-            terms = Glossary(order.glossary, primary(source))
+            terms = Glossary(order.glossary, primary(source), route.target)
         if team.glossary:
             terms = terms.over(team.glossary) if terms else team.glossary
         return plan._replace(

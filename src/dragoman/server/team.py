@@ -108,7 +108,7 @@ class Team:
         memory = Memory(*parts) if len(parts) > 1 else next(iter(parts), None)
         if memory:
             memory.index()
-        return Resources(Glossary(terms, direction.source) if terms else None, memory)
+        return Resources(Glossary(terms, *direction) if terms else None, memory)
 
     def _fitting(
         self, paths: Sequence[Path], read: Callable[[Path, Direction], T], direction: Direction

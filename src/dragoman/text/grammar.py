@@ -1,10 +1,10 @@
-"""What is known of a language's writing: capitals, quotes, articles and plurals."""
+"""What is known of a language's writing: capitals, articles and endings."""
 
 import re
 import tomllib
 import unicodedata
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,10 +15,6 @@ from dragoman.text.languages import language
 class Grammar:
     """A language's entry in grammar.toml, where an underscore stands for a space."""
 
-    quotes: str = ""
-    """The opening and the closing mark."""
-    quote_space: str = ""
-    """The space that goes inside the quotation marks."""
     stressed: str = ""
     """Words that are never an acronym, so that in capitals they are stressed."""
     dotted_i: bool = False
@@ -42,6 +38,41 @@ class Grammar:
     umlauts: dict[str, str] = field(default_factory=dict)
     head: Literal["first", "last"] = "first"
     """The word of a phrase that takes the plural's ending."""
+    capital_nouns: bool = False
+    cases: dict[str, str] = field(default_factory=lambda: {"-": "s es x e n en er ern"})
+    """The endings of nouns, which follow either number. Each ending of a key may be replaced by
+    each of its value. A hyphen is no ending, and a star is any."""
+    adjectives: dict[str, str] = field(default_factory=dict)
+    verbs: dict[str, str] = field(default_factory=dict)
+    """These two are like `cases`."""
+    guesses: bool = True
+    """Whether the endings are not all listed, so that a form may also end in any other way."""
+    longest_ending: int = 4
+    name_endings: str = "*"
+    """What may follow an acronym or a name in mixed case."""
+    stem_changes: str = ""
+    verb_changes: str = ""
+    """What may happen near the end of a stem that gets another ending, in the form e>ie."""
+    doubles: bool = False
+    """Whether a last consonant may be doubled before an ending."""
+    gerund: str = ""
+    """The ending of a verb form that other languages may render by the base form."""
+    verb_prefixes: str = ""
+    particles: str = ""
+    """The prefixes that a verb may part with."""
+    reflexives: str = ""
+    """The pronouns that stand before a reflexive verb's base form."""
+    subjects: str = ""
+    """The pronouns that show that a verb beside them is finite."""
+    bound_before: str = ""
+    bound_after: str = ""
+    """What makes another word of a term if a hyphen joins them, as in e-mail and add-on."""
+
+    @cached_property
+    def plural_rules(self) -> list[tuple[str, str]]:
+        """The ending that each rule replaces, and the new one."""
+        rules = [rule.lstrip("¨").rpartition(">")[::2] for rule in self.plurals]
+        return [*rules, ("", self.loan_plural)] if self.loan_plural else rules
 
     def upper(self, text: str) -> str:
         # ẞ keeps Maße apart from Masse.

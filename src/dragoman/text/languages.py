@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 """The ranges of scripts that put no spaces between words."""
+MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0670\u0900-\u0963\u0970-\u0df3\u200c"
+"""The ranges of accents and vowel signs, which Python does not count as parts of a word."""
 _CODE = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{1,8}){0,4}")
 _CACHED = 2048  # A server's clients choose the codes, so the caches need a bound.
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, Literal, NamedTuple, TypeVar
 
 from dragoman.errors import InputError
+from dragoman.text.typography import HouseStyle
 
 ATOMS = "\U000f8000-\U000ffffd"
 BREAKS = "\U00108000-\U0010fffd"
@@ -76,6 +77,8 @@ class Marked(NamedTuple):
     beginning: Beginning | None = None
     """How the translation must begin. This is meant for a text of one sentence."""
     brief: Brief | None = None
+    house: HouseStyle | None = None
+    """How its file or its project sets punctuation."""
 
 
 class Mark(NamedTuple, Generic[T]):

@@ -94,7 +94,8 @@ class Labelling:
         self, lines: Iterable[tuple[str, bool]], executor: Executor
     ) -> Iterator[list[Label]]:
         """Translates with all safeguards, so that a fault is retried, and marked if it stays."""
-        plan = Planner().plan(self.route, self.options)
+        # The student's own translations are typeset, and its vocabulary may lack those marks.
+        plan = Planner().plan(self.route, self.options | Options(typography=False))
         texts = (line for line, _ in lines)
         if self.route.prompts:  # It takes a paragraph whole, and a student learns from sentences.
             texts = (_a_paragraph_each(line, self.route.source or "") for line in texts)

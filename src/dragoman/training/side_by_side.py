@@ -13,7 +13,7 @@ from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import Options, Planner, search_options
 from dragoman.text.direction import TextPair
 from dragoman.training.record import Progress, Setup
-from dragoman.workflows.evaluation import quality, timed
+from dragoman.workflows.evaluation import for_scoring, quality, timed
 
 _FAR_BELOW = 0.9  # A share of the teacher's score.
 _FAR_FROM_TEACHER = {"BLEU": 55.0, "F1": 80.0}  # Where the teacher's own output is the reference.
@@ -105,7 +105,9 @@ def measure(
         seconds = time.perf_counter() - started
         scores = {"F1": bracket_scores(trees, list(map(tree_of, references))).f1}
     else:
-        translations, seconds = timed(sources, Planner().plan(route, options), executor)
+        translations, seconds = timed(
+            sources, Planner().plan(route, for_scoring(options)), executor
+        )
         found = quality([each.text for each in translations], references, route.target)
         scores = {"BLEU": found.bleu, "chrF": found.chrf}
     size = sum(file.stat().st_size for file in route.weight_files())

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from dragoman.documents.core.briefs import briefed
 from dragoman.documents.core.catalogue import CatalogueDocument
 from dragoman.documents.core.document import Document, Malformed, Reading
+from dragoman.documents.core.house import in_house, style_of
 from dragoman.pipeline.records import Finished, Origin
 from dragoman.progress import with_progress
 from dragoman.text.lines import MAX_LINE
@@ -117,7 +118,11 @@ def _units(document: Document, reading: Reading) -> list[SegmentText]:
         requests = briefed(segments, isinstance(document, CatalogueDocument))
     else:
         requests = [segment.request for segment in segments]
-    return [SegmentText(s.place, text, s.key) for s, text in zip(segments, requests, strict=True)]
+    style = style_of(document, reading.target)
+    return [
+        SegmentText(segment.place, in_house(request, segment, style), segment.key)
+        for segment, request in zip(segments, requests, strict=True)
+    ]
 
 
 def _written(document: Document) -> Written:

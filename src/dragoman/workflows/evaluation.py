@@ -11,8 +11,11 @@ from sacrebleu.significance import PairedTest
 from dragoman.pipeline.records import Translation
 from dragoman.progress import with_progress
 from dragoman.runtime.executor import Executor
-from dragoman.runtime.plan import Plan
+from dragoman.runtime.plan import Options, Plan
+from dragoman.text.house_style import house_style
 from dragoman.text.languages import primary
+from dragoman.text.marked import Marked
+from dragoman.text.typesetting import Typesetter
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,30 @@ def quality(hypotheses: Sequence[str], references: Sequence[str], language: str 
         chrf.corpus_score(hypotheses, [references]).score,
         str(bleu.get_signature()),
         str(chrf.get_signature()),
+    )
+
+
+def for_scoring(options: Options) -> Options:
+    """Turns typography off. BLEU takes l’eau and l'eau for two words, and test sets have either."""
+    return options | Options(typography=False)
+
+
+def typography_notice(
+    hypotheses: Sequence[str], references: Sequence[str], language: str | None, scores: Quality
+) -> str:
+    """What to say if the scores suffer because the references have other quotes or apostrophes."""
+    ours, theirs = (
+        house_style((("", t) for t in side), language) for side in (hypotheses, references)
+    )
+    if (ours.quotes, ours.apostrophe) == (theirs.quotes, theirs.apostrophe):
+        return ""
+    setter = Typesetter(None, language, True, theirs)
+    alike = quality([setter.typeset("", Marked(t)).text for t in hypotheses], references, language)
+    if alike.bleu - scores.bleu < 0.1:
+        return ""
+    return (
+        "the references have other quotes or apostrophes; with theirs, BLEU would be "
+        f"{alike.bleu:.2f} and chrF {alike.chrf:.2f}"
     )
 
 

@@ -86,7 +86,7 @@ def test_a_changed_name_is_a_warning_on_the_translation():
         ("Note: save first.", "Hinweis: Zuerst speichern."),
         ("Sure, go ahead", "Klar, nur zu"),
         ("THE HOUSE IS OLD", "DAS HAUS IST ALT"),
-        ('Say "yes".', 'Sag "ja".'),
+        ('Say "yes".', "Sag „ja“."),
         ("<not set>", "<nicht festgelegt>"),
         ("Yes/No", "Ja / Nein"),
         ("Wi-Fi", "WLAN"),

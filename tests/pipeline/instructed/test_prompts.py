@@ -20,7 +20,7 @@ msgstr ""
 
 #. The number on which the server listens
 msgctxt "network"
-msgid "Port"
+msgid "TCP Port"
 msgstr ""
 
 msgid "%d file"
@@ -48,11 +48,11 @@ def test_a_message_comes_with_all_that_is_known_of_it(tmp_path):
     _, mock, _ = translated_file(
         tmp_path, "a.pot", PO, target="pl", glossary={"Port": "port", "Cat": "kot"}, **options
     )
-    prompt = mock.prompt_for("Port")
+    prompt = mock.prompt_for("TCP Port")
     known = ["English into Polish", "A {router}'s app.", "informally", "Port → port", "Porty"]
     known += ["context: network", "the server listens", "Host", "%d file"]
     assert [each for each in known if each not in prompt] == []
-    assert "kot" not in prompt and "Daleko" not in prompt and prompt.endswith(f"{LABEL}Port")
+    assert "kot" not in prompt and "Daleko" not in prompt and prompt.endswith(f"{LABEL}TCP Port")
     forms = [re.search("such as (.*?), and", r.prompt) for r in mock.requests if not r.is_retry]
     assert sorted(found[1][:4] for found in forms if found) == ["0, 5", "1", "2, 3"]
     [shared] = {request.body["messages"][0]["content"] for request in mock.requests}

@@ -22,7 +22,9 @@ def assert_arrive(arrived, expected, requests):
 def assert_lines_arrive(sources, references, target):
     table = dict(zip(map(str.strip, sources), references, strict=True))
     with endpoint(table) as mock:
-        done = dragoman.load(mock.model, source="en", target=target).translate(sources)
+        done = dragoman.load(mock.model, source="en", target=target).translate(
+            sources, typography=False
+        )
     expected = [table[source.strip()] for source in sources]
     assert_arrive([each.text for each in done], expected, len(mock.requests))
 
@@ -81,7 +83,10 @@ def android_strings(path):
 )
 def test_apps(app, suffix, read, tmp_path):
     folder = shared(f"data/releases/{app}/new")
-    sources, references = read(folder / f"en.{suffix}"), read(folder / f"de.{suffix}")
+    sources, references = (
+        read(folder / f"en.{suffix}"),
+        read(folder / f"de.{suffix}"),
+    )
     references = {key: text for key, text in references.items() if text and key in sources}
 
     def answer(request):
@@ -91,7 +96,9 @@ def test_apps(app, suffix, read, tmp_path):
 
     with endpoint(answer) as mock:
         translator = dragoman.load(mock.model, source="en", target="de")
-        translator.translate_file(folder / f"en.{suffix}", out := tmp_path / f"de.{suffix}")
+        translator.translate_file(
+            folder / f"en.{suffix}", out := tmp_path / f"de.{suffix}", typography=False
+        )
     arrived = read(out)
     requests = sum(answer(request) != "…" for request in mock.requests)
     assert_arrive([arrived[key] for key in references], list(references.values()), requests)

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from dragoman.checks.findings import Finding
 from dragoman.checks.passage import shortened
-from dragoman.text.glossary import Glossary, Term, occurrences
+from dragoman.text.composing import Composed, composed
+from dragoman.text.glossary import Glossary, Term
+from dragoman.text.inflection import misfit, places
 from dragoman.text.protected import icu_branches, protected_spans
 from dragoman.text.sentences import Span
 
@@ -25,10 +27,23 @@ def due_terms(source: str, glossary: Glossary) -> list[Term]:
 
 
 def check(source: str, target: str, glossary: Glossary) -> Iterator[Finding]:
-    for term in due_terms(source, glossary):
-        if not occurrences(term.target, target):
-            entry, due = shortened(term.entry), shortened(term.target)
+    if not (terms := due_terms(source, glossary)):
+        return
+    translation, language = Composed(target), glossary.target
+    for term in terms:
+        entry, due, span = shortened(term.entry), shortened(term.target), Span(*term[:2])
+        if not _has(term, translation.text, language):
             message = f'the glossary has "{due}" for "{entry}", which the translation lacks'
             if term.keep:
                 message = f'the glossary keeps "{entry}" as it is, and the translation lacks it'
-            yield Finding("term", message, Span(term.start, term.end), None, term.target)
+            yield Finding("term", message, span, None, term.target)
+        elif not term.keep and (place := misfit(term.target, translation.text, language)):
+            message = f'the term "{due}" does not fit the grammar of its sentence'
+            yield Finding("term", message, span, translation.original_span(place))
+
+
+def _has(term: Term, text: str, language: str | None) -> bool:
+    """A name that is kept must keep its capital too."""
+    due = composed(term.target)
+    found = places(due, text, language)
+    return any(not (term.keep and due[0].isupper() and text[start].islower()) for start, _ in found)

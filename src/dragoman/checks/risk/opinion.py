@@ -18,6 +18,7 @@ from dragoman.checks.risk.weights import (
     without_encoder,
 )
 from dragoman.checks.rules import rules_for
+from dragoman.text.composing import Composed, composed
 from dragoman.text.sentences import Span
 from dragoman.text.tokenizer import Vocabulary
 
@@ -66,6 +67,7 @@ class Judge:
         """The ids that `verdict` needs encoded."""
         if self._vocabulary is None:
             return []
+        source, target = composed(source), composed(target)
         one, other = read_pair(self._vocabulary, source, target)
         return one.windows + other.windows if self._asks(source, target, one, other) else []
 
@@ -88,17 +90,21 @@ class Judge:
         risk = without_encoder(known)
         skipped: tuple[str, ...] = ()
         if self._vocabulary is not None:
+            given, written = Composed(source), Composed(target)
+            source, target = given.text, written.text
             one, other = read_pair(self._vocabulary, source, target)
             if self._asks(source, target, one, other):
                 signals = encoder_signals(one, other, states)
                 signals.text.update(known)
                 risk = from_signals(signals, fitted_weights() | self._score_weights)
                 risk = raised(risk) if warned else risk
+                ours = doubted_words(source, one.words, signals.source, risk > THRESHOLD)
+                theirs = doubted_words(target, other.words, signals.target, risk > THRESHOLD)
                 return Verdict(
                     risk,
                     findings,
-                    doubted_words(source, one.words, signals.source, risk > THRESHOLD),
-                    doubted_words(target, other.words, signals.target, risk > THRESHOLD),
+                    list(map(given.original_span, ours)),
+                    list(map(written.original_span, theirs)),
                 )
             if bool(one.words) != bool(other.words):
                 risk = _ONE_SIDED

@@ -66,6 +66,7 @@ class Splice:
                 "binary, or UTF-16 with no byte order mark; give text, or --encoding utf-16le",
             )
         self.is_unicode: bool = self._encoding.name.startswith("utf")
+        self.charset: str = self._encoding.codec_info.name
         marked = self.is_unicode and data.startswith(webencodings.encode("\ufeff", self._encoding))
         self._mark = "\ufeff" if marked else ""
         first = NEWLINE.search(self.text)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dragoman.documents.tables import columns as column_names
+from dragoman.documents.tables import row_languages
 from dragoman.errors import InputError, first_line
 from dragoman.text import languages
 from dragoman.text.direction import Direction, OtherLanguagesError, TextPair
@@ -36,11 +37,15 @@ def read_table(
 ) -> Iterator[TextPair]:
     """Reads a table whose header names the two columns, or that has two columns and no header.
 
-    With `lone_sources`, a row may end after its source.
+    Its rows may also name their own languages. With `lone_sources`, a row may end after its source.
     """
     lines = (line.replace("\r", " ") for line in _lines(path, encoding))
     sample = list(itertools.islice(lines, _SAMPLE))
     separators = "\t,;|" if ".tsv" in path.name.lower() else ",;\t|"
+    if own := _find_row_languages(sample, separators, direction):
+        rest = itertools.chain(sample, lines)
+        yield from _in_own_languages(path, rest, *own, direction, lone_sources)
+        return
     header = _find_header(sample, separators, direction)
     if header:
         skipped, separator, columns, width = header
@@ -80,6 +85,49 @@ def read_table(
                 + ("" if header else f" the columns {direction}")
             )
         yield TextPair(cells[columns[0]], cells[columns[1]])
+
+
+def _find_row_languages(
+    sample: list[str], separators: str, direction: Direction
+) -> tuple[int, str, row_languages.Layout] | None:
+    """Gives the number of lines before the first row, the separator and the columns."""
+
+    def is_label(cell: str) -> bool:
+        code = languages.named(cell) or ""
+        return _is_label(cell) or any(languages.same(code, each) for each in direction if code)
+
+    for separator in separators:
+        rows = [_cells(line, separator) for line in sample]
+        # A title is a line with one cell.
+        filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+        start = next((at for at, count in enumerate(filled) if count > 1), 0)
+        if layout := row_languages.layout_of(rows[start:], is_label):
+            return start + layout.has_header, separator, layout
+    return None
+
+
+def _in_own_languages(
+    path: Path,
+    lines: Iterable[str],
+    skipped: int,
+    separator: str,
+    layout: row_languages.Layout,
+    direction: Direction,
+    is_glossary: bool,
+) -> Iterator[TextPair]:
+    rest = itertools.islice(lines, skipped, None)
+    rows = (cells for _, cells in _rows(path, rest, skipped, separator, separator != "\t"))
+    chooser = row_languages.Rows(layout, direction)
+    applying = chooser.applying(cells for cells in rows if "".join(cells).strip())
+    pairs = row_languages.closest(applying) if is_glossary else (each.pair for each in applying)
+    count = 0
+    for count, pair in enumerate(pairs, 1):  # noqa: B007
+        yield pair
+    if not count and chooser.others:
+        raise OtherLanguagesError(
+            f"{path} has no row from {direction.source} to {direction.target} (it has "
+            f"{', '.join(itertools.islice(chooser.others, 10))}); check --from and --to"
+        )
 
 
 def names_languages(path: Path, direction: Direction, encoding: str) -> bool:

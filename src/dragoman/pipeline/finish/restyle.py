@@ -1,4 +1,4 @@
-"""Gives a translation the style of its source: capitals, stress, quotes and the ending."""
+"""Gives a translation the style of its source: capitals, stress and the ending."""
 
 import re
 
@@ -9,7 +9,7 @@ from dragoman.pipeline.model import Model
 from dragoman.pipeline.prepare.normalise import Normalised
 from dragoman.text.grammar import grammar_of
 from dragoman.text.protected import blotted
-from dragoman.text.quotes import replace_in_prose, with_quotes
+from dragoman.text.quotes import with_lost_quote
 from dragoman.text.sentences import Span
 
 _OPEN_ENDING = re.compile(r"(?:::|\.\.\.|…|:)$")
@@ -23,14 +23,21 @@ def restyle(source: Normalised, output: str, model: Model) -> Job[str]:
     for shown, written in source.respelt.items():
         first = f"(?i:{re.escape(shown[0])})" if written[0].isupper() else re.escape(shown[0])
         pattern = rf"(?<![\w/]){first}{re.escape(shown[1:])}(?!\w)"
-        output = replace_in_prose(pattern, written, output)
-    output = _with_ending(source.original, with_quotes(source.original, output, grammar))
+        output = _replaced_in_prose(pattern, written, output)
+    output = _with_ending(source.original, with_lost_quote(source.original, output))
     if source.in_capitals:
         kept = sorted(filter(None, set(source.verbatim)), key=len, reverse=True)
         whole = (rf"\b{each}\b" if each.isalpha() else re.escape(each) for each in kept)
         pieces = re.split(f"({'|'.join(whole) or '(?!)'})", output)
         output = "".join(piece if i % 2 else grammar.upper(piece) for i, piece in enumerate(pieces))
     return output
+
+
+def _replaced_in_prose(pattern: str, replacement: str, text: str) -> str:
+    outline = blotted(text)
+    return re.sub(
+        pattern, lambda m: replacement if outline[slice(*m.span())] == m[0] else m[0], text
+    )
 
 
 def _with_stress(source: Normalised, output: str, model: Model) -> Job[str]:

@@ -8,6 +8,7 @@ from dragoman.checks.address import has_other_form
 from dragoman.checks.facts import terms
 from dragoman.checks.findings import Finding
 from dragoman.checks.rules import rules_for
+from dragoman.pipeline.finish.typeset import typeset
 from dragoman.pipeline.instructed.chat import Reply
 from dragoman.pipeline.instructed.inline import BrokenMarkup, Shown
 from dragoman.pipeline.instructed.language import wrong_language
@@ -66,6 +67,8 @@ class Judge:
         except BrokenMarkup as error:
             faults.append(Fault(str(error), True))
         else:
+            if self._settings.typesetter.is_on:  # This model has seen the source's own marks.
+                marked = typeset(source.text, marked, self._settings, source.house)
             is_judged = self._settings.guard and not any(fault.is_fatal for fault in faults)
             faults += self._of_translation(source, marked.text) if is_judged else []
         messages = list(dict.fromkeys(shown.spelt(fault.message) for fault in faults))

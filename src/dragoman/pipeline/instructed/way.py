@@ -9,11 +9,13 @@ from dataclasses import replace
 from dragoman.checks.facts import verbatim
 from dragoman.checks.language import language_for
 from dragoman.models.prompts.families import Prompts, filled
+from dragoman.pipeline.finish.typeset import typeset
 from dragoman.pipeline.instructed.chat import Chat, Message, Question, Reply
 from dragoman.pipeline.instructed.context import Context
 from dragoman.pipeline.instructed.faults import Judge, Verdict, answer_of
 from dragoman.pipeline.instructed.inline import Shown
-from dragoman.pipeline.prepare.recall import recalled
+from dragoman.pipeline.prepare.recall import recall, recalled
+from dragoman.pipeline.prepare.whole_term import whole_term
 from dragoman.pipeline.records import UNANSWERED, UNUSABLE, Finished, Origin, Sentence, summed_up
 from dragoman.pipeline.settings import Settings
 from dragoman.text.length import too_long
@@ -32,6 +34,8 @@ class InstructedTranslator:
         self._judge = Judge(source, target, settings)
 
     def translate(self, given: Marked) -> Chat[Finished]:
+        if done := self._as_term(given):
+            return done
         # White space at either end is kept as it is, and the model never sees it.
         start = len(given.text) - len(given.text.lstrip())
         source = _sliced(given, start, max(start, len(given.text.rstrip())))
@@ -56,6 +60,25 @@ class InstructedTranslator:
         whole = given if marked is source else _padded(marked, given, start, len(source.text))
         whole = Marked(whole.text, whole.tags, given.number, limit=given.limit, mnemonic=letter)
         return Finished(summed_up(whole.text, [record] if source.text else []), whole)
+
+    def _as_term(self, given: Marked) -> Finished | None:
+        """For a text that is one term, unless a tag cuts the term or the memory has the text."""
+        settings, text = self._settings, given.text
+        if not (term := whole_term(text, settings.glossary, given.number)):
+            return None
+        if recall(settings, given):
+            return None
+        places = {}
+        for at in (at for tag in given.tags for at in tag[:2]):
+            has_before, has_after = (any(map(str.isalnum, side)) for side in (text[:at], text[at:]))
+            if has_before and has_after:
+                return None
+            places[at] = at + len(term.text) - len(text) if has_before else at
+        tags = tuple(Tag(places[start], places[end], parent) for start, end, parent in given.tags)
+        marked = given._replace(text=term.text, tags=tags, brief=None, house=None)
+        marked = typeset(text, marked, settings, given.house)
+        record = replace(term, text=marked.text, warnings=too_long(marked.text, given.limit))
+        return Finished(summed_up(marked.text, [record]), marked)
 
     def _has_content(self, text: str) -> bool:
         """A date or an amount may be written differently. A bare integer or placeholder is not."""

@@ -64,7 +64,7 @@ def unstyled(beginning: Beginning, source: Normalised, model: Model) -> Beginnin
     return beginning._replace(text=text)
 
 
-def without_freed(source: Source, beginning: Beginning) -> Source:
+def without_freed(source: Source, beginning: Beginning, language: str | None) -> Source:
     """Takes out the terms that are being replaced, so that the repairs see to the others.
 
     Of a term that stands several times, it is the first that the beginning does not have.
@@ -72,7 +72,7 @@ def without_freed(source: Source, beginning: Beginning) -> Source:
     terms = list(source.terms)
     for target in beginning.freed:
         if same := [term for term in terms if term.target == target]:
-            terms.remove(same[min(occurrences(target, beginning.text), len(same) - 1)])
+            terms.remove(same[min(occurrences(target, beginning.text, language), len(same) - 1)])
     return replace(source, terms=terms)
 
 

@@ -10,6 +10,7 @@ from dragoman.checks.rules import negations
 from dragoman.pipeline.model import Model
 from dragoman.text.glossary import Glossary
 from dragoman.text.grammar import grammar_of
+from dragoman.text.inflection import is_name, parts_of
 from dragoman.text.protected import protected_spans
 from dragoman.text.quotes import TYPOGRAPHIC_QUOTES
 from dragoman.text.sentences import Span
@@ -68,9 +69,11 @@ def normalise(text: str, model: Model, glossary: Glossary | None) -> Normalised:
     if not _HINT.search(text) and not (may_repeat and _REPEATED.search(text)):
         return result
     kept = [Span(*span[:2]) for span in protected_spans(text)]
-    kept += [Span(*term[:2]) for term in glossary.find(text) if term.keep] if glossary else []
+    terms = list(glossary.find(text)) if glossary else []
+    kept += [Span(*term[:2]) for term in terms if term.keep or term.is_name]
     parts = list(_parted(text, kept))
     result.verbatim = [part for part, is_prose in parts if not is_prose]
+    result.verbatim += [word for term in terms for word in parts_of(term.target) if is_name(word)]
     letters = _SMALL_AMONG_CAPITALS.sub("", " ".join(part for part, is_prose in parts if is_prose))
     result.in_capitals = letters.isupper() and sum(map(str.isupper, letters)) > 1
 
@@ -91,7 +94,7 @@ def _without_title_case(text: str, model: Model, glossary: Glossary | None) -> s
     bare = [word.rstrip(".:…") for word in (first, *rest)]
     if not all(word.isalpha() and _usual_case(word.upper(), model).islower() for word in bare):
         return text
-    if glossary and any(term.keep for term in glossary.find(text)):
+    if glossary and any(term.keep or term.is_name for term in glossary.find(text)):
         return text
     return " ".join([first, *(w.lower() if w.istitle() and w[1:] else w for w in rest)])
 

@@ -64,6 +64,8 @@ def prepare(model: Model, settings: Settings, text: str, part: Part) -> Job[Prep
     if not part.beginning:
         return prepared
     if forced := (yield from opening(model, prepared.masked, part.beginning, settings.search)):
-        return prepared._replace(opening=forced, source=without_freed(source, part.beginning))
+        return prepared._replace(
+            opening=forced, source=without_freed(source, part.beginning, model.target)
+        )
     kept = Sentence(source.text, source.text, "source", warnings=(_NO_WAY_ON,))
     return prepared._replace(kept=kept)

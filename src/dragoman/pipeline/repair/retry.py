@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.prepare.protect import Masked
-from dragoman.pipeline.repair.terms import agreeing_start, inflected, start_with_term
+from dragoman.pipeline.repair.fit import doubts
+from dragoman.pipeline.repair.terms import agreeing_start, inflected, starts_with_term
 from dragoman.pipeline.verify.attempt import Attempt, Attempts
 from dragoman.pipeline.verify.faults import Fault
 from dragoman.search.constraints import Banned, Constraint, Prefix, Required, both
@@ -26,15 +27,30 @@ def retry(attempts: Attempts, plain: Masked, first: Attempt) -> Job[Attempt]:
         _with_phrases_forced: can.takes_constraints,
         _reranked: can.takes_constraints and can.scores,
     }
+    forced: list[Attempt] = []
     for way in filter(ways.__getitem__, ways):
         lacks_term = Fault.TERM in first.faults and first.is_usable
         if way is _strict and lacks_term and ways[_with_terms_placed]:
             source = yield from inflected(attempts.model, attempts.source, plain.text, first.output)
             attempts = replace(attempts, source=source)
-        made += yield from way(attempts, plain, made)
+            # Given a verb in the source, a model copies it to the source's place in the sentence.
+            if any(term.is_verb for term in source.terms):
+                made += yield from _with_terms_placed(attempts, plain, made)
+                if not made[-1].faults:
+                    break
+        new = yield from way(attempts, plain, made)
+        made += new
+        forced += new if way is _with_phrases_forced else []
         if not made[-1].faults:
             break
-    return min(made, key=lambda each: each.badness)
+    best = min(made, key=lambda each: each.badness)
+    if Fault.TERM in first.faults - best.faults and first.is_usable and ways[_with_terms_placed]:
+        model, source = attempts.model, attempts.source
+        said = yield from doubts(
+            model, source, plain.text, first.output, best.output, best in forced
+        )
+        best.versions[0] = replace(best.versions[0], warnings=(*best.versions[0].warnings, *said))
+    return best
 
 
 def _repunctuated(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
@@ -80,11 +96,17 @@ def _with_terms_placed(
     model, source = attempts.model, attempts.source
     placed, settled = made[:1], 0
     while placed[-1].faults == {Fault.TERM} and len(placed) <= len(source.terms):
-        start = yield from start_with_term(model, source, plain.text, placed[-1].output, settled)
-        if not start:
+        before = placed[-1].output
+        if not (
+            starts := (yield from starts_with_term(model, source, plain.text, before, settled))
+        ):
             break
-        placed.append((yield from attempts.make(plain, constraint=_prefix(attempts, start))))
-        settled = len(start)
+        for start in starts:
+            attempt = yield from attempts.make(plain, constraint=_prefix(attempts, start))
+            if not attempt.faults or not attempt.output[len(starts[0]) :][:1].isalpha():
+                break
+        placed.append(attempt)
+        settled = len(starts[0])
     return placed[1:]
 
 
@@ -100,7 +122,7 @@ def _with_phrases_forced(
     phrases = [
         *strict.hidden,
         *(each.expected for each in made[-1].findings if each.kind == "number" and each.expected),
-        *(term for term in terms if term in last or not occurrences(term, last)),
+        *(term for term in terms if term in last or not occurrences(term, last, model.target)),
     ]
     ids = tuple(tuple(target.encode(phrase)) for phrase in phrases)
     if not ids or not all(ids):

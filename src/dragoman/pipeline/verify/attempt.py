@@ -16,11 +16,11 @@ from dragoman.pipeline.records import Origin, Sentence
 from dragoman.pipeline.settings import Settings
 from dragoman.pipeline.verify.attribution import attribution, confidence
 from dragoman.pipeline.verify.faults import TOLERABLE, Fault, faults, left_untranslated, rule_faults
+from dragoman.pipeline.verify.spelling import with_terms_respelt
 from dragoman.search.beam import Hypothesis
 from dragoman.search.constraints import Constraint
 from dragoman.search.guide import Guide
-from dragoman.text.grammar import grammar_of
-from dragoman.text.quotes import with_quotes
+from dragoman.text.quotes import with_lost_quote
 
 UNSURE = "the model is unsure of this translation"
 
@@ -101,7 +101,7 @@ class Attempts:
         output, legible = yield from restore(model, searched, hypothesis, usual.shortlist)
         read = len(model.tokenizer.source.encode(masked.text))
         lengths = read, len(hypothesis.tokens) - len(searched.prefix)
-        output = masked.unframed(output)
+        output = with_terms_respelt(masked.unframed(output), self.source, model.target)
         # After earlier sentences, a model may go on in small letters.
         if len(searched.prefix) > len(model.forced_ids) and masked.text[0].isupper():
             output = output[:1].upper() + output[1:]
@@ -138,7 +138,7 @@ class Attempts:
         if not self.settings.guard:
             return text, []
         check = self.model.rules.check
-        text = with_quotes(self.source.text, text, grammar_of(self.model.target))
+        text = with_lost_quote(self.source.text, text)
         findings, corrected = check(self.source.text, text), text
         known = {each.target: each.expected for each in findings if each.target and each.expected}
         for (start, end), expected in sorted(known.items(), reverse=True):

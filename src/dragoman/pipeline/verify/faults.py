@@ -10,6 +10,7 @@ from dragoman.pipeline.model import Model
 from dragoman.pipeline.prepare.protect import Masked, Source
 from dragoman.text.glossary import Term, occurrences
 from dragoman.text.grammar import grammar_of
+from dragoman.text.inflection import misfit
 from dragoman.text.sentences import Span
 
 _SHORTEST_CHECKED = 12  # Tokens. The ratio of a shorter sentence's lengths says little.
@@ -79,15 +80,15 @@ def faults(
 
 
 def _terms_hold(source: Source, masked: Masked, translation: str, model: Model) -> bool:
-    compounds = grammar_of(model.target).compounds
+    language = model.target
     due = Counter(term.target for term in source.terms)
     for term, count in due.items():
         # It may also be part of another term.
-        most = sum(n * occurrences(term, other) for other, n in due.items())
-        times = occurrences(term, translation, compounds)
+        most = sum(n * occurrences(term, other, language) for other, n in due.items())
+        times = occurrences(term, translation, language)
         if times < count or (times > most and term in masked.text):
             return False
-    if any(wrongly_elided(term, translation, model) for term in source.terms):
+    if any(misfit(term.target, translation, language) for term in source.terms):
         return False
     # Where the source has a term in both numbers, the translation may too.
     numbers = {(term.entry, term.is_plural) for term in source.terms}
@@ -96,17 +97,6 @@ def _terms_hold(source: Source, masked: Masked, translation: str, model: Model) 
         and in_wrong_number(term, translation, model)
         for term in source.terms
     )
-
-
-def wrongly_elided(term: Term, translation: str, model: Model) -> Span | None:
-    """The term's place, if the article before it does not go with its first letter."""
-    grammar = grammar_of(model.target)
-    for found in re.finditer(re.escape(term.target), translation) if grammar.before_vowel else ():
-        start, forms = grammar.determiner(before := translation[: found.start()])
-        article = grammar.lower(before[start:]).strip().replace("’", "'")
-        if forms and not before[-1].isalnum() and not grammar.goes_before(article, term.target):
-            return Span(*found.span())
-    return None
 
 
 def in_wrong_number(term: Term, translation: str, model: Model) -> Span | None:

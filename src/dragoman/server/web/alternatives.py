@@ -28,9 +28,9 @@ class Alternatives:
         self._due: dict[str, int] = {}
         self._freed: list[str] = []
         for target, count in Counter(term.target for term in found).items():
-            elsewhere = occurrences(target, self._kept) + occurrences(target, rest)
+            elsewhere = self._count(target, self._kept) + self._count(target, rest)
             self._due[target] = min(count, elsewhere)
-            if elsewhere < min(count, occurrences(target, shown.text)):
+            if elsewhere < min(count, self._count(target, shown.text)):
                 self._freed.append(target)
 
     def tries(self) -> list[Marked]:
@@ -58,8 +58,11 @@ class Alternatives:
                 offered.append(part)
         return offered[:_OFFERED]
 
+    def _count(self, term: str, text: str) -> int:
+        return occurrences(term, text, self._glossary.target if self._glossary else None)
+
     def _has_terms(self, text: str) -> bool:
-        return all(occurrences(target, text) >= count for target, count in self._due.items())
+        return all(self._count(target, text) >= count for target, count in self._due.items())
 
     def _departures(self, part: Part) -> list[str]:
         found = terms.check(part.source, part.text, self._glossary) if self._glossary else ()
