@@ -75,6 +75,7 @@ def test_sync_keeps_a_persons_sentence_against_both_choices(t5, tmp_path):
     assert "du" in done["c"] and "Luke" in done["c"]
 
 
+@pytest.mark.slow
 def test_a_form_that_sync_has_only_inferred_leaves_a_match_alone(t5, tmp_path):
     write(source := tmp_path / "en.json", json.dumps({"a": "Do you have a dog?"}))
     how = {"out": tmp_path / "{lang}.json", "to": "de", "model": T5_SMALL}

@@ -88,11 +88,23 @@ def test_a_banner_covers_no_button_and_goes_with_its_cause(page):
     row(page, "french.po").get_by_text("Try again").click()
     until(page, lambda: held)
     page.evaluate("scrollTo(0, 0)")
+    held[0].continue_()
     page.unroute("**/page/file/status")
     expect(page.locator("#complaint")).to_contain_text("french.po")
     page.select_option("#to", "fr")
     row(page, "french.po").get_by_text("Try again").click()
     expect(page.locator("#complaint")).to_be_empty()
+
+
+@pytest.mark.slow
+def test_bilingual_holds_for_the_formats_that_allow_it_and_outlasts_a_reload(page):
+    page.check("#bilingual")
+    page.reload()
+    expect(page.locator("#bilingual")).to_be_checked()
+    drop(page, {"a.srt": SRT, "b.json": '{"a": "The house is old."}'})
+    assert {b"The house is old.", b"Das Haus ist alt."} < {*downloaded(page, "a.srt").splitlines()}
+    assert downloaded(page, "b.json") == b'{"a": "Das Haus ist alt."}'
+    expect(row(page, "b.json")).to_contain_text("It has only the translation")
 
 
 def test_the_review_report_shows_a_files_text_as_text(page):

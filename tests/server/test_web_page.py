@@ -248,12 +248,12 @@ def test_alternatives_keep_the_terms_that_were_not_clicked(page):
     assert 'The glossary has "Gebäude"' in page.locator("#alternatives").text_content()
 
 
+@pytest.mark.slow
 def test_the_banner_of_a_failed_view_goes_with_the_next_edit(page):
     translate(page, HOUSE)
     page.route("**/page/attention", lambda route: route.fulfill(status=400, json={"error": "no"}))
     page.click("#look")
     expect(page.locator("#complaint")).to_contain_text("No.")
-    page.keyboard.press("Shift+Tab")
     page.fill("#source", "We have a dog.")
     expect(page.locator("#complaint")).to_be_empty()
 
@@ -272,11 +272,12 @@ def test_the_viewer_fetches_the_steps_of_any_layer_and_escape_closes_it(page, t5
     expect(frame.locator("#view")).to_contain_text("The server cannot be reached.")
     frame.get_by_text("Try again").click()
     frame.locator("#head-3").click()
+    seen = t5.attention(text, shown)
     for kind in ("encoder", "cross", "decoder"):
         frame.locator("#kind").select_option(kind)
         frame.locator("#piece").select_option(index=6)
         softmax = frame.locator("#scores td:nth-last-child(2)").all_text_contents()
-        expected = t5.attention(text, shown).weights(kind, words=False)[4, 2, 6]
+        expected = seen.weights(kind, words=False)[4, 2, 6]
         assert list(map(float, softmax)) == pytest.approx(list(expected), abs=3e-4)
     frame.locator("#view-lines").press("Escape")
     expect(page.locator("#panel")).to_be_hidden()

@@ -119,6 +119,19 @@ def test_a_text_or_a_file_in_another_language_than_the_chosen_one_is_named(page)
     expect(page.locator("#status.error")).to_have_count(0)
 
 
+@pytest.mark.slow
+def test_a_person_may_insist_on_a_texts_language(page):
+    page.select_option("#from", "de")
+    translate(page, TEXT)
+    page.get_by_text("It is German").click()
+    expect(page.locator("#status.error")).to_have_count(0)
+    translate(page, f"{TEXT} We have a dog.")
+    expect(page.locator("#status.error")).to_have_count(0)
+    page.select_option("#from", "en")
+    page.fill("#source", GERMAN)
+    expect(page.locator("#status.error")).to_contain_text("seems to be in German")
+
+
 def test_a_new_key_retries_every_file_that_lacked_one(page):
     page.set_viewport_size({"width": 360, "height": 500})
     page.fill("#key", "wrong")

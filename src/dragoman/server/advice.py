@@ -7,6 +7,7 @@ _REWORDED = {
         "save the file as UTF-8, mend the charset that it declares, or name its encoding"
     ),
     "give text, or --encoding utf-16le": "send text, or name its encoding as utf-16le",
+    "--bilingual is only for": "a bilingual file is possible only for",
     "check --from": "check the source language",
     "check --to": "check the target language",
     "give --to with a region": "choose a target language with a region",

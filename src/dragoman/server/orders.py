@@ -36,6 +36,8 @@ class Order:
     """Whether a text comes back as it is, with a warning, if no model has its detected language."""
     encoding: str = "utf-8"
     """The encoding of a file that declares none."""
+    bilingual: bool = False
+    """Whether a file gets its source beside each translation, if its format allows that."""
     progress: Callable[[float], None] = field(default=lambda share: None)
     detected: Callable[[Detected], None] = field(default=lambda found: None)
     """This is called with a file's language, even if no model serves that language."""

@@ -55,6 +55,7 @@ _SENTENCE_END = re.compile(r"[.!?…]\s|[\n\t。！？]")
 _SMALL = 1 << 14  # Bytes or characters. Reading this much takes no noticeable time.
 _PAGES_AT_ONCE = 8  # The most requests whose markup is read at once, each in a process.
 _UNINSTRUCTED = "the instructions were not used, since the model for its language follows none"
+_NOT_BILINGUAL = "it has only the translation, since its format has no place for both languages"
 _MATCH = "from the memory"
 
 
@@ -262,8 +263,10 @@ class Service:
         order.detected(found)
         route = self.offer.route(found.language, order.target)
         plan = self._plans.plan(route, order)
+        reading = _reading(plan, order.encoding, name)
+        reading = replace(reading, bilingual=order.bilingual and bool(format.parallel))
         with self._file_share.place(plan):
-            opened = open(Files(format.read, [data], _reading(plan, order.encoding, name)))
+            opened = open(Files(format.read, [data], reading))
             [done] = self._documents(opened, plan, order, cancelled, name)
         data, summary, segments, matches = done
         seeming = order.source and self.seeming_language(sample_of(opened.units[0]), order.source)
@@ -271,6 +274,8 @@ class Service:
         warnings = summary.warnings if segments else (*summary.warnings, NOTHING)
         if order.instructions and route.translates and not takes_instructions(route):
             warnings = (_UNINSTRUCTED, *warnings)
+        if order.bilingual and not reading.bilingual:
+            warnings = (_NOT_BILINGUAL, *warnings)
         summary = replace(summary, text=text, warnings=warnings)
         return data, Answer(summary, found, route.pivot, segments, matches, seeming)
 

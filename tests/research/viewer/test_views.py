@@ -233,7 +233,9 @@ def test_25_words_have_the_steps_of_every_layer_and_on_a_phone_their_ranking(pag
     expect(page.locator("#scores")).to_be_visible()
 
 
-@pytest.mark.parametrize("view", ["lines", "maps", "steps"])
+@pytest.mark.parametrize(
+    "view", ["lines", *(pytest.param(view, marks=pytest.mark.slow) for view in ("maps", "steps"))]
+)
 def test_the_kind_changes_under_a_word_that_has_the_focus_and_the_pointer(page, student, view):
     page.set_content(student.html())
     page.evaluate("() => { window.faults = []; onerror = (said) => faults.push(said) }")

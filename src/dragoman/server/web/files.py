@@ -25,6 +25,10 @@ class NewFile(Params, kw_only=True):
     encoding: str = "utf-8"
 
 
+class FileChoices(Choices):
+    bilingual: bool = False
+
+
 class Ticket(Params, kw_only=True):
     id: str
     key: str
@@ -40,11 +44,11 @@ class Status(Ticket, kw_only=True):
 @route(router, "POST", "/page/translate_file", upload=True)
 async def upload_file(call: Call, params: NewFile) -> object:
     try:
-        choices = msgspec.json.decode(params.choices, type=Choices)
+        choices = msgspec.json.decode(params.choices, type=FileChoices)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"`choices` is wrong: {first_line(error)}") from None
     order = choices.order(choices.named_source(), choices.target)
-    order = replace(order, encoding=params.encoding)
+    order = replace(order, encoding=params.encoding, bilingual=choices.bilingual)
     upload = call.server.uploads.start(*call.file(), order, call.owner)
     upload.task.add_done_callback(lambda _: call.bill(upload.characters))
     return {"id": upload.id, "key": upload.key}

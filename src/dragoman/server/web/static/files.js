@@ -9,6 +9,7 @@ import { Upload } from "./upload.js";
 
 const PAUSE = 400; // Milliseconds without a keystroke in the key.
 const stored = inTab("files", []);
+const storedBilingual = inTab("bilingual", false);
 const rows = new Map(); // By upload.
 const early = []; // Files that were dropped before the server had answered.
 let sending = null;
@@ -26,7 +27,12 @@ function turn(work) {
 const keep = () => stored.set([...rows.keys()].filter((upload) => upload.ticket));
 
 // A file goes into the language that the list shows, and with only those instructions that are on show.
-const presentChoices = () => ({ ...choices(), target: $("to").value, ...($("instructing").hidden && { instructions: "" }) });
+const presentChoices = () => ({
+  ...choices(),
+  target: $("to").value,
+  bilingual: $("bilingual").checked,
+  ...($("instructing").hidden && { instructions: "" }),
+});
 
 function start(upload) {
   keysTried.set(upload, $("key").value);
@@ -103,7 +109,11 @@ export function startFiles(suffixes, maxUpload) {
     take([...$("file").files]);
     $("file").value = "";
   };
+  $("bilingual").checked ||= storedBilingual.get();
+  $("bilingual").onchange = () => storedBilingual.set($("bilingual").checked);
   on("keyed", retryWithKey);
+  // A banner only stands in for a line that is out of view.
+  addEventListener("scrollend", () => rows.forEach((row, upload) => problemOf(upload) && isInView(row.node) && withdraw(upload)));
   for (const kept of stored.get()) add(kept);
   take(early);
 }

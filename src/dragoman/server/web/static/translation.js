@@ -15,6 +15,7 @@ const CHARACTERS_A_SECOND = 50; // The least that a server is expected to transl
 let timer;
 let asking = new AbortController();
 let answered = ""; // The request that `state.answer` is for.
+let isInsisted = false; // Whether the person has confirmed the source language that is chosen.
 
 export const choices = () => ({ ...direction(), glossaries: glossaries(), instructions: instructions() });
 
@@ -23,12 +24,13 @@ function showBusy(text) {
   $("busy").textContent = text;
 }
 
-function notes({ source, target, pivot, parts, hasWords, isUninstructed }) {
+function notes({ source, seeming, target, pivot, parts, hasWords, isUninstructed }) {
   const asked = direction();
   const doubtful = parts.filter((part) => part.reason).length;
   const matches = parts.filter((part) => part.isMatch).length;
   const cause = source.code === asked.target ? "already" : `and no model takes that into ${nameOf(asked.target)}`;
   return [
+    seeming && `The text seems to be in ${seeming.name}, but was translated as ${source.name}.`,
     source.isGuess && `${source.name} is only a guess. If it is wrong, choose the language.`,
     target !== asked.target && `The text is in ${source.name} ${cause}, so it is translated into ${nameOf(target)}.`,
     pivot && `Translated through ${nameOf(pivot)}.`,
@@ -41,7 +43,12 @@ function notes({ source, target, pivot, parts, hasWords, isUninstructed }) {
 function sayMistaken({ source, seeming }) {
   const way = directionFrom(seeming.code, direction());
   const actions = way ? [[`Translate it from ${seeming.name}`, () => choose(way.source, way.target)]] : [];
-  say("status", `The text seems to be in ${seeming.name}, but was translated as ${source.name}.`, { isError: true, actions });
+  actions.push([`It is ${source.name}`, () => {
+    isInsisted = true;
+    state.answer.seeming = null;
+    describe();
+  }]);
+  say("status", notes(state.answer), { isError: true, actions });
 }
 
 export function describe() {
@@ -70,6 +77,7 @@ async function translate(request, signal) {
   const seconds = PATIENCE + Math.floor(request.q.length / CHARACTERS_A_SECOND);
   try {
     const answer = await persist("page/translate", request, fail, { signal, seconds });
+    if (isInsisted) answer.seeming = null;
     accept(reworded(answer, request), request);
   } catch (failure) {
     if (!signal.aborted) fail(failure.message, () => update(0));
@@ -91,6 +99,9 @@ function update(delay) {
 
 export function startTranslation() {
   on("typed", () => update(PAUSE));
-  on("chosen", () => update(0));
+  on("chosen", () => {
+    isInsisted &&= direction().source === state.answer?.source.code;
+    update(0);
+  });
   update(0);
 }
