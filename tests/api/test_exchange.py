@@ -469,11 +469,22 @@ def test_an_xliff_of_another_document_is_refused(tmp_path):
         x.merge(saved(tmp_path, path.name, PAGE.replace("/c", "/d")), xliff)
 
 
-def test_a_document_that_is_now_read_differently_is_refused(tmp_path, monkeypatch):
-    xliff = x.extract(path := saved(tmp_path, "a.html", PAGE), tmp_path / "a.xlf")
-    monkeypatch.setattr("dragoman.api.exchange.segments_digest", lambda segments: "other")
-    with pytest.raises(InputError, match="other segments"):
-        x.merge(path, xliff)
+@pytest.mark.parametrize("known", [("two", "four"), ("four",)])
+def test_a_document_that_is_now_read_differently_gets_the_units_that_fit(tmp_path, known):
+    path = saved(tmp_path, "a.json", '{"a": "one", "b": "two", "c": "three", "d": "four"}')
+    # As if an earlier release had found no text in the first entry, and other text in the third.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("dragoman.documents.catalogues.json.is_prose", lambda text, _: text != "one")
+        xliff = x.extract(path, tmp_path / "a.xlf", x.model(shout, lambda text: False))
+    for word in {"two", "three", "four"} - set(known):
+        xliff.write_text(xliff.read_text().replace(f"<source>{word}<", "<source>other<"))
+    if len(known) == 1:
+        with pytest.raises(InputError, match="other segments"):
+            x.merge(path, xliff)
+        return
+    data, report = x.merge(path, xliff)
+    assert data == b'{"a": "one", "b": "TWO", "c": "three", "d": "FOUR"}'
+    assert len(report.warnings) == 3 and "'2, as extracted'" in report.warnings[-1]
 
 
 def test_a_draft_must_have_its_sources_tags():

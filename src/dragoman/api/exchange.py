@@ -239,7 +239,7 @@ def merge(
         data = formats.file_bytes(path)
     with naming(xliff):
         returned = reading.read(formats.file_bytes(xliff), path.name, digest(data))
-    opened = _as_extracted(path, data, returned.skeleton, output)
+    opened, returned = _as_extracted(path, data, returned, output)
     with naming(xliff):
         outcomes = merging.outcomes(opened.documents[0], returned)
     strays = list(merging.strays(returned, len(outcomes)))
@@ -268,17 +268,22 @@ def merge(
     return report
 
 
-def _as_extracted(path: Path, data: bytes, skeleton: Skeleton, output: Path) -> OpenedHere:
+def _as_extracted(
+    path: Path, data: bytes, returned: reading.Returned, output: Path
+) -> tuple[OpenedHere, reading.Returned]:
+    skeleton = returned.skeleton
     with naming(path):
         format, how = formats.named(skeleton.format), skeleton.reading(path.as_posix())
         data = Relocation({path: output}).relinked(format, data, how, path, output)
         opened = OpenedHere(Files(format.read, [data], how))
-    if segments_digest(opened.documents[0].segments) != skeleton.segments:
+    if segments_digest(opened.documents[0].segments) == skeleton.segments:
+        return opened, returned
+    if not (rematched := merging.rematched(opened.documents[0], returned)):
         raise InputError(
             f"{path} has other segments than when it was extracted; merge it under its name of "
             f"then, with Dragoman {skeleton.release[:40]}"
         )
-    return opened
+    return opened, rematched
 
 
 def _as_text(path: Path, data: bytes, skeleton: Skeleton, whole: OpenedHere) -> OpenedHere:

@@ -29,6 +29,7 @@ _HIDDEN = [
     r"(?<![\w|])\|[A-Za-z][\w-]{0,40}\|(?![\w|])",
     r"(?<![\w:;.,!?)\]}>/\\'’\"”]):[A-Za-z_]\w+:?(?![\w:`])|(?<=['\"“]):[a-z_]\w+",
     r"(?<![\w$])\$[1-9](?![\w$]|[.,]\d|[ -](?:[mb]|tr)illion)",
+    r"(?s:<style\b[^<>]{0,500}>[^<]{0,20000}+</style>|<script\b.{0,20000}?</script>)",
     TAG.pattern,
     r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
     rf"(?<![\w.+-])(?:[A-Za-z][A-Za-z0-9+.-]{{1,20}}://|www\.|mailto:){_TAIL}",
@@ -40,7 +41,7 @@ _HIDDEN = [
     rf"(?<![\w.-])[A-Za-z][\w-]{{1,62}}(?:\.[\w-]{{1,63}}){{0,4}}\.[a-z]{{2,6}}/{_TAIL}",
     r"\{%.{1,500}?%\}|<%.{1,500}?%>",
     r"%[-_0^]?[A-Za-z](?:(?:[-/.:]|,? )?%[-_0^]?[YmHMIjbBaApZ]|[-/.:]%[-_0^]?[dSye]){1,12}\b",
-    rf"{_PRINTF}(?:hh|ll|[hlLzjt])?[diuoxXeEfgGcsrpSbB@](?![A-Za-z]{{2}})|%#@\w+@|%%",
+    rf"{_PRINTF}(?:hh|ll|[hlLzjt])?[diuoxXeEfgGcsrpSbB@vq](?![A-Za-z]{{2}})|%#@\w+@|%%",
     r"%L?n\b|%L\d\d?\b",  # Qt's count, and its arguments in the locale's digits.
     # Letters may follow a directive, as in %.2fms. Where its end is unclear, as in %site, they are
     # kept with it. After a digit it is a percentage, as in the German "5%ig".

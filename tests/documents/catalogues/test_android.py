@@ -146,5 +146,5 @@ def test_bad_files_are_named(text, message):
 def test_an_icu_plural_gets_the_targets_categories():
     text = "<resources><string>{n, plural, one {# day} other {# days}}</string></resources>"
     assert "few {# days}" in translated("android", text, same, target="ru")
-    [segment] = read("android", text.replace("days", "<b>days</b>"), target="ru").segments
-    assert "keeps the source's categories" in segment.warnings[0]
+    bold = text.replace("days", "<b>days</b>")
+    assert "few {# <b>days</b>}" in translated("android", bold, same, target="ru")

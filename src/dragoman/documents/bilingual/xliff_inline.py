@@ -25,9 +25,7 @@ class Content:
         """The open markers, the innermost last, each with whether it says to translate."""
         self._on: set[int] = set()
         """The starts of the nodes that are translated, or that hold some text which is."""
-        self._has_branches = False
         for source in sources:
-            self._has_branches |= "{VAR_" in source.text()
             if self._mark(source.children):
                 self._on.add(source.start)
 
@@ -91,9 +89,8 @@ class Content:
                 "close" if code.name[0] == "e" else "open", splice.raw(code.start, code.end)
             )
             return mark, get("startRef") or get("rid") or get("id")
-        # Angular writes each half of an HTML element as an <x/>. A pair cannot lie in a branch of
-        # an ICU message, which is one protected span.
-        if (half := _ANGULAR_HALF.fullmatch(get("id", ""))) and not self._has_branches:
+        # Angular writes each half of an HTML element as an <x/>.
+        if half := _ANGULAR_HALF.fullmatch(get("id", "")):
             raw = splice.raw(code.start, code.end)
             return Mark("open" if half[1] == "START" else "close", raw), half[2]
         if get("ctype") == "lb" or get("subType") == "xlf:lb":

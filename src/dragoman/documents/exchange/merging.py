@@ -1,9 +1,12 @@
 """Decides what each segment gets from its unit: our draft, a person's translation, or nothing."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from dragoman.documents.bilingual.xliff_units import UNTRANSLATED
 from dragoman.documents.core.catalogue import entries_of
@@ -27,6 +30,34 @@ class Outcome(NamedTuple):
     """The translation with its markup, if that is not the source's."""
     is_untouched: bool = False
     """Whether it is the draft as it was extracted."""
+
+
+def rematched(document: Document, returned: Returned) -> Returned | None:
+    """For a document that is now cut into other segments than at its extraction.
+
+    Each segment gets the unit that has its source. None if most units have no segment any more.
+    """
+    skeleton, unused = returned.skeleton, dict[str, deque[str]]()
+    for id, unit in returned.units.items():
+        unused.setdefault(_outline(unit.source), deque()).append(id)
+    earlier = {str(number): draft for number, draft in enumerate(skeleton.drafts, 1)}
+    units, drafts = {}, []
+    for number, segment in enumerate(document.segments, 1):
+        ids = unused.get(_outline(Codes(segment, skeleton.source).source))
+        id = ids.popleft() if ids else ""
+        if id:
+            units[str(number)] = returned.units[id]
+        draft = earlier.get(id)
+        drafts.append(draft if draft and draft.suits(segment.source) else Draft("", (), ""))
+    if 2 * len(units) < len(returned.units):
+        return None
+    units |= {f"{id}, as extracted": returned.units[id] for ids in unused.values() for id in ids}
+    return Returned(replace(skeleton, drafts=drafts if earlier else []), returned.line, units)
+
+
+def _outline(tokens: Sequence[Token]) -> str:
+    """It is the same however a tool has laid the unit out, or numbered its codes."""
+    return "".join("".join(t.split()) if isinstance(t, str) else f"\0{t.kind}" for t in tokens)
 
 
 def outcomes(document: Document, returned: Returned) -> list[Outcome]:

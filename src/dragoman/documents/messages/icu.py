@@ -1,12 +1,13 @@
 """Gives the plurals of an ICU message the target's categories, before they are translated."""
 
 import re
+from typing import Any
 
 from dragoman.documents.core.document import Segment
 from dragoman.documents.plurals.categories import Form
 from dragoman.documents.plurals.plural_groups import Member, slots, target_forms
 from dragoman.documents.plurals.singulars import Singular
-from dragoman.text.marked import Marked
+from dragoman.text.marked import Inline, Mark, Marked, balanced
 from dragoman.text.plural_rules import CATEGORIES
 from dragoman.text.protected import MAX_BRACES, Branch, icu_branches, protected_spans
 
@@ -24,18 +25,28 @@ def give_target_forms(segment: Segment, source: str | None, target: str | None) 
     text = segment.source.text
     if not (target and _PLURAL.search(text)) or segment.syntax.rejection(text):
         return False
-    if segment.source.tags:
-        segment.warnings.append("an ICU plural with tags keeps the source's categories")
-        return False
+    # Each mark becomes one character, so that it is copied with its branch.
+    parts = segment.inline.parts(segment.source)
+    flat = Inline([part if isinstance(part, str) else Mark("atom", part) for part in parts])
+    text = flat.marked.text
     try:
         reshaped, asked = (_reshaped(text, source, target, each) for each in (False, True))
+        own, for_model = (_unflattened(flat, each) for each in (reshaped, asked))
     except _TooComplex:
         segment.warnings.append("its plurals are too long or deep to get the target's forms")
         return False
-    segment.source = segment.translation = segment.source._replace(text=reshaped)
+    if reshaped != text:
+        segment.inline = own
+        segment.source = segment.translation = own.marked._replace(number=segment.source.number)
     if asked != reshaped:
-        segment.reword = lambda marked: marked._replace(text=asked)
+        segment.reword = lambda marked: for_model.marked._replace(number=marked.number)
     return reshaped != text
+
+
+def _unflattened(flat: Inline[Mark[Any]], text: str) -> Inline[Any]:
+    parts = [part if isinstance(part, str) else part.raw for part in flat.parts(Marked(text))]
+    # A pair that begins in one branch and ends in another may have lost a half.
+    return Inline(balanced((part, None) for part in parts))
 
 
 class WithPlurals(Segment):

@@ -39,8 +39,9 @@ class Message(Segment):
         lines, self._breaks = pieces[::2], pieces[1::2]
         self._paragraphs = [lines[:1]]
         parts = lines[:1]
+        has_code = "<script" in text or "<style" in text
         for before, between, line in zip(lines, self._breaks, lines[1:], strict=False):
-            if soft := _goes_on(before, line):
+            if soft := not has_code and _goes_on(before, line):
                 self._paragraphs[-1].append(line)
             else:
                 self._paragraphs.append([line])

@@ -3,7 +3,8 @@
 import bisect
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,14 @@ from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import Model
 from dragoman.text.languages import UNSPACED
 from dragoman.text.marked import MARKUP, Marked, Tag
-from dragoman.text.protected import protected_spans
+from dragoman.text.protected import icu_branches, protected_spans
 from dragoman.text.sentences import Span
 
 _LETTERS = re.compile(rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+")
 _WORD = re.compile(rf"{_LETTERS.pattern}|\S")
 _ALIGNED_AT_ONCE = 8
 _CERTAIN = 1e3  # Outweighs any attention.
+_DEEPEST = 4  # Of ICU messages in one another.
 _THRESHOLD = 0.45  # A word belongs in a tag if this share of its attention goes there.
 _LONGEST_WORD = 100
 _MOST_OF_A_WORD = 0.6  # A tag that holds this share of a word goes around all its translation.
@@ -43,12 +45,38 @@ def place_tags(
     source: Marked, target: str, stretches: Sequence[Stretch], model: Model
 ) -> Job[Marked]:
     """Many tags need no alignment, so a dry run first finds the sentences that must be aligned."""
-    placer = _Placer(source, target, stretches)
+    placer = _Placer(
+        source, target, [p for each in stretches for p in _parted(source, target, each)]
+    )
     tags = placer.place()
     while placer.unaligned:
         yield from placer.align(model)
         tags = placer.place()
     return Marked(target, tags)
+
+
+def _parted(source: Marked, target: str, whole: Stretch) -> Iterator[Stretch]:
+    """A tag in a branch of an ICU message goes into that branch, so each is a stretch."""
+    ours, theirs = _branch_edges(source.text, whole.source), _branch_edges(target, whole.target)
+    edges = (at for tag in source.tags for at in tag[:2])
+    if len(ours) != len(theirs) or not any(ours[1] < at < ours[-2] for at in edges if ours[2:]):
+        yield whole
+        return
+    for own, other in zip(pairwise(ours), pairwise(theirs), strict=True):
+        if own[0] < own[1] or other[0] < other[1]:
+            yield Stretch(Span(*own), Span(*other))
+
+
+def _branch_edges(text: str, span: Span, depth: int = 0) -> list[int]:
+    """The span's ends, and between them each place where ICU's syntax begins or ends."""
+    edges, part = [span.start], text[slice(*span)]
+    for start, end, _ in protected_spans(part) if "{" in part and depth < _DEEPEST else ():
+        if branches := icu_branches(part[start:end]):
+            edges.append(at := span.start + start)
+            for branch in branches:
+                edges += _branch_edges(text, Span(at + branch.start, at + branch.end), depth + 1)
+            edges.append(span.start + end)
+    return [*edges, span.end]
 
 
 class _Placer:

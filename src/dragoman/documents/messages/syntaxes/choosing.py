@@ -101,8 +101,8 @@ class Library:
         """Docusaurus has the same layout, with {name} for its placeholders."""
         if self.is_arb or not re.search(r'\{\s*"message"\s*:|,\s*"message"\s*:[^{]*\}', self._text):
             return False
-        is_named = "_locales" in self._path.parts or self._path.name.endswith("messages.json")
-        return bool(_EXTENSION.search(self._text)) or (is_named and not self._usual)
+        is_named = self._path.name.endswith("messages.json") and not self._usual
+        return is_named or "_locales" in self._path.parts or bool(_EXTENSION.search(self._text))
 
     @cached_property
     def _has_vue_literals(self) -> bool:
