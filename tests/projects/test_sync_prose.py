@@ -405,3 +405,13 @@ def test_a_paragraph_that_was_never_translated_is_not_taken_for_joined(tmp_path,
     folder = Folder(tmp_path, "en.md", source)
     write(folder.target, f"# Werkzeuge\n\n{theirs}\n")
     assert bool(folder.sync().review) == is_listed and theirs in folder.text
+
+
+def test_a_paragraph_that_is_copied_along_with_its_source_is_drafted(tmp_path):
+    project = Folder(tmp_path, "en.md", "The door is open.\n")
+    project.sync()
+    project.edit("open.\n", "open.\n\nThe gate is shut.\n")
+    project.correct("OPEN.\n", "OPEN.\n\nThe gate is shut.\n")
+    project.sync()
+    assert project.text == "THE DOOR IS OPEN.\n\nTHE GATE IS SHUT.\n"
+    assert project.states() == {"draft"}

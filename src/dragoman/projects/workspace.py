@@ -29,7 +29,7 @@ from dragoman.projects.paths import Target
 from dragoman.projects.records import Record, Section
 from dragoman.projects.state import StateFile
 from dragoman.projects.update import Choices, Inputs, NoText, Result, Update
-from dragoman.projects.whole_files import WholeFileUpdate
+from dragoman.projects.whole_files import WholeFileUpdate, file_digest
 from dragoman.text.languages import normalise
 
 _CONFLICT = re.compile(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:<{7}|>{7} [^\s>])(?![<>])")
@@ -285,18 +285,35 @@ def _conflict_lines(data: bytes) -> list[int]:
     return [number for number, line in enumerate(text.splitlines(), 1) if _CONFLICT.match(line)]
 
 
+def _has_our_copy(inputs: Inputs) -> bool:
+    records = inputs.section.records
+    if not (inputs.existing and len(records) == 1 and records[0].key == ""):
+        return False
+    return (records[0].source,) == records[0].translation == (file_digest(inputs.existing),)
+
+
+def _by_kind(inputs: Inputs) -> Update:
+    target = inputs.target
+    if target.format and target.format.has_entries:
+        from dragoman.projects.catalogues.update import CatalogueUpdate
+
+        return CatalogueUpdate(inputs)
+    if target.format and target.format.kind == "prose":
+        from dragoman.projects.prose.update import ProseUpdate
+
+        return ProseUpdate(inputs)
+    return WholeFileUpdate(inputs)
+
+
 def _planned(inputs: Inputs) -> Update:
     target = inputs.target
     try:
-        if target.format and target.format.has_entries:
-            from dragoman.projects.catalogues.update import CatalogueUpdate
-
-            return CatalogueUpdate(inputs)
-        if target.format and target.format.kind == "prose":
-            from dragoman.projects.prose.update import ProseUpdate
-
-            return ProseUpdate(inputs)
-        return WholeFileUpdate(inputs)
+        if not (target.format and target.format.kind != "whole" and _has_our_copy(inputs)):
+            return _by_kind(inputs)
+        # The file was only copied so far, and that copy is no translation of a person's.
+        update = _by_kind(inputs._replace(existing=None, section=Section()))
+        update.inputs, update.reads_as_empty = inputs, False
+        return update
     except OtherFormat as error:
         if not (target.reading.in_folder or isinstance(error, NoText)):
             raise

@@ -212,3 +212,13 @@ def test_no_layout_of_comments_swallows_an_edit(keys, gaps, has_final_comma):
     result = edits.write().decode()
     assert sources("json", result) == ["old" if key in keys else "new" for key in "abc"]
     assert result.count("note") == text.count("note")
+
+
+def test_a_copy_makes_way_when_its_source_turns_out_to_be_a_catalogue(tmp_path):
+    write(source := tmp_path / "site/words.json", '{"a": "The door", "b": 1, "c": 2}')
+    project = Folder(tmp_path, "site", out="{lang}")
+    project.sync()
+    write(source, '{"a": "The door", "d": "The gate"}')
+    project.sync()
+    assert (tmp_path / "de/words.json").read_text() == '{"a": "THE DOOR", "d": "THE GATE"}'
+    assert project.states() == {"draft"}

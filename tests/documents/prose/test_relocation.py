@@ -135,6 +135,11 @@ def test_docusaurus_needs_its_pictures_moved_but_not_its_routes(tmp_path):
     assert result == "![A](../../../../img/a.png) [Blog](../blog)"
 
 
+def test_in_sphinx_a_folders_name_is_a_label(tmp_path):
+    tree(tmp_path, "conf.py")
+    assert moved(tmp_path, "a.md", "[A](img) ![B](img/a.png)") == "[A](img) ![B](../img/a.png)"
+
+
 PAGE = """[English](README.md) | [French](lang/fr/README.md)
 
 Read [the guide](guide.md) first.

@@ -69,7 +69,7 @@ class Relocation:
         endings = ["", *_MODULE_ENDINGS] if kind == "module" else [""]
         targets = ((_joined(page.parent, path + ending), ending) for ending in endings)
         target, ending = next((pair for pair in targets if self._exists(pair[0])), (None, ""))
-        if not target or (kind == "url" and target.is_dir() and sites.has_routes(output)):
+        if not target or (kind == "url" and target.is_dir() and sites.has_routes(page, output)):
             return None
         # A page that links to itself by the name of its language offers a choice of languages.
         is_choice = target == page and spelt == address and language in around

@@ -29,9 +29,11 @@ def serves_at_same_depth(source: Path, output: Path) -> bool:
     return False
 
 
-def has_routes(output: Path) -> bool:
-    """Whether a link to a folder is the address of a page, which is the same in each language."""
-    return any(part.startswith("docusaurus-plugin-content-") for part in output.parts)
+def has_routes(source: Path, output: Path) -> bool:
+    """Whether a link that matches a folder names a page or a label, as in Docusaurus and Sphinx."""
+    if any(part.startswith("docusaurus-plugin-content-") for part in output.parts):
+        return True
+    return any((folder / "conf.py").is_file() for folder in source.parents)
 
 
 def _mkdocs_settings(folder: Path) -> str | None:
