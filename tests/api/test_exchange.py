@@ -13,6 +13,7 @@ from lxml import etree
 from support import T5_SMALL, assert_fails, cli, shared
 from support import exchange as x
 from support.documents import mirror, read, shout
+from support.subtitles import headers, whole_cues
 from translate.storage import xliff as toolkit
 
 import dragoman
@@ -148,9 +149,8 @@ def test_no_order_of_codes_breaks_a_sample(tmp_path):
         before = read(format, path.read_bytes(), **reading)
         after = read(format, data, source=source, **reading)
         assert len(after.entries) == len(before.entries), path.name
-        if format in ("srt", "vtt", "ass"):
-            times = rb"\d:\d\d[.,]\d+"
-            assert re.findall(times, data) == re.findall(times, path.read_bytes())
+        if format.name in ("srt", "vtt", "ass"):
+            assert whole_cues(data, path.read_bytes()) == headers(path.read_bytes())
 
 
 @pytest.mark.parametrize("name", ["srt/sintel.en.srt", "po/humanize.de.po", "html/letter.html"])

@@ -1,4 +1,5 @@
 import io
+import itertools
 import re
 import zipfile
 
@@ -10,6 +11,7 @@ from lxml import etree
 from support import T5_SMALL, shared
 from support.documents import read, same, translated
 from support.oracles import check_opens, converted
+from support.subtitles import whole_cues
 
 import dragoman
 from dragoman.backends import _engine
@@ -96,10 +98,10 @@ def skeleton(path, data):
     if format in ("markdown", "mdx"):
         syntax = r"^ *```.*?```|`[^`\n]+`|\]\([^ )]+|^ *(?:#+ |!!! \w+|\?\?\?|=== |:::\w*)"
         return sorted(re.findall(syntax, text, re.DOTALL | re.MULTILINE))
-    if format in ("srt", "vtt"):
-        return re.findall(r".*\n.*-->.*|<v [^>]*>", text)
-    if format == "ass":
-        return re.findall(r"^Dialogue:(?:[^,]*,){9}", text, re.MULTILINE)
+    if format in ("srt", "vtt", "ass"):
+        names = re.findall(r"^(.+?)\r?\n.*-->", text, re.MULTILINE) if format == "vtt" else []
+        voices = [voice for voice, _ in itertools.groupby(re.findall("<v [^>]*>", text))]
+        return whole_cues(data, path.read_bytes()), [n for n in names if n.strip()], voices
     # The keys of a catalogue. The other formats' own tests compare their trees.
     language = next((code for code in ("de", "fr") if re.search(f"^{code}:", text, re.M)), None)
     return [entry.key for entry in entries_of(read(format, data, source=language, target=None))]

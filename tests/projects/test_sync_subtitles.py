@@ -209,3 +209,40 @@ def test_the_limits_go_by_file_and_by_language(tmp_path):
         write(path, f'languages = ["de"]\n{wrong}\n{files.format("a")}')
         with pytest.raises(dragoman.InputError, match=message):
             config.load(path)
+
+
+@pytest.mark.parametrize("format", ["srt", "vtt"])
+def test_captions_that_roll_up_keep_a_correction(tmp_path, format):
+    def rolled(end):
+        first = (0, 2, "One dog."), (2, 2.01, "One dog."), (2.01, 4, "One dog.\nTwo cats.")
+        return subtitles(format, *first, (4, 4.01, "Two cats."), (4.01, end, f"Two cats.\n{LONG}"))
+
+    film = Folder(tmp_path, f"en.{format}", rolled(9))
+    film.sync()
+    film.correct("CATS", "Katzen")
+    write(film.source, rolled(12))
+    assert not film.sync().review
+    found = cues(format, film.text)
+    assert [text for _, _, text in found] == ["ONE DOG.", "", "TWO Katzen.", "", ONE, TWO]
+    assert found[-1][1] == 12
+
+
+@pytest.mark.parametrize("deleted", [slice(0, 1), slice(1, 3), slice(3, 4)])
+def test_what_a_person_deletes_is_drafted_again(film, deleted):
+    before, left = film.text, shown(film)
+    del left[deleted]
+    write(film.target, subtitles(film.format, *left))
+    assert not film.sync().review
+    assert (film.text, len(film.asked)) == (before, 1)
+
+
+def test_a_cue_that_a_person_adds_stays_and_is_counted(film):
+    write(film.target, subtitles(film.format, *shown(film)[:3], (20, 21, "Gruß."), shown(film)[3]))
+    film.sync()
+    change(film, (3, 11.9, LONG), (42, 43, "Go home."))
+    assert shown(film) == [(3, 7.7, ONE), (7.7, 11.9, TWO), (20, 21, "Gruß."), (42, 43, "GO HOME.")]
+
+
+def test_a_split_cue_goes_with_its_source(film):
+    change(film, BEFORE, AFTER)
+    assert shown(film) == [(1, 2, "LOOK OUT."), (40, 41, "GO HOME.")]

@@ -52,6 +52,16 @@ def test_libretranslate_lists_html_alternatives_and_files(server):
     assert requests.get(sent.json()["translatedFileUrl"]).text == SRT.format(HAUS)
 
 
+def test_a_file_may_come_back_with_both_languages(server):
+    def sent(name):
+        form = {"source": "en", "target": "de", "bilingual": "true"}
+        return requests.post(f"{server.url}translate_file", form, files={"file": (name, HOUSE)})
+
+    assert requests.get(sent("a.md").json()["translatedFileUrl"]).text == f"{HOUSE}\n\n{HAUS}"
+    refused = sent("a.rst")
+    assert refused.status_code == 400 and "bilingual is only for text," in refused.text
+
+
 @pytest.fixture
 def client(server):
     return deepl.DeepLClient("any", server_url=server.url)

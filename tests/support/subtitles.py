@@ -28,3 +28,25 @@ def cues(format, text):
         (float(start.replace(",", ".")), float(end.replace(",", ".")), said.strip())
         for start, end, said in re.findall(pattern, text)
     ]
+
+
+def headers(data):
+    """Each cue's start, its end, and its other fields."""
+    time = rb"([\d:]+[.,]\d+)"
+    pattern = rb"%s --> %s(.*)|^(Dialogue:[^,]*),%s,%s,((?:[^,]*,){6})" % ((time,) * 4)
+    found = re.findall(pattern, data, re.MULTILINE)
+    return [
+        (a or c, b or d, (rest + layer + fields).strip())
+        for a, b, rest, layer, c, d, fields in found
+    ]
+
+
+def whole_cues(data, source):
+    """The `headers`, in which the parts of each of the source's cues are joined again."""
+    joined, ends = [], [end for _, end, _ in headers(source)]
+    for start, end, fields in headers(data):
+        if joined and joined[-1][1] != ends[len(joined) - 1]:
+            assert joined[-1][1:] == (start, fields)
+            start = joined.pop()[0]
+        joined.append((start, end, fields))
+    return joined

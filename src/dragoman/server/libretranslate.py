@@ -4,12 +4,14 @@ import asyncio
 import base64
 import itertools
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
 from msgspec import Meta
 
 from dragoman.documents import formats
+from dragoman.errors import InputError
 from dragoman.models.routing.detection import Detected
 from dragoman.models.routing.router import Router
 from dragoman.pipeline.records import Translation
@@ -48,6 +50,10 @@ class Direction(Params):
         target = languages.normalise(self.target)
         order = Order(source, target, alternatives, encoding=self.encoding or "utf-8")
         return with_form(order, self.formality or "default")
+
+
+class TranslateFile(Direction):
+    bilingual: bool = False
 
 
 class Translate(Direction, kw_only=True):
@@ -106,10 +112,13 @@ def _with_variants(served: Router, code: str) -> list[str]:
 
 
 @route(router, "POST", "/translate_file", upload=True, for_pages=True)
-async def translate_file(call: Call, params: Direction) -> object:
+async def translate_file(call: Call, params: TranslateFile) -> object:
     """Answers once the file is translated."""
     uploads = call.server.uploads
-    upload = uploads.start(*call.file(), params.order())
+    name, data = call.file()
+    if params.bilingual and (format := formats.of(PurePosixPath(name))) and not format.parallel:
+        raise InputError(formats.NOT_BILINGUAL.removeprefix("--"))
+    upload = uploads.start(name, data, replace(params.order(), bilingual=params.bilingual))
     try:
         await asyncio.shield(upload.task)
     finally:

@@ -38,10 +38,12 @@ def test_no_word_is_lost_and_no_id_or_picture_is_repeated(tmp_path, kind):
         return Counter(re.findall(pattern, text))
 
     for path in samples(kind):
+        alone = words(written(path, tmp_path))
         output = written(path, tmp_path, bilingual=True)
         before, after = words(path), words(output)
         assert not before - after, path.name
-        assert sum(n for word, n in after.items() if word.isupper()) > 0.9 * before.total()
+        # A picture inside a sentence stands only in the source, and so does its description.
+        assert (alone - after).total() <= 0.01 * alone.total(), (path.name, alone - after)
         assert unique(output) == unique(path), path.name
         check_opens(output)
 

@@ -12,6 +12,7 @@ from dragoman.documents.prose.paragraphs import ANCHORS, gap_digest
 
 # What follows from a heading's text: its anchors, or its underline.
 _OF_HEADING = re.compile(rf"""{ANCHORS}++|\r?\n *+([-=~^*+"'#])\1++(?![^\r\n])|""")
+_TIME = re.compile(r"\d:\d\d:\d\d")
 _DIGITS = 4
 
 
@@ -55,9 +56,10 @@ def digests_of(gap: str) -> list[str]:
 
 
 def packed(gap: str) -> str:
-    """A gap with no whole line is not worth the room: the source is sure to have it elsewhere."""
+    """A gap with no whole line is not worth the room: the source is sure to have it elsewhere,
+    unless it holds a subtitle's time."""
     digests = digests_of(gap)
-    return "".join(digests) if len(digests) > 2 else ""
+    return "".join(digests) if len(digests) > 2 or _TIME.search(gap) else ""
 
 
 def unpacked(digests: str) -> list[str]:
