@@ -142,6 +142,7 @@ def test_a_right_translation_has_no_warning(to, source, target):
         ("Press <b>Save</b>", "Drücke <b>Speichern", "tag", None, "</b>"),
         ("See https://a.org/help", "Siehe https://a.org/hilfe", "address", "https://a.org/hilfe", "https://a.org/help"),
         ("A (small) house", "Ein (kleines Haus", "pairing", "(", ""),
+        ("The host [{0}] is up", "Der Host ({0}] läuft", "pairing", "]", ""),
         ('He said "yes".', "Er sagte „ja.", "pairing", "„", ""),
         ("The house is very big.", "Das Haus ist ist ist groß.", "repetition", "ist ist ist", ""),
         ("The house is big.", " . ", "empty", None, ""),
@@ -278,3 +279,9 @@ def test_a_placeholder_with_letters_after_it(source, target, is_wrong):
 @pytest.mark.parametrize("french", ["Ne plus bloquer ce site", "Il ne bloque plus ce site"])
 def test_the_two_words_of_a_french_negation_may_be_neighbours(french):
     assert kinds("No longer block this site", french, "fr", "en") == []
+
+
+def test_placeholders_alone_are_no_translation_of_several_words():
+    check = rules_for("en", "fr").check
+    assert [each.kind for each in check("Announce error: {a} ({b})", "{a} ({b})")] == ["omission"]
+    assert not check("{done} of {total}", "{done}/{total}")

@@ -152,3 +152,25 @@ def test_a_redo_that_its_budget_stops_goes_on_and_then_ends(tmp_path):
         assert 1 < runs < 10 and len(mock.requests) == 2 * 24
         dragoman.sync(target="de,nl", redo=True)
     assert len(mock.requests) == 3 * 24
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"), [("en.json", '{{"a": "{}", "b": "{}"}}'), ("en.md", "{}\n\n{}\n")]
+)
+def test_a_persons_wording_stays_while_the_model_gives_nothing(tmp_path, name, layout):
+    source, target = tmp_path / name, tmp_path / name.replace("en", "de")
+
+    def synced(answer, **how):
+        with endpoint(answer) as mock:
+            out = str(tmp_path / name.replace("en", "{lang}"))
+            dragoman.sync(source, out=out, to="de", model=mock.model, lock=tmp_path / "lock", **how)
+        return target.read_text()
+
+    source.write_text(layout.format("Show the map", "Delete the file"))
+    target.write_text(layout.format("Karte zeigen", "Datei löschen"))
+    synced(TABLE)
+    source.write_text(layout.format("Show the large map", "Delete the file %s"))
+    assert synced(lambda request: " ") == layout.format("Karte zeigen", "Delete the file %s")
+    answers = {"Show the large map": "Große Karte zeigen", "Delete the file %s": "Datei %s löschen"}
+    assert synced(answers) == layout.format(*answers.values())
+    assert synced(lambda request: " ", redo=True) == layout.format(*answers.values())

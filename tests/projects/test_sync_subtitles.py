@@ -246,3 +246,28 @@ def test_a_cue_that_a_person_adds_stays_and_is_counted(film):
 def test_a_split_cue_goes_with_its_source(film):
     change(film, BEFORE, AFTER)
     assert shown(film) == [(1, 2, "LOOK OUT."), (40, 41, "GO HOME.")]
+
+
+def test_a_moved_cut_outlasts_redo_and_a_change_of_punctuation(film):
+    film.sync(redo=True)
+    assert LONG in film.asked
+    write(film.target, re.sub(r"07([.,])70", r"05\g<1>00", film.text))
+    film.sync(redo=True)
+    assert shown(film)[1:3] == [(3, 5, ONE), (5, 11.9, TWO)]
+    film.correct("RAIN", "Regen")
+    film.sync()
+    corrected = film.text
+    change(film, BEFORE, (3, 11.9, LONG.replace(".", "!")), AFTER)
+    assert (film.text, film.asked, states(film)[1]) == (corrected, [], "stale")
+
+
+@pytest.mark.parametrize("word", ["SMALL", "OLD"])
+def test_a_correction_of_one_cue_approves_all_of_its_sentence(film, word):
+    first, second = (3, 5, "The model is very small,"), (5, 7, "but the house is old.")
+    change(film, first, second)
+    film.correct(word, "Hand")
+    corrected = film.text
+    film.sync(redo=True)
+    assert (film.text, states(film)) == (corrected, ["approved"])
+    [listed] = change(film, (3, 5, "The tool is very small,"), second).review
+    assert states(film) == ["stale"] and "it replaces" in listed.reason and "Hand" in listed.reason

@@ -1,5 +1,6 @@
 """Decoder-only models from import to translation, with random weights."""
 
+import itertools
 import json
 import pickle
 import subprocess
@@ -264,3 +265,18 @@ def test_a_real_model_translates_and_speculation_changes_nothing():
     assert translator.translate(lines, batch_size=1, speculate=small) == together
     assert DecoderFolder.open(locate(large)).config.divergence <= 0.012
     assert "Paris" in translator.generate("What is the capital of France?").text
+
+
+def test_a_stopped_run_goes_on_and_a_finished_one_leaves_no_answers(llama):
+    texts, translator = ["One house.", "Two dogs.", "Red sky."], dragoman.load(llama, target="de")
+
+    def asked(count):
+        with patch.object(Decoder, "ask", autospec=True, side_effect=Decoder.ask) as ask:
+            stream = translator.stream(texts, guard=False)
+            found = [each.text for each in itertools.islice(stream, count)]
+            stream.close()
+        return ask.call_count, found
+
+    asked(2)
+    (resumed, found), whole = asked(4), asked(4)
+    assert resumed <= 1 and whole == (3, found)

@@ -22,6 +22,7 @@ from dragoman.projects.records import UNKNOWN_TERMS, Earlier, Record, Section
 from dragoman.projects.rows import Answer, Row
 from dragoman.text.glossary import Glossary
 from dragoman.text.marked import Marked
+from dragoman.text.protected import protected_spans
 from dragoman.workflows.documents import read_to_translate
 from dragoman.workflows.review.checked import Checked, readable
 
@@ -233,9 +234,7 @@ class Update:
         if self.inputs.choices.accept and record.review:
             return False
         has_other_terms = self.terms(record.text, record.terms) != record.terms
-        is_asked_again = self.inputs.choices.redo or any(
-            each in record.review for each in (UNANSWERED, UNUSABLE)
-        )
+        is_asked_again = self.inputs.choices.redo or _is_unanswered(record.review)
         return is_asked_again or (has_other_terms and record.terms != UNKNOWN_TERMS)
 
     def is_untranslated(self, segments: Sequence[Segment]) -> bool:
@@ -249,6 +248,27 @@ def guiding(earlier: Earlier) -> list[KnownTranslation]:
         return []
     pairs = zip(earlier.text, earlier.translations, strict=True)
     return [KnownTranslation(*pair, leaves_file=True) for pair in pairs]
+
+
+def _is_unanswered(reason: str) -> bool:
+    return UNANSWERED in reason or UNUSABLE in reason
+
+
+def keep_if_unanswered(
+    segments: Sequence[Segment], earlier: Sequence[str], done: Mapping[Segment, Checked]
+) -> None:
+    """Where a model gave nothing, the earlier wording serves better than the source's text,
+    unless their placeholders differ. The next sync asks the model again."""
+
+    def spans(text: str) -> list[str]:
+        return sorted(text[start:end] for start, end, _ in protected_spans(text))
+
+    for segment, text in (
+        zip(segments, earlier, strict=True) if len(segments) == len(earlier) else ()
+    ):
+        has_failed = segment in done and _is_unanswered(done[segment].reason)
+        if has_failed and not segment.marks and spans(text) == spans(segment.source.text):
+            segment.take(Marked(text))
 
 
 def reasons(segments: Sequence[Segment], done: Mapping[Segment, Checked], *first: str) -> str:

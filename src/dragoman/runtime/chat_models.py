@@ -65,6 +65,13 @@ class ChatModels:
                 source, settings, longest, lambda t: len(model.tokenizer.encode(t))
             )
             ask, finish = _of_decoder(model, plan, urgency, draft), lambda: None
+            if self._keeps_answers:
+                from dragoman.runtime.answers import Journal
+
+                [weights] = chat.weight_files()
+                name = f"{weights} {weights.stat().st_mtime_ns} {self._compute.kind}"
+                journal = Journal(name, ask)
+                ask, finish = journal.ask, journal.finish
         translator = translator_of(plan)
         # Twice as many are open as can run, so that the next are ready when one ends.
         return InstructedStep(translator, segmenter, ask, finish, 2 * at_once, cancelled)

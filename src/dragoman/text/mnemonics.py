@@ -1,5 +1,6 @@
 """The marked letter that opens a menu item, as in &File, E&xit, Save _As or ファイル(&F)."""
 
+import itertools
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -13,6 +14,10 @@ _MNEMONIC = re.compile(
     r"(?:(?<![\w&])&(?=[^\W_])|(?<=[^\W\d])&(?=[a-zß-ÿ])|(?<=\bO)&(?=K))(?!\w*+[;=])"
     r"|(?<!\S)_(?=(?:[A-ZÀ-Þ][a-zß-ÿ]|OK)[^_]*+\Z)"
 )
+# These could be names, such as _blank, unless their file is plainly written for GTK.
+_IN_GTK = re.compile(r"(?<!\S)(?:[A-Z][a-z]*+)?_(?=[a-zß-ÿ]++(?![\w(=]|\.\w)[^_]*+\Z)")
+_GTK_LABEL = re.compile(r"""["'>= ]_[A-Z][a-z]++(?![\w(])""")
+_LEAST_GTK_LABELS = 3
 # These two are compiled on first use, which few runs come to.
 _APPENDED = r" ?[(（]([&_~])([A-Za-z0-9])[)）](?=\W*\Z)"
 _WITHOUT_ALPHABET = f"[{UNSPACED}\uac00-\ud7a3]"
@@ -41,13 +46,20 @@ class Mnemonic(NamedTuple):
         return text[:place] + self.sign + text[place:]
 
 
-def without_mnemonic(text: str) -> tuple[str, Mnemonic | None]:
+def is_for_gtk(file: str) -> bool:
+    """Whether several of a file's labels mark their mnemonic with an underscore."""
+    return any(itertools.islice(_GTK_LABEL.finditer(file), _LEAST_GTK_LABELS - 1, None))
+
+
+def without_mnemonic(text: str, for_gtk: bool = False) -> tuple[str, Mnemonic | None]:
     """Takes the mnemonic out of a text, but only if the sign can hardly be anything else."""
     if len(text) > _LONGEST_LABEL:
         return text, None
     if (")" in text or "）" in text) and (appended := re.search(_APPENDED, text)):
         return text[: appended.start()] + text[appended.end() :], Mnemonic(*appended.groups())
     found = list(_MNEMONIC.finditer(text))
+    if for_gtk and not found and text.count("_") == 1 and (own := _IN_GTK.search(text)):
+        return _without(text, own.end() - 1)
     return _without(text, found[0].start()) if len(found) == 1 else (text, None)
 
 

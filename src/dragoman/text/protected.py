@@ -130,6 +130,11 @@ def _closing_braces(text: str) -> dict[int, int]:
     return closing
 
 
+def pictures(text: str) -> list[str]:
+    """The text's emoji, without the signs that only vary or join them."""
+    return [] if text.isascii() else re.findall(f"[{_PICTURE}]", text)
+
+
 def unpadded(text: str) -> str:
     """The text with no spaces just inside its braces."""
     return re.sub(r"(?<=\{) +|(?<! ) +(?=\})", "", text)

@@ -241,3 +241,13 @@ def test_any_signs_load_once_they_are_escaped(syntax, placeholder, before, after
     source, said = f"Open {placeholder}", " … ".join([*before, placeholder, *after])
     assert not syntax.fault(source, syntax.escaped(source, Marked(said)).text)
     assert syntax.escaped(source, Marked(source)).text == source
+
+
+def test_a_bar_inside_brackets_parts_no_plural_forms(tmp_path):
+    area = "Notes in [(%{min_lat}|%{min_lon}) -- (%{max_lat}|%{max_lon})]"
+    (source := tmp_path / "en.yml").write_text(f'en:\n  area: "{area}"\n')
+    right = area.replace("Notes in", "Remarques dans").replace("|", " ; ")
+    for text, is_wrong in ((right, False), ("%{max_lon})]", True)):
+        (target := tmp_path / "fr.yml").write_text(f'fr:\n  area: "{text}"\n')
+        [checked] = dragoman.check(source, target, target="fr", rules_only=True)
+        assert bool(checked.warnings) == is_wrong

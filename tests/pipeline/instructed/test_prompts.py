@@ -72,7 +72,7 @@ def test_a_length_limit_is_told_and_checked(tmp_path):
 
 
 def test_a_paragraph_is_one_request_with_its_markup_and_neighbours(tmp_path):
-    page = "# Setup\n\nRead **the [guide](a.md)**. Then run `make`.\n\nThat is all.\n"
+    page = "# Setup\n\nRead **the [guide](b.md)**. Then run `make`.\n\nThat is all.\n"
     shown = "Read <strong>the <a>guide</a></strong>. Then run `make`."
     table = {
         "Setup": "Einrichtung",
@@ -80,7 +80,7 @@ def test_a_paragraph_is_one_request_with_its_markup_and_neighbours(tmp_path):
         "That is all.": "Das ist alles.",
     }
     text, mock, report = translated_file(tmp_path, "a.md", page, table)
-    assert "Starte `make`, aber lies erst **die [Anleitung](a.md)**." in text
+    assert "Starte `make`, aber lies erst **die [Anleitung](b.md)**." in text
     assert "Setup" in mock.prompt_for(shown) and "That is all." in mock.prompt_for(shown)
     assert (report.usage.requests, report.usage.tokens, report.warnings) == (3, 330, [])
 

@@ -45,6 +45,13 @@ def deviation(source: Passage, target: Passage) -> float:
 
 
 def check(source: Passage, target: Passage) -> Iterator[Finding]:
+    if source.words and not target.words and not target.has_digit:
+        # One word may rightly become a sign, as in "{done} of {total}".
+        telling = [word for word in source.words if word not in source.language.function_words]
+        if len(telling) > 1:
+            message = "the translation has none of the source's words"
+            yield Finding("omission", message, source.span(0, len(source.prose)))
+            return
     off = deviation(source, target)
     if -1 < off < _DOUBTFUL:
         return

@@ -9,6 +9,7 @@ from dragoman.checks.passage import Doubt, Passage
 # Single quotation marks are left out, since they are also apostrophes.
 _QUOTES = '"“”„«»「」『』＂'
 _OPENING, _CLOSING = "([（【［", ")]）】］"
+_ROUND = "()（）"
 _MARK = re.compile(f"[{re.escape(_QUOTES + _OPENING + _CLOSING)}]|''")
 
 
@@ -32,9 +33,9 @@ def _lone_bracket(marks: list[re.Match[str]]) -> re.Match[str] | None:
         if mark[0] in _OPENING:
             opened.append(mark)
         elif mark[0] in _CLOSING:
-            if not opened:
+            partner = opened.pop()[0] if opened else ""
+            if not partner or (partner in _ROUND) != (mark[0] in _ROUND):
                 return mark
-            opened.pop()
     return opened[-1] if opened else None
 
 

@@ -21,6 +21,7 @@ from dragoman.documents.core.document import (
     has_words,
 )
 from dragoman.text.lines import find_encoding
+from dragoman.text.mnemonics import is_for_gtk
 
 NEWLINE = re.compile(r"\r\n?|\n")
 _FIRST_WORDS = re.compile(r"(\w+)(?: \w+)?")
@@ -77,6 +78,10 @@ class Splice:
         """The stretches that are read as HTML, in a file of another format."""
         self._edits: list[Edit] = []
         self._reaches: dict[Segment, tuple[int, int]] = {}
+
+    @cached_property
+    def is_for_gtk(self) -> bool:
+        return is_for_gtk(self.text)
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -213,7 +213,8 @@ def _between_bars(source: str, text: str) -> list[tuple[str, str]]:
 
     ours, theirs = (_forms(each) for each in (source, text))
     several = ours if len(ours) > 1 else theirs
-    if fuzz.ratio(*several[-2:]) < _ALIKE:
+    is_in_brackets = any(form.count("(") != form.count(")") for form in several)
+    if is_in_brackets or fuzz.ratio(*several[-2:]) < _ALIKE:
         return []
     pairs = []
     for index, form in enumerate(theirs):

@@ -23,7 +23,12 @@ class Message(Segment):
     """A sentence that was wrapped is translated whole, and wrapped into as many lines again."""
 
     def __init__(
-        self, text: str, place: str, mnemonics: bool, markup: re.Pattern[str] | None = None
+        self,
+        text: str,
+        place: str,
+        mnemonics: bool,
+        markup: re.Pattern[str] | None = None,
+        for_gtk: bool = False,
     ) -> None:
         """What a group of `markup` matches stays as it is. Its name is the kind of mark."""
         self._original = text
@@ -34,7 +39,7 @@ class Message(Segment):
         # A label with mnemonics spells a plain "&" as "&&".
         self._doubled = mnemonics and " && " in text and " & " not in text
         text = text.replace(" && ", " & ") if self._doubled else text
-        text, self._mnemonic = without_mnemonic(text) if mnemonics else (text, None)
+        text, self._mnemonic = without_mnemonic(text, for_gtk) if mnemonics else (text, None)
         pieces = _LINE_BREAK.split(text)
         lines, self._breaks = pieces[::2], pieces[1::2]
         self._paragraphs = [lines[:1]]
@@ -131,7 +136,8 @@ def add_message(
 ) -> Message:
     """Adds a message to the file's segments. `at` is its offset in the file's text."""
     place = f"line {splice.line_of(text, at)}"
-    return placed(splice, at, Message(text, place, mnemonics, markup))
+    for_gtk = mnemonics and "_" in text and splice.is_for_gtk
+    return placed(splice, at, Message(text, place, mnemonics, markup, for_gtk))
 
 
 def placed(splice: Splice, at: int, message: Message) -> Message:

@@ -80,6 +80,12 @@ class Timeline:
         pauses = (b[0] - a[1] for a, b in itertools.pairwise([first, *inner]))
         return all(0 <= pause <= _LONGEST_PAUSE for pause in pauses)
 
+    def has_moved_cut(self, gap: str, text: str) -> bool:
+        """Whether a split cue's parts begin at other times than `split` would give them."""
+        _, ours = self.split(self.whole(gap, text), CUT.join(self._parts(text)[0]))
+        due, there = ([_times(h)[0] for h in self.header.finditer(each)] for each in (ours, text))
+        return any(abs(a - b) > _FRAME / 2 for a, b in zip(due, there, strict=False))
+
     def whole(self, gap: str, text: str = "") -> str:
         """The gap as it is with no split: it has all of its cue's time, and each number is 0."""
         if self.is_split(gap, text) and (header := self._last_header(gap)):

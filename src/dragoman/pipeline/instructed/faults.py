@@ -19,14 +19,14 @@ from dragoman.text import languages
 from dragoman.text.length import too_long
 from dragoman.text.marked import ATOMS, Marked
 from dragoman.text.plural_rules import category_numbers
-from dragoman.text.protected import icu_branches, protected_spans
+from dragoman.text.protected import icu_branches, pictures, protected_spans
 
 # Servers that do not part a model's reasoning from its answer give it in this form.
 _THOUGHTS = re.compile(r"\A.*(?:</think>|\[/THINK\]|<\|channel\|>final<\|message\|>)", re.DOTALL)
 _LINE_BREAK = re.compile("[\n\r\v\f\x85\u2028\u2029]+")
 _CONTROL = re.compile("[\0-\x08\x0e-\x1f\ud800-\udfff\ufffd-\uffff]")
 _QUOTED = re.compile(r"[\"“„«「'‘`][^\"“”„«»「」]*[\"”“»」'’`]\Z")
-_ANY_QUOTE = re.compile(r"[\"“”„«»「」『』‘`]|\B'|'\B")
+_ANY_QUOTE = re.compile(r"[\"“”„«»「」『』‘]|\B'|'\B")
 _ASKS = re.compile(r"[?？؟][^\w]{0,4}\Z")
 # Japanese, Chinese and Korean may mark a question by a word alone. Greek writes a semicolon.
 _MAY_ASK = re.compile(r"[?？؟;;՞፧]|[かの吗嗎呢까요]\W*\Z|か[。、]")
@@ -90,10 +90,13 @@ class Judge:
             yield Fault(f"the source has {due} lines, the translation {there}")
         if not self._settings.guard:
             return
-        if _QUOTED.match(answer) and not _ANY_QUOTE.search(source):
+        has_code = "`" in source and answer[0] == "`"
+        if _QUOTED.match(answer) and not has_code and not _ANY_QUOTE.search(source):
             yield Fault("the translation is in quotation marks that the source lacks")
         if any(sign in answer and sign not in source for sign in ("**", "```")):
             yield Fault("the translation has formatting that the source lacks")
+        if lost := [each for each in pictures(source) if each not in answer]:
+            yield Fault(f"the translation lacks {lost[0]}")
         if "→" in answer and not _ARROW.search(source):
             yield Fault("the answer has an arrow, as the examples do")
         is_label = len(source.split()) <= _LABEL_WORDS and not _CHOICE.search(source)

@@ -15,6 +15,8 @@ def with_terms_respelt(output: str, source: Source, language: str | None) -> str
             output = _with_name(term.target, output)
         elif not grammar_of(language).capital_nouns:
             output = _with_initial(term, source.text[term.start], output, language)
+        if term.target.endswith(".") and output.endswith(f"{term.target}."):
+            output = output[:-1]  # An abbreviation's stop also ends the sentence.
         if source.text[:1].isupper() and output[:1].islower():
             output = _with_first_capital(term, output, language)
     return output

@@ -21,6 +21,7 @@ from dragoman.projects.update import (
     Result,
     Update,
     add_listing,
+    keep_if_unanswered,
     plain,
     reasons,
 )
@@ -158,6 +159,10 @@ class CatalogueUpdate(Update):
         file, plan = self._file, self._plan
         made = {key: self._editor.segments(key) for key in self._due}
         for key, segments in made.items():
+            held = file.held.get(key)
+            is_redone = held and held.record.source == file.digests[key] and not held.is_copy
+            if guide := held.as_earlier(key) if held and is_redone else plan.steps[key].guide:
+                keep_if_unanswered(segments, guide.translations, done)
             for segment in segments:
                 segment.reason = reasons([segment], done, self._reason(key))
         needed = [key for key in self._changed if key in plan.steps and plan.steps[key].change]

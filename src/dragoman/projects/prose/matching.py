@@ -34,6 +34,8 @@ class Held:
     """Since the last sync."""
     timeline: Timeline | None = None
     """Its file's, if its paragraphs are the parts of one subtitle and share that one's time."""
+    has_moved_cut: bool = False
+    """Whether a person has changed the time at which one of those parts follows another."""
 
     @property
     def span(self) -> tuple[int, int]:
@@ -224,4 +226,14 @@ def blocks(held: Iterable[Held]) -> list[list[Held]]:
             found[-1].append(each)
         elif each.record.source and (each.paragraphs or each.record.is_joined):
             found.append([each])
+    return found
+
+
+def passages(held: Iterable[Held]) -> list[list[Held]]:
+    """Groups the translations that share a sentence or a block."""
+    found: list[list[Held]] = []
+    for each in held:
+        if not (found and (each.record.follows or each.record.is_joined)):
+            found.append([])
+        found[-1].append(each)
     return found

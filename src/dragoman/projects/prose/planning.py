@@ -18,7 +18,7 @@ from dragoman.documents.core.document import Segment
 from dragoman.documents.prose.following import followed
 from dragoman.documents.prose.paragraphs import Paragraph, segment_digest
 from dragoman.documents.prose.transplant import runs_of, transplant
-from dragoman.projects.prose.matching import Held, blocks, matched, stretches
+from dragoman.projects.prose.matching import Held, blocks, matched, passages, stretches
 from dragoman.projects.records import Earlier, Record
 from dragoman.projects.small_changes import has_same_wording
 from dragoman.projects.update import BOTH_CHANGED, CHANGED, SIMILAR, SMALL_CHANGE, Update
@@ -86,8 +86,10 @@ class Plan:
         self.translations = _paired(held)
         """For each held, its recorded texts with the segments that translate them."""
         self._keep_blocks()
+        touched = {each for run in passages(held) if any(map(_is_touched, run)) for each in run}
         for item in items:
-            if item.is_kept and self._is_to_be_drafted(item):
+            is_spared = item.held in touched and not item.status.is_missing
+            if item.is_kept and not is_spared and self._is_to_be_drafted(item):
                 item.is_kept = item.is_joined = False
                 item.change = "new" if item.status.is_missing else "changed"
         self._revive()
@@ -302,6 +304,8 @@ class Plan:
             status = record.gone_stale(BOTH_CHANGED)
         elif len(old) > 1 and any(text in texts and not theirs for text, theirs in old):
             status = record.gone_stale(_IN_BLOCK)
+        elif held.timeline and _differs_in_punctuation(record, item.record):
+            status = record.gone_stale(SMALL_CHANGE)  # Writing its words anew would move its cuts.
         else:
             return False
         item.keep(held)
@@ -379,15 +383,19 @@ class Plan:
         return held.record.gone_stale(note) if note and not held.record.machine else held.record
 
 
+def _is_touched(held: Held) -> bool:
+    """A new draft of a sentence would undo a person's work on any of its cues."""
+    return held.has_moved_cut or not held.record.machine
+
+
+def _differs_in_punctuation(old: Record, new: Record) -> bool:
+    return old.marks == new.marks and old.text != new.text and has_same_wording(old.text, new.text)
+
+
 def _paired(held: Sequence[Held]) -> dict[Held, list[tuple[str, Segment | None]]]:
     """Each recorded text, with the segment that translates it, where their numbers show which."""
-    passages: list[list[Held]] = []
-    for each in held:
-        if not (passages and (each.record.follows or each.record.is_joined)):
-            passages.append([])
-        passages[-1].append(each)
     paired: dict[Held, list[tuple[str, Segment | None]]] = defaultdict(list)
-    for passage in passages:
+    for passage in passages(held):
         found = [s for each in passage for p in each.paragraphs for s in p.block.segments]
         count = sum(len(each.record.text) for each in passage)
         if len(found) > count:

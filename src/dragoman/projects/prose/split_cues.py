@@ -21,9 +21,12 @@ _LONGEST_HEADER = 1000
 
 def recognise(page: Prose, held: Sequence[Held]) -> None:
     """Notes which translations are one cue in several parts."""
-    for head, *joined in blocks(held) if page.timeline else ():
+    if not page.timeline:
+        return
+    for head, *joined in blocks(held):
         if head.paragraphs and not joined and _is_split(page, head):
             head.timeline = page.timeline
+            head.has_moved_cut = page.timeline.has_moved_cut(*_as_written(page, head))
 
 
 def _is_split(page: Prose, held: Held) -> bool:

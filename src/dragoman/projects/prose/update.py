@@ -30,6 +30,7 @@ from dragoman.projects.update import (
     Update,
     add_listing,
     guiding,
+    keep_if_unanswered,
     plain,
     reasons,
 )
@@ -106,6 +107,11 @@ class ProseUpdate(Update):
         self._join_left_out(held)
         for each in held:
             each.record = self._judged(each)
+        # Cues that share a sentence are one translation, so an edit of one approves them all.
+        for passage in matching.passages(held):
+            if any(each.is_edited and not each.record.machine for each in passage):
+                for each in (e for e in passage if e.record.machine and e.paragraphs):
+                    each.record = each.record.approved()
         return held
 
     def _gaps(self, held: Sequence[Held]) -> Gaps | None:
@@ -155,8 +161,9 @@ class ProseUpdate(Update):
                 record = replace(record, stale=stale, review=SOURCE_CHANGED, dismissed=False)
         row = rows.row(id, items, held, record)
         row.is_due = is_due
-        if record.machine and (earlier := self._plan.earlier_for(record)):
-            row.earlier = " ".join(earlier.translations)
+        if record.machine and self._plan.earlier_for(record):
+            records = [record, *(each.record for each in held[1:])]
+            row.earlier = _wording(map(self._plan.earlier_for, records))
         return row
 
     def digests(self) -> set[str]:
@@ -182,6 +189,8 @@ class ProseUpdate(Update):
             if not has_words([segment.translation.text]):  # It would not read as a paragraph.
                 segment.translation = segment.source
                 segment.warnings.append("not translated, since its translation had no words")
+        for item in (item for item in self._items if item.due):
+            keep_if_unanswered(item.segments, self._earlier_wording(item), done)
         earlier = self._earlier()
         written = self._written()
         if self._is_answered:
@@ -193,6 +202,13 @@ class ProseUpdate(Update):
         if self.due:
             result.warnings += [f"in its source, {w}" for w in self._source.document.warnings]
         return result
+
+    def _earlier_wording(self, item: Item) -> Sequence[str]:
+        """A draft of the same source, or else a person's translation of an earlier one."""
+        held = item.held
+        if held and (held.record.source == item.record.source or not held.record.machine):
+            return plain([theirs for _, theirs in self._plan.translations[held] if theirs])
+        return item.guide.translations if item.guide else ()
 
     def _check_none_swallowed(self, written: Written) -> None:
         """An answer that ran into the next paragraph would approve that one too, unread."""
@@ -265,7 +281,7 @@ class ProseUpdate(Update):
             if record.review or not all(item.is_kept for item in group):
                 row = rows.row(id, group, held, record)
                 if group[0].due and record.was in earlier:
-                    row.earlier = " ".join(earlier[record.was].translations)
+                    row.earlier = _wording(earlier.get(each.record.was) for each in held)
                 add_listing(result, row, [done[s] for s in row.sources if s in done])
         end = _with_gap(replace(self._end, source=self._rest), self._source_gaps[-1])
         end = replace(
@@ -355,7 +371,7 @@ class ProseUpdate(Update):
 def _take(answer: Answer, items: Sequence[Item], row: Row) -> None:
     head = items[0]
     for item in items:
-        item.status = answer.record if item is head else Record()
+        item.status = answer.record if item is head else Record(machine=answer.record.machine)
         item.due, item.reasons, item.text = [], [], None
         item.is_kept = not answer.has_text and bool(item.held)
         item.is_joined = item.is_joined and answer.delivered is None
@@ -382,6 +398,11 @@ def _leave_due(item: Item) -> None:
         )
     else:
         item.status = Record(machine=True, is_missing=True)
+
+
+def _wording(earlier: Iterable[Earlier | None]) -> str:
+    """What people had written for a row, which has a part for each cue of a sentence."""
+    return " ".join(text for each in earlier if each for text in each.translations)
 
 
 def _sketch(old: Record | None, paragraphs: Sequence[Paragraph]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from dragoman.errors import InputError
 from dragoman.options import SearchOptions
 from dragoman.pipeline.batch import run_alone
+from dragoman.pipeline.finish.typeset import typeset_sentence
 from dragoman.pipeline.free_text import summary_request
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import AT_LIMIT, LoadedModel, Model
@@ -16,6 +17,7 @@ from dragoman.research.viewer import sides
 from dragoman.research.viewer.sides import Side
 from dragoman.runtime.plan import search_options
 from dragoman.search.beam import Hypothesis, Request
+from dragoman.text.typesetting import Typesetter
 
 MAX_TOKENS = 256
 _ALTERNATIVES = 3
@@ -72,7 +74,10 @@ def displayed(
     """
     as_given, config = _not_found(model, text, translation), model.config
     usual = search_options(config, config.search, {})
-    settings = settings or Settings(search=usual, split=True, guard=True, alternatives=0, context=0)
+    typesetter = Typesetter(model.source, model.target)
+    settings = settings or Settings(
+        search=usual, split=True, guard=True, alternatives=0, context=0, typesetter=typesetter
+    )
     beam = max(usual.beam, _ALTERNATIVES + 1)
     wide = search_options(config, settings.search, {"exact": True, "beam": beam})
     for each in (settings, replace(settings, search=wide, alternatives=_ALTERNATIVES)):
@@ -128,10 +133,8 @@ def _versions(
     # A sentence keeps its hypothesis's score through all stages, to the last bit. One that was
     # joined from parts, or steered by an example, has a score of its own.
     job = SentenceTranslator(model, settings).translate(text.strip())
-    return [
-        (version, by_score.get(version.score) if version.origin == "model" else None)
-        for version in run_alone(watched(job), model)
-    ]
+    versions = (typeset_sentence(each, settings, None) for each in run_alone(watched(job), model))
+    return [(v, by_score.get(v.score) if v.origin == "model" else None) for v in versions]
 
 
 def _not_found(model: Model, text: str, translation: str) -> Tokens:

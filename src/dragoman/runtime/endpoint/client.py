@@ -19,7 +19,7 @@ import tenacity
 from dragoman.errors import DragomanError, EndpointError
 from dragoman.models.routing.endpoint import Endpoint
 from dragoman.pipeline.instructed.chat import Message, Question, Reply
-from dragoman.runtime.endpoint.answers import Answers
+from dragoman.runtime.answers import Answers
 from dragoman.runtime.endpoint.connection import Connection, FailedRequestError
 from dragoman.runtime.endpoint.gate import Gate
 from dragoman.runtime.endpoint.protocol import Dialect, estimated_prompt, read_completion
