@@ -19,6 +19,7 @@ from translate.storage import xliff as toolkit
 import dragoman
 from dragoman import InputError
 from dragoman.documents import formats
+from dragoman.documents.core.catalogue import entries_of
 from dragoman.documents.exchange import skeleton
 from dragoman.text.marked import Marked, Tag
 
@@ -148,7 +149,7 @@ def test_no_order_of_codes_breaks_a_sample(tmp_path):
         source = "en" if format.kind == "bilingual" else reading["target"]
         before = read(format, path.read_bytes(), **reading)
         after = read(format, data, source=source, **reading)
-        assert len(after.entries) == len(before.entries), path.name
+        assert len(entries_of(after)) == len(entries_of(before)), path.name
         if format.name in ("srt", "vtt", "ass"):
             assert whole_cues(data, path.read_bytes()) == headers(path.read_bytes())
 

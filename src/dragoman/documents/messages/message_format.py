@@ -70,7 +70,9 @@ class _Pattern(Message):
 
     def escaped(self, translation: Marked) -> Marked:
         doubling = [(*each.span(), "''") for each in re.finditer("'", translation.text)]
-        return self.syntax.escaped("", edited(translation, doubling), self.is_machine)
+        # The source's own quotations are markup here, so no apostrophe of the text begins one.
+        source = self._pattern.replace("'", "")
+        return self.syntax.escaped(source, edited(translation, doubling), self.is_machine)
 
     def set_typed(self, text: str, others: Sequence[Mark[Any]] = ()) -> None:
         super().set_typed(self.as_loaded(text), others)

@@ -110,7 +110,8 @@ class Icu(MessageSyntax):
         with suppress(Unloadable):  # No escape mends that, and `fault` reports it.
             signs.extend(tokens(text, quotation))
         has_more_numbers = text.count("#") > source.count("#")
-        literal = {t.start for t in signs if self._is_literal(t, source, text, has_more_numbers)}
+        literals = (t for t in signs if self._is_literal(t, source, text, has_more_numbers))
+        literal = {at for token in literals for at in range(token.start, token.end)}
         edges = {at for tag in translation.tags for at in tag[:2]}
         done, is_open = 0, False
         for token in signs:
@@ -134,7 +135,7 @@ class Icu(MessageSyntax):
                 yield at, at + 1, "‘" if opens else "’"
 
     def quoted(self, signs: str) -> str:
-        return "'{}'".format(signs.replace("'", "''"))
+        return "'{}'".format(re.sub("''?", "''", signs))  # A pair is one apostrophe already.
 
     def _is_literal(self, token: Token, source: str, text: str, has_more_numbers: bool) -> bool:
         """Whether a sign of the translation is meant as text, and has to be quoted."""
@@ -182,6 +183,12 @@ class JavaFormat(Icu):
         found = super().placeholders(text)
         types = {each.argument: each.type for each in found if each.type != ANY}
         return [p._replace(type=types.get(p.argument, ANY)) if p.type == ANY else p for p in found]
+
+    def _is_literal(self, token: Token, source: str, text: str, has_more_numbers: bool) -> bool:
+        """Java has no named arguments, but a source may have some for another library."""
+        if token.kind == "argument" and not (token.name.isdecimal() or token.type):
+            return text[token.start : token.end] not in source
+        return super()._is_literal(token, source, text, has_more_numbers)
 
     def _type(self, token: Token) -> str:
         if not token.name.isdecimal() or token.type not in _JAVA_TYPES:
