@@ -96,29 +96,31 @@ void bind_search(nb::module_& m) {
           "add",
           [](Search& search, int slot, int beam, int given, int min_length, int limit, double gap,
              bool shortlisted, double length_penalty, bool paper_penalty, Stopping stopping,
-             double start_log_prob, std::vector<int> prefix, Guide guide) {
+             double start_log_prob, double floor, int no_repeat_ngram, std::vector<int> prefix,
+             Guide guide) {
             return search.add(slot, {beam, given, min_length, limit, gap, shortlisted,
-                                     length_penalty, paper_penalty, stopping, start_log_prob,
-                                     std::move(prefix), std::move(guide)});
+                                     length_penalty, paper_penalty, stopping, start_log_prob, floor,
+                                     no_repeat_ngram, std::move(prefix), std::move(guide)});
           },
           "slot"_a, "beam"_a, "given"_a, "min_length"_a, "limit"_a, "gap"_a, "shortlisted"_a,
-          "length_penalty"_a, "paper_penalty"_a, "stopping"_a, "start_log_prob"_a, "prefix"_a,
-          "guide"_a)
+          "length_penalty"_a, "paper_penalty"_a, "stopping"_a, "start_log_prob"_a, "floor"_a,
+          "no_repeat_ngram"_a, "prefix"_a, "guide"_a)
       .def("drop", &Search::drop)
       .def(
           "run", [](Search& search, double seconds) { return as_tuples(search.run(seconds)); },
           nb::call_guard<nb::gil_scoped_release>())
-      .def("inputs",
-           [](Search& search) {
-             const Inputs& in = search.inputs();
-             return std::tuple(in.slots, in.parents, in.tokens, in.forced, in.shortlisted, in.k);
+      .def("constrain",
+           [](Search& search, int row, std::vector<int32_t> allowed, std::vector<int32_t> banned,
+              std::vector<Reward> rewards, double backoff_penalty) {
+             search.constrain(
+                 row, {std::move(allowed), std::move(banned), std::move(rewards), backoff_penalty});
            })
-      .def("advance",
-           [](Search& search, const Array<const int32_t, 2>& ids,
-              const Array<const double, 2>& scores, const std::vector<int>& constrained) {
-             return as_tuples(search.advance({ids.data(), ids.size()},
-                                             {scores.data(), scores.size()}, constrained));
-           });
+      .def("heirs", [](Search& search) {
+        std::vector<std::tuple<int, int, int>> heirs;
+        for (const Heir& heir : search.heirs())
+          heirs.emplace_back(heir.row, heir.parent, heir.token);
+        return heirs;
+      });
 }
 
 }  // namespace
@@ -170,8 +172,8 @@ NB_MODULE(_engine, m) {
       .def(
           "memory",
           [](Model& model) {
-            return nb::ndarray<nb::numpy, uint8_t, nb::ndim<1>>(model.bytes().data(),
-                                                                {model.bytes().size()});
+            return nb::ndarray<nb::memview, uint8_t, nb::ndim<1>>(model.bytes().data(),
+                                                                  {model.bytes().size()});
           },
           nb::rv_policy::reference_internal);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "matrix.h"
 
@@ -159,13 +158,17 @@ void Forward::store_keys_and_values(int row, const float* from, size_t offset) {
   kernels_.to_half(from, 2 * shape_.inner(), tokens_[row].entry + offset);
 }
 
-void Forward::attend(int row, int thread, const float* query, std::span<Half* const> entries,
-                     size_t offset, const float* bias) {
+void Forward::attend(int row, int thread, const float* query, Entries Token::* seen, size_t offset,
+                     const float* bias) {
+  const Entries entries = tokens_[row].*seen;
+  // The next row mostly belongs to the same sentence, and then its keys are at hand.
+  const Entries next = size_t(row) + 1 < tokens_.size() ? tokens_[row + 1].*seen : entries;
+  const int fetched = next[0] == entries[0] ? 0 : int(next.size());
   Workspace::Local& local = work_.local[thread];
   float* heads = local.row.data();
   kernels_.attend({query, entries.data(), int(entries.size()), offset, offset + shape_.inner(),
                    shape_.heads, shape_.d_k, bias, shape_.reach, tokens_[row].position,
-                   local.attention.data(), heads});
+                   local.attention.data(), heads, next.data(), fetched});
   std::fill(heads + shape_.heads * shape_.d_k, heads + shape_.inner(), 0.f);
   quantise(row, heads, shape_.inner());
 }
@@ -181,7 +184,7 @@ void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_
   if (!apart) each_row(store);
   each_row([&](int r, int thread) {
     if (apart) store(r, thread);
-    attend(r, thread, projected_ + r * stride, tokens_[r].context, offset, stack.position_bias);
+    attend(r, thread, projected_ + r * stride, &Token::context, offset, stack.position_bias);
   });
   multiply(rows(shape_.inner()), sublayer.out, stream_, true);
 }
@@ -211,13 +214,14 @@ void Forward::cross_attention(const Sublayer& sublayer, size_t offset, float* me
   for (size_t r = 0, at = 0; mean_weights && r < tokens_.size(); at += tokens_[r++].source.size())
     means.push_back(mean_weights + at);
   each_row([&](int r, int thread) {
-    attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), tokens_[r].source, offset,
+    attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), &Token::source, offset,
            nullptr);
-    const size_t count = mean_weights ? tokens_[r].source.size() : 0;
-    for (size_t j = 0; j < count; ++j) {
-      const float* heads =
-          work_.local[thread].attention.data() + j * round_up(shape_.heads, kLanes);
-      means[r][j] = std::accumulate(heads, heads + shape_.heads, 0.f) / float(shape_.heads);
+    const int count = mean_weights ? int(tokens_[r].source.size()) : 0;
+    const float* weights = work_.local[thread].attention.data();
+    for (int j = 0; j < count; ++j) {
+      float sum = 0;
+      for (int h = 0; h < shape_.heads; ++h) sum += weights[attention_index(count, j, h)];
+      means[r][j] = sum / float(shape_.heads);
     }
   });
   multiply(rows(shape_.inner()), sublayer.out, stream_, true);
@@ -232,7 +236,7 @@ void Forward::feed_forward(const Sublayer& sublayer) {
     float* x = projected_ + r * stride_of(sublayer.in.columns);
     kernels_.activate(shape_.activation, x, shape_.gated ? x + hidden : nullptr, hidden);
     quantise(r, x, hidden);
-    if (has_zeros) sparsen(dense.row(r), hidden, sparse.row(r));
+    if (has_zeros) kernels_.sparsen(dense.row(r), hidden, sparse.row(r));
   });
 
   // Both products give the same sums, so the choice may depend on all the rows.

@@ -12,10 +12,12 @@
 
 namespace dragoman {
 
+using Entries = std::span<Half* const>;
+
 struct Token {
   int id, position;
-  Half* entry;                             // where its own keys and values go
-  std::span<Half* const> context, source;  // what its self- and cross-attention see
+  Half* entry;              // where its own keys and values go
+  Entries context, source;  // what its self- and cross-attention see
 };
 
 class Forward {
@@ -37,8 +39,8 @@ class Forward {
   Rows normalise(const Norm& norm, const float* damping = nullptr);
   void multiply(const Rows& rows, const Matrix& matrix, float* out, bool accumulate);
   void store_keys_and_values(int row, const float* from, size_t offset);
-  void attend(int row, int thread, const float* query, std::span<Half* const> entries,
-              size_t offset, const float* bias);
+  void attend(int row, int thread, const float* query, Entries Token::* seen, size_t offset,
+              const float* bias);
   void self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset, bool apart);
   void look_back(const Sublayer& sublayer, size_t offset, bool apart);  // in the decoder
   void cross_attention(const Sublayer& sublayer, size_t offset, float* mean_weights = nullptr);

@@ -40,32 +40,17 @@ void pack(const float* weights, const float* bias, int outputs, int inputs, Matr
 void unpack(const Matrix& matrix, int column, float* out) {
   const float scale = matrix.scale[column];
   const uint8_t* w = matrix.weights + weight_index(matrix.blocks, column, 0);
-  for (int k = 0; k < matrix.blocks * kBlock; k += 4)
-    for (int i = 0; i < 4; ++i) out[k + i] = float(w[k * kPanel + i] - kZeroPoint) * scale;
+  for (int b = 0; b < matrix.blocks; ++b, w += kBlock * kPanel, out += kBlock) {
+    uint8_t block[kBlock];  // Once they are together, the compiler converts several at a time.
+    for (int k = 0; k < kBlock; k += 4) std::memcpy(block + k, w + k * kPanel, 4);
+    for (int k = 0; k < kBlock; ++k) out[k] = float(block[k] - kZeroPoint) * scale;
+  }
 }
 
 void by_column(const Matrix& matrix, uint8_t* columns) {
   for (int c = 0; c < matrix.columns; ++c)
     for (int k = 0; k < matrix.blocks * kBlock; k += 4, columns += 4)
       std::memcpy(columns, matrix.weights + weight_index(matrix.blocks, c, k), 4);
-}
-
-void sparsen(const uint8_t* row, int size, uint8_t* sparse) {
-  const auto* blocks = reinterpret_cast<const Block*>(row + sizeof(RowHeader));
-  auto* quads = reinterpret_cast<Quad*>(sparse + sizeof(SparseHeader));
-  int32_t count = 0;
-  for (int b = 0; b < size / kBlock; ++b) {
-    DRAGOMAN_UNROLL
-    for (int k = 0; k < kBlock; k += 4) {
-      // Each is written, and then kept or not: a branch here could not be predicted.
-      int32_t values;
-      std::memcpy(&values, blocks[b].values + k, 4);
-      std::memcpy(quads[count].values, &values, 4);
-      quads[count].input = b * kBlock + k;
-      count += values != 0;
-    }
-  }
-  *reinterpret_cast<SparseHeader*>(sparse) = {*reinterpret_cast<const RowHeader*>(row), count};
 }
 
 }  // namespace dragoman

@@ -1,4 +1,4 @@
-// Puts weights, and sparse rows, into the layouts that kernels/kernels.h describes.
+// Puts weights into the layouts that kernels/kernels.h describes.
 #pragma once
 
 #include "kernels/kernels.h"
@@ -13,8 +13,5 @@ void unpack(const Matrix& matrix, int column, float* out);
 
 // Writes every column's weights in one piece, as Dots wants them.
 void by_column(const Matrix& matrix, uint8_t* columns);
-
-// The sparse form of a quantised row of `size` values.
-void sparsen(const uint8_t* row, int size, uint8_t* sparse);
 
 }  // namespace dragoman

@@ -44,14 +44,16 @@ void mix_in_peers(const Choice& choice, int first, int count, float* logits, flo
 }  // namespace
 
 Best::Best(const Choice& choice, int row, Candidate* kept)
-    : choice_(choice), place_(choice.places[row]), kept_(kept, choice.prediction.k) {}
+    : choice_(choice),
+      place_(choice.places[row]),
+      kept_(kept, choice.prediction.k),
+      allowed_(choice.prediction.allowed.of(place_)),
+      banned_(choice.prediction.banned.of(place_)) {}
 
 void Best::consider(const Candidate& candidate) {
-  const Prediction& p = choice_.prediction;
-  const auto allowed = p.allowed.of(place_);
   if (!better(candidate, kept_.back()) || choice_.suppressed[candidate.id] ||
-      (!allowed.empty() && !contains(allowed, candidate.id)) ||
-      contains(p.banned.of(place_), candidate.id))
+      contains(banned_, candidate.id) ||
+      (!allowed_.empty() && std::ranges::count(kept_, candidate.id, &Candidate::id)))
     return;
   size_t i = kept_.size() - 1;
   for (; i > 0 && better(candidate, kept_[i - 1]); --i) kept_[i] = kept_[i - 1];
@@ -97,8 +99,11 @@ void predict(const Choice& choice) {
       total[0] = kernels.maximum(logits, padded);
       total[1] = kernels.sum_exp(logits, padded, total[0]);
       take_wanted(choice.prediction, choice.places[r], {logits, size_t(real)}, first);
-      if (Best best(choice, r, kept(thread, r)); total[0] >= best.least())
-        for (int i = 0; i < real; ++i) best.offer(logits[i], first + i);
+      Best best(choice, r, kept(thread, r));
+      for (const int id : best.allowed())
+        if (id >= first && id < first + real) best.offer(logits[id - first], id);
+      if (best.allowed().empty())
+        best.offer_all({logits, size_t(real)}, total[0], [&](int i) { return first + i; });
     }
   });
 

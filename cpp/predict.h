@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <span>
 
@@ -52,7 +53,8 @@ struct Choice {
   std::span<const Peer> peers;  // The logits are the mean of theirs and the model's.
 };
 
-// Keeps the best ids that one row may choose, of those that it is offered in any order.
+// Keeps the best ids that one row may choose, of those that it is offered in any order. A row with
+// a list of allowed ids is to be offered only those.
 class Best {
  public:
   static constexpr Candidate kNobody{-INFINITY, -1};
@@ -60,19 +62,33 @@ class Best {
   // `kept` is [k], sorted, and starts out as nobody.
   Best(const Choice& choice, int row, Candidate* kept);
 
-  float least() const { return kept_.back().logit; }
+  // Offers the ids id_of(i) with the logits [i]. `logits` is padded to kBlock with -infinity, and
+  // `most` is the largest of them.
+  template <class F>
+  void offer_all(std::span<const float> logits, float most, const F& id_of) {
+    for (size_t first = 0; first < logits.size() && most >= least(); first += kBlock) {
+      uint32_t bits;
+      choice_.kernels.at_least(&logits[first], kBlock, least(), &bits);
+      for (; bits; bits &= bits - 1)
+        if (const size_t i = first + std::countr_zero(bits); i < logits.size())
+          offer(logits[i], id_of(int(i)));
+    }
+  }
   void offer(float logit, int id) {
     if (logit >= least()) consider({logit, id});
   }
+  std::span<const int32_t> allowed() const { return allowed_; }
   // Writes the row's results. The logits of its wanted ids are already in their place.
   void finish(float most, float sum);
 
  private:
+  float least() const { return kept_.back().logit; }
   void consider(const Candidate& candidate);
 
   const Choice& choice_;
   const int place_;
   const std::span<Candidate> kept_;
+  const std::span<const int32_t> allowed_, banned_;
 };
 
 void predict(const Choice& choice);

@@ -9,6 +9,20 @@ namespace {
 
 constexpr int kIdBits = 21;
 
+bool contains(const std::vector<int32_t>& ids, int id) {
+  return std::ranges::find(ids, id) != ids.end();
+}
+
+// Lays out each row's `list(row)` in `table`.
+template <class F>
+IdLists tabulate(std::vector<int32_t>& table, size_t rows, const F& list) {
+  size_t width = 0;
+  for (size_t r = 0; r < rows; ++r) width = std::max(width, list(r).size());
+  table.assign(rows * width, -1);
+  for (size_t r = 0; r < rows && width; ++r) std::ranges::copy(list(r), table.begin() + r * width);
+  return {table.data(), int(width)};
+}
+
 }  // namespace
 
 double Search::Sentence::penalty(int length) const {
@@ -47,88 +61,107 @@ int Search::add(int slot, Request request) {
   return int(rows_.size()) - 1;
 }
 
-void Search::drop(const std::vector<int>& slots) {
+std::vector<int> Search::drop(const std::vector<int>& slots) {
   decoding_.drop(slots);
-  std::erase_if(rows_, [&](const Row& row) { return std::ranges::count(slots, row.slot) > 0; });
-}
-
-const Inputs& Search::inputs() {
-  Inputs& in = inputs_;
-  for (auto* column : {&in.slots, &in.parents, &in.tokens, &in.forced}) column->clear();
-  in.shortlisted.clear();
-  in.k = 0;
-  for (const Row& row : rows_) {
-    const Request& request = sentences_[row.slot].request;
-    in.slots.push_back(row.slot);
-    in.parents.push_back(row.parent);
-    in.tokens.push_back(row.token);
-    in.forced.push_back(size_t(row.length) < request.prefix.size() ? request.prefix[row.length]
-                                                                   : -1);
-    in.shortlisted.push_back(request.shortlisted);
-    in.k = std::max(in.k, request.beam + 1);  // One of a row's best may be the end token.
-  }
-  return in;
-}
-
-// Fills guided_ids_, which is [rows, any] and padded with -1, and gives its width.
-int Search::list_guided_ids() {
-  const auto ids = [&](size_t r) {
-    const Guide& guide = sentences_[rows_[r].slot].request.guide;
-    const bool is_free = inputs_.forced[r] < 0;
-    return is_free && guide.applies(rows_[r].length) ? guide.ids() : std::span<const int32_t>();
-  };
-  size_t width = 0;
-  for (size_t r = 0; r < rows_.size(); ++r) width = std::max(width, ids(r).size());
-  guided_ids_.assign(rows_.size() * width, -1);
+  const auto is_dropped = [&](const Row& row) { return std::ranges::count(slots, row.slot) > 0; };
+  std::vector<int> kept;
   for (size_t r = 0; r < rows_.size(); ++r)
-    std::ranges::copy(ids(r), guided_ids_.begin() + r * width);
-  return int(width);
+    if (!is_dropped(rows_[r])) kept.push_back(int(r));
+  std::erase_if(rows_, is_dropped);
+  return kept;
+}
+
+void Search::constrain(int row, Limits limits) {
+  if (row < 0 || size_t(row) >= rows_.size()) throw std::invalid_argument("there is no such row");
+  limits_.resize(std::max(limits_.size(), rows_.size()));
+  constrained_.resize(rows_.size());
+  limits_[row] = std::move(limits);
+  constrained_[row] = 1;
 }
 
 std::vector<Result> Search::run(double seconds) {
   using Clock = std::chrono::steady_clock;
   const auto deadline = Clock::now() + std::chrono::duration<double>(seconds);
   for (;;) {
-    const Inputs& in = inputs();
-    const int width = list_guided_ids();
-    best_ids_.resize(rows_.size() * in.k);
-    best_log_probs_.resize(best_ids_.size());
-    guided_log_probs_.resize(guided_ids_.size());
-    // A guide's id comes as a wanted one alone, or it could be a candidate twice.
-    const IdLists guided{guided_ids_.data(), width};
-    decoding_.step(in.slots, in.parents, in.tokens,
-                   {in.k,
-                    in.shortlisted.data(),
-                    {in.forced.data(), 1},
-                    guided,
-                    guided,
-                    best_ids_.data(),
-                    best_log_probs_.data(),
-                    guided_log_probs_.data()});
-    ids_.clear();
-    scores_.clear();
-    const auto append = [](auto& to, const auto& table, size_t row, size_t columns) {
-      to.insert(to.end(), table.begin() + row * columns, table.begin() + (row + 1) * columns);
-    };
-    for (size_t r = 0; r < rows_.size(); ++r) {
-      append(ids_, best_ids_, r, in.k);
-      append(ids_, guided_ids_, r, width);
-      append(scores_, best_log_probs_, r, in.k);
-      append(scores_, guided_log_probs_, r, width);
-    }
-    std::vector<Result> results = advance(ids_, scores_, {});
-    if (!results.empty() || Clock::now() >= deadline) return results;
+    limits_.resize(std::max(limits_.size(), rows_.size()));
+    constrained_.resize(rows_.size());
+    for (size_t r = 0; r < rows_.size(); ++r) complete_limits(int(r));
+    predict();
+    std::vector<Result> results = advance();
+    heirs_.clear();
+    for (size_t r = 0; r < rows_.size(); ++r)
+      if (constrained_[rows_[r].parent])
+        heirs_.push_back({int(r), rows_[r].parent, rows_[r].token});
+    constrained_.clear();
+    if (!results.empty() || !heirs_.empty() || Clock::now() >= deadline) return results;
   }
 }
 
-std::vector<Result> Search::advance(std::span<const int32_t> ids, std::span<const double> scores,
-                                    const std::vector<int>& constrained) {
-  const int count = int(rows_.size());
-  if (count == 0 || ids.size() != scores.size() || ids.size() % count != 0)
-    throw std::invalid_argument("the tables do not match the rows");
-  constrained_.assign(count, 0);
-  for (const int row : constrained) constrained_.at(row) = 1;
+// Adds what the row's request asks for to what `constrain` said.
+void Search::complete_limits(int r) {
+  const Row& row = rows_[r];
+  const Sentence& sentence = sentences_[row.slot];
+  const Request& request = sentence.request;
+  auto& [allowed, banned, rewards, backoff_penalty] = limits_[r];
+  if (!constrained_[r]) {
+    allowed.clear();
+    banned.clear();
+    rewards.clear();
+    backoff_penalty = 0;
+  }
+  if (size_t(row.length) < request.prefix.size()) allowed.assign(1, request.prefix[row.length]);
+  if (const int head = request.no_repeat_ngram - 1; head >= 0) {
+    std::vector<int> history = sentence.tokens(row.node);
+    history.insert(history.begin(), start_id_);
+    for (int at = 0; at + head < int(history.size()); ++at)
+      if (std::equal(history.end() - head, history.end(), history.begin() + at))
+        banned.push_back(history[at + head]);
+  }
+  if (request.guide.applies(row.length)) {
+    const auto own = std::ptrdiff_t(rewards.size());
+    for (const int id : request.guide.ids())
+      if (!std::ranges::count(rewards.begin(), rewards.begin() + own, id, &Reward::first))
+        rewards.emplace_back(id, -backoff_penalty);
+  }
+  std::erase_if(rewards, [&, r](const Reward& reward) {
+    const Limits& limits = limits_[r];
+    return contains(limits.banned, reward.first) ||
+           !(limits.allowed.empty() || contains(limits.allowed, reward.first));
+  });
+  // A rewarded id comes as a wanted one alone, or it could be a candidate twice.
+  for (const Reward& reward : rewards) banned.push_back(reward.first);
+}
 
+void Search::predict() {
+  const size_t count = rows_.size();
+  for (auto* column : {&slots_, &parents_, &tokens_}) column->clear();
+  shortlisted_.clear();
+  int k = 0;
+  for (const Row& row : rows_) {
+    const Request& request = sentences_[row.slot].request;
+    slots_.push_back(row.slot);
+    parents_.push_back(row.parent);
+    tokens_.push_back(row.token);
+    shortlisted_.push_back(request.shortlisted);
+    k = std::max(k, request.beam + 1);  // One of a row's best may be the end token.
+  }
+  const IdLists allowed =
+      tabulate(allowed_, count, [&](size_t r) { return std::span(limits_[r].allowed); });
+  const IdLists banned =
+      tabulate(banned_, count, [&](size_t r) { return std::span(limits_[r].banned); });
+  const IdLists wanted = tabulate(wanted_, count, [&](size_t r) {
+    return std::span(limits_[r].banned).last(limits_[r].rewards.size());
+  });
+  best_ids_.resize(count * k);
+  best_log_probs_.resize(best_ids_.size());
+  wanted_log_probs_.resize(wanted_.size());
+  decoding_.step(slots_, parents_, tokens_,
+                 {k, shortlisted_.data(), allowed, banned, wanted, best_ids_.data(),
+                  best_log_probs_.data(), wanted_log_probs_.data()});
+}
+
+std::vector<Result> Search::advance() {
+  const int count = int(rows_.size());
   std::vector<Result> results;
   std::vector<int> done;
   next_rows_.clear();
@@ -137,7 +170,7 @@ std::vector<Result> Search::advance(std::span<const int32_t> ids, std::span<cons
     while (last < count && rows_[last].slot == leader.slot) ++last;
     Sentence& sentence = sentences_[leader.slot];
     const size_t own = next_rows_.size();
-    rank(first, last, ids.data(), scores.data(), int(ids.size()) / count);
+    rank(first, last);
     select(sentence);
     if (next_rows_.size() > own && !sentence.is_settled(next_rows_[own])) continue;
 
@@ -153,7 +186,8 @@ std::vector<Result> Search::advance(std::span<const int32_t> ids, std::span<cons
 }
 
 // Updates the scores of one sentence's candidates, prunes them, and sorts those that are left.
-void Search::rank(int first, int last, const int32_t* ids, const double* scores, int width) {
+void Search::rank(int first, int last) {
+  const size_t k = best_ids_.size() / rows_.size(), wanted = wanted_.size() / rows_.size();
   Sentence& sentence = sentences_[rows_[first].slot];
   Request& request = sentence.request;
   candidates_.clear();
@@ -161,18 +195,24 @@ void Search::rank(int first, int last, const int32_t* ids, const double* scores,
   for (int r = first; r < last; ++r) {
     const Row& row = rows_[r];
     const uint64_t last_two = row.suffix & ((uint64_t(1) << 2 * kIdBits) - 1);
-    const std::span next(ids + size_t(r) * width, width);
-    mixed_.assign(scores + size_t(r) * width, scores + size_t(r + 1) * width);
+    const Limits& limits = limits_[r];
+    ids_.assign(&best_ids_[r * k], &best_ids_[r * k] + k);
+    scores_.assign(&best_log_probs_[r * k], &best_log_probs_[r * k] + k);
+    for (double& score : scores_) score -= limits.backoff_penalty;
+    for (size_t at = 0; at < limits.rewards.size(); ++at) {
+      ids_.push_back(limits.rewards[at].first);
+      scores_.push_back(wanted_log_probs_[r * wanted + at] + limits.rewards[at].second);
+    }
     if (request.guide.applies(row.length))
-      request.guide.mix(sentence.tokens(row.node), next, mixed_);
-    for (int at = 0; at < width; ++at) {
-      const bool too_short = row.length + 1 < request.min_length && next[at] == end_id_;
-      if (!(mixed_[at] > -INFINITY) || too_short) continue;
-      const double log_prob = row.log_prob + (row.length < request.given ? 0 : mixed_[at]);
+      request.guide.mix(sentence.tokens(row.node), ids_, scores_);
+    for (size_t at = 0; at < ids_.size(); ++at) {
+      const bool too_short = row.length + 1 < request.min_length && ids_[at] == end_id_;
+      if (!(scores_[at] > -INFINITY) || too_short) continue;
+      const double log_prob = row.log_prob + (row.length < request.given ? 0 : scores_[at]);
       if (log_prob < best - request.gap) continue;
       best = std::max(best, log_prob);
-      candidates_.push_back({row.slot, r, next[at], row.length + 1, row.node, log_prob,
-                             last_two << kIdBits | uint64_t(next[at])});
+      candidates_.push_back({row.slot, r, ids_[at], row.length + 1, row.node, log_prob,
+                             last_two << kIdBits | uint64_t(ids_[at])});
     }
   }
   std::erase_if(candidates_, [&](const Row& row) { return row.log_prob < best - request.gap; });
@@ -186,10 +226,10 @@ void Search::select(Sentence& sentence) {
   const size_t own = next_rows_.size();
   for (size_t rank = 0; rank < candidates_.size(); ++rank) {
     Row row = candidates_[rank];
-    if (row.token == end_id_ || row.length >= request.limit) {
+    if (row.token == end_id_ || row.length >= request.limit || row.log_prob < request.floor) {
       if (int(rank) < request.beam) sentence.finish(row, row.token == end_id_);
     } else if (int(next_rows_.size() - own) < request.beam &&
-               !(request.gap < INFINITY && recombines(row, own))) {
+               !(request.gap < INFINITY && !request.no_repeat_ngram && recombines(row, own))) {
       sentence.tree.push_back({row.token, row.node});
       row.node = int(sentence.tree.size()) - 1;
       next_rows_.push_back(row);

@@ -20,7 +20,8 @@ struct Request {
   double length_penalty = 1;
   bool paper_penalty = false;
   Stopping stopping = Stopping::early;
-  double start_log_prob = 0;
+  double start_log_prob = 0, floor = -INFINITY;
+  int no_repeat_ngram = 0;
   std::vector<int> prefix;  // The output begins with these tokens.
   Guide guide;
 };
@@ -36,12 +37,18 @@ struct Result {
   std::vector<Hypothesis> hypotheses;  // best first
 };
 
-// What a step is to extend, by row. A sentence's rows are adjacent, best first.
-struct Inputs {
-  std::vector<int32_t> slots, parents, tokens;
-  std::vector<int32_t> forced;       // the only id that may follow, or -1
-  std::vector<uint8_t> shortlisted;  // 0 or 1
-  int k = 0;                         // how many ids each needs
+using Reward = std::pair<int32_t, double>;  // an id, and its bonus
+
+// What a constraint says of the token that follows one hypothesis, as in search/constraints.py.
+struct Limits {
+  std::vector<int32_t> allowed, banned;  // An empty `allowed` allows all.
+  std::vector<Reward> rewards;
+  double backoff_penalty = 0;
+};
+
+// A row that continues a constrained one.
+struct Heir {
+  int row, parent, token;
 };
 
 class Search {
@@ -51,17 +58,15 @@ class Search {
 
   // `slot` is one that the decoding has just given. Gives the sentence's row.
   int add(int slot, Request request);
-  void drop(const std::vector<int>& slots);
+  // Gives the former number of each row that is left.
+  std::vector<int> drop(const std::vector<int>& slots);
 
-  // Steps until a sentence is done, or `seconds` have passed.
+  // Holds for the next step. The hypotheses that follow from such a row are not recombined.
+  void constrain(int row, Limits limits);
+  const std::vector<Heir>& heirs() const { return heirs_; }
+
+  // Steps until a sentence is done, `seconds` have passed, or there are heirs to constrain.
   std::vector<Result> run(double seconds);
-
-  // For a caller with constraints of its own, which predicts the inputs itself. `ids` and `scores`
-  // are [rows, any], and hold the ids of a row's guide. The hypotheses of a row that is
-  // `constrained` are not recombined.
-  const Inputs& inputs();
-  std::vector<Result> advance(std::span<const int32_t> ids, std::span<const double> scores,
-                              const std::vector<int>& constrained);
 
  private:
   struct Row {
@@ -86,8 +91,10 @@ class Search {
     bool is_settled(const Row& best) const;
   };
 
-  int list_guided_ids();
-  void rank(int first, int last, const int32_t* ids, const double* scores, int width);
+  void complete_limits(int row);
+  void predict();
+  std::vector<Result> advance();
+  void rank(int first, int last);
   void select(Sentence& sentence);
   bool recombines(const Row& candidate, size_t first) const;
 
@@ -96,13 +103,17 @@ class Search {
   std::vector<Sentence> sentences_;  // by slot
   std::vector<Row> rows_;
 
-  // Kept only so that a step allocates nothing.
-  Inputs inputs_;
+  std::vector<Limits> limits_;        // by row
+  std::vector<uint8_t> constrained_;  // by row
+  std::vector<Heir> heirs_;
+
+  // A step's tables, by row. They are kept only so that a step allocates nothing.
+  std::vector<int32_t> slots_, parents_, tokens_, allowed_, banned_, wanted_, best_ids_;
+  std::vector<uint8_t> shortlisted_;
+  std::vector<float> best_log_probs_, wanted_log_probs_;
   std::vector<Row> candidates_, next_rows_;
-  std::vector<uint8_t> constrained_;
-  std::vector<int32_t> best_ids_, guided_ids_, ids_;
-  std::vector<float> best_log_probs_, guided_log_probs_;
-  std::vector<double> scores_, mixed_;
+  std::vector<int32_t> ids_;
+  std::vector<double> scores_;
 };
 
 }  // namespace dragoman

@@ -34,11 +34,11 @@ struct Workspace {
   Buffer<uint8_t> quantised, sparse, sketched;  // each [rows]
   Buffer<float> chunk_totals, thresholds;
   Buffer<uint32_t> listed;  // [rows, a bit for each id]
+  Buffer<int32_t> listed_ids;
 
   struct alignas(64) Local {
     Buffer<float> row, attention, logits;
     Buffer<Candidate> best;
-    Buffer<int32_t> ids, sums;
     Buffer<Query> queries;
   };
   std::vector<Local> local;  // by thread

@@ -13,8 +13,8 @@ import msgspec
 import numpy as np
 
 from benchmarks.common.measure import WORK
+from dragoman.arrays import Floats
 from dragoman.backends.compute import Compute
-from dragoman.boundary import Floats
 from dragoman.checkpoint.decoder_folder import DecoderFolder
 from dragoman.checkpoint.folder import PIECES
 from dragoman.models.importers.decoder_only.convert import convert

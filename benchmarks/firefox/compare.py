@@ -141,31 +141,36 @@ class Subject:
         return sum(len(encode(output)) + 1 for output in outputs)
 
 
-def subjects(arguments: argparse.Namespace) -> Iterator[Subject]:
+def imported(name: str, theirs: Path, lines: list[str], python: str) -> Subject:
     """Each is written once, and stays among the working files."""
+    ours = theirs.with_name(f"{theirs.name}-imported")
+    if not ours.exists():
+        shutil.copytree(resolve(theirs).path, ours)
+    # Packing the weights is no part of what is measured.
+    subprocess.run([*DRAGOMAN, "models", "pull", ours], check=True, capture_output=True)
+    return Subject(name, theirs, ours, lines, python)
+
+
+def exported(student: Path, lines: list[str], python: str) -> Subject:
+    theirs = WORK / f"firefox-student-{(student / WEIGHTS).stat().st_mtime:.0f}"
+    if not theirs.exists():
+        export = ["models", "export", student, "--format", "firefox", "--out", theirs]
+        subprocess.run([*DRAGOMAN, *export], check=True, stdout=subprocess.DEVNULL)
+    return imported("student", theirs, lines, python)
+
+
+def subjects(arguments: argparse.Namespace) -> Iterator[Subject]:
     WORK.mkdir(parents=True, exist_ok=True)
-
-    def subject(name: str, theirs: Path, lines: list[str]) -> Subject:
-        ours = theirs.with_name(f"{theirs.name}-imported")
-        if not ours.exists():
-            shutil.copytree(resolve(theirs).path, ours)
-        # Packing the weights is no part of what is measured.
-        subprocess.run([*DRAGOMAN, "models", "pull", ours], check=True, capture_output=True)
-        return Subject(name, theirs, ours, lines, arguments.bergamot)
-
     if student := arguments.student:
-        theirs = WORK / f"firefox-student-{(student / WEIGHTS).stat().st_mtime:.0f}"
-        if not theirs.exists():
-            export = ["models", "export", student, "--format", "firefox", "--out", theirs]
-            subprocess.run([*DRAGOMAN, *export], check=True, stdout=subprocess.DEVNULL)
         source = ModelFolder.open(student).config.routes[0].source
-        yield subject("student", theirs, list(read_lines(Path(f"{arguments.test}.{source}"))))
+        lines = list(read_lines(Path(f"{arguments.test}.{source}")))
+        yield exported(student, lines, arguments.bergamot)
     for kind in SHAPES if arguments.real else ():
         # Neither engine cuts these in two.
         lines = [line for line in read_lines(arguments.text) if len(line) < 300]
         if not (theirs := WORK / f"firefox-{kind}").exists():
             write_random(kind, arguments.real, lines[:32], theirs)
-        yield subject(kind, theirs, lines)
+        yield imported(kind, theirs, lines, arguments.bergamot)
 
 
 def parity(subject: Subject, arguments: argparse.Namespace) -> None:
@@ -176,9 +181,9 @@ def parity(subject: Subject, arguments: argparse.Namespace) -> None:
     if subject.is_random:
         subject.limit_to(lines, alone["tokens"])
     with subject.dragoman(1, RAW) as worker:
-        imported = worker.ask(lines)["outputs"]
+        converted = worker.ask(lines)["outputs"]
     if subject.is_random:
-        share = agreement(imported, alone["outputs"])
+        share = agreement(converted, alone["outputs"])
         print(f"\n{subject.name}, random: the next word is Bergamot's in {share:.1%} of steps")
         return
 
@@ -190,7 +195,7 @@ def parity(subject: Subject, arguments: argparse.Namespace) -> None:
     references = list(read_lines(Path(f"{arguments.test}.{target}")))[: len(lines)]
     systems = {
         "Dragoman, as trained": trained,
-        "Dragoman, exported and imported": imported,
+        "Dragoman, exported and imported": converted,
         "Dragoman in float32": unrounded,
         "Bergamot, one at a time": alone["outputs"],
         "Bergamot, in batches": batched,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dragoman.boundary import Floats, TokenPair
+from dragoman.arrays import Floats
+from dragoman.boundary import TokenPair
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.checkpoint.folder import ModelFolder, write_model
 from dragoman.files import staged

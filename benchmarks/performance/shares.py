@@ -24,7 +24,7 @@ PARTS = {
     "Sparse products": r"sparse_product|sparsen",
     DENSE: r"\b(tile|product)<",
     "Attention": r"weigh_|attend|to_half",
-    "Choosing and rescoring ids": r"dots<|rescore|at_least|sketched|Best::|sum_exp|maximum",
+    "Choosing and rescoring ids": r"dots|rescore|at_least|sketched|Best::|sum_exp|maximum",
     "Norms, activations and quantising": r"normalise|activate|quantise",
     "The rest of the engine": r"_engine",
     "Python, NumPy and the system": r"",
@@ -65,7 +65,8 @@ def main() -> None:
     )
     peak = float(subprocess.check_output([WORK / "peak", "1"]))
     record = ["perf", "record", "-q", "-e", "cpu-clock", "-F", "1000", "-o", WORK / "perf.data"]
-    subprocess.run([*record, sys.executable, *sys.argv, "--profiled"], check=True)
+    again = [sys.executable, "-m", __spec__.name, *sys.argv[1:], "--profiled"]
+    subprocess.run([*record, *again], check=True)
     script = ["perf", "script", "-i", WORK / "perf.data", "-F", "ip,sym,dso"]
     milliseconds: Counter[str] = Counter()
     for sample, count in Counter(subprocess.check_output(script, text=True).splitlines()).items():

@@ -160,7 +160,7 @@ void Decoding::embed(std::span<const int32_t> ids) {
 
 void Decoding::quantise(int row, float* x, int size) {
   mix(kernels_, x, size);
-  kernels_.quantise_finely(x, size, rows(size).row(row));
+  kernels_.quantise(x, size, rows(size).row(row));
 }
 
 Rows Decoding::normalise(const Norm& norm) {

@@ -1,4 +1,5 @@
-// The attention of several queries to one head of keys and values, written once over eight lanes.
+// The attention of several queries to one head of keys and values, written once over any number of
+// lanes. d_k is a multiple of kFloats.
 //
 // The keys are taken a block at a time. Neighbouring queries mostly see the same block, since they
 // belong to one prompt or share a prefix. Such a block is fetched and widened to floats only once.
@@ -46,7 +47,7 @@ void each_block(const AttendTile& a, size_t offset, const F& f) {
           continue;
         }
         for (int j = 0; j < n; ++j)
-          for (int i = 0; i < a.d_k; i += 8) store(in_floats(j) + i, load(in_halves(j) + i));
+          for (int i = 0; i < a.d_k; i += kFloats) store(in_floats(j) + i, load(in_halves(j) + i));
         widened = last(query);
       }
       f(query, start, n, in_floats);
@@ -56,15 +57,15 @@ void each_block(const AttendTile& a, size_t offset, const F& f) {
 
 template <class Row>
 void score_keys(const AttendTile& a, const Query& query, int start, int n, const Row& row) {
-  for (int j = 0; j < n; j += kLanes) {
-    decltype(row(0)) keys[kLanes];
+  for (int j = 0; j < n; j += kFloats) {
+    decltype(row(0)) keys[kFloats];
     DRAGOMAN_UNROLL
-    for (int k = 0; k < kLanes; ++k) keys[k] = row(j + k < n ? j + k : j);
-    Floats dots[kLanes] = {};
-    for (int i = 0; i < a.d_k; i += 8) {
+    for (int k = 0; k < kFloats; ++k) keys[k] = row(j + k < n ? j + k : j);
+    Floats dots[kFloats] = {};
+    for (int i = 0; i < a.d_k; i += kFloats) {
       const Floats own = load(query.vector + i);
       DRAGOMAN_UNROLL
-      for (int k = 0; k < kLanes; ++k) dots[k] = fma(own, load(keys[k] + i), dots[k]);
+      for (int k = 0; k < kFloats; ++k) dots[k] = fma(own, load(keys[k] + i), dots[k]);
     }
     store(query.weights + start + j, totals(dots) * a.scale);
   }
@@ -77,13 +78,13 @@ void softmax(const Query& query) {
   for (int j = query.count; j < end; ++j) weights[j] = -__builtin_inff();
   const float most = maximum(weights + start, end - start);
   Floats sum = all(0);
-  for (int j = start; j < end; j += 8) {
+  for (int j = start; j < end; j += kFloats) {
     const Floats e = exp(load(weights + j) - most);
     store(weights + j, e);
     sum += e;
   }
   const Floats inverse = all(1 / total(sum));
-  for (int j = start; j < end; j += 8) store(weights + j, load(weights + j) * inverse);
+  for (int j = start; j < end; j += kFloats) store(weights + j, load(weights + j) * inverse);
 }
 
 // Adds a block's values to N vectors of the output, which start at `at`.
@@ -91,15 +92,15 @@ template <int N, class Row>
 void add_values(const Query& query, int start, int n, const Row& row, int at) {
   Floats sums[N];
   DRAGOMAN_UNROLL
-  for (int i = 0; i < N; ++i) sums[i] = load(query.out + at + 8 * i);
+  for (int i = 0; i < N; ++i) sums[i] = load(query.out + at + kFloats * i);
   for (int j = query.first > start ? query.first - start : 0; j < n; ++j) {
     const Floats weight = all(query.weights[start + j]);
     const auto* value = row(j) + at;
     DRAGOMAN_UNROLL
-    for (int i = 0; i < N; ++i) sums[i] = fma(weight, load(value + 8 * i), sums[i]);
+    for (int i = 0; i < N; ++i) sums[i] = fma(weight, load(value + kFloats * i), sums[i]);
   }
   DRAGOMAN_UNROLL
-  for (int i = 0; i < N; ++i) store(query.out + at + 8 * i, sums[i]);
+  for (int i = 0; i < N; ++i) store(query.out + at + kFloats * i, sums[i]);
 }
 
 void attend_tile(const AttendTile& a) {
@@ -108,12 +109,12 @@ void attend_tile(const AttendTile& a) {
   });
   for (int q = 0; q < a.count; ++q) {
     softmax(a.queries[q]);
-    for (int i = 0; i < a.d_k; i += 8) store(a.queries[q].out + i, all(0));
+    for (int i = 0; i < a.d_k; i += kFloats) store(a.queries[q].out + i, all(0));
   }
   each_block(a, a.values, [&](const Query& query, int start, int n, const auto& row) {
     int at = 0;
-    for (; at + 64 <= a.d_k; at += 64) add_values<8>(query, start, n, row, at);
-    for (; at < a.d_k; at += 8) add_values<1>(query, start, n, row, at);
+    for (; at + 64 <= a.d_k; at += 64) add_values<64 / kFloats>(query, start, n, row, at);
+    for (; at < a.d_k; at += kFloats) add_values<1>(query, start, n, row, at);
   });
 }
 

@@ -69,7 +69,6 @@ struct AvxVnni : Avx2 {
 Kernels avx_vnni_kernels() { return table<AvxVnni>("avx-vnni"); }
 #else
 Kernels avx2_kernels() { return table<Avx2>("avx2"); }
-void avx2_quantise_fully(const float* x, int size, uint8_t* row) { quantise_fully(x, size, row); }
 #endif
 
 }  // namespace dragoman

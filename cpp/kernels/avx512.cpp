@@ -1,14 +1,8 @@
-// The products for AVX-512BW, and with DRAGOMAN_VNNI for AVX-512 VNNI: the build compiles both.
-// With DRAGOMAN_EMULATE, SIMDe stands in for the instructions, so that any x86 machine tests them.
-#ifdef DRAGOMAN_EMULATE
-#define SIMDE_ENABLE_NATIVE_ALIASES
-#include <simde/x86/avx512.h>
-#undef _mm512_madd_epi16  // SIMDe 0.7.4 gives this alias the wrong arguments.
-#define _mm512_madd_epi16 simde_mm512_madd_epi16
-#else
-#include <immintrin.h>
-#endif
+// The kernels for AVX-512BW, and with DRAGOMAN_VNNI for AVX-512 VNNI: the build compiles both.
+#define DRAGOMAN_AVX512
 
+#include "kernels/attention.h"
+#include "kernels/attention_tiles.h"
 #include "kernels/tiles.h"
 
 namespace dragoman {
@@ -45,24 +39,94 @@ struct Avx512 {
   }
   static void finish(Vector sum, float row_scale, const float* scale, const float* bias,
                      bool accumulate, float* out) {
-    // Plain loops, which the compiler turns into single instructions, and which need no emulation.
-    int32_t sums[kWidth];
-    float y[kWidth];
-    std::memcpy(sums, &sum, sizeof sums);
-    for (int c = 0; c < kWidth; ++c) y[c] = float(sums[c]) * (row_scale * scale[c]) + bias[c];
-    const __m512 result = _mm512_loadu_ps(y);
-    _mm512_storeu_ps(out, accumulate ? _mm512_add_ps(_mm512_loadu_ps(out), result) : result);
+    const Floats y =
+        __builtin_convertvector(Integers(sum), Floats) * (row_scale * dragoman::load(scale)) +
+        dragoman::load(bias);
+    store(out, accumulate ? dragoman::load(out) + y : y);
   }
 };
 
-// The other kernels are bound by memory, and stay those of AVX2.
+// Sixteen columns at a time, whose sums are then totalled together.
+void wide_dots(const Dots& d) {
+  const auto* header = reinterpret_cast<const RowHeader*>(d.row);
+  const auto* blocks = reinterpret_cast<const Block*>(header + 1);
+  for (int first = 0; first < d.count; first += kFloats) {
+    const uint8_t* columns[kFloats];
+    DRAGOMAN_UNROLL
+    for (int c = 0; c < kFloats; ++c)
+      columns[c] =
+          d.columns + size_t(d.chosen[first + c < d.count ? first + c : first]) * d.blocks * kBlock;
+    // The columns are scattered, so the processor would not fetch the next ones by itself.
+    for (int c = first + kFloats; c < first + 2 * kFloats && c < d.count; ++c)
+      __builtin_prefetch(d.columns + size_t(d.chosen[c]) * d.blocks * kBlock, 0, 2);
+    Integers sums[kFloats] = {};
+    for (int b = 0; b < d.blocks; b += 2) {
+      const float* values[] = {reinterpret_cast<const float*>(blocks[b].values),
+                               reinterpret_cast<const float*>(blocks[b + 1].values)};
+      const auto a = __m512i(load_octets(values));
+      DRAGOMAN_UNROLL
+      for (int c = 0; c < kFloats; ++c)
+        sums[c] = Integers(
+            Avx512::wide_multiply_add(__m512i(sums[c]), Avx512::load(columns[c] + b * kBlock), a));
+    }
+    const Integers found = totals(sums);
+    for (int c = 0; c < kFloats && first + c < d.count; ++c)
+      d.sums[first + c] = found[c] + header->offset;
+  }
+}
+
+// It packs the quads that are not zero with one instruction for each block.
+void wide_sparsen(const uint8_t* row, int size, uint8_t* sparse) {
+  const auto* blocks = reinterpret_cast<const Block*>(row + sizeof(RowHeader));
+  auto* quads = reinterpret_cast<Quad*>(sparse + sizeof(SparseHeader));
+  int32_t count = 0;
+  for (int b = 0; b < size / kBlock; ++b) {
+    using Eight = int32_t __attribute__((vector_size(32)));
+    Eight values;
+    std::memcpy(&values, blocks[b].values, kBlock);
+    const Eight inputs = Eight{0, 4, 8, 12, 16, 20, 24, 28} + b * kBlock;
+    const auto both = __m512i(__builtin_shufflevector(values, inputs, 0, 8, 1, 9, 2, 10, 3, 11, 4,
+                                                      12, 5, 13, 6, 14, 7, 15));
+    const auto kept = _mm512_test_epi64_mask(both, _mm512_set1_epi64(0xffffffff));
+    _mm512_storeu_si512(quads + count, _mm512_maskz_compress_epi64(kept, both));
+    count += __builtin_popcount(kept);
+  }
+  *reinterpret_cast<SparseHeader*>(sparse) = {*reinterpret_cast<const RowHeader*>(row), count};
+}
+
+void quantise_fully(const float* x, int size, uint8_t* row) {
+  const float scale = full_scale(x, size), inverse = 1 / scale;
+  auto* header = reinterpret_cast<RowHeader*>(row);
+  auto* block = reinterpret_cast<Block*>(header + 1);
+  Integers sums = {};
+  for (int k = 0; k < size; k += kBlock, ++block)
+    sums += store_rounded(block->values, load(x + k) * inverse) +
+            store_rounded(block->values + kFloats, load(x + k + kFloats) * inverse);
+  // The sum is below 2^24, and so exact in a float.
+  *header = {scale, -kZeroPoint * int32_t(total(__builtin_convertvector(sums, Floats)))};
+}
+
 Kernels table(const char* name) {
-  Kernels kernels = avx2_kernels();
+  static const Kernels narrow = avx2_kernels();
+  Kernels kernels = narrow;
   kernels.name = name;
   kernels.columns = Avx512::kVectors * Avx512::kWidth;
   kernels.product = product<Avx512>;
   kernels.sparse_product = sparse_product<Avx512>;
-  if (Avx512::kWide) kernels.quantise_finely = avx2_quantise_fully;
+  kernels.dots = wide_dots;
+  kernels.sparsen = wide_sparsen;
+  if (Avx512::kWide) kernels.quantise = quantise_fully;
+  kernels.normalise = normalise;
+  kernels.activate = activate;
+  kernels.recur = recur;
+  kernels.to_half = to_half;
+  kernels.attend = [](const Attend& a) { (a.d_k % kFloats ? narrow.attend : attend)(a); };
+  kernels.attend_tile = [](const AttendTile& a) {
+    (a.d_k % kFloats ? narrow.attend_tile : attend_tile)(a);
+  };
+  kernels.maximum = maximum;
+  kernels.sum_exp = sum_exp;
+  kernels.at_least = at_least;
   return kernels;
 }
 

@@ -9,6 +9,7 @@ namespace dragoman {
 namespace {
 
 using Floats = __m256;
+constexpr int kFloats = 8;
 
 Floats load(const float* p) { return _mm256_loadu_ps(p); }
 Floats load(const Half* p) {
@@ -25,6 +26,14 @@ Floats swap_halves(Floats x) { return _mm256_permute2f128_ps(x, x, 1); }
 Floats min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
 Floats sqrt(Floats x) { return _mm256_sqrt_ps(x); }
 float first_lane(Floats x) { return x[0]; }
+
+// A vector is made of octets, which have eight lanes each. This one is a single octet.
+Floats load_octets(const float* const* p) { return load(p[0]); }
+// Combines the octets with `f`, and puts the result in each of them.
+template <class F>
+Floats across_octets(Floats x, F) {
+  return x;
+}
 
 void store(Half* p, Floats x) {
   _mm_storeu_si128(reinterpret_cast<__m128i*>(p), _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));

@@ -16,6 +16,8 @@ struct Floats {
   Floats(float x) : Floats(vdupq_n_f32(x), vdupq_n_f32(x)) {}
 };
 
+constexpr int kFloats = 8;
+
 Floats operator+(Floats a, Floats b) { return {a.low + b.low, a.high + b.high}; }
 Floats operator-(Floats a, Floats b) { return {a.low - b.low, a.high - b.high}; }
 Floats operator*(Floats a, Floats b) { return {a.low * b.low, a.high * b.high}; }
@@ -47,6 +49,12 @@ Floats swap_neighbours(Floats x) { return {vrev64q_f32(x.low), vrev64q_f32(x.hig
 Floats swap_pairs(Floats x) { return {vextq_f32(x.low, x.low, 2), vextq_f32(x.high, x.high, 2)}; }
 Floats swap_halves(Floats x) { return {x.high, x.low}; }
 float first_lane(Floats x) { return vgetq_lane_f32(x.low, 0); }
+
+Floats load_octets(const float* const* p) { return load(p[0]); }
+template <class F>
+Floats across_octets(Floats x, F) {
+  return x;
+}
 
 Floats by_sign(Floats x, Floats positive, Floats negative) {
   return {vbslq_f32(vcltzq_f32(x.low), negative.low, positive.low),

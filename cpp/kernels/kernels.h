@@ -38,7 +38,7 @@ struct RowHeader {
 
 struct Block {
   int8_t values[kBlock];
-  uint16_t offsets[2];  // -kZeroPoint * (sum of the group), modulo 2^16
+  uint16_t offsets[2];  // -kZeroPoint * (sum of the group), modulo 2^16; only with headroom
 };
 
 // A row that is mostly zero, as after a ReLU, is also kept as a SparseHeader followed by Quads.
@@ -99,8 +99,11 @@ struct Attend {
   int heads, d_k;
   const float* bias;  // [2 * reach + 1, padded heads] by key position - query position, or null
   int reach, position;
-  float* weights;  // out: [count, padded heads], after the softmax
+  float* weights;  // out, after the softmax: see attention_index
   float* out;      // out: [heads, d_k]
+  // The entries that the next call will read at the same offsets. They are only prefetched.
+  const Half* const* next_entries = nullptr;
+  int next_count = 0;
 };
 
 constexpr int kKeyBlock = 32;
@@ -126,16 +129,17 @@ struct AttendTile {
 
 enum class Activation { relu, gelu, gelu_tanh, swish };
 
-// Every size is a multiple of kBlock.
+// Every size is a multiple of kBlock, and that of a norm or a quantised row one of kPadding.
 struct Kernels {
   const char* name;
   int columns;
   void (*product)(const Product&);
   void (*sparse_product)(const Product&);
   void (*dots)(const Dots&);
-  void (*quantise)(const float* x, int size, uint8_t* row);
+  // Writes the sparse form of a quantised row of `size` values.
+  void (*sparsen)(const uint8_t* row, int size, uint8_t* sparse);
   // Uses all 8 bits if this set's products sum in 32 bits, and so need no headroom.
-  void (*quantise_finely)(const float* x, int size, uint8_t* row);
+  void (*quantise)(const float* x, int size, uint8_t* row);
   // x = scale * H (signs * x), where `size` is a power of two from 64. `signs` may be null.
   void (*hadamard)(float* x, const float* signs, float scale, int size);
   void (*normalise)(const Norm&, const float* x, int size, float* out);
@@ -156,7 +160,10 @@ Kernels avx_vnni_kernels();
 Kernels avx512_kernels();
 Kernels avx512_vnni_kernels();
 Kernels neon_kernels();
-void avx2_quantise_fully(const float* x, int size, uint8_t* row);  // for avx512_vnni_kernels
+
+// Portable, and also the twins of two kernels that not every set has a version of.
+void sparsen(const uint8_t* row, int size, uint8_t* sparse);
+void quantise_with_headroom(const float* x, int size, uint8_t* row);
 
 std::vector<Kernels> supported_kernels();  // Those that this processor runs, fastest first.
 
@@ -170,6 +177,10 @@ static constexpr size_t quantised_bytes(int size) {
 }
 static constexpr size_t sparse_bytes(int size) {
   return round_up(sizeof(SparseHeader) + size / 4 * sizeof(Quad), 64);
+}
+// Attend::weights is [padded heads / kLanes, count padded to an even number, kLanes].
+static constexpr size_t attention_index(int count, int entry, int head) {
+  return (size_t(head / kLanes) * round_up(count, 2) + entry) * kLanes + head % kLanes;
 }
 static constexpr size_t weight_index(int blocks, int column, int input) {
   return (size_t(column / kPanel) * blocks * kBlock + input / 4 * 4) * kPanel +

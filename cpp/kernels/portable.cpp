@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 #include "kernels/kernels.h"
 
@@ -76,20 +77,6 @@ void round_row(const float* x, int size, float scale, uint8_t* row) {
 }
 
 void quantise(const float* x, int size, uint8_t* row) {
-  float pair = 0, square = 0;
-  for (int start = 0; start < size; start += kBlock) {
-    float squares[2] = {};
-    for (int k = start; k < start + kBlock; ++k) {
-      pair = std::max({pair, std::abs(x[k]), std::abs(x[k] + x[k ^ 1])});
-      squares[group_of(k)] += x[k] * x[k];
-    }
-    square = std::max({square, squares[0], squares[1]});
-  }
-  const float by_norm = std::sqrt(square) / (kActivationNorm - kRoundingNorm);
-  round_row(x, size, std::max({pair / (kPairSum - 1), by_norm, 1e-20f}), row);
-}
-
-void quantise_fully(const float* x, int size, uint8_t* row) {
   float most = 1e-18f;
   for (int i = 0; i < size; ++i) most = std::max(most, std::abs(x[i]));
   round_row(x, size, most / 127, row);
@@ -159,6 +146,7 @@ void attend(const Attend& a) {
   const int padded = round_up(a.heads, kLanes);
   for (int h = 0; h < a.heads; ++h) {
     const int head = h * a.d_k;
+    const auto weight = [&](int j) -> float& { return a.weights[attention_index(a.count, j, h)]; };
     float most = -INFINITY, total = 0;
     for (int j = 0; j < a.count; ++j) {
       float score = 0;
@@ -166,16 +154,15 @@ void attend(const Attend& a) {
         score += a.query[i] * from_half(a.entries[j][a.keys + i]);
       if (a.bias)
         score += a.bias[(std::clamp(j - a.position, -a.reach, a.reach) + a.reach) * padded + h];
-      a.weights[j * padded + h] = score;
+      weight(j) = score;
       most = std::max(most, score);
     }
-    for (int j = 0; j < a.count; ++j)
-      total += a.weights[j * padded + h] = std::exp(a.weights[j * padded + h] - most);
+    for (int j = 0; j < a.count; ++j) total += weight(j) = std::exp(weight(j) - most);
     std::fill_n(a.out + head, a.d_k, 0.f);
     for (int j = 0; j < a.count; ++j) {
-      const float weight = a.weights[j * padded + h] /= total;
+      weight(j) /= total;
       for (int i = head; i < head + a.d_k; ++i)
-        a.out[i] += weight * from_half(a.entries[j][a.values + i]);
+        a.out[i] += weight(j) * from_half(a.entries[j][a.values + i]);
     }
   }
 }
@@ -213,10 +200,42 @@ void at_least(const float* x, int size, float least, uint32_t* bits) {
 
 }  // namespace
 
+void quantise_with_headroom(const float* x, int size, uint8_t* row) {
+  float pair = 0, square = 0;
+  for (int start = 0; start < size; start += kBlock) {
+    float squares[2] = {};
+    for (int k = start; k < start + kBlock; ++k) {
+      pair = std::max({pair, std::abs(x[k]), std::abs(x[k] + x[k ^ 1])});
+      squares[group_of(k)] += x[k] * x[k];
+    }
+    square = std::max({square, squares[0], squares[1]});
+  }
+  const float by_norm = std::sqrt(square) / (kActivationNorm - kRoundingNorm);
+  round_row(x, size, std::max({pair / (kPairSum - 1), by_norm, 1e-20f}), row);
+}
+
+void sparsen(const uint8_t* row, int size, uint8_t* sparse) {
+  const auto* blocks = reinterpret_cast<const Block*>(row + sizeof(RowHeader));
+  auto* quads = reinterpret_cast<Quad*>(sparse + sizeof(SparseHeader));
+  int32_t count = 0;
+  for (int b = 0; b < size / kBlock; ++b) {
+    DRAGOMAN_UNROLL
+    for (int k = 0; k < kBlock; k += 4) {
+      // Each is written, and then kept or not: a branch here could not be predicted.
+      int32_t values;
+      std::memcpy(&values, blocks[b].values + k, 4);
+      std::memcpy(quads[count].values, &values, 4);
+      quads[count].input = b * kBlock + k;
+      count += values != 0;
+    }
+  }
+  *reinterpret_cast<SparseHeader*>(sparse) = {*reinterpret_cast<const RowHeader*>(row), count};
+}
+
 Kernels portable_kernels() {
-  return {"portable",     kPanel,      product,   sparse_product, dots,    quantise,
-          quantise_fully, hadamard,    normalise, activate,       recur,   to_half,
-          attend,         attend_tile, maximum,   sum_exp,        at_least};
+  return {"portable", kPanel,      product,   sparse_product, dots,    sparsen,
+          quantise,   hadamard,    normalise, activate,       recur,   to_half,
+          attend,     attend_tile, maximum,   sum_exp,        at_least};
 }
 
 }  // namespace dragoman

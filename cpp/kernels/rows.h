@@ -1,4 +1,4 @@
-// The kernels on rows of floats, written once over eight lanes.
+// The kernels on rows of floats, written once over any number of lanes.
 #pragma once
 
 #include "kernels/floats.h"
@@ -7,12 +7,16 @@ namespace dragoman {
 namespace {
 
 float largest(Floats x) {
+  x = across_octets(x, max);
   x = max(x, swap_halves(x));
   x = max(x, swap_pairs(x));
   return first_lane(max(x, swap_neighbours(x)));
 }
 
+Floats plus(Floats a, Floats b) { return a + b; }
+
 float total(Floats x) {
+  x = across_octets(x, plus);
   x += swap_halves(x);
   x += swap_pairs(x);
   return first_lane(x + swap_neighbours(x));
@@ -48,102 +52,12 @@ Floats normal(Floats x) {
   return by_sign(x, 1.f - tail, tail);
 }
 
-void round_row(const float* x, int size, float scale, uint8_t* row) {
-  const Floats inverse = all(1 / scale);
-  auto* header = reinterpret_cast<RowHeader*>(row);
-  auto* block = reinterpret_cast<Block*>(header + 1);
-  int32_t sum = 0;
-  for (int k = 0; k < size; k += kBlock, ++block) {
-    const auto scaled = [&](int i) { return load(x + k + i) * inverse; };
-    const int32_t both = round_block(scaled(0), scaled(8), scaled(16), scaled(24), block->values);
-    const int first = int16_t(both), second = both >> 16;
-    block->offsets[0] = uint16_t(-kZeroPoint * first);
-    block->offsets[1] = uint16_t(-kZeroPoint * second);
-    sum += first + second;
-  }
-  *header = {scale, -kZeroPoint * sum};
-}
-
-void quantise(const float* x, int size, uint8_t* row) {
-  Floats pair = all(0), square = all(0);
-  for (int k = 0; k < size; k += kBlock) {
-    Floats squares = all(0), pairs = all(0);
-    DRAGOMAN_UNROLL
-    for (int i = 0; i < kBlock; i += 8) {
-      const Floats v = load(x + k + i);
-      pairs = max(pairs, max(abs(v), abs(v + swap_neighbours(v))));
-      squares = fma(v, v, squares);
-    }
-    squares += swap_neighbours(squares);
-    square = max(square, squares + swap_halves(squares));
-    pair = max(pair, pairs);
-  }
-  const Floats by_norm = sqrt(square) / float(kActivationNorm - kRoundingNorm);
-  const float scale = largest(max(max(pair / float(kPairSum - 1), by_norm), all(1e-20f)));
-  round_row(x, size, scale, row);
-}
-
-void quantise_fully(const float* x, int size, uint8_t* row) {
-  Floats most = all(1e-18f);
-  for (int k = 0; k < size; k += kBlock) {
-    const auto two = [&](int i) { return max(abs(load(x + k + i)), abs(load(x + k + i + 8))); };
-    most = max(most, max(two(0), two(16)));
-  }
-  round_row(x, size, largest(most) / 127, row);
-}
-
-// The stages of a Hadamard transform that combine N vectors.
-template <int N>
-void butterflies(Floats (&v)[N]) {
-  DRAGOMAN_UNROLL
-  for (int apart = 1; apart < N; apart *= 2) {
-    DRAGOMAN_UNROLL
-    for (int i = 0; i < N; ++i) {
-      if (i & apart) continue;
-      const Floats a = v[i], b = v[i + apart];
-      v[i] = a + b;
-      v[i + apart] = a - b;
-    }
-  }
-}
-
-// Runs the stages from the distance `apart` on, several at a time while they are in registers.
-template <int N>
-void hadamard_stages(float* x, int size, int apart) {
-  for (; apart * N <= size; apart *= N) {
-    for (int start = 0; start < size; start += apart * N) {
-      for (int k = start; k < start + apart; k += 8) {
-        Floats v[N];
-        DRAGOMAN_UNROLL
-        for (int i = 0; i < N; ++i) v[i] = load(x + k + i * apart);
-        butterflies(v);
-        DRAGOMAN_UNROLL
-        for (int i = 0; i < N; ++i) store(x + k + i * apart, v[i]);
-      }
-    }
-  }
-  if constexpr (N > 2) hadamard_stages<N / 2>(x, size, apart);
-}
-
-void hadamard(float* x, const float* signs, float scale, int size) {
-  static constexpr float kSigns[3][8] = {
-      {1, -1, 1, -1, 1, -1, 1, -1}, {1, 1, -1, -1, 1, 1, -1, -1}, {1, 1, 1, 1, -1, -1, -1, -1}};
-  for (int k = 0; k < size; k += 8) {
-    Floats v = load(x + k) * scale;
-    if (signs) v = v * load(signs + k);
-    v = fma(v, load(kSigns[0]), swap_neighbours(v));
-    v = fma(v, load(kSigns[1]), swap_pairs(v));
-    store(x + k, fma(v, load(kSigns[2]), swap_halves(v)));
-  }
-  hadamard_stages<8>(x, size, 8);
-}
-
 void normalise(const Norm& norm, const float* x, int size, float* out) {
   const auto sum_of = [&](auto term) {
     Floats sums[4] = {};
-    for (int k = 0; k < size; k += kBlock) {
+    for (int k = 0; k < size; k += 4 * kFloats) {
       DRAGOMAN_UNROLL
-      for (int i = 0; i < 4; ++i) sums[i] += term(load(x + k + 8 * i));
+      for (int i = 0; i < 4; ++i) sums[i] += term(load(x + k + kFloats * i));
     }
     return total((sums[0] + sums[1]) + (sums[2] + sums[3]));
   };
@@ -151,13 +65,13 @@ void normalise(const Norm& norm, const float* x, int size, float* out) {
   const float padding = float(size - norm.size) * mean * mean;
   const float squares = sum_of([&](Floats v) { return (v - mean) * (v - mean); }) - padding;
   const Floats inverse = 1.f / sqrt(max(all(squares / float(norm.size)), all(0)) + norm.epsilon);
-  for (int i = 0; i < size; i += 8)
+  for (int i = 0; i < size; i += kFloats)
     store(out + i, fma((load(x + i) - mean) * inverse, load(norm.gain + i), load(norm.bias + i)));
 }
 
 void activate(Activation kind, float* x, const float* gate, int size) {
   const auto apply = [&](auto f) {
-    for (int i = 0; i < size; i += 8)
+    for (int i = 0; i < size; i += kFloats)
       store(x + i, gate ? f(load(x + i)) * load(gate + i) : f(load(x + i)));
   };
   switch (kind) {
@@ -171,7 +85,7 @@ void activate(Activation kind, float* x, const float* gate, int size) {
 }
 
 void recur(const float* x, const float* gate, int size, float* cell, float* stream) {
-  for (int i = 0; i < size; i += 8) {
+  for (int i = 0; i < size; i += kFloats) {
     const Floats c = fma(sigmoid(load(gate + i)), load(cell + i) - load(x + i), load(x + i));
     store(cell + i, c);
     store(stream + i, load(stream + i) + max(c, all(0)));
@@ -179,31 +93,50 @@ void recur(const float* x, const float* gate, int size, float* cell, float* stre
 }
 
 void to_half(const float* x, int size, Half* out) {
-  for (int i = 0; i < size; i += 8) store(out + i, min(max(load(x + i), all(-65504)), all(65504)));
+  for (int i = 0; i < size; i += kFloats)
+    store(out + i, min(max(load(x + i), all(-65504)), all(65504)));
+}
+
+// Combines f(k) for the vectors of the block that starts at k.
+template <int N = kBlock / kFloats, class Combine, class F>
+Floats over_block(int k, Combine combine, const F& f) {
+  if constexpr (N == 1)
+    return f(k);
+  else
+    return combine(over_block<N / 2>(k, combine, f),
+                   over_block<N / 2>(k + N / 2 * kFloats, combine, f));
 }
 
 float maximum(const float* x, int size) {
   Floats most = load(x);
   for (int k = 0; k < size; k += kBlock)
-    most =
-        max(most, max(max(load(x + k), load(x + k + 8)), max(load(x + k + 16), load(x + k + 24))));
+    most = max(most, over_block(k, max, [&](int i) { return load(x + i); }));
   return largest(most);
 }
 
 float sum_exp(const float* x, int size, float shift) {
   Floats sum = all(0);
-  for (int k = 0; k < size; k += kBlock) {
-    const auto term = [&](int i) { return exp(load(x + k + i) - shift); };
-    sum += (term(0) + term(8)) + (term(16) + term(24));
-  }
+  for (int k = 0; k < size; k += kBlock)
+    sum += over_block(k, plus, [&](int i) { return exp(load(x + i) - shift); });
   return total(sum);
 }
 
 void at_least(const float* x, int size, float least, uint32_t* bits) {
   for (int k = 0; k < size; k += kBlock) {
-    const auto eight = [&](int i) { return lanes_at_least(load(x + k + i), all(least)) << i; };
-    bits[k / kBlock] = eight(0) | eight(8) | eight(16) | eight(24);
+    uint32_t word = 0;
+    DRAGOMAN_UNROLL
+    for (int i = 0; i < kBlock; i += kFloats)
+      word |= lanes_at_least(load(x + k + i), all(least)) << i;
+    bits[k / kBlock] = word;
   }
+}
+
+// The scale that gives a row all 8 bits.
+float full_scale(const float* x, int size) {
+  Floats most = all(1e-18f);
+  for (int k = 0; k < size; k += kBlock)
+    most = max(most, over_block(k, max, [&](int i) { return abs(load(x + i)); }));
+  return largest(most) / 127;
 }
 
 }  // namespace

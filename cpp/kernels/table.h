@@ -3,7 +3,7 @@
 
 #include "kernels/attention.h"
 #include "kernels/attention_tiles.h"
-#include "kernels/rows.h"
+#include "kernels/octets.h"
 #include "kernels/tiles.h"
 
 namespace dragoman {
@@ -16,8 +16,8 @@ Kernels table(const char* name) {
           .product = product<V>,
           .sparse_product = sparse_product<V>,
           .dots = dots<V>,
-          .quantise = quantise,
-          .quantise_finely = V::kWide ? quantise_fully : quantise,
+          .sparsen = sparsen,
+          .quantise = V::kWide ? quantise_fully : quantise,
           .hadamard = hadamard,
           .normalise = normalise,
           .activate = activate,

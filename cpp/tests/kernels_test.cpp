@@ -32,7 +32,13 @@ Values pattern(int kind, int size, Random& random) {
   return values;
 }
 
-void check_quantised(const uint8_t* row, const Values& x, bool has_headroom = true) {
+// Rows need no headroom on the sets whose products sum in 32 bits.
+bool is_wide(const Kernels& kernels) {
+  const std::string_view name = kernels.name;
+  return name.ends_with("vnni") || name == "neon" || name == "portable";
+}
+
+void check_quantised(const uint8_t* row, const Values& x, bool has_headroom) {
   const auto* header = reinterpret_cast<const RowHeader*>(row);
   const auto* blocks = reinterpret_cast<const Block*>(header + 1);
   int total = 0;
@@ -47,7 +53,7 @@ void check_quantised(const uint8_t* row, const Values& x, bool has_headroom = tr
     }
     for (int g : {0, 1}) {
       CHECK(!has_headroom || squares[g] <= kActivationNorm * kActivationNorm);
-      CHECK(blocks[b].offsets[g] == uint16_t(-kZeroPoint * sums[g]));
+      CHECK(!has_headroom || blocks[b].offsets[g] == uint16_t(-kZeroPoint * sums[g]));
       total += sums[g];
     }
   }
@@ -91,8 +97,9 @@ void test_product(const Kernels& kernels, Random& random) {
       const Values x = pattern(r % kPatterns, inputs, random);
       uint8_t* row = quantised.data() + r * stride;
       kernels.quantise(x.data(), inputs, row);
-      check_quantised(row, x);
-      twin.quantise(x.data(), inputs, reference.reserve(stride));
+      check_quantised(row, x, !is_wide(kernels));
+      (is_wide(kernels) ? twin.quantise : quantise_with_headroom)(x.data(), inputs,
+                                                                  reference.reserve(stride));
       const float ours = reinterpret_cast<RowHeader*>(row)->scale;
       CHECK(std::abs(ours / reinterpret_cast<RowHeader*>(reference.data())->scale - 1) < 1e-6f);
       const int first = reinterpret_cast<Block*>(row + sizeof(RowHeader))->values[0];
@@ -114,7 +121,8 @@ void test_product(const Kernels& kernels, Random& random) {
     Buffer<uint8_t> sparse;
     sparse.reserve(rows * sparse_bytes(inputs));
     for (int r = 0; r < rows; ++r)
-      sparsen(quantised.data() + r * stride, inputs, sparse.data() + r * sparse_bytes(inputs));
+      kernels.sparsen(quantised.data() + r * stride, inputs,
+                      sparse.data() + r * sparse_bytes(inputs));
     Values out = before;
     for (int c = 0; c < columns; c += kPadding)
       kernels.sparse_product({&matrix, c, sparse.data(), sparse_bytes(inputs), rows, out.data() + c,
@@ -127,25 +135,24 @@ void test_product(const Kernels& kernels, Random& random) {
   CHECK(least_weight == -127 && most_weight == 127 && least_value == -127 && most_value == 127);
 }
 
-// Such rows have no headroom on the sets whose products sum in 32 bits.
+// The largest sums that a set's own rows can give.
 void test_fine_product(const Kernels& kernels, int rows, int inputs, Random& random) {
-  const std::string_view name = kernels.name;
-  const bool is_wide = name.ends_with("vnni") || name == "neon" || name == "portable";
   const size_t stride = quantised_bytes(inputs);
-  const size_t used = sizeof(RowHeader) + inputs / kBlock * sizeof(Block);
   Buffer<uint8_t> packed, quantised, reference;
   quantised.reserve(rows * stride);
   for (int r = 0; r < rows; ++r) {
     const Values x = pattern((r + 1) % kPatterns, inputs, random);
     uint8_t* row = quantised.data() + r * stride;
-    kernels.quantise_finely(x.data(), inputs, row);
-    (is_wide ? twin.quantise_finely : kernels.quantise)(x.data(), inputs,
-                                                        reference.reserve(stride));
-    CHECK(std::memcmp(row, reference.data(), used) == 0);
-    check_quantised(row, x, !is_wide);
+    kernels.quantise(x.data(), inputs, row);
+    check_quantised(row, x, !is_wide(kernels));
+    if (!is_wide(kernels)) continue;
+    twin.quantise(x.data(), inputs, reference.reserve(stride));
+    CHECK(std::memcmp(row, reference.data(), sizeof(RowHeader)) == 0);
+    for (size_t at = sizeof(RowHeader), b = 0; b < x.size() / kBlock; ++b, at += sizeof(Block))
+      CHECK(std::memcmp(row + at, reference.data() + at, kBlock) == 0);
   }
   const auto* first = reinterpret_cast<Block*>(quantised.data() + sizeof(RowHeader));
-  CHECK(!is_wide || std::abs(first->values[0] + first->values[1]) == 2 * 127);
+  CHECK(!is_wide(kernels) || std::abs(first->values[0] + first->values[1]) == 2 * 127);
 
   Values weights, scale(kPadding), bias(kPadding);
   for (int c = 0; c < kPatterns; ++c)
@@ -224,11 +231,11 @@ void test_attend(const Kernels& kernels, Random& random) {
   const int position = random.between(0, count - 1);
 
   const auto attend = [&](const Kernels& with) {
-    Values weights(size_t(count) * padded), out(size_t(heads) * d_k);
+    Values weights(size_t(count + 1) * padded), out(size_t(heads) * d_k);
     with.attend({query.data(), entries.data(), count, 0, size_t(inner), heads, d_k, bias, reach,
-                 position, weights.data(), out.data()});
+                 position, weights.data(), out.data(), entries.data() + 1, count - 1});
     for (int j = 0; j < count; ++j)
-      out.insert(out.end(), &weights[j * padded], &weights[j * padded] + heads);
+      for (int h = 0; h < heads; ++h) out.push_back(weights[attention_index(count, j, h)]);
     return out;
   };
   CHECK(close(attend(kernels), attend(twin), 1e-4f));

@@ -4,11 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-import numpy as np
-from numpy.typing import NDArray
-
-Ids = NDArray[np.int32]
-Floats = NDArray[np.float32]
+from dragoman.arrays import Floats, Ids, Mask
 
 
 @dataclass(frozen=True)
@@ -27,7 +23,7 @@ class Rows:
     """[rows, any]"""
     wanted: Ids | None = None
     """[rows, any]: ids whose log-probability is wanted, whatever their rank."""
-    shortlisted: NDArray[np.bool_] | None = None
+    shortlisted: Mask | None = None
     """[rows]: whether the backend may leave out ids that it takes for unlikely."""
 
 

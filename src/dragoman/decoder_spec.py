@@ -8,9 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
+from dragoman.arrays import Floats, np
 from dragoman.errors import InputError, check_choices
 
 _LIMITS = {
@@ -33,7 +31,7 @@ class Rotation:
     divisors: tuple[float, ...] = ()
     """What each of the d_k / 2 frequencies is divided by, in a model made for longer texts."""
 
-    def frequencies(self, d_k: int) -> NDArray[np.float32]:
+    def frequencies(self, d_k: int) -> Floats:
         """[d_k / 2]: the angle by which each pair turns from one position to the next."""
         plain = self.base ** -(np.arange(0, d_k, 2) / d_k)
         return (plain / (self.divisors or 1)).astype(np.float32)
@@ -143,5 +141,5 @@ class Weights(Protocol):
     @property
     def spec(self) -> DecoderSpec: ...
 
-    def tensor(self, name: str, rows: slice = slice(None)) -> NDArray[np.float32]:
+    def tensor(self, name: str, rows: slice = slice(None)) -> Floats:
         """Some neighbouring rows of a tensor, in a new array. A norm's gain is the whole factor."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import fields
+from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 
@@ -41,7 +42,11 @@ def malformed_xml(error: SyntaxError) -> str:
 
 def check_choices(record: Any) -> None:
     """Checks that each Literal field of a dataclass holds one of its allowed values."""
-    for field in fields(record):
-        value, choices = getattr(record, field.name), get_args(field.type)
-        if get_origin(field.type) is Literal and value not in choices:
-            raise InputError(f"{field.name} is {value!r}; choose from {', '.join(choices)}")
+    for name, choices in _choices(record.__class__):
+        if (value := getattr(record, name)) not in choices:
+            raise InputError(f"{name} is {value!r}; choose from {', '.join(choices)}")
+
+
+@cache
+def _choices(kind: Any) -> list[tuple[str, tuple[str, ...]]]:
+    return [(f.name, get_args(f.type)) for f in fields(kind) if get_origin(f.type) is Literal]

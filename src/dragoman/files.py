@@ -1,9 +1,7 @@
 """Writes files and folders whole or not at all, and the lines of JSON Lines."""
 
-import hashlib
 import json
 import os
-import secrets
 import shutil
 import stat
 import sys
@@ -25,6 +23,8 @@ def json_line(record: object) -> str:
 def text_digest(*texts: str | bytes) -> str:
     """The digest is short, since it goes into a state file that people see in their diffs."""
     data = [t if isinstance(t, bytes) else t.encode("utf-8", "surrogatepass") for t in texts]
+    import hashlib  # Loading OpenSSL would slow the start of every command.
+
     return hashlib.sha256(b"\0".join(data)).hexdigest()[:12]
 
 
@@ -35,6 +35,8 @@ def short_digest(*texts: str) -> str:
 
 def digest(*paths: Path) -> str:
     """Digests the files' content, so that a file is still recognised after it has moved."""
+    import hashlib
+
     digests = []
     for path in paths:
         with path.open("rb") as file:
@@ -49,7 +51,7 @@ def staged(path: Path, sources: Iterable[Path] = (), executable: bool = False) -
     A file that is replaced passes its mode on. A file that holds text from `sources` is hidden
     from everybody who cannot read all of them, from the moment that it is created.
     """
-    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     sources, old = list(sources), path.stat() if path.is_file() else None
     try:
         if old or sources:

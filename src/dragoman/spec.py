@@ -4,9 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
+from dragoman.arrays import Floats, np
 from dragoman.errors import InputError, check_choices
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
@@ -189,13 +187,13 @@ def tensor_shapes(spec: TransformerSpec) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
-def sinusoids(positions: int, d_model: int) -> NDArray[np.float32]:
+def sinusoids(positions: int, d_model: int) -> Floats:
     """[positions, d_model]: the table that other tools store, with all the sines first."""
     angles = np.arange(positions)[:, None] / 1e4 ** (np.arange(0, d_model, 2) / d_model)
     return np.hstack([np.sin(angles), np.cos(angles)]).astype(np.float32)
 
 
-def position_table(spec: TransformerSpec, length: int) -> NDArray[np.float32]:
+def position_table(spec: TransformerSpec, length: int) -> Floats:
     """[length, d_model]: the spec's own sinusoids."""
     half = spec.d_model // 2
     first = 2 if spec.positions == "shifted" else 0

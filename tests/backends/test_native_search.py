@@ -1,5 +1,6 @@
 """The engine's search is held to its plain twin, bit for bit."""
 
+import math
 import random
 from dataclasses import replace
 
@@ -32,7 +33,8 @@ def random_request(rng, constrained):
     prefix = Prefix(ids(4) + (0,) * (rng.random() < 0.1))  # Id 0 leaves no way on.
     others = [Banned(ids(5)), Required((ids(2), ids(2)), 1, 3.0), both(prefix, Banned(ids(2)))]
     constraint = rng.choice([None, None, prefix, *others * constrained])
-    return Request([*ids(9), 1], options, constraint, given=int(constraint is prefix))
+    floor = rng.choice([-math.inf, -math.inf, -8])
+    return Request([*ids(9), 1], options, constraint, int(constraint is prefix), floor=floor)
 
 
 def results(search, requests, rng):

@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from hypothesis import given
@@ -8,6 +9,8 @@ from dragoman.text import protected
 from dragoman.text.glossary import Glossary, occurrences
 from dragoman.text.literal_tags import literal_tags
 from dragoman.text.protected import icu_branches, protected_spans, shadow
+
+ALL_SHAPES = re.compile("|".join(f"(?:{shape.pattern})" for shape in protected.SHAPES))
 
 
 def found(text):
@@ -81,5 +84,27 @@ def test_a_glossary_finds_the_longest_term_and_its_inflections():
 def test_the_quick_check_for_spans_misses_none():
     rng, parts = random.Random(0), [*"aAx ,.'\"?!;()’“”-", "www", "ooo", "get", "mailto"]
     texts = ["".join(rng.choices(parts, k=rng.randint(1, 7))) for _ in range(30_000)]
-    holding = list(filter(protected.SPAN.search, texts))
+    holding = list(filter(ALL_SHAPES.search, texts))
     assert len(holding) > 100 and not [t for t in holding if not protected.HINT.search(t)]
+
+
+def test_each_shape_holds_its_sign_and_the_hint():
+    parts = [
+        *"aAxé1 ,.'\"?!;:()“„…-_/\\%$@#&<>{}`|=+~😀❶\u20e3\U000f8001",
+        *"www. :// mailto: yyyy MM dd HH :mm ss ltr 0x 12 1234567 -- .com &lt; <b> %s Ab".split(),
+        *("<style></style>", "{%", "%}", "%Y", "C:", "1.2.3", "+49 30 ", "a1b2c3", "-12-", "%n"),
+    ]
+    rng, met = random.Random(0), set()
+    shapes = [(re.compile(shape.pattern), re.compile(shape.sign)) for shape in protected.SHAPES]
+    for _ in range(12_000):
+        text = "".join(rng.choices(parts, k=rng.randint(1, 7)))
+        for pattern, sign in shapes:
+            if pattern.search(text):
+                met.add(pattern)
+                assert sign.search(text) and protected.HINT.search(text), (text, pattern)
+        if "{" not in text:
+            expected = [found.span() for found in ALL_SHAPES.finditer(text)]
+            assert [span[:2] for span in protected_spans(text)] == expected
+        blank = protected.SEPARATOR.sub(lambda m: "\t" * len(m[0]), protected.blotted(text))
+        assert shadow(text) == blank
+    assert len(met) >= len(shapes) - 3

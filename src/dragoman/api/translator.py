@@ -1,6 +1,6 @@
 """The public Translator."""
 
-import secrets
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import partial
@@ -25,8 +25,6 @@ from dragoman.runtime.usage import Usage
 from dragoman.search.sampling import Sampling
 from dragoman.text.feed import Feed
 from dragoman.workflows.output_paths import output_paths
-from dragoman.workflows.review.paths import reviews_for
-from dragoman.workflows.review.report import reported
 from dragoman.workflows.summary import Report
 
 if TYPE_CHECKING:
@@ -115,15 +113,18 @@ class Translator:
         options: TextOptions,
     ) -> Iterator[Translation]:
         encoding, force = options.pop("encoding", "utf-8"), options.pop("force", False)
-        reviews = reviews_for(report, [self._route.target], options, force=force)
         plan = self._planner.plan(self._route, options, encoding)
 
         def translate(texts: Iterable[str]) -> Iterator[Translation]:
             return (done.translation for done in self._executor.translate(texts, plan, caller))
 
-        return (
-            reported(translate, texts, unit, plan.route, *reviews) if reviews else translate(texts)
-        )
+        if report is None:
+            return translate(texts)
+        from dragoman.workflows.review.paths import reviews_for
+        from dragoman.workflows.review.report import reported
+
+        reviews = reviews_for(report, [self._route.target], options, force=force)
+        return reported(translate, texts, unit, plan.route, *reviews)
 
     def translate_file(
         self,
@@ -149,6 +150,8 @@ class Translator:
         from dragoman.workflows.files import FileOptions, translate_files
 
         paths = output_paths(Path(target), list(self._routes))
+        from dragoman.workflows.review.paths import reviews_for
+
         reviews = reviews_for(report, list(self._routes), options, Path(source), paths, force)
         routes = list(self._routes.values())
         plans = self._planner.plans(routes, options | Options(alternatives=0), encoding)
@@ -245,7 +248,7 @@ class Translator:
         """Writes free text, greedily unless a beam or one of the sampling settings is given."""
         settings = {"temperature": temperature, "top_p": top_p}
         given = {name: value for name, value in settings.items() if value is not None}
-        seed = secrets.randbits(63) if seed is None else seed
+        seed = int.from_bytes(os.urandom(8)) >> 1 if seed is None else seed
         sampling = Sampling(seed, **given) if sample or given else None
         if folder := self._route.decoder:
             from dragoman.runtime import decoder_tasks

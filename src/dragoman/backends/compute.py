@@ -51,7 +51,6 @@ class Compute:
     ) -> Backend:
         """`suppressed` are the ids that are never generated. `shared_weights` names weights that
         another process has loaded for this model, so that they are mapped and not copied."""
-        folder.check_weights()
         for model in folder.models:
             if (architecture := model.config.architecture) != "transformer":
                 if self.backend == "native" or self.precision == "int8":
@@ -77,6 +76,7 @@ class Compute:
             return NativeBackend(folder, suppressed, self.threads, shared)
         from dragoman.backends.torch import TorchBackend
 
+        folder.check_weights()
         return TorchBackend(folder, suppressed, self.precision, self.device, self.threads)
 
 

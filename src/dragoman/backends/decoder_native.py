@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from dragoman.arrays import Ids
 from dragoman.backends import _engine
 from dragoman.backends.cores import usable_cores
 from dragoman.backends.native import instruction_set
-from dragoman.boundary import Ids, Predictions
+from dragoman.boundary import Predictions
 from dragoman.checkpoint.folder import reading
 from dragoman.decoder_spec import DecoderSpec
 

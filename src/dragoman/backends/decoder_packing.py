@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from dragoman.arrays import Floats
 from dragoman.backends import _engine
 from dragoman.backends.decoder_trace import TABLE_ROWS
 from dragoman.backends.native import instruction_set
-from dragoman.boundary import Floats
 from dragoman.decoder_spec import Weights
 
 Tensor = NDArray[np.uint8] | Floats

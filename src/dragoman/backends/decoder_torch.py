@@ -4,9 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dragoman.arrays import Ids
 from dragoman.backends.device_lock import device_lock
 from dragoman.backends.torch import set_up
-from dragoman.boundary import Ids, Predictions
+from dragoman.boundary import Predictions
 from dragoman.decoder_spec import Weights
 from dragoman.nn import DecoderOnly
 from dragoman.nn.attention import KeysValues

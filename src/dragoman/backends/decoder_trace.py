@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from dragoman.arrays import Floats
 from dragoman.backends.trace import Block, activate
-from dragoman.boundary import Floats
 from dragoman.decoder_spec import Weights
 
 TABLE_ROWS = 8192

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
+from dragoman.arrays import Floats
 from dragoman.backends.scoring import score_by_steps
-from dragoman.boundary import Backend, Decoding, Floats, TokenPair, Workspace
+from dragoman.boundary import Backend, Decoding, TokenPair, Workspace
 
 
 class EnsembleBackend:

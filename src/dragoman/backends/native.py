@@ -4,14 +4,13 @@ import itertools
 import os
 from collections.abc import Sequence
 
-import numpy as np
-
+from dragoman.arrays import Floats, np
 from dragoman.backends import _engine
 from dragoman.backends.cores import usable_cores
 from dragoman.backends.packing import load_packed, map_packed
 from dragoman.backends.scoring import score_by_steps
 from dragoman.backends.sketch import LEAST_RECALL, recall
-from dragoman.boundary import Floats, Predictions, Rows, TokenPair, Workspace, as_read_by
+from dragoman.boundary import Predictions, Rows, TokenPair, Workspace, as_read_by
 from dragoman.checkpoint.config import ModelConfig
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError

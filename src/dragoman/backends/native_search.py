@@ -4,19 +4,21 @@ import math
 from collections.abc import Container, Sequence
 from typing import Generic, TypeVar
 
-import numpy as np
-
 from dragoman.backends import _engine
 from dragoman.backends.native import NativeDecoding
-from dragoman.boundary import Decoding, Rows
+from dragoman.boundary import Decoding
 from dragoman.search.beam import Hypothesis, Request, Result, Search
 from dragoman.search.constraints import Constraint, Prefix
 from dragoman.search.guide import Guide
-from dragoman.search.prediction import predict
 
 Key = TypeVar("Key")
 _SECONDS = 0.004  # How long the engine runs before its caller may add or drop sentences.
-_STOPPING = {True: "early", False: "unbeaten_now", "never": "unbeaten_ever"}
+_STOPPING = {
+    True: _engine.Stopping.early,
+    False: _engine.Stopping.unbeaten_now,
+    "never": _engine.Stopping.unbeaten_ever,
+}
+_NO_GUIDE = _engine.Guide()
 
 
 class NativeSearch(Generic[Key]):
@@ -24,11 +26,9 @@ class NativeSearch(Generic[Key]):
 
     def __init__(self, decoding: NativeDecoding, start_id: int, end_id: int) -> None:
         self._decoding = decoding
-        self._start_id = start_id
         self._engine = _engine.Search(decoding.engine, start_id, end_id)
         self._sentences: dict[int, tuple[Key, int]] = {}  # By slot, with the source's length.
         self._constraints: dict[int, Constraint] = {}  # By row. The engine knows only prefixes.
-        self._guides: dict[int, Guide | None] = {}  # By slot.
 
     def __len__(self) -> int:
         return len(self._sentences)
@@ -40,9 +40,8 @@ class NativeSearch(Generic[Key]):
         slots = self._decoding.add([request.source for _, request in requests])
         for slot, (key, request) in zip(slots, requests, strict=True):
             assert not request.sampling
-            options, constraint = request.options, request.whole_constraint(self._start_id)
+            options, constraint = request.options, request.constraint
             self._sentences[slot] = key, len(request.source)
-            self._guides[slot] = request.guide
             row = self._engine.add(
                 slot,
                 beam=options.beam,
@@ -53,8 +52,10 @@ class NativeSearch(Generic[Key]):
                 shortlisted=options.shortlist and self._decoding.shortlists,
                 length_penalty=options.length_penalty,
                 paper_penalty=options.penalty_form == "paper",
-                stopping=_engine.Stopping[_STOPPING[options.early_stopping]],
+                stopping=_STOPPING[options.early_stopping],
                 start_log_prob=-constraint.total_bonus() if constraint else 0,
+                floor=request.floor,
+                no_repeat_ngram=options.no_repeat_ngram,
                 prefix=constraint.tokens if isinstance(constraint, Prefix) else (),
                 guide=_native(request.guide),
             )
@@ -63,42 +64,30 @@ class NativeSearch(Generic[Key]):
 
     def drop(self, keys: Container[Key]) -> None:
         slots = [slot for slot, (key, _) in self._sentences.items() if key in keys]
-        kept = (row for row, slot in enumerate(self._engine.inputs()[0]) if slot not in slots)
-        known = self._constraints
-        self._constraints = {new: known[old] for new, old in enumerate(kept) if old in known}
-        self._engine.drop(slots)
+        kept, known = enumerate(self._engine.drop(slots)), self._constraints
+        self._constraints = {new: known[old] for new, old in kept if old in known}
         for slot in slots:
             del self._sentences[slot]
 
     def step(self) -> list[Result[Key]]:
         """Extends every sentence by a token or more, and returns those that are done."""
-        done = self._constrained_step() if self._constraints else self._engine.run(_SECONDS)
+        known, engine = self._constraints, self._engine
+        for row, each in known.items():
+            rewards = list(each.rewards().items())
+            engine.constrain(row, each.allowed(), each.banned(), rewards, each.backoff_penalty())
+        done = engine.run(_SECONDS)
+        if known:
+            heirs = ((row, known[parent].after(token)) for row, parent, token in engine.heirs())
+            self._constraints = {row: each for row, each in heirs if each}
         return [
             Result(self._sentences.pop(slot)[0], [Hypothesis(*each) for each in hypotheses])
             for slot, hypotheses in done
         ]
 
-    def _constrained_step(self) -> list[tuple[int, list[tuple[list[int], float, float, bool]]]]:
-        slots, parents, tokens, forced, shortlisted, k = self._engine.inputs()
-        columns = np.array([slots, parents, tokens], np.int32)
-        rows = Rows(columns[0], columns[1], columns[2], shortlisted=np.array(shortlisted, bool))
-        known = self._constraints
-        prefixes = {row: Prefix((token,)) for row, token in enumerate(forced) if token >= 0}
-        guides = {row: guide for row, slot in enumerate(slots) if (guide := self._guides[slot])}
-        ids, scores = predict(self._decoding, rows, k, prefixes | known, guides)
-        done = self._engine.advance(ids, scores.astype(np.float64), list(known))
-        _, parents, tokens, *_ = self._engine.inputs()
-        self._constraints = {
-            row: after
-            for row, (parent, token) in enumerate(zip(parents, tokens, strict=True))
-            if parent in known and (after := known[parent].after(token))
-        }
-        return done
-
 
 def _native(guide: Guide | None) -> _engine.Guide:
     if not guide:
-        return _engine.Guide()
+        return _NO_GUIDE
     tables = guide.tokens, guide.before, guide.weights
     return _engine.Guide(*tables, guide.power, guide.reuse, guide.start)
 

@@ -8,18 +8,18 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
+from dragoman.arrays import Floats, np
 from dragoman.backends import _engine
 from dragoman.backends.sketch import sketch_rank, sketch_tensors
-from dragoman.boundary import Floats
-from dragoman.checkpoint.folder import WEIGHTS, ModelFolder
+from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import ModelError
 from dragoman.files import staged
 from dragoman.spec import position_buckets, tensor_shapes
 
 PACKED = "int8.cache"
-_LAYOUT = 3  # Raise it with any change to what is packed, or to where the engine keeps it.
+# Raise it with any change to what is packed, or to where the engine keeps it. A folder without its
+# float weights then has to fetch them, so a new layout should come with a conversion of the last.
+_LAYOUT = 3
 
 
 class Packed(NamedTuple):
@@ -36,12 +36,14 @@ def load_packed(folder: ModelFolder, trial: Callable[[_engine.Model], bool]) -> 
     The copy in memory gets huge pages, on which one sentence is 3% faster than on a mapped file.
     """
     model = _engine.Model(_shape(folder))
-    memory = model.memory().data
+    memory = model.memory()
     with suppress(OSError), (folder.path / PACKED).open("rb") as file:
         if file.readinto(memory) == len(memory):
             passed = file.read(1) == b"\1"
             if (fingerprint := file.read()) == _fingerprint(folder, memory, passed):
                 return Packed(model, passed, fingerprint)
+    folder.weights()
+    folder.check_weights()
     model.pack(_Arranged(folder).tensor)
     passed = bool(sketch_rank(folder.config.spec)) and trial(model)
     fingerprint = _fingerprint(folder, memory, passed)
@@ -59,16 +61,15 @@ def map_packed(folder: ModelFolder, fingerprint: bytes) -> Packed:
         saved = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     with suppress(AttributeError, OSError):  # Only Linux knows it, and not for every file system.
         saved.madvise(mmap.MADV_HUGEPAGE)
-    model = _engine.Model(_shape(folder), np.frombuffer(saved, np.uint8))
-    size = model.memory().size
+    model = _engine.Model(_shape(folder), memoryview(saved))
+    size = len(model.memory())
     if saved[size + 1 :] != fingerprint:
         raise ModelError(f"{folder.path} has changed since it was loaded; load it again")
     return Packed(model, saved[size] == 1, fingerprint)
 
 
 def _fingerprint(folder: ModelFolder, memory: memoryview, passed: bool) -> bytes:
-    weights = (folder.path / WEIGHTS).stat()
-    made_from = (_LAYOUT, folder.config.spec, weights.st_size, weights.st_mtime_ns)
+    made_from = (_LAYOUT, folder.config.spec, *folder.stamp())
     return repr((made_from, passed, zlib.crc32(memory))).encode()
 
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from dragoman.boundary import Decoding, Floats, Rows, TokenPair
+from dragoman.arrays import Floats, np
+from dragoman.boundary import Decoding, Rows, TokenPair
 
 
 def score_by_steps(decoding: Decoding, pairs: Sequence[TokenPair], start_id: int) -> list[Floats]:

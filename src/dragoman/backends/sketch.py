@@ -3,16 +3,15 @@
 The engine takes rough logits from it, and computes true ones for the ids that it favours.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
+from dragoman.arrays import Array, Floats, np
 from dragoman.backends import _engine
-from dragoman.boundary import Decoding, Floats, Rows
+from dragoman.boundary import Decoding, Rows
 from dragoman.checkpoint.config import ModelConfig
 from dragoman.spec import TransformerSpec
 
 # Below these, the output projection is cheap, or too narrow to be sketched.
-_LEAST_VOCABULARY, _LEAST_WIDTH = 16_000, 384
+_LEAST_VOCABULARY, _LEAST_WIDTH = 16_000, 256
+_LEAST_RANK = 128
 _ROWS_AT_ONCE = 4096
 _OPTIMISM = 2.0  # A rough logit is raised by this many deviations of its own error.
 _TRIAL_SENTENCES, _TRIAL_TOKENS, _TRIAL_BEST = 24, 12, 4
@@ -21,14 +20,14 @@ LEAST_RECALL = 0.97
 
 
 def sketch_rank(spec: TransformerSpec) -> int:
-    """A quarter of d_model, or 0 for no sketch."""
+    """A quarter of d_model, but half of a narrow student's. It is 0 for no sketch."""
     if (
         not spec.decoder_layers
         or spec.vocab_size < _LEAST_VOCABULARY
         or spec.d_model < _LEAST_WIDTH
     ):
         return 0
-    return -(-spec.d_model // (4 * _engine.PADDING)) * _engine.PADDING
+    return max(_LEAST_RANK, -(-spec.d_model // (4 * _engine.PADDING)) * _engine.PADDING)
 
 
 def sketch_tensors(
@@ -95,8 +94,8 @@ def recall(decoding: Decoding, config: ModelConfig) -> float:
     return float(np.mean(found))
 
 
-def _rotation(size: int) -> NDArray[np.float64]:
+def _rotation(size: int) -> Array:
     """The fourth discrete cosine transform, which is orthogonal and has no large entry."""
     at = np.arange(size) + 0.5
-    rotation: NDArray[np.float64] = np.cos(np.pi / size * np.outer(at, at)) * (2 / size) ** 0.5
+    rotation: Array = np.cos(np.pi / size * np.outer(at, at)) * (2 / size) ** 0.5
     return rotation

@@ -13,11 +13,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dragoman.arrays import Floats, Ids
 from dragoman.backends.cores import usable_cores
 from dragoman.backends.device_lock import device_lock
 from dragoman.backends.graphs import StaticCache
 from dragoman.backends.trace import Block, Trace
-from dragoman.boundary import Floats, Ids, Predictions, Rows, TokenPair, Workspace, as_read_by
+from dragoman.boundary import Predictions, Rows, TokenPair, Workspace, as_read_by
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError, first_line
 from dragoman.nn import MultiHeadAttention, Transformer

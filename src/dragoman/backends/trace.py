@@ -12,7 +12,8 @@ from typing import Literal
 
 import numpy as np
 
-from dragoman.boundary import Floats, TokenPair
+from dragoman.arrays import Floats
+from dragoman.boundary import TokenPair
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.spec import Activation, position_buckets, position_table, tensor_shapes
 

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from dragoman.checkpoint.config import DECODER_ONLY_VERSION, Origin
-from dragoman.checkpoint.folder import CONFIG, PACKED_WEIGHTS, PIECES, read_versioned, reading
+from dragoman.checkpoint.folder import (
+    CONFIG,
+    PACKED_WEIGHTS,
+    PIECES,
+    Stamp,
+    read_versioned,
+    reading,
+)
 from dragoman.decoder_spec import DecoderSpec
 
 if TYPE_CHECKING:
@@ -51,6 +58,9 @@ class DecoderFolder:
     def open(cls, path: Path) -> "DecoderFolder":
         with reading(path / CONFIG) as file:
             return cls(path.absolute(), read_versioned(file, DecoderConfig, DECODER_ONLY_VERSION))
+
+    def stamps(self) -> list[Stamp]:
+        return [Stamp.of(self.path / PACKED_WEIGHTS)]
 
     def weight_files(self) -> list[Path]:
         return [self.path / PACKED_WEIGHTS]

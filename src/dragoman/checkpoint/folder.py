@@ -1,19 +1,18 @@
 """Reads and writes model folders. docs/models.md describes the format."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 import msgspec
-import numpy as np
 import safetensors
-import safetensors.numpy
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Array, Floats, np
 from dragoman.checkpoint.config import FORMAT_VERSION, LanguagePair, ModelConfig
 from dragoman.checkpoint.lexical import LexicalShortlist
 from dragoman.errors import InputError, ModelError, first_line
@@ -24,6 +23,8 @@ from dragoman.text.tokenizer import Tokenizer, Vocabulary
 _FITTED = Path(__file__).with_name("fitted")
 CONFIG = "config.json"
 WEIGHTS = "weights.safetensors"
+DROPPED = "weights.dropped"
+"""Stands in for the float weights of a model from the hub, and holds their `Stamp`."""
 PACKED_WEIGHTS = "int8.safetensors"
 """Only a decoder-only model has this file."""
 PIECES = "pieces.json"
@@ -50,10 +51,24 @@ class _Pieces:
     target: list[str] | None = None
 
 
+class Stamp(NamedTuple):
+    """Tells one state of a file of weights from another."""
+
+    size: int
+    modified_ns: int
+
+    @classmethod
+    def of(cls, file: Path) -> "Stamp":
+        status = file.stat()
+        return cls(status.st_size, status.st_mtime_ns)
+
+
 @dataclass(frozen=True)
 class ModelFolder:
     path: Path
     config: ModelConfig
+    fetch: "Callable[[ModelFolder, Path], None] | None" = field(default=None, compare=False)
+    """Writes the float weights to a path, if they were dropped."""
 
     @property
     def name(self) -> str:
@@ -86,7 +101,36 @@ class ModelFolder:
         return members or [self]
 
     def weight_files(self) -> list[Path]:
-        return [model.path / WEIGHTS for model in self.models]
+        """The files of float weights, which are fetched again if they were dropped."""
+        return [model.weights() for model in self.models]
+
+    def weights(self) -> Path:
+        path = self.path / WEIGHTS
+        if self.fetch and self._is_dropped():
+            modified = self.stamp().modified_ns
+            with staged(path) as temporary:
+                self.fetch(self, temporary)
+                os.utime(temporary, ns=(modified, modified))  # So the packed weights stay valid.
+            (self.path / DROPPED).unlink(missing_ok=True)
+        return path
+
+    def drop_weights(self) -> None:
+        """Deletes the float weights, which the engine has no need of once it has packed them."""
+        (self.path / DROPPED).write_bytes(msgspec.json.encode(self.stamp()))
+        (self.path / WEIGHTS).unlink()
+
+    def _is_dropped(self) -> bool:
+        return not (self.path / WEIGHTS).exists() and (self.path / DROPPED).exists()
+
+    def stamp(self) -> Stamp:
+        if self._is_dropped():
+            with reading(self.path / DROPPED) as file:
+                return msgspec.json.decode(file.read_bytes(), type=Stamp)
+        with reading(self.path / WEIGHTS) as file:
+            return Stamp.of(file)
+
+    def stamps(self) -> list[Stamp]:
+        return [model.stamp() for model in self.models]
 
     def require_single(self, purpose: str, fix: str) -> None:
         if self.config.members:
@@ -145,7 +189,8 @@ class ModelFolder:
         if not (self.path / SHORTLIST).exists():
             return None
         with reading(self.path / SHORTLIST) as file:
-            tables = safetensors.numpy.load_file(file)
+            with safetensors.safe_open(file, "np") as opened:
+                tables = {name: opened.get_tensor(name) for name in opened.offset_keys()}
             if tables.keys() != {"first", "offsets", "ids"}:
                 raise ValueError("it lacks a table")
             offsets = tables["offsets"].astype(np.int32, copy=False)
@@ -166,6 +211,8 @@ class ModelFolder:
             for member in self.models:
                 member.check_weights()
             return
+        if shapes is None and self._is_dropped():
+            return
         if shapes is None and self.config.architecture == "transformer":
             shapes = tensor_shapes(self.config.spec)
         found = self._shapes()
@@ -174,13 +221,13 @@ class ModelFolder:
                 raise ValueError(f"tensor {min(wrong)[0]} does not fit {CONFIG}")
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
-        with reading(self.path / WEIGHTS) as file, safetensors.safe_open(file, "np") as weights:
+        with reading(self.weights()) as file, safetensors.safe_open(file, "np") as weights:
             names = weights.keys()
             return {name: tuple(weights.get_slice(name).get_shape()) for name in names}
 
     def tensor(self, name: str) -> Floats:
         # Opened for each tensor, so that the pages of the whole file are never resident at once.
-        with reading(self.path / WEIGHTS) as file, safetensors.safe_open(file, "np") as weights:
+        with reading(self.weights()) as file, safetensors.safe_open(file, "np") as weights:
             tensor: Floats = weights.get_tensor(name).astype(np.float32, copy=False)
             if not np.isfinite(tensor).all():
                 raise ValueError(f"tensor {name} holds NaN or infinity")
@@ -196,6 +243,7 @@ class ModelFolder:
         return {}
 
     def tensors(self) -> dict[str, Floats]:
+        self.weights()
         self.check_weights()
         return {name: self.tensor(name) for name in self._shapes()}
 
@@ -245,13 +293,15 @@ def write_model(
 
 
 def save_tensors(
-    tensors: Mapping[str, np.ndarray], path: Path, metadata: dict[str, str] | None = None
+    tensors: Mapping[str, Array], path: Path, metadata: dict[str, str] | None = None
 ) -> None:
+    from safetensors.numpy import save_file
+
     path.touch()
     mode = path.stat().st_mode  # safetensors would ignore the umask.
     try:
         contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-        safetensors.numpy.save_file(contiguous, path, metadata)
+        save_file(contiguous, path, metadata)
     except safetensors.SafetensorError as error:
         raise OSError(f"cannot write {path}: {first_line(error)}") from error
     path.chmod(mode)

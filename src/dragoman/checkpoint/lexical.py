@@ -6,9 +6,7 @@ lists lack too many of the right pieces.
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from dragoman.boundary import Ids
+from dragoman.arrays import Ids, np
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ It uses dictionaries, because a regular expression of hundreds of words is slow 
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -124,11 +125,15 @@ class Phrases(Generic[T]):
             if start >= end and (match := self.at(text, start)):
                 found.append(match)
                 end = match.end
-        if self._inner and (inner := list(self._inside_words(text))):
+        if self._inner and self._inner_hint(text) and (inner := list(self._inside_words(text))):
             taken = {at for match in found for at in range(match.start, match.end)}
             found += (match for match in inner if match.end - 1 not in taken)
             found.sort(key=lambda match: match.start)
-        return [match for match in found if match.meanings]
+        return found and [match for match in found if match.meanings]
+
+    @cached_property
+    def _inner_hint(self) -> Callable[[str], object]:
+        return re.compile("|".join(re.escape(letters) for letters, _, _ in self._inner)).search
 
     def _inside_words(self, text: str) -> Iterator[Match[T]]:
         for letters, is_stem, meanings in self._inner:

@@ -57,8 +57,8 @@ class Rules:
 
     def _findings(self, source_text: str, target_text: str) -> Iterator[Finding]:
         source, target = Composed(source_text), Composed(target_text)
-        found = self._in_composed(source.text, target.text)
-        return (_placed(finding, source, target) for finding in found)
+        for finding in self._in_composed(source.text, target.text):
+            yield _placed(finding, source, target)
 
     def _in_composed(self, source_text: str, target_text: str) -> Iterator[Finding]:
         if not any(map(str.isalnum, target_text)) and any(map(str.isalnum, source_text)):

@@ -31,6 +31,8 @@ def main() -> None:
         _fail(f"{place}{error.strerror or error}; check the path, its permissions and the disk", 1)
     except MemoryError:
         _fail("out of memory; try a smaller --batch-size, --beam or model", 1)
+    finally:
+        gc.freeze()  # The process is about to end, and need not search for garbage first.
 
 
 def _fail(message: str, status: int) -> None:

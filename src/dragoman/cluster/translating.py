@@ -97,7 +97,7 @@ class Cluster(Executor):
                 "a shard has no context from the one before; leave out --ray or --context"
             )
         models = [
-            (folder.config, *(file.stat().st_mtime_ns for file in folder.weight_files()))
+            (folder.config, *(stamp.modified_ns for stamp in folder.stamps()))
             for folder in (*plan.route.folders, *([plan.encoder.folder] if plan.encoder else []))
         ]
         settings = [

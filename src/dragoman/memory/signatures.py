@@ -88,7 +88,8 @@ class Signatures:
         return carry_save_sums(bits[a] | bits[b] for a, b in rows)
 
     def _rows(self, grams: Ids, zones: NDArray[np.floating]) -> Ids:
-        return (grams + zones.astype(np.uint32) * _ZONE) * _MIX >> 32 - self._layout.row_bits
+        rows: Ids = (grams + zones.astype(np.uint32) * _ZONE) * _MIX >> 32 - self._layout.row_bits
+        return rows
 
 
 def column_sums(rows: Bits) -> Counts:

@@ -7,8 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
+from dragoman.arrays import np
 from dragoman.memory.texts import Texts, encoded
 from dragoman.memory.units import Match, MemoryUnit, comparable, has_sign
 from dragoman.text.mnemonics import (

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
+from dragoman.arrays import Array, np
 
-Ids = NDArray[np.integer]
+Ids = Array  # Integers of any width.
 _ERRORS = "surrogatepass"
 
 

@@ -1,7 +1,6 @@
 """The installed models: imported once, and kept in the user's cache."""
 
 import os
-import secrets
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -54,4 +53,4 @@ def uninstall(name: str) -> None:
         raise ModelError(f"{name} is not installed; `dragoman models list` shows what is")
     path = location(name)
     # Renamed first, so that an interruption leaves no model with files missing.
-    remove(path.rename(path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")))
+    remove(path.rename(path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")))

@@ -8,11 +8,14 @@ from dragoman.boundary import Workspace
 from dragoman.pipeline.generate.word_alignment import alignment_layer
 from dragoman.pipeline.jobs import Alignment, Encoding, Job
 from dragoman.pipeline.model import LoadedModel
-from dragoman.search.beam import Request, Search
+from dragoman.search.beam import Request, Result, Search
 
 T = TypeVar("T")
 _SOURCE_TOKENS = 48  # Per job in the batch. It bounds the cache's memory, whatever the input.
 _ALIGNMENT_STEPS = 12  # An alignment waits at most this many steps for others to share its pass.
+# Python runs several times slower just after the engine, which has emptied the processor's caches.
+# So while this many sentences are running, finished ones wait until they are a quarter of all.
+_BUSY = 16
 
 
 class Batch:
@@ -24,6 +27,7 @@ class Batch:
         self._search: Search[Job[None]] | NativeSearch[Job[None]]
         self._search = fastest_search(self._decoding, ids.start_id, ids.end_id)
         self._requests: list[tuple[Job[None], Request]] = []
+        self._found: list[Result[Job[None]]] = []
         self._alignments: list[tuple[Job[None], Alignment]] = []
         self._encodings: list[tuple[Job[None], Encoding]] = []
         self._layer = alignment_layer(model.config)
@@ -31,7 +35,7 @@ class Batch:
 
     def __len__(self) -> int:
         waiting = len(self._requests) + len(self._alignments) + len(self._encodings)
-        return len(self._search) + waiting
+        return len(self._search) + len(self._found) + waiting
 
     def refill(self, supply: Iterator[Job[None] | None]) -> None:
         """Starts jobs until the batch is full, or the supply ends or gives None."""
@@ -47,6 +51,7 @@ class Batch:
 
     def drop(self, jobs: Container[Job[None]]) -> None:
         self._search.drop(jobs)
+        self._found = [waiting for waiting in self._found if waiting[0] not in jobs]
         self._requests = [waiting for waiting in self._requests if waiting[0] not in jobs]
         self._alignments = [waiting for waiting in self._alignments if waiting[0] not in jobs]
         self._encodings = [waiting for waiting in self._encodings if waiting[0] not in jobs]
@@ -57,7 +62,10 @@ class Batch:
             self._search.add(self._requests)
             self._requests.clear()
         if self._search:
-            for job, hypotheses in self._search.step():
+            self._found += self._search.step()
+        if (running := len(self._search)) < _BUSY or 3 * len(self._found) >= running:
+            found, self._found = self._found, []
+            for job, hypotheses in found:
                 self._advance(job, hypotheses)
         if self._alignments:
             self._waited += 1

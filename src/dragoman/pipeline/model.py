@@ -34,6 +34,7 @@ class Model:
         self.can = capabilities_of(self.config.architecture)
         self.tokenizer = leg.folder.tokenizer()
         self._carried: dict[str, bool] = {}
+        self._known_carried: set[str] = set()
         self.kept: LRUCache[object, Any] = LRUCache(_MOST_KEPT)
         """What stages have worked out for this model. It is freed when the model is unloaded."""
         self._peer_vocabularies = [peer.tokenizer().source for peer in leg.folder.models[1:]]
@@ -50,7 +51,11 @@ class Model:
         self.rules = rules_for(self.source, self.target)
         self.tag_ids = self._piece(self.tokenizer.source, self.pair.tag)
         self.forced_ids = self._piece(self.tokenizer.target, self.pair.forced)
+        self.doubtful_ids: frozenset[int] | None = None
+        """The ids that may stand for another letter. `restore.py` works them out at first need."""
         self._peer_pairs = [self._pair_of(peer.config) for peer in self.folder.models[1:]]
+        self.framing = len(self.source_ids(""))
+        """How many of a source's ids are not of its text: the prefix, the tag and the end."""
 
     def _pair_of(self, peer: ModelConfig) -> LanguagePair:
         """The peer's prefix and tag for our direction. All models list routes in one order."""
@@ -69,15 +74,23 @@ class Model:
         self, text: str, prefix: str | None = None, limit: int | None = None
     ) -> list[int]:
         """`prefix` selects a task other than translating. Ids past `limit` are left out."""
-
-        def read(vocabulary: Vocabulary, pair: LanguagePair) -> list[int]:
-            ids = vocabulary.encode((pair.prefix if prefix is None else prefix) + text)
-            return [*self._piece(vocabulary, pair.tag), *ids, vocabulary.end_id][:limit]
-
-        ids = read(self.tokenizer.source, self.pair)
+        ids = self._read(self.tokenizer.source, self.pair, text, prefix)[:limit]
         if not self._peer_pairs:
             return ids
-        return EnsembleSource(ids, list(map(read, self._peer_vocabularies, self._peer_pairs)))
+        peers = zip(self._peer_vocabularies, self._peer_pairs, strict=True)
+        return EnsembleSource(ids, [self._read(*peer, text, prefix)[:limit] for peer in peers])
+
+    def _read(
+        self, vocabulary: Vocabulary, pair: LanguagePair, text: str, prefix: str | None
+    ) -> list[int]:
+        ids = vocabulary.encode((pair.prefix if prefix is None else prefix) + text)
+        return [*self._piece(vocabulary, pair.tag), *ids, vocabulary.end_id]
+
+    def fits(self, text: str, window: int) -> bool:
+        """Whether the text has at most so many ids. A short one need not be cut to tell."""
+        # NFKC may spell out another character, and a model of bytes has an id for each byte.
+        most = len(unicodedata.normalize("NFKC", text).encode()) + 1 + self.framing
+        return most <= window or len(self.source_ids(text)) <= window
 
     def target_ids(self, text: str) -> list[int]:
         vocabulary = self.tokenizer.target
@@ -106,12 +119,17 @@ class Model:
 
         The oldest are left out until the source fits the window.
         """
-        pairs = list(earlier)
+        if not (pairs := list(earlier)):
+            return self.source_ids(text), self.forced_ids
         while True:
             source = self.source_ids(" ".join([*(pair[0] for pair in pairs), text]))
             if not pairs or len(source) <= self.config.window:
                 return source, self.target_ids(" ".join(pair[1] for pair in pairs))[:-1]
             del pairs[0]
+
+    def lost(self, text: str) -> set[str]:
+        """The text's characters that the model does not carry."""
+        return {each for each in set(text) - self._known_carried if not self.carries(each)}
 
     def carries(self, character: str) -> bool:
         """Whether the model can read a character, and copy it unless it is a letter."""
@@ -123,6 +141,8 @@ class Model:
                 source.spells(character)
                 and (not copied or target.decode(target.encode(character)).strip() == character)
             )
+            if self._carried[character]:
+                self._known_carried.add(character)
         return self._carried[character]
 
 

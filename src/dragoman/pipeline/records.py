@@ -104,9 +104,11 @@ def words_at(text: str, spans: Sequence[Span]) -> tuple[str, ...]:
 
 def summed_up(text: str, sentences: Sequence[Sentence]) -> Translation:
     """A translation with the score, the warnings and the risk that follow from its sentences."""
-    count = len(sentences)
+    if (count := len(sentences)) == 1:
+        [only] = sentences
+        return Translation(text, only.score, only.warnings, (), (only,), only.risk)
     warnings = (
-        f"sentence {number}: {warning}" if count > 1 else warning
+        f"sentence {number}: {warning}"
         for number, sentence in enumerate(sentences, 1)
         for warning in sentence.warnings
     )
@@ -122,6 +124,13 @@ def from_parts(source: str, text: str, parts: Sequence[Sentence]) -> Sentence:
     scores = [part.score for part in parts if part.score] or [0.0]
     warnings = dict.fromkeys(warning for part in parts for warning in part.warnings)
     return Sentence(source, text, origin, sum(scores) / len(scores), (*warnings,))
+
+
+class Stretch(NamedTuple):
+    """A sentence or a gap, in the source and in the translation."""
+
+    source: Span
+    target: Span
 
 
 class Finished(NamedTuple):

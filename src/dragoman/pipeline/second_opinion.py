@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checks.risk.opinion import Judge
 from dragoman.checks.risk.weights import Weights
 from dragoman.pipeline.jobs import Deliver, Encoding, Job, delivering_errors

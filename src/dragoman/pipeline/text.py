@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dragoman.pipeline import pivot
-from dragoman.pipeline.finish.tags import Stretch, place_tags
 from dragoman.pipeline.finish.typeset import typeset_sentence
 from dragoman.pipeline.jobs import Deliver, Job, delivering_errors
 from dragoman.pipeline.model import Model
@@ -14,7 +13,7 @@ from dragoman.pipeline.prepare.begin import without_markup
 from dragoman.pipeline.prepare.protect import Source
 from dragoman.pipeline.prepare.recall import recall
 from dragoman.pipeline.prepare.whole_term import whole_term
-from dragoman.pipeline.records import Finished, Sentence, Text, characters, summed_up
+from dragoman.pipeline.records import Finished, Sentence, Stretch, Text, characters, summed_up
 from dragoman.pipeline.sentence import SentenceTranslator
 from dragoman.pipeline.settings import Settings
 from dragoman.text import languages, sentences
@@ -180,9 +179,9 @@ class TextJob:
         model, text = self._model, self._source.text[span.start : span.end]
         if not any(map(str.isalpha, text)):
             return
-        if self._settings.guard and len(text) > window:
+        if self._settings.guard and len(text) > window:  # Its spans will be hidden.
             text = Source.read(text, model, None, False).mask(model, False).text
-        if len(text) > 1 and len(model.source_ids(text)) > window:
+        if len(text) > 1 and not model.fits(text, window):
             for half in sentences.halves(outline, span):
                 yield from self._fitted(outline, half, window)
         else:
@@ -242,6 +241,8 @@ class TextJob:
         if marked.text == self._source.text:
             marked = self._source
         elif self._source.tags:
+            from dragoman.pipeline.finish.tags import place_tags
+
             marked = yield from place_tags(
                 self._source, marked.text, assembly.stretches, self._model
             )

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from dragoman.runtime.chat_models import ChatModels
 
 # Sentences in each replica's batch, unless the caller names a total.
-_BATCH_SIZE, _URGENT_BATCH_SIZE = 32, 48
+_BATCH_SIZE, _URGENT_BATCH_SIZE = 40, 48
 _SMALLEST_BATCH = 16  # A caller's total is never split into batches smaller than this.
 _READ_AHEAD = 32  # Batches' worth of sentences held, finished or not. It keeps memory flat.
 _SENTENCE = 160  # Characters, for guessing at a text's sentences.

@@ -36,8 +36,7 @@ class Models:
 
     def size(self, folder: ModelFolder) -> int:
         if (key := str(folder.path)) not in self._sizes:
-            folder.check_weights()
-            size = sum(file.stat().st_size for file in folder.weight_files())
+            size = sum(stamp.size for stamp in folder.stamps())
             self._sizes[key] = size // 4 if self._compute.uses_engine(folder) else size
         return self._sizes[key]
 

@@ -37,7 +37,7 @@ class _Runner:
         self.waiting: deque[tuple[_Stream, Task]] = deque()
         self._results = results
         self._most_started = (
-            key.batch_size if key.urgency else max(_LEAST_STARTED, key.batch_size // 5)
+            key.batch_size if key.urgency else max(_LEAST_STARTED, key.batch_size // 3)
         )
         self._jobs: Iterator[Job[None]] | None = None  # The jobs of the first waiting task.
 

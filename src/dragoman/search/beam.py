@@ -6,14 +6,13 @@ not end go on. `Search.step` lists the stages.
 """
 
 import itertools
+import math
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from dragoman.boundary import Covering, Decoding, Ids, Rows
+from dragoman.arrays import Array, Ids, Mask, np
+from dragoman.boundary import Covering, Decoding, Rows
 from dragoman.options import SearchOptions
 from dragoman.search.constraints import Constraint, NoRepeatNgram, both
 from dragoman.search.guide import Guide
@@ -22,7 +21,6 @@ from dragoman.search.sampling import CANDIDATES, Sampling
 
 Key = TypeVar("Key")
 _ID_BITS = 21  # Three ids fit into a row's suffix.
-_Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,8 @@ class Request:
     sampling: Sampling | None = None
     """Draws each token instead of taking the best. It needs a beam of one."""
     guide: Guide | None = None
+    floor: float = -math.inf
+    """A hypothesis is cut off, as by the length limit, once its log-probability is below this."""
 
     def whole_constraint(self, start_id: int) -> Constraint | None:
         n = self.options.no_repeat_ngram
@@ -85,41 +85,39 @@ class _Sentence(Generic[Key]):
 
 
 # What search knows of a running hypothesis. The rows of a sentence are adjacent, best first.
-_ROW = np.dtype(
-    [
-        ("slot", np.int32),  # Its sentence's place in the backend.
-        ("parent", np.int32),  # The row of the last step that it continues.
-        ("token", np.int32),  # The hypothesis's last token.
-        ("length", np.int32),
-        ("beam", np.int32),
-        ("given", np.int32),
-        ("min_length", np.int32),
-        ("limit", np.int32),
-        ("log_prob", np.float64),
-        ("gap", np.float64),  # Infinite where the sentence is neither pruned nor recombined.
-        ("suffix", np.int64),  # Its last three tokens, packed into one number.
-        ("shortlisted", np.bool_),
-    ],
-    align=True,
-)
+_FIELDS = [
+    ("slot", "int32"),  # Its sentence's place in the backend.
+    ("parent", "int32"),  # The row of the last step that it continues.
+    ("token", "int32"),  # The hypothesis's last token.
+    ("length", "int32"),
+    ("beam", "int32"),
+    ("given", "int32"),
+    ("min_length", "int32"),
+    ("limit", "int32"),
+    ("log_prob", "float64"),
+    ("floor", "float64"),
+    ("gap", "float64"),  # Infinite where the sentence is neither pruned nor recombined.
+    ("suffix", "int64"),  # Its last three tokens, packed into one number.
+    ("shortlisted", "bool"),
+]
 
 
 def _row(**fields: float) -> tuple[float, ...]:
     """NumPy takes a record only as a tuple, in the order of its fields."""
-    return tuple(fields[name] for name in _ROW.names or ())
+    return tuple(fields[name] for name, _ in _FIELDS)
 
 
 class _Candidates(NamedTuple):
     """The rows that a step could make. Those of a sentence are adjacent, best first."""
 
-    rows: np.ndarray
-    best: NDArray[np.intp]
+    rows: Array
+    best: Array
     """For each row, the index of its sentence's best row."""
 
-    def in_beam(self, among: _Mask) -> _Mask:
+    def in_beam(self, among: Mask) -> Mask:
         """Selects each sentence's best `beam` rows from those that `among` marks."""
         before = among.cumsum() - among
-        rank: NDArray[np.intp] = before - before[self.best]
+        rank: Array = before - before[self.best]
         return among & (rank < self.rows["beam"])
 
 
@@ -132,7 +130,7 @@ class Search(Generic[Key]):
         self._end_id = end_id
         self._sentences: dict[int, _Sentence[Key]] = {}
         self._samplings: dict[int, Sampling] = {}
-        self._rows = np.zeros(0, _ROW)
+        self._rows = np.zeros(0, np.dtype(_FIELDS, align=True))
         self._tokens: Ids = np.zeros((0, 64), np.int32)
         self._constraints: list[Constraint | None] = []
 
@@ -163,13 +161,14 @@ class Search(Generic[Key]):
                     min_length=options.min_length,
                     limit=limit,
                     log_prob=-bonus,
+                    floor=request.floor,
                     gap=np.inf if options.gap is None else options.gap,
                     suffix=0,
                     shortlisted=options.shortlist and not request.sampling,
                 )
             )
             self._constraints.append(request.whole_constraint(self._start_id))
-        self._rows = np.concatenate([self._rows, np.array(rows, _ROW)])
+        self._rows = np.concatenate([self._rows, np.array(rows, self._rows.dtype)])
         self._tokens = np.pad(self._tokens, [(0, len(rows)), (0, 0)])
 
     def drop(self, keys: Container[Key]) -> None:
@@ -196,7 +195,7 @@ class Search(Generic[Key]):
         # On records, compress is several times as fast as indexing with a mask.
         return self._continue(candidates.rows.compress(candidates.in_beam(running)))
 
-    def _predict(self) -> tuple[Ids, np.ndarray]:
+    def _predict(self) -> tuple[Ids, Array]:
         """Each row's next ids, [rows, any], with what each would add to its log-probability."""
         k = int(self._rows["beam"].max()) + 1  # One of a row's best may be the end token.
         k = max(k, CANDIDATES) if self._samplings else k
@@ -217,24 +216,24 @@ class Search(Generic[Key]):
             )
         return ids, scores
 
-    def _update_scores(self, ids: Ids, token_scores: np.ndarray) -> np.ndarray:
+    def _update_scores(self, ids: Ids, token_scores: Array) -> Array:
         """Each candidate's log-probability, shaped like `ids`."""
         rows = self._rows
         forced = (rows["length"] < rows["given"])[:, None]
         token_scores[forced & (token_scores > -np.inf)] = 0
-        log_probs: np.ndarray = rows["log_prob"][:, None] + token_scores
+        log_probs: Array = rows["log_prob"][:, None] + token_scores
         too_short = (rows["length"] + 1 < rows["min_length"])[:, None]
         log_probs[too_short & (ids == self._end_id)] = -np.inf
         return log_probs
 
-    def _sample(self, log_probs: np.ndarray) -> None:
+    def _sample(self, log_probs: Array) -> None:
         """Leaves each sampled row one candidate."""
         for row, candidates in zip(self._rows, log_probs, strict=True):
             if (sampling := self._samplings.get(row["slot"])) and candidates.max() > -np.inf:
                 drawn = sampling.draw(candidates, int(row["length"]))
                 candidates[np.arange(len(candidates)) != drawn] = -np.inf
 
-    def _rank(self, ids: Ids, log_probs: np.ndarray) -> _Candidates:
+    def _rank(self, ids: Ids, log_probs: Array) -> _Candidates:
         """Sorts within each sentence. The sort is stable, so ties keep their order."""
         slots, k = self._rows["slot"], ids.shape[1]
         starts_sentence = np.ones(len(slots), bool)
@@ -251,18 +250,19 @@ class Search(Generic[Key]):
         rows["suffix"] = (last_two << _ID_BITS) | tokens
         return _Candidates(rows, best=(starts_sentence.nonzero()[0] * k)[sentence])
 
-    def _prune(self, candidates: _Candidates) -> _Mask:
+    def _prune(self, candidates: _Candidates) -> Mask:
         """Threshold pruning: keeps possible candidates within the gap of their sentence's best."""
         log_probs, gaps = candidates.rows["log_prob"], candidates.rows["gap"]
-        kept: _Mask = (log_probs > -np.inf) & (log_probs >= log_probs[candidates.best] - gaps)
+        kept: Mask = (log_probs > -np.inf) & (log_probs >= log_probs[candidates.best] - gaps)
         return kept
 
-    def _ending(self, candidates: _Candidates) -> _Mask:
+    def _ending(self, candidates: _Candidates) -> Mask:
         rows = candidates.rows
-        ending: _Mask = (rows["token"] == self._end_id) | (rows["length"] >= rows["limit"])
+        ending: Mask = (rows["token"] == self._end_id) | (rows["length"] >= rows["limit"])
+        ending |= rows["log_prob"] < rows["floor"]
         return ending
 
-    def _recombine(self, candidates: _Candidates, running: _Mask) -> _Mask:
+    def _recombine(self, candidates: _Candidates, running: Mask) -> Mask:
         """Recombination: keeps only the best of a sentence's hypotheses that share a suffix.
 
         They mostly go on alike to the end, so a worse one would seldom overtake it. A constraint
@@ -278,7 +278,7 @@ class Search(Generic[Key]):
                 seen.add((slot, suffix))
         return kept
 
-    def _set_aside_finished(self, candidates: _Candidates, ending: _Mask) -> None:
+    def _set_aside_finished(self, candidates: _Candidates, ending: Mask) -> None:
         """An ended candidate counts only if it is among its sentence's best `beam`."""
         if not ending.any():
             return
@@ -293,14 +293,14 @@ class Search(Generic[Key]):
             log_prob, covered = float(row["log_prob"]), float(coverage[row["parent"]])
             self._sentences[row["slot"]].finish(tokens, log_prob, ended, covered)
 
-    def _coverage(self) -> np.ndarray:
+    def _coverage(self) -> Array:
         """Each row's coverage of the source, or zeros if no sentence has a coverage penalty."""
         if not any(each.request.options.coverage_penalty for each in self._sentences.values()):
             return np.zeros(len(self._rows))
         assert isinstance(self._decoding, Covering)
         return self._decoding.coverage()
 
-    def _continue(self, rows: np.ndarray) -> list[Result[Key]]:
+    def _continue(self, rows: Array) -> list[Result[Key]]:
         """Makes these the running hypotheses, and returns the sentences that are done."""
         slots = rows["slot"].tolist()
         best = dict(zip(reversed(slots), range(len(slots) - 1, -1, -1), strict=True))

@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from dragoman.boundary import Floats, Ids
+from dragoman.arrays import Array, Floats, Ids, np
 from dragoman.search.constraints import Constraint
 
 ORDER = 3
@@ -45,7 +43,7 @@ class Guide(Constraint):
     def rewards(self) -> Mapping[int, float]:
         return self._ids
 
-    def mix(self, written: Sequence[int], ids: Ids, log_probs: np.ndarray) -> None:
+    def mix(self, written: Sequence[int], ids: Ids, log_probs: Array) -> None:
         """Changes one hypothesis's candidates in place. They include all of the guide's ids."""
         if len(written) < self.start:
             return
@@ -60,8 +58,8 @@ class Guide(Constraint):
         log_probs -= np.log1p(lifts.sum())
 
 
-def levels(before: Ids, written: Sequence[int]) -> np.ndarray:
+def levels(before: Ids, written: Sequence[int]) -> Array:
     """For each place, which of its weights counts after these tokens."""
     last = [START, *written][: -ORDER - 1 : -1]
-    equal: np.ndarray = (before[:, : len(last)] == last).cumprod(1).sum(1)
+    equal: Array = (before[:, : len(last)] == last).cumprod(1).sum(1)
     return equal if written else equal * (LEVELS - 1)

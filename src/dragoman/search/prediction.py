@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from dragoman.boundary import Decoding, Ids, Rows
+from dragoman.arrays import Array, Ids, np
+from dragoman.boundary import Decoding, Rows
 from dragoman.search.constraints import Constraint, both
 from dragoman.search.guide import Guide
 
@@ -16,7 +15,7 @@ def predict(
     k: int,
     constraints: Mapping[int, Constraint],
     guides: Mapping[int, Guide],
-) -> tuple[Ids, np.ndarray]:
+) -> tuple[Ids, Array]:
     """Each row's next ids, [rows, any], with what each would add to its log-probability.
 
     They include the ids of a row's guide, which is left to mix them. An ensemble is one more

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
+from dragoman.arrays import Array, np
 from dragoman.errors import InputError
 from dragoman.options import check_count
 
@@ -25,7 +23,7 @@ class Sampling:
         if not 0 < self.top_p <= 1:
             raise InputError(f"top_p is {self.top_p}; choose above 0, up to 1")
 
-    def draw(self, log_probs: NDArray[np.float64], position: int) -> int:
+    def draw(self, log_probs: Array, position: int) -> int:
         """Draws an index. The seed and the position decide it, so no other sentence affects it."""
         order = np.argsort(-log_probs, kind="stable")[:CANDIDATES]
         totals = np.exp((log_probs[order] - log_probs[order[0]]) / self.temperature).cumsum()

@@ -12,7 +12,7 @@ from dragoman.text.inflection import base_forms, places, unglued
 from dragoman.text.languages import MARKS, UNSPACED
 
 # A hyphen between two words is no token, so that "sign-in" and "sign in" are one term.
-_TOKEN = re.compile(
+_TOKEN = (  # It is slow to compile, which is left until there is a glossary.
     rf"[{UNSPACED}][\u3099\u309a]?|(?:[^\W{UNSPACED}]|[{MARKS}\u00ad])+"
     r"|[^\w\s‐‑-]|(?<!\w)[‐‑-]|[‐‑-](?!\w)"
 )
@@ -57,7 +57,7 @@ class Glossary:
             if not isinstance(source, str) or not isinstance(translation, str):
                 raise InputError("a glossary holds something other than text; map str to str")
             is_kept = composed(translation.strip()) in ("", composed(source.strip()))
-            key = tuple(map(self._folded, _TOKEN.findall(unglued(source))))
+            key = tuple(map(self._folded, re.findall(_TOKEN, unglued(source))))
             if not 0 < len(key) <= _MAX_TOKENS:
                 raise InputError(f"the term {source[:40]!r} must have 1 to {_MAX_TOKENS} words")
             self._terms.setdefault(key, []).append(
@@ -75,7 +75,7 @@ class Glossary:
 
     def find(self, text: str) -> Iterator[Term]:
         """Yields the terms in the text's order. The longest term at a position wins."""
-        tokens = list(_TOKEN.finditer(unglued(text)))
+        tokens = list(re.finditer(_TOKEN, unglued(text)))
         words = [self._folded(token[0]) for token in tokens]
         at = 0
         while at < len(tokens):
@@ -147,7 +147,7 @@ def _is_name(source: str, keep: bool) -> bool:
 
 def _spelling(text: str) -> str:
     """The words in their letter case, whatever stands between them."""
-    return " ".join(_TOKEN.findall(composed(text).translate(_ALIKE)))
+    return " ".join(re.findall(_TOKEN, composed(text).translate(_ALIKE)))
 
 
 def occurrences(term: str, text: str, language: str | None = None) -> int:

@@ -15,6 +15,7 @@ _CODE = re.compile("code|kbd|samp|tt", re.IGNORECASE)
 _UNSHOWN = ("style", "script")
 _RUBY_FORMAT = re.compile(r"%<\w+>[-+0#]*\d*(?:\.\d+)?[bdiouxXeEfgGcps](?![a-z]{2})")
 _ADDRESS = re.compile(r"(?:[a-z]+://|www\.|[#@])\S+")
+_HINT = re.compile(r"[<*_`~\]]")  # All markup has one of these.
 _LONGEST_CODE = 20_000  # The bound keeps the time linear.
 
 _Found = tuple[Span, Mark[str], object]
@@ -23,6 +24,8 @@ _Found = tuple[Span, Mark[str], object]
 
 def literal_tags(text: str) -> Inline[str] | None:
     """The text's markup, or None. A tag that nothing closes counts as a word, like <name>."""
+    if not _HINT.search(text):
+        return None
     parts: list[tuple[str | Mark[str], object]] = []
     at = 0
     for (start, end), mark, name in sorted([*_tags(text), *_light(text)], key=lambda f: f[0]):

@@ -1,7 +1,9 @@
 """Finds the spans that must come through translation character for character."""
 
+import heapq
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Literal, NamedTuple
 
 from dragoman.text.literal_tags import TAG
@@ -22,56 +24,91 @@ _DATE_PATTERN = (
     rf"(?![aA] ){_FIELD}(?:(?:[-/.:]|[,.]? |'T'){_FIELD}\b){{1,9}}(?!\w)(?<![dyYDM] a)"
 )
 
-# The model never sees these: it would translate their words, or cannot spell their signs.
-_HIDDEN = [
-    f"[{ATOMS}]",
-    r"(?::[A-Za-z][\w:.+-]{0,40}:)?(?:``[^\n]{1,500}?``|`[^`\n]{1,500}`_{0,2})",
-    r"(?<![\w|])\|[A-Za-z][\w-]{0,40}\|(?![\w|])",
-    r"(?<![\w:;.,!?)\]}>/\\'’\"”]):[A-Za-z_]\w+:?(?![\w:`])|(?<=['\"“]):[a-z_]\w+",
-    r"(?<![\w$])\$[1-9](?![\w$]|[.,]\d|[ -](?:[mb]|tr)illion)",
-    r"(?s:<style\b[^<>]{0,500}>[^<]{0,20000}+</style>|<script\b.{0,20000}?</script>)",
-    TAG.pattern,
-    r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
-    rf"(?<![\w.+-])(?:[A-Za-z][A-Za-z0-9+.-]{{1,20}}://|www\.|mailto:){_TAIL}",
-    r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+",
-    rf"(?<!\w)(?:[A-Za-z]:|\\|%\w{{1,40}}%)\\(?:(?:[A-Z][\w()]* ){{1,3}}[\w()]+\\|{_BODY})+"
-    r"(?<![.,;:!?])",
-    rf"(?<![\w/.:~)\]€$£¥%])(?:~|\.\.?)?/(?=[\w.]){_TAIL}",
-    r"(?<![\w/.-])[\w.-]{1,80}(?:/[\w.-]{1,80}){1,20}\.[A-Za-z]\w{0,4}\b",
-    rf"(?<![\w.-])[A-Za-z][\w-]{{1,62}}(?:\.[\w-]{{1,63}}){{0,4}}\.[a-z]{{2,6}}/{_TAIL}",
-    r"\{%.{1,500}?%\}|<%.{1,500}?%>",
-    r"%[-_0^]?[A-Za-z](?:(?:[-/.:]|,? )?%[-_0^]?[YmHMIjbBaApZ]|[-/.:]%[-_0^]?[dSye]){1,12}\b",
-    rf"{_PRINTF}(?:hh|ll|[hlLzjt])?[diuoxXeEfgGcsrpSbB@vq](?![A-Za-z]{{2}})|%#@\w+@|%%",
-    r"%L?n\b|%L\d\d?\b",  # Qt's count, and its arguments in the locale's digits.
+
+class _Shape(NamedTuple):
+    sign: str
+    """Every match of `pattern` holds a match of this, which is many times quicker to look for."""
+    pattern: str
+    kind: Literal["brace", "hidden", "checked"] = "hidden"
+
+
+# Where two shapes match at one place, the earlier one counts.
+SHAPES = [
+    _Shape(r"\{", r"[$#%]?\{", "brace"),
+    # The model never sees these: it would translate their words, or cannot spell their signs.
+    _Shape(f"[{ATOMS}]", f"[{ATOMS}]"),
+    _Shape("`", r"(?::[A-Za-z][\w:.+-]{0,40}:)?(?:``[^\n]{1,500}?``|`[^`\n]{1,500}`_{0,2})"),
+    _Shape(r"\|", r"(?<![\w|])\|[A-Za-z][\w-]{0,40}\|(?![\w|])"),
+    _Shape(
+        ":[A-Za-z_]",
+        r"(?<![\w:;.,!?)\]}>/\\'’\"”]):[A-Za-z_]\w+:?(?![\w:`])|(?<=['\"“]):[a-z_]\w+",
+    ),
+    _Shape(r"\$", r"(?<![\w$])\$[1-9](?![\w$]|[.,]\d|[ -](?:[mb]|tr)illion)"),
+    _Shape("<", r"(?s:<style\b[^<>]{0,500}>[^<]{0,20000}+</style>|<script\b.{0,20000}?</script>)"),
+    _Shape("<", TAG.pattern),
+    _Shape("&", r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});"),
+    _Shape(
+        r"://|www\.|mailto:",
+        rf"(?<![\w.+-])(?:[A-Za-z][A-Za-z0-9+.-]{{1,20}}://|www\.|mailto:){_TAIL}",
+    ),
+    _Shape("@", r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"),
+    _Shape(
+        r"\\",
+        rf"(?<!\w)(?:[A-Za-z]:|\\|%\w{{1,40}}%)\\(?:(?:[A-Z][\w()]* ){{1,3}}[\w()]+\\|{_BODY})+"
+        r"(?<![.,;:!?])",
+    ),
+    _Shape("/", rf"(?<![\w/.:~)\]€$£¥%])(?:~|\.\.?)?/(?=[\w.]){_TAIL}"),
+    _Shape("/", r"(?<![\w/.-])[\w.-]{1,80}(?:/[\w.-]{1,80}){1,20}\.[A-Za-z]\w{0,4}\b"),
+    _Shape(
+        "/", rf"(?<![\w.-])[A-Za-z][\w-]{{1,62}}(?:\.[\w-]{{1,63}}){{0,4}}\.[a-z]{{2,6}}/{_TAIL}"
+    ),
+    _Shape("%", r"\{%.{1,500}?%\}|<%.{1,500}?%>"),
+    _Shape(
+        "%",
+        r"%[-_0^]?[A-Za-z](?:(?:[-/.:]|,? )?%[-_0^]?[YmHMIjbBaApZ]|[-/.:]%[-_0^]?[dSye]){1,12}\b",
+    ),
+    _Shape(
+        "%", rf"{_PRINTF}(?:hh|ll|[hlLzjt])?[diuoxXeEfgGcsrpSbB@vq](?![A-Za-z]{{2}})|%#@\w+@|%%"
+    ),
+    _Shape("%", r"%L?n\b|%L\d\d?\b"),  # Qt's count, and its arguments in the locale's digits.
     # Letters may follow a directive, as in %.2fms. Where its end is unclear, as in %site, they are
     # kept with it. After a digit it is a percentage, as in the German "5%ig".
-    rf"(?=%(?:[(<]|\d\d?\$|0\d|\d*\.\d)){_PRINTF}l?[diufs]|%[sd](?=[A-Z])",
-    r"(?<!\d)(?<!\d\s)%[A-Za-z]\w{1,40}(?:%(?!\w))?(?![\w%])",
-    r"%[A-Z_][A-Z_0-9]{1,40}%|%\d\d?\b|\$[A-Za-z_]\w*\$?|\$\([\w.]{1,80}\)",
-    r"(?<![\w-])--?[A-Za-z][\w-]*=\S+(?<![.,;])|(?<![^\s(\[])--[a-z][\w-]*",
-    r"(?<![\w.])[A-Za-z_][\w.]{0,80}\((?:[\w.]*[=_'\"][^()]{0,80})?\)",
-    r"(?<![\w.])(?=[\w.]{0,80}_)[A-Za-z_]\w*(?:\.\w+)*",
-    r"(?<![\w.])[a-z]{2,}(?:[A-Z][a-z0-9]+)+\b",
-    r"(?<![\w@#&])[@#][A-Za-z]\w+",
-    _DATE_PATTERN,
-    r"^(?:ltr|rtl)$",  # Catalogues hold their writing's direction as a message.
-    _EMOJI,
+    _Shape("%", rf"(?=%(?:[(<]|\d\d?\$|0\d|\d*\.\d)){_PRINTF}l?[diufs]|%[sd](?=[A-Z])"),
+    _Shape("%", r"(?<!\d)(?<!\d\s)%[A-Za-z]\w{1,40}(?:%(?!\w))?(?![\w%])"),
+    _Shape("%", r"%[A-Z_][A-Z_0-9]{1,40}%|%\d\d?\b"),
+    _Shape(r"\$", r"\$[A-Za-z_]\w*\$?|\$\([\w.]{1,80}\)"),
+    _Shape("=", r"(?<![\w-])--?[A-Za-z][\w-]*=\S+(?<![.,;])"),
+    _Shape("--", r"(?<![^\s(\[])--[a-z][\w-]*"),
+    _Shape(r"\((?<=[\w.].)", r"(?<![\w.])[A-Za-z_][\w.]{0,80}\((?:[\w.]*[=_'\"][^()]{0,80})?\)"),
+    _Shape("_", r"(?<![\w.])(?=[\w.]{0,80}_)[A-Za-z_]\w*(?:\.\w+)*"),
+    _Shape("[A-Z](?<=[a-z].)", r"(?<![\w.])[a-z]{2,}(?:[A-Z][a-z0-9]+)+\b"),
+    _Shape("[@#]", r"(?<![\w@#&])[@#][A-Za-z]\w+"),
+    _Shape("yyyy|YYYY|MM|EEE|:mm|:ss|HH:|[dD][dD][-/.]", _DATE_PATTERN),
+    _Shape(r"\A[lr]t", r"^(?:ltr|rtl)$"),  # Catalogues hold their writing's direction as a message.
+    _Shape(f"[{_PICTURE}\u20e3]", _EMOJI),
+    # The model mostly copies these, and translates the sentence better if it sees them.
+    _Shape(r"\+", r"(?<![\w+])\+\d[\d ()-]{6,24}\d", "checked"),
+    _Shape(r"\.\d+\.\d", r"(?<![\w.,])v?\d+(?:\.\d+){2,}(?:-[a-z]+\d*)?\b", "checked"),
+    _Shape(
+        "-[A-Z0-9]",
+        r"(?<![\w.,-])(?=[A-Z-]{0,30}\d)(?=[\d-]{0,30}[A-Z])[A-Z0-9]+(?:-[A-Z0-9]+)+\b",
+        "checked",
+    ),
+    _Shape(
+        r"\d(?:-\d|\d{6})", r"(?<![\w.,-])\d{2,}(?:-\d{2,}){2,}\b|(?<![\w.,])\d{7,}\b", "checked"
+    ),
+    _Shape(
+        r"\d[A-Za-z]",
+        r"\b(?=[A-Za-z]{0,30}\d+[A-Za-z]+\d)[A-Za-z0-9]{6,}\b|\b0x[0-9A-Fa-f]+\b",
+        "checked",
+    ),
+    _Shape(r"\.[a-z]", r"(?<![\w.-])[A-Za-z][\w-]{1,62}(?:\.[a-z][\w-]{1,62})+\b", "checked"),
 ]
-# The model mostly copies these, and translates the sentence better if it sees them.
-_CHECKED = [
-    r"(?<![\w+])\+\d[\d ()-]{6,24}\d",
-    r"(?<![\w.,])v?\d+(?:\.\d+){2,}(?:-[a-z]+\d*)?\b",
-    r"(?<![\w.,-])(?=[A-Z-]{0,30}\d)(?=[\d-]{0,30}[A-Z])[A-Z0-9]+(?:-[A-Z0-9]+)+\b",
-    r"(?<![\w.,-])\d{2,}(?:-\d{2,}){2,}\b|(?<![\w.,])\d{7,}\b",
-    r"\b(?=[A-Za-z]{0,30}\d+[A-Za-z]+\d)[A-Za-z0-9]{6,}\b|\b0x[0-9A-Fa-f]+\b",
-    r"(?<![\w.-])[A-Za-z][\w-]{1,62}(?:\.[a-z][\w-]{1,62})+\b",
-]
-SPAN = re.compile(
-    rf"(?P<brace>[$#%]?\{{)|(?P<hidden>{'|'.join(_HIDDEN)})|(?P<checked>{'|'.join(_CHECKED)})"
-)
-# Every span matches this, and most prose does not. It is many times quicker than SPAN.
+_SIGNS = {shape.sign: re.compile(shape.sign).search for shape in SHAPES}
+# Every span matches this, and most prose does not.
 HINT = re.compile(
-    r"""[^A-Za-z ,.'"?!;()’“”-]|[a-z][A-Z]|\.[^ "”]|--|\w\(|yy|YY|MM|EEE|dd-|DD-|^ltr$|^rtl$"""
+    rf"""[^\w ,.'"?!;()’“”„«»…–—-]|[\d_{_PICTURE}]|[a-z][A-Z]|\.[^ "”“]|--|\w\("""
+    r"|yy|YY|MM|EEE|[dD][dD]-|^ltr$|^rtl$"
 )
 _NUMERIC = re.compile(
     r"%.*[diuf]$|^%L?n$|^\$\d$|(?<![a-z])(?:n|num|number|count|total|plural|days|hours|minutes|seconds)(?![a-z])",
@@ -82,6 +119,7 @@ MAX_BRACES = 4000
 SEPARATOR = re.compile(
     rf"[{BREAKS}]|(?:[._·=*~-] ?){{5,}}|(?<=[^\W\d] ){_EMOJI}(?= [A-Z][a-z]* |\s*$)"
 )
+_SEPARATOR_HINT = re.compile(f"[{BREAKS}{_PICTURE}\u20e3._·=*~-](?:(?<![._·=*~-])| ?[._·=*~-])")
 
 
 class Protected(NamedTuple):
@@ -91,22 +129,49 @@ class Protected(NamedTuple):
     """A `checked` span is shown to the model. The others hide behind a stand-in of their kind."""
 
 
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Compiling all the shapes would slow the start of every command."""
+    return re.compile(pattern)
+
+
+class _Shapes:
+    """Finds what an alternation of all shapes would, but tries only those whose sign is there."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        signs = {sign for sign, search in _SIGNS.items() if search(text)}
+        # A heap of each shape's next match: its start, the shape's index, and its end.
+        self._next = [(-1, i, 0) for i, shape in enumerate(SHAPES) if shape.sign in signs]
+
+    def first_from(self, at: int) -> tuple[int, int, str] | None:
+        while self._next:
+            start, index, end = self._next[0]
+            if start >= at:
+                return start, end, SHAPES[index].kind
+            if found := _compiled(SHAPES[index].pattern).search(self._text, at):
+                heapq.heapreplace(self._next, (found.start(), index, found.end()))
+            else:
+                heapq.heappop(self._next)
+        return None
+
+
 def protected_spans(text: str, plural: bool = False) -> Iterator[Protected]:
     """Yields the spans in order. With `plural`, # is a number, as in an ICU plural's branch."""
     if not HINT.search(text):
         return
-    at = 0
+    at, shapes = 0, _Shapes(text)
     closing = _closing_braces(text) if "{" in text else {}
-    while match := SPAN.search(text, at):
-        start, end = match.span()
-        if match["brace"]:
+    while found := shapes.first_from(at):
+        start, end, kind = found
+        if kind == "brace":
             if end - 1 not in closing:
                 yield from _signs(text, at, end) if plural else ()
                 at = end
                 continue
             end = closing[end - 1] + 1
         yield from _signs(text, at, start) if plural else ()
-        if match["checked"]:
+        if kind == "checked":
             yield Protected(start, end, "checked")
         else:
             head = text[start : min(end, start + 40)]
@@ -147,6 +212,8 @@ def without_spans(text: str, spans: Iterable[Protected]) -> str:
 
 def blotted(text: str) -> str:
     """The text with X for each character of a span, so that nothing seems to end inside one."""
+    if not HINT.search(text):
+        return text
     blots = []
     for start, end, _ in protected_spans(text):
         if not re.match(f"[{_PICTURE}]", text[start]):  # An emoji may end a sentence.
@@ -156,7 +223,10 @@ def blotted(text: str) -> str:
 
 def shadow(text: str) -> str:
     """The blotted text with its separators as tabs, for finding sentences."""
-    return SEPARATOR.sub(lambda match: "\t" * len(match[0]), blotted(text))
+    text = blotted(text)
+    if not _SEPARATOR_HINT.search(text):
+        return text
+    return SEPARATOR.sub(lambda match: "\t" * len(match[0]), text)
 
 
 class Branch(NamedTuple):

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from sentencepiece import SentencePieceProcessor
@@ -44,8 +45,7 @@ class Vocabulary:
 
     def encode(self, text: str) -> list[int]:
         """The ids, with no end token. Text that spells a control token like </s> stays text."""
-        ids, unknown = self.ids, self.unknown_id
-        return [ids.get(piece, unknown) for piece in self.cut(text)]
+        return list(map(self.ids.get, self.cut(text), repeat(self.unknown_id)))
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
         """The characters that each token of `encode` stands for."""

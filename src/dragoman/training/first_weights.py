@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
+from dragoman.arrays import Floats
 from dragoman.backends.torch import build
-from dragoman.boundary import Floats
 from dragoman.checkpoint.config import ModelConfig
 from dragoman.spec import TransformerSpec
 

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
+from dragoman.arrays import Floats
 from dragoman.backends.torch import Network, padded
-from dragoman.boundary import Floats, TokenPair
+from dragoman.boundary import TokenPair
 from dragoman.checkpoint.config import TokenizerConfig
 from dragoman.training.batches import passes
 from dragoman.training.hardware import Hardware

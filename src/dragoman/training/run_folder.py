@@ -11,7 +11,7 @@ import msgspec
 import safetensors
 from filelock import FileLock, Timeout
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checkpoint.folder import (
     MODEL_FILES,
     WEIGHTS,

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from dragoman.arrays import Floats
 from dragoman.backends.torch import load_network
-from dragoman.boundary import Floats
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.corpora.tokenised import Tokenised
 from dragoman.errors import DragomanError

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import sentencepiece
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checkpoint.config import ModelConfig, TokenizerConfig
 from dragoman.corpora.cleaning import Cleaned
 from dragoman.research.parsing.grammar import linearise

@@ -108,5 +108,5 @@ def test_a_model_that_is_unsure_of_everything_is_noise(tmp_path, caplog):
     ],
 )
 def test_real_models_pass_in_silence(t5, caplog, name):
-    verify(resolve(name).path)
+    verify(resolve(name).weights().parent)
     assert "noise" not in caplog.text

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from dragoman.checks.findings import Finding
 from dragoman.checks.passage import Doubt, Passage
@@ -24,9 +25,12 @@ _OPENING_QUOTES = tuple("\"'“„«‘‚「『《(")
 def check(source: Passage, target: Passage) -> Iterator[Finding]:
     if not source.words or (source.language.key == target.language.key != ""):
         return
-    whole = source.span(0, len(source.prose)), target.span(0, len(target.prose))
     script = target.language.script
-    foreign = bool(script and target.words and not re.search(_LETTERS[script], target.folded))
+    foreign = bool(script and target.words and not _letters(script).search(target.folded))
+    if not foreign and source.words != target.words:
+        yield from _partly(source, target)
+        return
+    whole = source.span(0, len(source.prose)), target.span(0, len(target.prose))
     if source.words == target.words and _NAME.fullmatch(target.text.strip()):
         yield Doubt("untranslated", "the text is not translated", *whole)
     elif source.words == target.words:
@@ -39,23 +43,32 @@ def check(source: Passage, target: Passage) -> Iterator[Finding]:
             # One word may well be a unit, or the name of a setting.
             found = Finding if wordy and small and (foreign or telling) else Doubt
             yield found("untranslated", "the text is not translated", *whole)
-    elif foreign and _evidence(source, target, 0, len(target.words))[0] >= 2:
+    elif _evidence(source, target, 0, len(target.words))[0] >= 2:
         yield Finding("untranslated", "the translation is not in its language's script", *whole)
     else:
-        for first, last in _copied_runs(source.words, target.words):
-            small, telling = _evidence(source, target, first, last)
-            if not target.language.has_data or not source.language.has_data:
-                telling = small // 3
-            if telling and (small >= 3 or target.prose.isupper()):
-                start = target.word_starts[first]
-                end = target.word_starts[last - 1] + len(target.words[last - 1])
-                quoted = target.prose[max(0, start - 2) : start].strip().endswith(_OPENING_QUOTES)
-                most = last - first > 0.7 * len(source.words)
-                sure = most or (last - first >= _LONG_RUN and small >= 5 and not quoted)
-                message = f'this is not translated: "{target.quote(start, end)}"'
-                yield (Finding if sure else Doubt)(
-                    "untranslated", message, None, target.span(start, end)
-                )
+        yield from _partly(source, target)
+
+
+@cache
+def _letters(script: str) -> re.Pattern[str]:
+    return re.compile(_LETTERS[script])
+
+
+def _partly(source: Passage, target: Passage) -> Iterator[Finding]:
+    for first, last in _copied_runs(source.words, target.words):
+        small, telling = _evidence(source, target, first, last)
+        if not target.language.has_data or not source.language.has_data:
+            telling = small // 3
+        if telling and (small >= 3 or target.prose.isupper()):
+            start = target.word_starts[first]
+            end = target.word_starts[last - 1] + len(target.words[last - 1])
+            quoted = target.prose[max(0, start - 2) : start].strip().endswith(_OPENING_QUOTES)
+            most = last - first > 0.7 * len(source.words)
+            sure = most or (last - first >= _LONG_RUN and small >= 5 and not quoted)
+            message = f'this is not translated: "{target.quote(start, end)}"'
+            yield (Finding if sure else Doubt)(
+                "untranslated", message, None, target.span(start, end)
+            )
 
 
 def _evidence(source: Passage, target: Passage, first: int, last: int) -> tuple[int, int]:

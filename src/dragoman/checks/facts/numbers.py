@@ -81,6 +81,8 @@ class _Side:
 
 
 def check(source: Passage, target: Passage) -> Iterator[Finding]:
+    if not (source.has_digit or target.has_digit or source.likely(source.language.number_words)):
+        return
     given = _Side(source)
     if not any(_counts(q, source, set()) for q in given.quantities) and not target.has_digit:
         return

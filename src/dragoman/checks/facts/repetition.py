@@ -31,6 +31,9 @@ def _longest(passage: Passage, strict: bool) -> _Run | None:
     """The stretch that stands most often in a row. Unless `strict`, twice is always enough."""
     text = passage.folded
     tokens: Sequence[str] = passage.words
+    is_short = max(map(len, tokens), default=0) < _LONG_WORD
+    if strict and passage.language.spaced and is_short and len(tokens) - len(set(tokens)) < 2:
+        return None
     starts = passage.word_starts
     runs = []
     if not passage.language.spaced:

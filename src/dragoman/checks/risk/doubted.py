@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checks.risk.reading import Word
 from dragoman.checks.risk.weights import SENTENCE_WORDS
 from dragoman.text.sentences import Span

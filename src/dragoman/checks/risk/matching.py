@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checks.risk.reading import Reading
 
 LAYERS = (2, 4, 6, 8, 10, 12)

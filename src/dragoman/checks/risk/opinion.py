@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checks.findings import Finding
 from dragoman.checks.risk.doubted import doubted_words
 from dragoman.checks.risk.limits import can_judge, knows

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checks.findings import Finding
 from dragoman.checks.risk.matching import LAYERS, Matches, Side, match, side, unit
 from dragoman.checks.risk.reading import Reading

@@ -12,7 +12,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checks.risk.signals import Signals
 
 THRESHOLD = 0.5

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError, ModelError
 from dragoman.models.exporters.sinusoids import in_halves

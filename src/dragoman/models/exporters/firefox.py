@@ -11,8 +11,9 @@ import numpy as np
 import yaml
 from sentencepiece import SentencePieceProcessor
 
+from dragoman.arrays import Floats
 from dragoman.backends.trace import largest_inputs
-from dragoman.boundary import Floats, TokenPair
+from dragoman.boundary import TokenPair
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.checkpoint.lexical import LexicalShortlist
 from dragoman.corpora.word_translations import BEST, FIRST, learn_shortlist

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.errors import ModelError
 from dragoman.spec import TransformerSpec
 

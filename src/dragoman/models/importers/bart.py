@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.models.importers import fairseq
 from dragoman.models.importers.source import Imported, Source, special_ids

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.models.importers.source import Source, distinct
 from dragoman.options import SearchOptions
 from dragoman.spec import TransformerSpec

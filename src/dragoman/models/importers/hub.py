@@ -14,6 +14,8 @@ import huggingface_hub
 from huggingface_hub import constants, errors
 
 from dragoman.backends.memory import check_fits
+from dragoman.backends.packing import PACKED
+from dragoman.checkpoint.folder import ModelFolder, save_tensors
 from dragoman.errors import ModelError, NetworkError, NotOnHubError, first_line
 from dragoman.models.importers import bert
 from dragoman.models.importers.convert import DecoderCheck, convert, family, is_decoder_only
@@ -66,23 +68,36 @@ def import_from_hub(name: str, out: Path, check: DecoderCheck) -> None:
     wanted = [file for file in files if file in listing.files]
     for file in wanted + _weight_files(listing.files):
         listing.download(file)
-    return convert(source, out, listing.revision, listing.licence)
+    convert(source, out, listing.revision, listing.licence)
+    if listing.revision and (out / PACKED).exists():
+        ModelFolder.open(out).drop_weights()
+
+
+def write_weights(folder: ModelFolder, out: Path) -> None:
+    """Converts a model's float weights again, from the commit that it was imported at."""
+    origin = folder.config.origin
+    assert origin.revision
+    source = Source(downloaded(origin.name, origin.revision), origin.name)
+    save_tensors(family(source).read(source).tensors, out)
 
 
 def downloaded(name: str, revision: str) -> Path:
-    """The folder of a decoder-only model's float weights, in the client's cache.
+    """The folder of a model's float weights, in the client's cache.
 
     `revision` is a commit, whose files never change, so a complete copy needs no request.
     """
     if cached := _cached(name, revision):
-        shards = Source(cached, name).shards(hugging_face.WEIGHT_FILE)
+        source = Source(cached, name)
+        shards = next(filter(None, map(source.shards, WEIGHT_FILES)), None)
         if shards and all((cached / shard).exists() for shard in shards):
             return cached
     listing = _Listing(name, revision)
     log.warning("downloading the float weights of %s again", name)
-    for file in _weight_files(listing.files):
+    source = Source(listing.download("config.json").parent, name)
+    files = () if is_decoder_only(source) else family(source).FILES
+    for file in [file for file in files if file in listing.files] + _weight_files(listing.files):
         listing.download(file)
-    return listing.download("config.json").parent
+    return source.path
 
 
 class _Listing:

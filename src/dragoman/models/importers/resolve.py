@@ -3,8 +3,8 @@
 The importers are loaded only then, which keeps start-up short.
 """
 
-import hashlib
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -30,12 +30,23 @@ def resolve(model: str | os.PathLike[str]) -> ModelFolder:
         raise not_for_decoders(os.fspath(model))
 
     path = locate(model, refuse)
-    return refuse() if DecoderFolder.holds_model(path) else ModelFolder.open(path)
+    return refuse() if DecoderFolder.holds_model(path) else opened(path)
 
 
 def open_any(model: str | os.PathLike[str]) -> ModelFolder | DecoderFolder:
     path = locate(model)
-    return DecoderFolder.open(path) if DecoderFolder.holds_model(path) else ModelFolder.open(path)
+    return DecoderFolder.open(path) if DecoderFolder.holds_model(path) else opened(path)
+
+
+def opened(path: Path) -> ModelFolder:
+    """The folder, able to fetch its float weights if they were dropped."""
+    return replace(ModelFolder.open(path), fetch=_fetch_weights)
+
+
+def _fetch_weights(folder: ModelFolder, out: Path) -> None:
+    from dragoman.models.importers.hub import write_weights
+
+    write_weights(folder, out)
 
 
 def locate(model: str | os.PathLike[str], check: "DecoderCheck" = lambda licence: None) -> Path:
@@ -119,4 +130,6 @@ def _convert(path: Path, out: Path, check: "DecoderCheck") -> None:
 
 
 def _digest(value: object) -> str:
+    import hashlib
+
     return hashlib.sha256(repr(value).encode()).hexdigest()[:10]

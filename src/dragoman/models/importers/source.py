@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 import safetensors
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checkpoint.config import ModelConfig, Summary, TokenizerConfig
 from dragoman.errors import ModelError, first_line
 from dragoman.models.importers.decoder_only.checkpoint import FAMILIES as DECODER_ONLY_FAMILIES

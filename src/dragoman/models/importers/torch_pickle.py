@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.errors import ModelError
 
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C

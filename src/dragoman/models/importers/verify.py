@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dragoman.arrays import Floats, Ids
 from dragoman.backends.compute import Compute
 from dragoman.backends.trace import Trace, trace
-from dragoman.boundary import Backend, Floats, Ids, Rows, TokenPair
+from dragoman.boundary import Backend, Rows, TokenPair
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import ModelError

@@ -9,8 +9,7 @@ from dragoman.checkpoint.config import is_non_commercial
 from dragoman.checkpoint.folder import Leg, ModelFolder, not_for_decoders
 from dragoman.errors import InputError, ModelError, NotOnHubError
 from dragoman.models import store
-from dragoman.models.importers.resolve import needs_weights, open_any, resolve
-from dragoman.models.routing.best import best_route
+from dragoman.models.importers.resolve import needs_weights, open_any, opened, resolve
 from dragoman.models.routing.endpoint import is_endpoint, parse_endpoint
 from dragoman.models.routing.known_models import candidates, entries, firefox_name, weak_models
 from dragoman.models.routing.preference import FIREFOX, USUAL, Preference
@@ -55,6 +54,8 @@ def preferred_best(source: str, target: str, preference: Preference) -> Route | 
     """The best model's route, if that is wanted and there is one. Otherwise the fast ones serve."""
     if not preference.wants_best or source == target:
         return None
+    from dragoman.models.routing.best import best_route
+
     if not (route := best_route(source, target)):
         log.warning("none of the best models lists %s to %s, so a fast one is used", source, target)
     return route
@@ -115,7 +116,7 @@ def installed() -> list[tuple[str, ModelFolder]]:
     found = []
     for name in store.installed():
         with suppress(ModelError):
-            found.append((name, ModelFolder.open(store.location(name))))
+            found.append((name, opened(store.location(name))))
     return [(name, folder) for name, folder in found if named_pairs(folder.config)]
 
 

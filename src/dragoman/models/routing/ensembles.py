@@ -25,6 +25,7 @@ def write_ensemble(folders: Sequence[ModelFolder], path: Path) -> None:
     first = models[0]
     for model in models:
         model.require_decoder()
+        model.weights()  # An ensemble keeps its members whole.
         model.check_weights()
         if model.config.task != first.config.task:
             raise InputError(

@@ -22,6 +22,7 @@ def finish(
             text = sentence.text
             if version.origin != "source":
                 text = yield from restyle(sentence.normalised, version.text, model)
-            version = replace(version, source=sentence.text, text=text)
+            if (version.source, version.text) != (sentence.text, text):
+                version = replace(version, source=sentence.text, text=text)
         finished.append(version)
     return finished

@@ -83,8 +83,9 @@ def _with_ending(source: str, output: str) -> str:
     if source[-1].isalnum():
         # After a short word or a number, the stop may be an abbreviation's.
         return re.sub(r"(?:(?<=[^\W\d]{4})\.|。)$", "", output)
-    ending = _OPEN_ENDING.search(source[-4:])
+    if not (ending := _OPEN_ENDING.search(source[-4:])):
+        return output
     written = _ENDING.search(output, max(0, len(output) - 5))
-    if not ending or not written or (ending[0] == ":" and written[0].strip() in (":", "：")):
+    if not written or (ending[0] == ":" and written[0].strip() in (":", "：")):
         return output
     return output[: written.start()] + ending[0] if output[: written.start()] else output

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats, np
 from dragoman.pipeline.generate.word_alignment import WordPair, align
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import Model
+from dragoman.pipeline.records import Stretch
 from dragoman.text.languages import UNSPACED
 from dragoman.text.marked import MARKUP, Marked, Tag
 from dragoman.text.protected import icu_branches, protected_spans
@@ -26,13 +25,6 @@ _DEEPEST = 4  # Of ICU messages in one another.
 _THRESHOLD = 0.45  # A word belongs in a tag if this share of its attention goes there.
 _LONGEST_WORD = 100
 _MOST_OF_A_WORD = 0.6  # A tag that holds this share of a word goes around all its translation.
-
-
-class Stretch(NamedTuple):
-    """A sentence or a gap, in the source and in the translation."""
-
-    source: Span
-    target: Span
 
 
 class _Words(NamedTuple):

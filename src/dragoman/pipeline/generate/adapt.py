@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragoman.boundary import Floats, Ids
+from dragoman.arrays import Floats, Ids
 from dragoman.memory.renderings import Renderings
 from dragoman.memory.store import Memory
 from dragoman.options import SearchOptions

@@ -37,12 +37,13 @@ def restore(
     return model.target_text(tokens), model.tokenizer.target.unknown_id not in tokens
 
 
-def _doubtful_ids(model: Model) -> set[int]:
-    vocabulary, capitals = model.tokenizer.target, _letters(model).upper()
-    added = (
-        c for c in model.config.tokenizer.added if c in capitals and vocabulary.spells(c.lower())
-    )
-    return {vocabulary.unknown_id, *(vocabulary.ids[c] for c in added if c in vocabulary.ids)}
+def _doubtful_ids(model: Model) -> frozenset[int]:
+    if model.doubtful_ids is None:
+        vocabulary, capitals = model.tokenizer.target, _letters(model).upper()
+        added = [c for c in model.config.tokenizer.added if c in capitals and c in vocabulary.ids]
+        ids = (vocabulary.ids[c] for c in added if vocabulary.spells(c.lower()))
+        model.doubtful_ids = frozenset({vocabulary.unknown_id, *ids})
+    return model.doubtful_ids
 
 
 def _repaired(

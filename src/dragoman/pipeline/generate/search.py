@@ -1,7 +1,9 @@
 """Asks the model for a text's translations."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from dragoman.options import SearchOptions
@@ -36,6 +38,8 @@ class Searched(NamedTuple):
     prefix: Sequence[int]
     """The tokens that were forced, and are no part of the translation."""
     hypotheses: list[Hypothesis]
+    read: int
+    """How many of the source's ids are of the text itself."""
     is_guided: bool = False
     """Whether a guide was used. If so, the log-probabilities are not the model's own."""
 
@@ -51,7 +55,9 @@ def search(
     opening: tuple[int, ...] = (),
 ) -> Job[Searched]:
     """`opening` are ids that the translation has to begin with, whatever else is forced."""
-    source, prefix = model.in_context(text, [*history, steering.example] if steering else history)
+    earlier = [*history, steering.example] if steering else [*history]
+    source, prefix = model.in_context(text, earlier)
+    read = len(model.tokenizer.source.encode(text)) if earlier else len(source) - model.framing
     if isinstance(constraint, Prefix):
         if constraint.tokens[: len(opening)] == opening:
             opening = constraint.tokens
@@ -72,7 +78,7 @@ def search(
         hypotheses = yield from _steered(model, request, prefix, steering)
     else:
         hypotheses = yield request
-    return Searched(source, prefix, hypotheses, bool(guide))
+    return Searched(source, prefix, hypotheses, read, bool(guide))
 
 
 def _steered(
@@ -99,13 +105,25 @@ def _steered(
 
 
 def forced_log_prob(
-    model: Model, source: Sequence[int], tokens: Sequence[int], shortlist: bool
+    model: Model,
+    source: Sequence[int],
+    tokens: Sequence[int],
+    shortlist: bool,
+    floor: float = -math.inf,
 ) -> Job[float]:
-    """The log-probability of an output that begins with these tokens, which may include the end."""
+    """The log-probability of an output that begins with these tokens, which may include the end.
+
+    Once it is below `floor`, the remaining tokens are left out, since they could only lower it.
+    """
     tokens = tokens[: model.config.spec.longest]
-    options = SearchOptions(beam=1, max_length=len(tokens), shortlist=shortlist)
-    [forced] = yield Request(source, options, Prefix(tuple(tokens)), given=len(model.forced_ids))
+    options, given = _forcing(len(tokens), shortlist), len(model.forced_ids)
+    [forced] = yield Request(source, options, Prefix(tuple(tokens)), given=given, floor=floor)
     return float(forced.log_prob)
+
+
+@lru_cache(256)
+def _forcing(length: int, shortlist: bool) -> SearchOptions:
+    return SearchOptions(beam=1, max_length=length, shortlist=shortlist)
 
 
 def raw(

@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from dragoman.boundary import Floats, TokenPair
+from dragoman.arrays import Floats, np
+from dragoman.boundary import TokenPair
 from dragoman.checkpoint.config import ModelConfig
 from dragoman.pipeline.jobs import Alignment, Job
 from dragoman.pipeline.model import Model

@@ -33,8 +33,9 @@ _REPEATED = re.compile(
     r"(?<!\w)(?P<once>[^\W\d]{1,20}(?: [^\W\d]{1,20}){0,3}?)(?:[ ,-]+(?P=once)\b){3,}",
     re.IGNORECASE,
 )
-# Most sentences have nothing to normalise, and this rules them out quickly.
-_HINT = re.compile(r"[^ -~]|[A-Z]{2}|([a-zA-Z])\1{3}")
+# Capitals in a row, a letter that is drawn out, or a character other than ASCII and the letters of
+# Latin-1. Other scripts' capitals are many, so those take the long way.
+_HINT = re.compile(r"[^ -~À-ÖØ-öø-ÿ]|[A-ZÀ-Þ]{2}|([^\W\d_])\1\1\1")
 # A unit after its number, the s of GPUs, and ß.
 _SMALL_AMONG_CAPITALS = re.compile(r"(?<=\d) ?[^\W\d]{1,3}\b(?<![A-Z]{2})|(?<=[A-Z]{2})s\b|ß")
 _MOST_PIECES = 2  # A word that is cut into more pieces is not one that the model knows.
@@ -64,9 +65,7 @@ class Normalised:
 
 def normalise(text: str, model: Model, glossary: Glossary | None) -> Normalised:
     result = Normalised(text, text := _without_title_case(text, model, glossary))
-    words = text.lower().split()
-    may_repeat = len(set(words)) + 2 <= len(words) or "-" in text
-    if not _HINT.search(text) and not (may_repeat and _REPEATED.search(text)):
+    if _is_plain(text, model):
         return result
     kept = [Span(*span[:2]) for span in protected_spans(text)]
     terms = list(glossary.find(text)) if glossary else []
@@ -84,6 +83,17 @@ def normalise(text: str, model: Model, glossary: Glossary | None) -> Normalised:
         else:
             result.text += part
     return result if result.text.strip() else Normalised(result.original, result.original)
+
+
+def _is_plain(text: str, model: Model) -> bool:
+    """Most sentences have nothing to normalise, and this rules them out quickly."""
+    if _HINT.search(text):
+        return False
+    if not text.isascii() and (model.lost(text) or not unicodedata.is_normalized("NFC", text)):
+        return False
+    # Words that are repeated stand four times at least.
+    words = text.lower().replace("-", " ").replace(",", " ").split()
+    return len(set(words)) + 2 > len(words) or not _REPEATED.search(text)
 
 
 def _without_title_case(text: str, model: Model, glossary: Glossary | None) -> str:

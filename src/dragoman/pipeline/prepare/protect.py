@@ -39,6 +39,8 @@ class Masked:
         return list(re.finditer("|".join(apart), output))
 
     def restore(self, output: str) -> str:
+        if not self.hidden:
+            return output
         return replaced(output, [(*at.span(), self.hidden[at[0]]) for at in self.places(output)])
 
 
@@ -62,9 +64,12 @@ class Source:
         number: int | None = None,
     ) -> "Source":
         terms = list(glossary.find(text)) if glossary else []
-        kept = (Protected(term.start, term.end, "word") for term in terms if term.keep)
-        found = [*protected_spans(text, plural), *kept]
-        found += _unspelt(text, model)
+        found = list(protected_spans(text, plural))
+        if lost := model.lost(text):
+            found += _unspelt(text, lost)
+        if not found and not terms:
+            return cls(text, [], [], number)
+        found += (Protected(term.start, term.end, "word") for term in terms if term.keep)
         spans = _merged(text, [_widened(text, span) for span in found])
         free = [
             term
@@ -78,11 +83,13 @@ class Source:
 
     def prose(self) -> str:
         """The text without its protected spans."""
-        return without_spans(self.text, self.spans)
+        return without_spans(self.text, self.spans) if self.spans else self.text
 
     def mask(self, model: Model, strict: bool) -> Masked:
         """`strict` hides every span, behind other stand-ins, and writes the terms' translations
         into the source, from where the model copies and inflects them."""
+        if not self.spans and not self.terms:
+            return Masked(self.text, {})
         names, letters = model.tuning.name_stand_ins, model.tuning.code_stand_ins[strict]
         words = (f"{letters}{i}" for i in itertools.count(1))
         numbers = (str(i) for i in itertools.count(427 if strict else 27, 11))
@@ -118,9 +125,8 @@ class Source:
         return Masked(replaced(self.text, sorted(changes)), hidden)
 
 
-def _unspelt(text: str, model: Model) -> Iterator[Protected]:
+def _unspelt(text: str, lost: set[str]) -> Iterator[Protected]:
     """Each character that the model would lose, with the word that it is in."""
-    lost = {character for character in set(text) if not model.carries(character)}
 
     def in_word(at: int) -> bool:
         if not 0 <= at < len(text) or text[at] >= _UNSPACED_FROM:
@@ -128,7 +134,7 @@ def _unspelt(text: str, model: Model) -> Iterator[Protected]:
         return text[at].isalpha() or unicodedata.category(text[at]).startswith("M")
 
     end = 0
-    for at, character in enumerate(text if lost else ""):
+    for at, character in enumerate(text):
         if character in lost and at >= end:
             start, end = at, at + 1
             if in_word(at) or unicodedata.category(character) == "No":  # As in m².

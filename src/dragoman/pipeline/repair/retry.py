@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from dragoman.options import MAX_LENGTH
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.prepare.protect import Masked
 from dragoman.pipeline.repair.fit import doubts
@@ -14,6 +15,7 @@ from dragoman.search.constraints import Banned, Constraint, Prefix, Required, bo
 from dragoman.text.glossary import occurrences
 
 _WIDE_BEAM = 12
+_FORCED_RATIO = 1.5
 _DERAILED = {Fault.INVENTED, Fault.RUNAWAY, Fault.COPIED}
 
 
@@ -79,6 +81,8 @@ def _punctuations(text: str) -> Iterator[tuple[str, str]]:
 def _strict(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
     """Tries with other stand-ins, the terms written into the source, and no pruning."""
     strict = attempts.source.mask(attempts.model, strict=True)
+    if strict == plain and made[0].faults == {Fault.INVENTED}:
+        return []  # `_reranked` makes the same search, with a wider beam.
     new = yield from _unpruned(attempts, strict, made[0].faults)
     if (
         new.is_usable
@@ -128,7 +132,10 @@ def _with_phrases_forced(
     if not ids or not all(ids):
         return []
     required = Required(ids, target.end_id, model.tuning.phrase_bonus)
-    return [(yield from _unpruned(attempts, strict, made[0].faults, required))]
+    # A model that will not write a phrase may not end either, and runs on up to the limit.
+    longest = max(len(model.source_ids(strict.text)), len(target.encode(last)))
+    limit = _FORCED_RATIO * longest + sum(map(len, ids))
+    return [(yield from _unpruned(attempts, strict, made[0].faults, required, round(limit)))]
 
 
 def _reranked(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[list[Attempt]]:
@@ -141,9 +148,16 @@ def _reranked(attempts: Attempts, plain: Masked, made: list[Attempt]) -> Job[lis
 
 
 def _unpruned(
-    attempts: Attempts, masked: Masked, faults: set[Fault], constraint: Constraint | None = None
+    attempts: Attempts,
+    masked: Masked,
+    faults: set[Fault],
+    constraint: Constraint | None = None,
+    limit: int | None = None,
 ) -> Job[Attempt]:
+    """`limit` is a length limit for this try, unless the caller has set one."""
     options, target = replace(attempts.settings.search, gap=None), attempts.model.tokenizer.target
+    if limit and not options.max_length:
+        options = replace(options, length_ratio=0, length_margin=min(limit, MAX_LENGTH))
     if Fault.RUNAWAY in faults:
         options = replace(options, no_repeat_ngram=3)
     banned = [target.unknown_id] if Fault.UNKNOWN in faults else []

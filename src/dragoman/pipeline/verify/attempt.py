@@ -14,7 +14,7 @@ from dragoman.pipeline.prepare.begin import Opening
 from dragoman.pipeline.prepare.protect import Masked, Source
 from dragoman.pipeline.records import Origin, Sentence
 from dragoman.pipeline.settings import Settings
-from dragoman.pipeline.verify.attribution import attribution, confidence
+from dragoman.pipeline.verify.attribution import confidence, owes_less
 from dragoman.pipeline.verify.faults import TOLERABLE, Fault, faults, left_untranslated, rule_faults
 from dragoman.pipeline.verify.spelling import with_terms_respelt
 from dragoman.search.beam import Hypothesis
@@ -99,8 +99,7 @@ class Attempts:
     def _judged(self, masked: Masked, searched: Searched, hypothesis: Hypothesis) -> Job[Attempt]:
         model, usual = self.model, self.settings.search
         output, legible = yield from restore(model, searched, hypothesis, usual.shortlist)
-        read = len(model.tokenizer.source.encode(masked.text))
-        lengths = read, len(hypothesis.tokens) - len(searched.prefix)
+        lengths = searched.read, len(hypothesis.tokens) - len(searched.prefix)
         output = with_terms_respelt(masked.unframed(output), self.source, model.target)
         # After earlier sentences, a model may go on in small letters.
         if len(searched.prefix) > len(model.forced_ids) and masked.text[0].isupper():
@@ -139,7 +138,9 @@ class Attempts:
             return text, []
         check = self.model.rules.check
         text = with_lost_quote(self.source.text, text)
-        findings, corrected = check(self.source.text, text), text
+        if not (findings := check(self.source.text, text)):
+            return text, []
+        corrected = text
         known = {each.target: each.expected for each in findings if each.target and each.expected}
         for (start, end), expected in sorted(known.items(), reverse=True):
             corrected = corrected[:start] + expected + corrected[end:]
@@ -157,7 +158,7 @@ class Attempts:
         if not is_mending and not doubtful:
             return set()
         shortlist = self.settings.search.shortlist
-        owed = yield from attribution(model, masked.text, searched, hypothesis, shortlist)
-        if owed < (tuning.mended_above if is_mending else tuning.invented_below):
+        bar = tuning.mended_above if is_mending else tuning.invented_below
+        if (yield from owes_less(bar, model, masked.text, searched, hypothesis, shortlist)):
             return {Fault.INVENTED}
         return {Fault.UNSURE} if is_mending and doubtful else set()

@@ -69,10 +69,10 @@ def faults(
     # The rules let a short copy pass, since a person may have meant it. A model seldom has.
     if restored == source.text and len(given := _WORD.findall(source.prose())) > 1:
         found |= {Fault.COPIED for word in given if word.islower()}
-    checked = Counter(source.text[a:b] for a, b, kind in source.spans if kind == "checked")
-    if not _stand_ins_hold(masked, output) or any(
-        restored.count(span) < count for span, count in checked.items()
-    ):
+    if masked.hidden and not _stand_ins_hold(masked, output):
+        found.add(Fault.SPAN)
+    checked = [source.text[a:b] for a, b, kind in source.spans if kind == "checked"]
+    if checked and any(restored.count(span) < count for span, count in Counter(checked).items()):
         found.add(Fault.SPAN)
     if source.terms and not _terms_hold(source, masked, restored, model):
         found.add(Fault.TERM)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from dragoman.arrays import Floats
 from dragoman.backends.trace import Kind
-from dragoman.boundary import Floats
 from dragoman.errors import InputError
 from dragoman.options import check_count
 from dragoman.output import Output

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dragoman.arrays import Floats
 from dragoman.backends.decoder_trace import TABLE_ROWS
-from dragoman.boundary import Floats
 from dragoman.research.viewer.sides import Side, visible
 
 _BEST, _DIGITS = 8, 5

@@ -3,9 +3,9 @@
 import math
 from dataclasses import asdict
 
+from dragoman.arrays import Floats
 from dragoman.backends.decoder_trace import DecoderTrace
 from dragoman.backends.trace import Block, Kind, Trace
-from dragoman.boundary import Floats
 from dragoman.decoder_spec import DecoderSpec, Weights
 from dragoman.errors import InputError
 from dragoman.models.importers.resolve import float_weights

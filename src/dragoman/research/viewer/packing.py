@@ -4,7 +4,7 @@ import base64
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.errors import ModelError
 
 _LARGEST = 2**51  # JavaScript's numbers hold twice as much exactly.

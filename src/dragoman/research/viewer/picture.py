@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.errors import InputError
 
 _INCHES_A_WORD = 0.17

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.text.languages import UNSPACED
 from dragoman.text.tokenizer import Vocabulary
 

@@ -6,8 +6,8 @@ few further keys, so a row still sums to 1 and nothing is renormalised.
 
 import numpy as np
 
+from dragoman.arrays import Floats
 from dragoman.backends.trace import Block, Kind
-from dragoman.boundary import Floats
 from dragoman.research.viewer.sides import of_tokens
 
 _FIRST, _PROMPT = "<first token>", "<rest of prompt>"

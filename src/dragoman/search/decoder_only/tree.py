@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragoman.boundary import Floats, Ids, Predictions, TreeDecoding
+from dragoman.arrays import Floats, Ids
+from dragoman.boundary import Predictions, TreeDecoding
 
 ROOT = -1
 PASS_ROWS = 144

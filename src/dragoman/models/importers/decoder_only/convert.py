@@ -12,11 +12,11 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from dragoman.arrays import Floats
 from dragoman.backends.decoder_native import NativeDecoder, threads_for
 from dragoman.backends.decoder_packing import Energies, write_packed
 from dragoman.backends.decoder_trace import DecoderTrace
 from dragoman.backends.memory import check_fits
-from dragoman.boundary import Floats
 from dragoman.checkpoint.config import Origin, is_non_commercial
 from dragoman.checkpoint.decoder_folder import DecoderConfig, DecoderFolder
 from dragoman.checkpoint.folder import PACKED_WEIGHTS, PIECES

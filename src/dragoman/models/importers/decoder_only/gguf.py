@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.decoder_spec import DecoderSpec, LayerSpec, Rotation
 from dragoman.errors import ModelError
 from dragoman.models.importers.decoder_only import families, vocabulary

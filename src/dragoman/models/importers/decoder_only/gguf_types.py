@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.errors import ModelError
 from dragoman.models.importers.decoder_only.tensors import PLAIN_TYPES
 from dragoman.models.importers.torch_pickle import floats

@@ -5,7 +5,7 @@ import re
 import msgspec
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.errors import ModelError
 from dragoman.models.importers.decoder_only import vocabulary
 from dragoman.models.importers.decoder_only.checkpoint import unsupported

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.errors import ModelError, first_line
 from dragoman.models.importers.decoder_only.checkpoint import unsupported
 from dragoman.models.importers.source import StoredTensor

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from sentencepiece import SentencePieceProcessor
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 from dragoman.checkpoint.config import ModelConfig, Origin
 from dragoman.checkpoint.folder import ModelFolder, write_model
 from dragoman.checkpoint.tuning import family_tuning

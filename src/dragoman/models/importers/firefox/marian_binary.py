@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dragoman.boundary import Floats
+from dragoman.arrays import Floats
 
 BYTES, FLOAT32, INT8, INT16 = 0x0101, 0x0404, 0x4101, 0x4102
 _DTYPES = {BYTES: "u1", FLOAT32: "<f4", INT8: "i1", INT16: "<i2"}
