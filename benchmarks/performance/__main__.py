@@ -27,22 +27,21 @@ def jobs(
     yield lines.in_bulk(t5, 1, peer, guarded=False)
     yield lines.in_bulk(t5, 150, guarded=False)
     yield lines.in_bulk(t5, 1500, peer)
-    yield lines.on_one_core(t5, 1500)
     yield lines.one_by_one(t5, 60, peer)
     for size in (1, 1000, 10_000):
         yield lines.in_bulk(student, size, guarded=size == 10_000)
     yield lines.from_python(student, 10_000, False, bergamot)
     yield lines.from_python(student, 500, True, bergamot)
-    for size in (1, 4, 40) if chat else ():
+    for size in (1, 3, 30) if chat else ():
         yield lines.in_bulk(chat, size, guarded=False)
-    yield from commands.jobs(student, commands.COMMANDS, [1, 300, 3000])
+    yield from commands.jobs(student, commands.COMMANDS, [1, 200, 2000])
     yield from commands.jobs(t5, commands.OF_ONE_SENTENCE, [1])
-    yield routes.job(t5, routes.BUSY, 1500)
-    yield routes.job(student, routes.BUSY, 10_000)
+    yield routes.job(t5, routes.BUSY, 1000)
+    yield routes.job(student, routes.BUSY, 3000)
     for name in routes.ROUTES:
-        yield from (
-            routes.job(student, name, size) for size in (1, 1000)[: 1 + (name != routes.BUSY)]
-        )
+        yield routes.job(student, name, 1)
+        if name != routes.BUSY:
+            yield routes.job(student, name, 1000)
 
 
 def arguments() -> argparse.Namespace:

@@ -4,7 +4,7 @@ import json
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -57,15 +57,6 @@ def _best_setting(peer: Peer, lines: list[str]) -> str:
     layouts = {f"{cores}x1x16", f"{cores}x1x32", f"1x{cores}x32"} if lines[1:] else {f"1x{cores}x1"}
     settings = [layout + packed for layout in layouts for packed in ("", "-packed")]
     return min(settings, key=lambda setting: run(peer.command(setting, _BEAM), lines).seconds)
-
-
-def on_one_core(subject: Subject, size: int) -> Job:
-    def seconds(command: list[str]) -> float:
-        return run([*command, "--threads", "1"], subject.lines[:size]).seconds
-
-    timers = {name: partial(seconds, each) for name, each in translate_commands(subject).items()}
-    name = "`translate --threads 1`"
-    return Job("lines", name, subject.name, size, partial(nullcontext, timers))
 
 
 def one_by_one(subject: Subject, size: int, peer: Peer | None = None) -> Job:

@@ -19,7 +19,14 @@ _BUSY = 16
 
 
 class Batch:
-    def __init__(self, model: LoadedModel, size: int, workspace: Workspace | None = None) -> None:
+    def __init__(
+        self,
+        model: LoadedModel,
+        size: int,
+        workspace: Workspace | None = None,
+        is_urgent: bool = False,
+    ) -> None:
+        self._is_urgent = is_urgent
         ids = model.config.tokenizer
         self.backend = model.backend
         self._size = size
@@ -63,7 +70,8 @@ class Batch:
             self._requests.clear()
         if self._search:
             self._found += self._search.step()
-        if (running := len(self._search)) < _BUSY or 3 * len(self._found) >= running:
+        running = len(self._search)
+        if self._is_urgent or running < _BUSY or 3 * len(self._found) >= running:
             found, self._found = self._found, []
             for job, hypotheses in found:
                 self._advance(job, hypotheses)

@@ -137,7 +137,7 @@ class Replica:
             runner = self._runners.get(key := stream.batch_key)
             # A model that was unloaded and loaded again is another backend.
             if not runner or (not runner.load and runner.batch.backend is not stream.model.backend):
-                batch = Batch(stream.model, key.batch_size, self._workspace)
+                batch = Batch(stream.model, key.batch_size, self._workspace, bool(key.urgency))
                 self._runners[key] = _Runner(key, batch, self._results)
             self._runners[key].waiting.append((stream, task))
 
