@@ -74,7 +74,9 @@ def main() -> None:
     every = jobs(student, t5, chat, args.bergamot)
     rows = [measured(j, args.rounds, journal) for j in every if re.search(args.only or "", j.key)]
     if not args.only:
-        page.write(rows, f"These figures are from an {processor()}, with {instruction_set()}.")
+        page.write(
+            rows, f"These figures are from this processor: {processor()}, with {instruction_set()}."
+        )
     print("\nThe worst gaps:", *page.gaps(rows), sep="\n")
 
 

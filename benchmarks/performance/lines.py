@@ -1,6 +1,7 @@
 """Times the translation of plain lines beside the peers: in bulk, one by one, and from Python."""
 
 import json
+import resource
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
@@ -32,7 +33,9 @@ def in_bulk(subject: Subject, size: int, peer: Peer | None = None, guarded: bool
 
     def seconds(system: str, command: list[str]) -> float:
         done = run(command, lines)
-        notes[f"{system} MB"] = f"{done.megabytes:.0f}"
+        # A child's peak starts at this process's own, so a lower one cannot be seen.
+        if done.megabytes > 1.1 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6:
+            notes[f"{system} MB"] = f"{done.megabytes:.0f}"
         if peer and size > _TRIAL_LINES and f"{system} BLEU" not in notes:
             # The references have straight quotes, and the peer writes them as the model does.
             plain = run([*command, "--no-typography"], lines) if system == NOW else done

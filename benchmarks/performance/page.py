@@ -19,7 +19,7 @@ def write(rows: Sequence[Row], machine: str) -> None:
     text = PAGE.read_text()
     for name, part in parts.items():
         pattern = f"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-        text = re.sub(pattern, lambda _, part=part: f"\n{part}\n\n", text)
+        text = re.sub(pattern, lambda _, part=part: f"\n{part}\n\n", text, count=1)
     PAGE.write_text(text)
 
 

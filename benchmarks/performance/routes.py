@@ -13,6 +13,7 @@ from benchmarks.performance.rows import NOW, PEER, Job, Timer
 from benchmarks.performance.subjects import Subject
 
 CLIENTS = 64
+_REPEATS = 40
 BUSY = f"`/translate`, {CLIENTS} clients"
 _Requests = Callable[[list[str], str, str], list[tuple[str, object]]]
 """Gives the path and the body of each request, from the lines and the languages."""
@@ -50,10 +51,15 @@ def job(subject: Subject, name: str, size: int) -> Job:
                 serve = ["-m", "dragoman", "serve", "-m", subject.folder(system), "--port", "0"]
                 port, _ = stack.enter_context(serving([*python, *serve]))
                 _seconds(port, requests[:CLIENTS])  # Loads the model.
-                found[system] = partial(_seconds, port, requests)
+                found[system] = partial(_seconds if size > 1 else _mean_seconds, port, requests)
             yield found
 
     return Job("server", name, subject.name, size, timers)
+
+
+def _mean_seconds(port: int, requests: list[tuple[str, object]]) -> float:
+    """One short request is over too soon to be timed by itself."""
+    return sum(_seconds(port, requests) for _ in range(_REPEATS)) / _REPEATS
 
 
 def _seconds(port: int, requests: list[tuple[str, object]]) -> float:

@@ -7,9 +7,11 @@ from dragoman.errors import DragomanError, EndpointError, InputError, ModelError
 
 if TYPE_CHECKING:
     from dragoman.api.checking import Checked, check
+    from dragoman.api.evaluation import Evaluation, evaluate
     from dragoman.api.exchange import extract, merge
     from dragoman.api.projects import Approved, Status, approve, status
     from dragoman.api.sync import Synced, sync
+    from dragoman.api.training import Trained, compare, distill, finetune, load_module, train
     from dragoman.api.translator import Report, Sentence, Translation, Translator, load
 
 __all__ = [
@@ -17,6 +19,7 @@ __all__ = [
     "Checked",
     "DragomanError",
     "EndpointError",
+    "Evaluation",
     "InputError",
     "ModelError",
     "NetworkError",
@@ -24,15 +27,22 @@ __all__ = [
     "Sentence",
     "Status",
     "Synced",
+    "Trained",
     "Translation",
     "Translator",
     "approve",
     "check",
+    "compare",
+    "distill",
+    "evaluate",
     "extract",
+    "finetune",
     "load",
+    "load_module",
     "merge",
     "status",
     "sync",
+    "train",
 ]
 
 
@@ -41,6 +51,8 @@ _MODULES = {
     **dict.fromkeys(["extract", "merge"], "exchange"),
     **dict.fromkeys(["Approved", "Status", "approve", "status"], "projects"),
     **dict.fromkeys(["Synced", "sync"], "sync"),
+    **dict.fromkeys(["Evaluation", "evaluate"], "evaluation"),
+    **dict.fromkeys("Trained compare distill finetune load_module train".split(), "training"),
 }
 
 

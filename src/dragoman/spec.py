@@ -49,7 +49,9 @@ class TransformerSpec:
     d_ff: int = 2048
     heads: int = 8
     d_k: int = 64
-    """The width of a head's keys and values. heads * d_k need not equal d_model."""
+    """The width of a head's queries and keys. heads * d_k need not equal d_model."""
+    d_v: int | None = None
+    """The width of a head's values, if that is not d_k."""
 
     norm: Literal["layer", "rms"] = "layer"
     norm_position: Literal["post", "pre"] = "post"
@@ -96,7 +98,8 @@ class TransformerSpec:
             "d_model": 1 << 14,
             "d_ff": 1 << 16,
             "heads": 256,
-            "d_k": 256,
+            "d_k": 1024,
+            "d_v": 1024,
             "max_distance": 1 << 14,
             "max_positions": 1 << 16,
         }
@@ -122,6 +125,10 @@ class TransformerSpec:
         """The most tokens on each side that the model has positions for, or None for no limit."""
         return self.max_positions if self.positions == "learned" else None
 
+    @property
+    def value_width(self) -> int:
+        return self.d_v or self.d_k
+
     @classmethod
     def base(cls, vocab_size: int = 37_000, **changes: Any) -> Self:
         """The paper's base model."""
@@ -135,7 +142,7 @@ class TransformerSpec:
 
 def tensor_shapes(spec: TransformerSpec) -> dict[str, tuple[int, ...]]:
     """The tensors of a model folder, which are the state dict of `dragoman.nn.Transformer`."""
-    d_model, inner = spec.d_model, spec.heads * spec.d_k
+    d_model, keys, values = spec.d_model, spec.heads * spec.d_k, spec.heads * spec.value_width
     shapes: dict[str, tuple[int, ...]] = {"target_embedding.weight": (spec.vocab_size, d_model)}
     if spec.source_vocab_size:
         shapes["source_embedding.weight"] = (spec.source_vocab_size, d_model)
@@ -176,9 +183,9 @@ def tensor_shapes(spec: TransformerSpec) -> dict[str, tuple[int, ...]]:
                 linear(f"{layer}.recurrence.w_f", d_model, d_model)
                 norm(f"{layer}.recurrence_residual.norm")
             for attention in attentions:
-                for matrix in ("w_q", "w_k", "w_v"):
-                    linear(f"{layer}.{attention}.{matrix}", d_model, inner)
-                linear(f"{layer}.{attention}.w_o", inner, d_model)
+                for matrix, width in (("w_q", keys), ("w_k", keys), ("w_v", values)):
+                    linear(f"{layer}.{attention}.{matrix}", d_model, width)
+                linear(f"{layer}.{attention}.w_o", values, d_model)
                 norm(f"{layer}.{attention}_residual.norm")
             for matrix in ("w_1", "w_gate") if spec.gated else ("w_1",):
                 linear(f"{layer}.feed_forward.{matrix}", d_model, spec.d_ff)

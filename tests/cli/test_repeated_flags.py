@@ -27,11 +27,9 @@ def run(toy, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("evaluate text text -m en-fr -m en-fr-2", "en-fr-2 would not be used"),
         ("evaluate text text -m de-en -m en-fr --from en --to fr", "de-en would not be used"),
+        ("evaluate text text -m de-en -m en-fr", "en-fr writes fr, not en"),
         ("score text text -m en-fr -m en-fr-2", "en-fr-2 would not be used"),
-        ("evaluate text text -m en-fr --hypotheses text", "--hypotheses and -m name two"),
-        ("evaluate text text --hypotheses a --hypotheses=text", "--hypotheses takes one value"),
         ("parse -m en-fr --model de-en dog", "-m or --model takes one value"),
         ("translate -m en-fr -i a -i text", "--input takes one value"),
         ("translate -m en-fr --glossary a --glossary b dog", "--glossary takes one value"),

@@ -3,15 +3,15 @@ import io
 import pytest
 
 from dragoman.boundary import TokenPair
-from dragoman.corpora.cleaning import Cleaned, Counts
+from dragoman.corpora.cleaning import Cleaned, Counts, Part
 from dragoman.corpora.tokenised import Tokenised, write_tokenised
 from dragoman.errors import InputError
 from dragoman.text.direction import TextPair
 
 
 def cleaned(train, dev=None):
-    dev = dev and [TextPair(*pair) for pair in dev]
-    return Cleaned([TextPair(*pair) for pair in train], dev, io.BytesIO())
+    dev = dev and [Part([TextPair(*pair) for pair in dev])]
+    return Cleaned([Part(TextPair(*pair) for pair in train)], dev, io.BytesIO())
 
 
 def test_each_kind_of_bad_pair_is_dropped_and_counted(tmp_path):

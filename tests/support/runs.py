@@ -2,7 +2,9 @@
 
 import json
 import random
+import tomllib
 
+import dragoman
 from dragoman.training.hardware import claim
 from dragoman.training.run_folder import RunFolder
 from support.models import WORDS
@@ -37,6 +39,19 @@ def write_config(path, model=MODEL, **training):
     lines = (f"{name} = {json.dumps(value)}" for name, value in settings.items())
     path.write_text((f"[model]\n{model}\n" if model else "") + "[training]\n" + "\n".join(lines))
     return path
+
+
+def toy_config(model=None, **training):
+    """The same as `write_config`'s file, as tables."""
+    usual = {"batch_tokens": 200, "learning_rate": 0.01, "validations": 2}
+    return {"model": tomllib.loads(MODEL) | (model or {}), "training": usual | training}
+
+
+def train_toy(folder, out="out", steps=6, model=None, training=None, **options):
+    corpus = folder / "toy.tsv"
+    usual = {"train": corpus if corpus.exists() else write_corpus(corpus), "precision": "float32"}
+    usual |= {"source": "en", "target": "de", "config": toy_config(model, **training or {})}
+    return dragoman.train(folder / out, steps=steps, threads=1, **usual | options)
 
 
 def carry_out(training, out, device="cpu", precision="float32"):

@@ -50,7 +50,7 @@ def teacher(tmp_path_factory):
     folder = tmp_path_factory.mktemp("teacher")
     corpus = Corpus((write_corpus(folder / "t.tsv", translated),), Direction("en", "tlh"))
     options = {"config": write_config(folder / "c", validations=1), "budget": Budget("steps", 300)}
-    carry_out(TrainingRun(train=[corpus], dev=None, start="tiny", **options), folder / "out")
+    carry_out(TrainingRun(train=[corpus], start="tiny", **options), folder / "out")
     return folder / "out"
 
 
@@ -107,7 +107,7 @@ def test_only_a_student_of_many_epochs_gets_r_drop(teacher, tmp_path):
 
     def consistency(epochs, labelling):
         options = {"budget": Budget("epochs", epochs), "labelling": labelling}
-        return TrainingRun(train=[], dev=None, start="tiny", **options).plan().recipe.consistency
+        return TrainingRun(train=[], start="tiny", **options).plan().recipe.consistency
 
     assert consistency(8, job) and not consistency(4, job)
     assert not consistency(8, replace(job, backwards=True))
@@ -206,7 +206,6 @@ def test_back_translations_are_tagged_and_the_dev_set_is_human(teacher, tmp_path
 
     training = TrainingRun(
         train=[Corpus((pairs,), Direction("tlh", "en"))],
-        dev=None,
         start=ModelFolder.open(run.out),
         labelling=labelling_of(teacher, write_text(tmp_path / "more", 50, 8), backwards=True),
         budget=Budget("steps", 2),
@@ -221,7 +220,6 @@ def test_a_parser_teaches_a_new_one_words_that_no_treebank_has(tmp_path, archite
     treebank = write_treebank(tmp_path / "t.mrg")
     training = TrainingRun(
         train=[Treebank((treebank,), Direction("en", "en"))],
-        dev=None,
         start="tiny",
         task="parse",
         architecture=architecture,

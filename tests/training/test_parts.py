@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.models import SPECS, save_ours, sentences
 
-from dragoman.corpora.cleaning import Cleaned
+from dragoman.corpora.cleaning import Cleaned, Part
 from dragoman.errors import InputError
 from dragoman.nn.dropout import Dropout
 from dragoman.text.direction import TextPair
@@ -23,7 +23,9 @@ from dragoman.training.recipe import changed
 
 
 def corpus_of(texts):
-    return Cleaned([TextPair(t, t) for t in texts], [TextPair("dev", "dev")], io.BytesIO())
+    return Cleaned(
+        [Part(TextPair(t, t) for t in texts)], [Part([TextPair("dev", "dev")])], io.BytesIO()
+    )
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
@@ -118,6 +120,8 @@ def test_the_linear_schedule_ends_on_the_budget():
         ({"dropuot": 0}, "no setting 'dropuot'"),
         ({"dropout": "x"}, "dropout"),
         ({"dropout": 1}, "1"),
+        ({"optimizer": "sgd"}, "optimizer is 'sgd'; choose from adam, muon"),
+        ({"filter": 1}, "filter is 1; choose true or false"),
         ({"word_dropout": -0.1}, "word_dropout"),
         ({"reward_samples": 1}, "reward_samples"),
         ({"confident_share": 0}, "confident_share"),

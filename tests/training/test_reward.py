@@ -31,7 +31,7 @@ def test_the_reward_alone_teaches_any_architecture(tmp_path, kind):
     folder = save_ours(tmp_path, SPECS[kind]) if kind in SPECS else save_forerunner(tmp_path, kind)
     model, cpu = load_network(folder), torch.device("cpu")
     recipe = replace(Recipe(), reward_samples=24, likelihood_weight=0)
-    objective = RewardObjective(model, recipe, 1)
+    objective = RewardObjective(model, recipe, 0, 1)
     batch = *padded([[5, 6, 1], [7, 1]], cpu), *padded([[0, 9, 9, 9, 1], [0, 9, 9, 1]], cpu)
     torch.manual_seed(0)
     optimiser, missed = torch.optim.Adam(model.parameters(), 5e-3), []

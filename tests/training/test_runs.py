@@ -26,7 +26,7 @@ from dragoman.corpora.corpus import Corpus
 from dragoman.text.direction import Direction
 from dragoman.training import run_folder, trainer
 from dragoman.training.learner import Learner
-from dragoman.training.preparation import prepare
+from dragoman.training.preparation import Material, prepare
 from dragoman.training.presets import PRESETS, Preset
 from dragoman.training.recipe import Budget
 from dragoman.training.run_folder import RunFolder
@@ -43,9 +43,7 @@ def arguments(folder, out, steps, **training):
 def toy_run(folder, steps=6, **training):
     corpus = Corpus((write_corpus(folder / "toy.tsv"),), Direction("en", "de"))
     config = write_config(folder / "c.toml", **training)
-    return TrainingRun(
-        train=[corpus], dev=None, start="tiny", config=config, budget=Budget("steps", steps)
-    )
+    return TrainingRun(train=[corpus], start="tiny", config=config, budget=Budget("steps", steps))
 
 
 def weights(path):
@@ -93,7 +91,7 @@ def test_an_out_that_holds_something_else_is_left_alone(tmp_path):
 def test_a_bad_corpus_leaves_nothing_behind(tmp_path):
     broken = toy_run(tmp_path)
     with (tmp_path / "toy.tsv").open("a") as file:
-        file.write("one column\n")
+        file.write("one column\n" * 30)
     with pytest.raises(dragoman.InputError, match="line 601"):
         carry_out(broken, tmp_path / "out")
     assert not (tmp_path / "out").exists()
@@ -131,13 +129,13 @@ def test_a_run_keeps_its_settings_when_the_defaults_change(tmp_path, monkeypatch
         carry_out(training, out := tmp_path / "out")
     if version == 1:
         plan = json.loads((out / "run/run.json").read_text())["plan"]
-        del plan["preset"]
+        del plan["preset"], plan["shape"]["initialisation"], plan["shape"]["search"]
         edit_json(out / "run/run.json", plan=plan, format_version=1)
     use(tiny)
     assert carry_out(training, out).step == 5
     assert (out / WEIGHTS).read_bytes() == (tmp_path / "unbroken" / WEIGHTS).read_bytes()
     with pytest.raises(dragoman.InputError, match="budget was 5 steps"):
-        carry_out(replace(training, budget=Budget("steps", 6)), out)
+        carry_out(replace(training, budget=Budget("steps", 4)), out)
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -148,8 +146,7 @@ def test_another_preset_is_refused(tmp_path, version):
     prepare(
         run,
         replace(training.plan(), preset=[None, "tiny"][version - 1]),
-        training.train,
-        None,
+        Material(training.train),
         None,
     )
     with pytest.raises(

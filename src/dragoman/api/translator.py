@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, overload
 
 from dragoman.backends.compute import Compute
+from dragoman.checkpoint.folder import Module
 from dragoman.errors import InputError
-from dragoman.models.routing.choosing import find_route, find_routes, only_leg
+from dragoman.models.routing.choosing import find_route, find_routes, only_leg, with_module
 from dragoman.models.routing.preference import Preference
 from dragoman.models.routing.router import Route
 from dragoman.options import SearchOptions
@@ -44,6 +45,11 @@ class TextOptions(Options, total=False):
     """The encoding of a glossary or a memory that declares none."""
 
 
+class DetailedOptions(TextOptions, total=False):
+    details: bool
+    """Whether each sentence also gets its `tokens` and its `alignment`."""
+
+
 class Translator:
     """Models set to one direction, as `load` gives them.
 
@@ -74,11 +80,11 @@ class Translator:
 
     @overload
     def translate(  # type: ignore[overload-overlap]
-        self, text: str, *, report: File | None = None, **options: Unpack[TextOptions]
+        self, text: str, *, report: File | None = None, **options: Unpack[DetailedOptions]
     ) -> Translation: ...
     @overload
     def translate(
-        self, text: Iterable[str], *, report: File | None = None, **options: Unpack[TextOptions]
+        self, text: Iterable[str], *, report: File | None = None, **options: Unpack[DetailedOptions]
     ) -> list[Translation]: ...
 
     def translate(
@@ -86,7 +92,7 @@ class Translator:
         text: str | Iterable[str],
         *,
         report: File | None = None,
-        **options: Unpack[TextOptions],
+        **options: Unpack[DetailedOptions],
     ) -> Translation | list[Translation]:
         """Translates a text, or each of several. Spacing and line breaks are kept."""
         several = isinstance(text, Iterable) and not isinstance(text, str | bytes)
@@ -95,7 +101,11 @@ class Translator:
         return translations if several else translations[0]
 
     def stream(
-        self, lines: Iterable[str], *, report: File | None = None, **options: Unpack[TextOptions]
+        self,
+        lines: Iterable[str],
+        *,
+        report: File | None = None,
+        **options: Unpack[DetailedOptions],
     ) -> Iterator[Translation]:
         """Translates lines lazily, in order and in flat memory. A final line feed is dropped."""
         if isinstance(lines, str):
@@ -110,13 +120,19 @@ class Translator:
         unit: str,
         caller: Caller,
         report: File | None,
-        options: TextOptions,
+        options: DetailedOptions,
     ) -> Iterator[Translation]:
         encoding, force = options.pop("encoding", "utf-8"), options.pop("force", False)
+        model = self._model if options.pop("details", False) else None
         plan = self._planner.plan(self._route, options, encoding)
 
         def translate(texts: Iterable[str]) -> Iterator[Translation]:
-            return (done.translation for done in self._executor.translate(texts, plan, caller))
+            found = (done.translation for done in self._executor.translate(texts, plan, caller))
+            if not model:
+                return found
+            from dragoman.pipeline.details import with_details
+
+            return with_details(found, model, caller.ready)
 
         if report is None:
             return translate(texts)
@@ -318,17 +334,21 @@ def load(
     precision: str | None = None,
     device: str | None = None,
     threads: int | None = None,
+    module: Module | None = None,
 ) -> Translator:
     """Loads models by hub id, folder or endpoint, or with none the catalogue's for the languages.
 
     Where no one model serves the pair, two translate through English. `catalogue` is "hub", or
     "firefox" for the models of Mozilla's index. `quality` is "fast", or "best" for a large
-    decoder-only model.
+    decoder-only model. `module` is the network of a model that was trained with its own.
     """
     executor = Executor(Compute(backend, precision, device, threads))
     if isinstance(model, list | tuple) and not model:
         raise InputError("the list of models is empty; name one, or pass None for the catalogue's")
     routes = find_routes(model, source, target, Preference(catalogue, quality))
+    routes = {code: with_module(route, module) for code, route in routes.items()}
+    if module and not any(leg.folder.module for route in routes.values() for leg in route.legs):
+        raise InputError("the model was not trained with a module; leave `module` out")
     executor.load_all(routes.values())
     return Translator(routes, executor, source_is_assumed=source is None)
 

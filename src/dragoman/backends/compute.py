@@ -43,8 +43,7 @@ class Compute:
         return self.backend or ("native" if native else "torch")
 
     def uses_engine(self, folder: ModelFolder) -> bool:
-        architectures = {model.config.architecture for model in folder.models}
-        return self.kind == "native" and architectures == {"transformer"}
+        return self.kind == "native" and all(model.config.is_standard for model in folder.models)
 
     def open(
         self, folder: ModelFolder, suppressed: Sequence[int], shared_weights: bytes | None = None
@@ -52,7 +51,10 @@ class Compute:
         """`suppressed` are the ids that are never generated. `shared_weights` names weights that
         another process has loaded for this model, so that they are mapped and not copied."""
         for model in folder.models:
-            if (architecture := model.config.architecture) != "transformer":
+            if not model.module:
+                model.require_ours("loaded by its folder alone")
+            if not model.config.is_standard:
+                architecture = model.config.module or model.config.architecture
                 if self.backend == "native" or self.precision == "int8":
                     raise InputError(
                         f"the engine runs no {architecture} model; use --backend torch"

@@ -5,6 +5,7 @@ import mmap
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from dragoman.backends.sketch import sketch_rank, sketch_tensors
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import ModelError
 from dragoman.files import staged
-from dragoman.spec import position_buckets, tensor_shapes
+from dragoman.spec import TransformerSpec, position_buckets, tensor_shapes
 
 PACKED = "int8.cache"
 # Raise it with any change to what is packed, or to where the engine keeps it. A folder without its
@@ -69,7 +70,12 @@ def map_packed(folder: ModelFolder, fingerprint: bytes) -> Packed:
 
 
 def _fingerprint(folder: ModelFolder, memory: memoryview, passed: bool) -> bytes:
-    made_from = (_LAYOUT, folder.config.spec, *folder.stamp())
+    # Defaults are left out, so that a new field of the spec makes no cache stale.
+    spec = folder.config.spec
+    values = [
+        (f.name, value) for f in fields(spec) if (value := getattr(spec, f.name)) != f.default
+    ]
+    made_from = (_LAYOUT, values, *folder.stamp())
     return repr((made_from, passed, zlib.crc32(memory))).encode()
 
 
@@ -81,7 +87,7 @@ def _shape(folder: ModelFolder) -> _engine.Shape:
         d_model=spec.d_model,
         d_ff=spec.d_ff,
         heads=spec.heads,
-        d_k=math.ceil(spec.d_k / _engine.LANES) * _engine.LANES,
+        d_k=_head_width(spec),
         encoder_layers=spec.encoder_layers,
         decoder_layers=spec.decoder_layers,
         pre_norm=spec.norm_position == "pre",
@@ -99,6 +105,11 @@ def _shape(folder: ModelFolder) -> _engine.Shape:
         recurrent=spec.decoder_history == "ssru",
         start_embedding=spec.start_embedding,
     )
+
+
+def _head_width(spec: TransformerSpec) -> int:
+    """The engine's heads have one width. Zeros fill up keys or values, and change no sum."""
+    return math.ceil(max(spec.d_k, spec.value_width) / _engine.LANES) * _engine.LANES
 
 
 def _pad(tensor: Floats, axis: int, multiple: int) -> Floats:
@@ -234,8 +245,8 @@ class _Arranged:
                 return tensor
             if not feed_forward:
                 before, after = tensor.shape[:axis], tensor.shape[axis + 1 :]
-                by_head = tensor.reshape(*before, spec.heads, spec.d_k, *after)
-                tensor = _pad(by_head, axis + 1, _engine.LANES).reshape(*before, -1, *after)
+                by_head = tensor.reshape(*before, spec.heads, -1, *after)
+                tensor = _pad(by_head, axis + 1, _head_width(spec)).reshape(*before, -1, *after)
             return _pad(tensor, axis, _engine.PADDING)
 
         if part == "out":

@@ -19,7 +19,7 @@ from dragoman.backends.device_lock import device_lock
 from dragoman.backends.graphs import StaticCache
 from dragoman.backends.trace import Block, Trace
 from dragoman.boundary import Predictions, Rows, TokenPair, Workspace, as_read_by
-from dragoman.checkpoint.folder import ModelFolder
+from dragoman.checkpoint.folder import ModelFolder, Module
 from dragoman.errors import InputError, first_line
 from dragoman.nn import MultiHeadAttention, Transformer
 from dragoman.nn.forerunners import FORERUNNERS
@@ -31,16 +31,31 @@ Network = Transformer | Forerunner
 """Both kinds of network have `start`, `decode` and `project`."""
 
 
-def build(architecture: Architecture, spec: TransformerSpec, dropout: float = 0.0) -> Network:
-    return FORERUNNERS.get(architecture, Transformer)(spec, dropout)
+def build(
+    architecture: Architecture,
+    spec: TransformerSpec,
+    dropout: float = 0.0,
+    module: Module | None = None,
+) -> Network:
+    network = (module or FORERUNNERS.get(architecture, Transformer))(spec, dropout)
+    if not isinstance(network, Network):
+        raise InputError(
+            f"`module` gave a {type(network).__name__}; it must take a spec and a rate of dropout, "
+            "and give a dragoman.nn.Transformer or a subclass of it"
+        )
+    return network
 
 
 def load_network(folder: ModelFolder, dropout: float = 0.0) -> Network:
-    with torch.device("meta"):
-        model = build(folder.config.architecture, folder.config.spec, dropout)
+    config, own = folder.config, folder.module
+    if not own:
+        folder.require_ours("loaded by its folder alone")
+    # A user's module may hold tensors that are not saved, so it is really built.
+    with torch.device("cpu" if own else "meta"):
+        model = build(config.architecture, config.spec, dropout, own)
     folder.check_weights({name: tuple(x.shape) for name, x in model.state_dict().items()})
     tensors = {name: torch.from_numpy(folder.tensor(name)) for name in model.state_dict()}
-    model.load_state_dict(tensors, assign=True)
+    model.load_state_dict(tensors, assign=not own)
     return model
 
 
@@ -236,13 +251,14 @@ class TorchBackend:
             self._model = network.to(self._device, dtype).eval()
             self._suppressed = torch.tensor(suppressed, dtype=torch.long, device=self._device)
         self._start_id = folder.config.tokenizer.start_id
+        spec = folder.config.spec
+        # That cache holds keys and values of one width, and has no place for an SSRU's cells.
+        attends = spec.decoder_layers > 0 and spec.decoder_history == "attention"
+        self._fits_static_cache = folder.config.is_standard and attends and not spec.d_v
 
     def start(self, workspace: Workspace | None = None) -> TorchDecoding:
         decode = partial(TorchDecoding, self._model, self._start_id)
-        spec = self._model.spec if isinstance(self._model, Transformer) else None
-        # The static cache holds keys and values, and has no place for an SSRU's cells.
-        attends = spec and spec.decoder_layers and spec.decoder_history == "attention"
-        if self._device.type != "cuda" or not attends:
+        if self._device.type != "cuda" or not self._fits_static_cache:
             return decode(GrowingCache(self._model), self._suppressed)
         try:
             cache = self._spare.pop()

@@ -46,6 +46,7 @@ def trace(folder: ModelFolder, pair: TokenPair, rounded: bool = False) -> Trace:
 
     If `rounded`, the products round their factors to int8, to show what that costs.
     """
+    folder.require_ours("traced")
     return _Tracer(folder, folder.tensor, rounded).run(pair)
 
 
@@ -152,7 +153,7 @@ class _Tracer:
     def _attend(self, name: str, x: Floats, seen: Floats, bias: Floats | None) -> Block:
         spec = self._spec
         inner = {m: self._linear(f"{name}.w_{m}", x if m == "q" else seen) for m in "qkv"}
-        q, k, v = (inner[m].reshape(-1, spec.heads, spec.d_k).swapaxes(0, 1) for m in "qkv")
+        q, k, v = (inner[m].reshape(len(inner[m]), spec.heads, -1).swapaxes(0, 1) for m in "qkv")
         inner["scores"] = q @ k.swapaxes(1, 2)
         scores = inner["scores"] * (spec.d_k**-0.5 if spec.scale_attention else 1)
         scores = scores if bias is None else scores + bias

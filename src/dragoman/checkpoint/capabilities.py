@@ -14,6 +14,6 @@ class Capabilities(NamedTuple):
     """It maps each word to one word, and never reads a sentence."""
 
 
-def capabilities_of(architecture: str) -> Capabilities:
-    has_attention = architecture not in ("ffnn", "rnn", "bytenet")
+def capabilities_of(architecture: str, has_own_module: bool = False) -> Capabilities:
+    has_attention = architecture not in ("ffnn", "rnn", "bytenet") and not has_own_module
     return Capabilities(aligns=has_attention, word_for_word=architecture == "ffnn")

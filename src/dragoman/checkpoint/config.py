@@ -9,8 +9,9 @@ from dragoman.errors import InputError, check_choices
 from dragoman.options import SearchOptions
 from dragoman.spec import Architecture, TransformerSpec
 
-FORMAT_VERSION = 2
-"""Only an ensemble needs this version, so any other encoder-decoder is written as version 1."""
+FORMAT_VERSION = 4
+"""The newest. A folder states the lowest version that can hold it, which for most is 1."""
+ENSEMBLE_VERSION = 2
 DECODER_ONLY_VERSION = 3
 MAX_MEMBERS = 64
 
@@ -91,6 +92,20 @@ class ModelConfig:
     licence: str | None = None
     members: int = 0
     """The number of models in an ensemble, or 0. The spec and tokenizer are the first model's."""
+    module: str | None = None
+    """The name of the user's own torch module that it was trained with. It is never imported."""
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether it is the Transformer that its spec describes, which the engine can run."""
+        return self.architecture == "transformer" and not self.module
+
+    @property
+    def least_version(self) -> int:
+        """The lowest format that can hold the model. Older readers ignore new fields."""
+        if self.module or self.spec.d_v:
+            return FORMAT_VERSION
+        return ENSEMBLE_VERSION if self.members else 1
 
     @property
     def tuned(self) -> Tuning:

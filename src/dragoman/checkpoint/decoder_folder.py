@@ -32,6 +32,9 @@ class DecoderConfig:
     licence: str | None = None
     divergence: float | None = None
     """The mean KL divergence of the engine from float32, as the import's check measured it."""
+    tuned_for: tuple[str, str] | None = None
+    """The direction that it was last fine-tuned in. The folder then has an adapter, which is added
+    to the float weights of its origin."""
 
     @property
     def window(self) -> int:
@@ -48,7 +51,8 @@ class DecoderFolder:
 
     @property
     def name(self) -> str:
-        return self.config.origin.name or str(self.path)
+        name = self.config.origin.name or str(self.path)
+        return f"{name}, fine-tuned" if self.config.tuned_for else name
 
     @staticmethod
     def holds_model(path: Path) -> bool:

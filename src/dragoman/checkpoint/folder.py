@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -17,7 +17,7 @@ from dragoman.checkpoint.config import FORMAT_VERSION, LanguagePair, ModelConfig
 from dragoman.checkpoint.lexical import LexicalShortlist
 from dragoman.errors import InputError, ModelError, first_line
 from dragoman.files import staged
-from dragoman.spec import tensor_shapes
+from dragoman.spec import TransformerSpec, tensor_shapes
 from dragoman.text.tokenizer import Tokenizer, Vocabulary
 
 _FITTED = Path(__file__).with_name("fitted")
@@ -27,17 +27,22 @@ DROPPED = "weights.dropped"
 """Stands in for the float weights of a model from the hub, and holds their `Stamp`."""
 PACKED_WEIGHTS = "int8.safetensors"
 """Only a decoder-only model has this file."""
+ADAPTER = "lora.safetensors"
+"""What fine-tuning has added to a decoder-only model's float weights."""
 PIECES = "pieces.json"
 SOURCE_SPM = "source.spm"
 TARGET_SPM = "target.spm"
 BYTE_LEVEL = "tokenizer.json"
 SHORTLIST = "shortlist.safetensors"
-MODEL_FILES = (WEIGHTS, SHORTLIST, PIECES, SOURCE_SPM, TARGET_SPM, BYTE_LEVEL, CONFIG)
+WEIGHT_FILES = (WEIGHTS, PACKED_WEIGHTS, ADAPTER)
+MODEL_FILES = (*WEIGHT_FILES, SHORTLIST, PIECES, SOURCE_SPM, TARGET_SPM, BYTE_LEVEL, CONFIG)
 """A model has the two .spm files or tokenizer.json, or neither if its tokens are whole words."""
 MEMBERS = "members"
 """An ensemble has no weights of its own. This folder holds its models, numbered from 1."""
 
 T = TypeVar("T")
+Module = Callable[[TransformerSpec, float], Any]
+"""Makes a torch module from a spec and a rate of dropout, as `dragoman.nn.Transformer` does."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ class ModelFolder:
     config: ModelConfig
     fetch: "Callable[[ModelFolder, Path], None] | None" = field(default=None, compare=False)
     """Writes the float weights to a path, if they were dropped."""
+    module: Module | None = field(default=None, compare=False)
+    """The caller's own network, for a model that was trained with one."""
 
     @property
     def name(self) -> str:
@@ -136,6 +143,18 @@ class ModelFolder:
         if self.config.members:
             raise InputError(f"{self.name} is an ensemble, which cannot be {purpose}; {fix}")
 
+    def require_ours(self, purpose: str) -> None:
+        if self.config.module:
+            raise InputError(
+                f"{self.name} has a module of its own, {self.config.module}, and so cannot be "
+                f"{purpose}; use it from Python, with `module=`"
+            )
+
+    def with_module(self, module: Module | None) -> "ModelFolder":
+        if module and not self.config.module:
+            raise InputError(f"{self.name} was not trained with a module; leave `module` out")
+        return replace(self, module=module)
+
     def require_decoder(self) -> None:
         if self.config.task == "encode":
             raise InputError(
@@ -144,6 +163,7 @@ class ModelFolder:
             )
 
     def write_config(self, config: ModelConfig) -> None:
+        config = replace(config, format_version=config.least_version)
         (self.path / CONFIG).write_bytes(msgspec.json.format(msgspec.json.encode(config)) + b"\n")
 
     def never_ids(self, tokenizer: Tokenizer) -> list[int]:
@@ -213,11 +233,16 @@ class ModelFolder:
             return
         if shapes is None and self._is_dropped():
             return
-        if shapes is None and self.config.architecture == "transformer":
+        if shapes is None and self.config.is_standard:
             shapes = tensor_shapes(self.config.spec)
         found = self._shapes()
         with reading(self.path / WEIGHTS):
             if wrong := found.items() ^ (shapes or found).items():
+                if self.module:
+                    raise ModelError(
+                        f"tensor {min(wrong)[0]} of {self.name} does not fit `module`; give the "
+                        f"module that it was trained with, {self.config.module}"
+                    )
                 raise ValueError(f"tensor {min(wrong)[0]} does not fit {CONFIG}")
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
@@ -300,7 +325,7 @@ def save_tensors(
     path.touch()
     mode = path.stat().st_mode  # safetensors would ignore the umask.
     try:
-        contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
+        contiguous = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
         save_file(contiguous, path, metadata)
     except safetensors.SafetensorError as error:
         raise OSError(f"cannot write {path}: {first_line(error)}") from error

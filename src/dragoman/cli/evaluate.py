@@ -1,27 +1,19 @@
 """dragoman evaluate and dragoman score"""
 
-import logging
-import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
+from dragoman.api import evaluation
 from dragoman.api.translator import Translator
 from dragoman.cli import flags
 from dragoman.cli.command import Argument, Option
-from dragoman.cli.streams import print_json
+from dragoman.cli.streams import print_json, print_table
 from dragoman.errors import InputError
-from dragoman.models.importers.resolve import locate
-from dragoman.models.routing.choosing import find_route
-from dragoman.models.routing.endpoint import is_endpoint
-from dragoman.progress import with_progress
-from dragoman.runtime.executor import Executor
+from dragoman.models.routing.router import Route
 from dragoman.runtime.plan import SearchChanges
-from dragoman.text.languages import normalise
 from dragoman.text.lines import read_aligned
 from dragoman.workflows.summary import needing_a_look
-
-log = logging.getLogger("dragoman")
 
 SourceFile = Annotated[Path, Argument(metavar="SOURCE", help="One segment a line.")]
 
@@ -33,96 +25,86 @@ def evaluate(
     ] = None,
     *,
     choice: flags.ModelChoice,
-    hypotheses: Annotated[Path | None, Option(help="Score this output; load no model.")] = None,
+    hypotheses: Annotated[
+        list[Path] | None, Option(help="Score this output of any system. May be repeated.")
+    ] = None,
     how: flags.Translating,
     hardware: flags.Hardware,
     encoding: flags.Encoding = "utf-8",
     json: flags.Json = False,
 ) -> None:
     """Give BLEU, chrF and speed on a test set, or bracket F1 on a treebank."""
-    from dragoman.workflows.evaluation import for_scoring, quality, typography_notice
-
-    if how.check and hypotheses:
-        raise InputError("--hypotheses loads no model; `dragoman check` judges that file")
-    if hypotheses and (other := "-m" if choice.model else choice.preference.flag):
-        raise InputError(f"--hypotheses and {other} name two systems; evaluate one at a time")
-    translator = None
-    if not hypotheses and (choice.model or reference):
-        translator, task = _load(choice, hardware)
-    if reference is None or (translator and task == "parse"):
-        parser = translator if translator and task == "parse" else None
-        _evaluate_trees(
-            reference or source_file, parser or hypotheses, how.changes(), encoding, json
-        )
-        return
-    sources, references = read_aligned(source_file, reference, encoding)
-    if not sources:
-        raise InputError(f"{source_file} is empty; give a test set with one segment a line")
-    speed, risks, used = {}, {}, {}
-    if hypotheses:
-        outputs, references = read_aligned(hypotheses, reference, encoding)
-        language = normalise(choice.target) if choice.target else None
-    else:
-        assert translator
-        started = time.perf_counter()
-        done = translator.stream(sources, encoding=encoding, **for_scoring(how.options()))
-        translations = list(with_progress(done, "translating", len(sources)))
-        seconds = time.perf_counter() - started
-        outputs, language = [translation.text for translation in translations], translator.target
-        speed = {
-            "seconds": seconds,
-            "lines_per_second": len(sources) / seconds,
-            "words_per_second": sum(len(line.split()) for line in sources) / seconds,
-        }
-        if usage := translator.usage:
-            log.warning("%s", usage)
-            used = {"usage": asdict(usage)}
-            if usage.reused:  # Answers from disk say nothing of the model's speed.
-                speed = {}
-        if warned := sum(bool(translation.warnings) for translation in translations):
-            log.warning("%d of %d lines had warnings; `translate` shows them", warned, len(sources))
-        if how.check:
-            risks = {
-                "risk": sum(each.risk or 0 for each in translations) / len(sources),
-                "review": sum(each.review for each in translations),
-            }
-
-    scores = quality(outputs, references, language)
-    if hypotheses and (notice := typography_notice(outputs, references, language, scores)):
-        log.warning("%s", notice)
+    route = _route(choice) if len(choice.model or ()) == 1 else None
+    parses = bool(route and route.legs and route.legs[0].folder.config.task == "parse")
+    if reference is None or parses:
+        if len(choice.model or ()) + len(hypotheses or ()) > 1:
+            raise InputError("REFERENCE is missing, or a treebank has two systems; give one")
+        parser = evaluation.translator_of(route, hardware.compute()) if route and parses else None
+        system = parser or next(iter(hypotheses or ()), None)
+        return _evaluate_trees(reference or source_file, system, how.changes(), encoding, json)
+    rows = evaluation.evaluate(
+        source_file,
+        reference,
+        hypotheses=hypotheses,
+        encoding=encoding,
+        **vars(choice),
+        **vars(hardware),
+        **how.options(),
+    )
     if json:
-        print_json({**asdict(scores), "lines": len(sources), **speed, **risks, **used})
-        return
-    print(f"BLEU   {scores.bleu:5.2f}  {scores.bleu_signature}")
-    print(f"chrF   {scores.chrf:5.2f}  {scores.chrf_signature}")
-    if risks:
-        needing = needing_a_look(int(risks["review"]), len(sources), "line")
-        print(f"risk   {risks['risk']:5.2f}  on average; {needing}")
-    if speed:
+        for row in rows:
+            print_json({key: value for key, value in asdict(row).items() if value is not None})
+    elif len(rows) == 1:
+        _show(rows[0])
+    else:
+        _show_side_by_side(rows)
+    return None
+
+
+def _show(row: evaluation.Evaluation) -> None:
+    print(f"BLEU   {row.bleu:5.2f}  {row.bleu_signature}")
+    print(f"chrF   {row.chrf:5.2f}  {row.chrf_signature}")
+    if row.risk is not None:
+        needing = needing_a_look(row.review or 0, row.lines, "line")
+        print(f"risk   {row.risk:5.2f}  on average; {needing}")
+    if row.seconds:
         print(
-            f"speed  {speed['lines_per_second']:.1f} lines/s, {speed['words_per_second']:.0f} "
-            f"source words/s ({len(sources)} lines in {speed['seconds']:.1f} s)"
+            f"speed  {row.lines_per_second:.1f} lines/s, {row.words_per_second:.0f} "
+            f"source words/s ({row.lines} lines in {row.seconds:.1f} s)"
         )
+    if row.kept_source:
+        print(f"kept   {row.kept_source} of {row.lines} lines have their source, or part of it")
 
 
-def _load(choice: flags.ModelChoice, hardware: flags.Hardware) -> tuple[Translator, str]:
-    """Also gives the task. An unused model is refused, since it would seem to have been scored."""
-    models = choice.model or []
-    route = find_route(models, choice.source, choice.target, choice.preference)
-    paths = {folder.path for folder in route.folders}
+def _show_side_by_side(rows: list[evaluation.Evaluation]) -> None:
+    def shown(value: float | None, form: str) -> str:
+        return "" if value is None else format(value, form)
 
-    def is_used(name: str) -> bool:
-        return bool(route.endpoint) if is_endpoint(name) else locate(name).absolute() in paths
+    cells = [
+        {
+            "system": row.system,
+            "BLEU": f"{row.bleu:.2f}",
+            "95%": "{:.1f} to {:.1f}".format(*row.bleu_interval or (0, 0)),
+            "p": shown(row.p, ".3f"),
+            "chrF": f"{row.chrf:.2f}",
+            "kept source": str(row.kept_source),
+            "lines/s": shown(row.lines_per_second, ".1f"),
+            "risk": shown(row.risk, ".2f"),
+        }
+        for row in rows
+    ]
+    columns = [name for name in cells[0] if any(each[name] for each in cells)]
+    print_table([columns, *([each[name] for name in columns] for each in cells)])
+    print(
+        f"\np is of the difference in BLEU from the first system.\nBLEU: {rows[0].bleu_signature}"
+    )
+    print(f"chrF: {rows[0].chrf_signature}")
 
-    if unused := [name for name in models if not is_used(name)]:
-        raise InputError(
-            f"{unused[0]} would not be used, since only one system is scored at a time; give one "
-            "-m, or the two of a pivot with --from and --to"
-        )
-    executor = Executor(hardware.compute())
-    executor.load_all([route])
-    translator = Translator({route.target: route}, executor, source_is_assumed=False)
-    return translator, route.legs[0].folder.config.task if route.legs else "translate"
+
+def _route(choice: flags.ModelChoice) -> Route:
+    return evaluation.only_route(
+        choice.model or [], choice.source, choice.target, choice.preference
+    )
 
 
 def _evaluate_trees(
@@ -164,7 +146,7 @@ def score(
 ) -> None:
     """Give the log-probability of each pair of lines."""
     sources, targets = read_aligned(source_file, target_file, encoding)
-    translator, _ = _load(choice, hardware)
+    translator = evaluation.translator_of(_route(choice), hardware.compute())
     for log_prob in translator.score(sources, targets, context=context):
         if json:
             print_json({"score": log_prob})

@@ -148,7 +148,7 @@ class Translating(Searching):
     batch_size: Annotated[
         int | None,
         Option(
-            help="Sentences in flight. Default: 32 for each core, or 8 requests to an endpoint."
+            help="Sentences in flight. Default: 40 for each core, or 8 requests to an endpoint."
         ),
     ] = None
     instructions: Instructions = None

@@ -82,7 +82,8 @@ def export(
     ] = None,
 ) -> None:
     """Write a model in another tool's format."""
-    from dragoman.models.exporters import ctranslate2, firefox, transformers
+    from dragoman.models.exporters import ctranslate2, decoder_only, firefox, transformers
+    from dragoman.models.exporters.card import write_card
 
     writers: dict[str, Callable[[ModelFolder, Path], None]] = {
         "transformers": transformers.write,
@@ -94,18 +95,30 @@ def export(
     if text and format != "firefox":
         raise InputError("only --format firefox needs --text; leave it out")
     _check_new(out)
-    folder = resolve(model)
+    folder = open_any(model)
+
+    def with_card(write: Callable[[Path], None], path: Path) -> None:
+        write(path)
+        write_card(folder, format, path)
+
+    if isinstance(folder, DecoderFolder):
+        if format != "transformers":
+            raise ModelError(f"{folder.name} is decoder-only; choose --format transformers")
+        return _write_folder(out, partial(with_card, partial(decoder_only.write, folder)))
+    folder.require_ours("exported")
     folder.require_single("exported", "`dragoman distill` makes one model of it")
     config = folder.config
     if config.architecture != "transformer" or config.task == "parse":
         kind = "parser" if config.task == "parse" else f"{config.architecture} model"
         raise ModelError(f"{format} cannot run a {kind} of ours; use it with Dragoman")
     if config.languages or config.spec.positions == "learned":
-        family = config.origin.family or "this family"
-        raise ModelError(f"there is no export for {family} models; use it with Dragoman")
+        kind = f"{config.origin.family} models" if config.origin.family else "learned positions"
+        raise ModelError(f"there is no export for {kind}; use it with Dragoman")
     if config.spec.decoder_history == "ssru" and format != "firefox":
         raise ModelError(f"{format} cannot run a decoder with an SSRU; choose --format firefox")
-    _write_folder(out, partial(writers[format], folder))
+    if config.spec.d_v:
+        raise ModelError(f"{format} has no d_v apart from d_k; use this model with Dragoman")
+    return _write_folder(out, partial(with_card, partial(writers[format], folder)))
 
 
 def ensemble(

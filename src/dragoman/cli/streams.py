@@ -1,7 +1,7 @@
 """Stdin and stdout."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dragoman.files import json_line
 from dragoman.text.lines import CHUNK
@@ -14,3 +14,9 @@ def print_json(record: object) -> None:
 def stdin_chunks() -> Iterator[bytes]:
     # A thread that waited on sys.stdin would hold a lock that Python needs in order to exit.
     return iter(lambda: os.read(0, CHUNK), b"")
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -47,6 +47,9 @@ def translate(
     choice: flags.ModelChoiceForTargets,
     how: flags.Translating,
     alternatives: Annotated[int, Option(help="Also give up to so many other translations.")] = 0,
+    details: Annotated[
+        bool, Option(help="With --json: each sentence's tokens, and its word alignment.")
+    ] = False,
     report: flags.ReportFile = None,
     ray: Annotated[
         str | None,
@@ -65,6 +68,8 @@ def translate(
     has_flags = bilingual or any(vars(document).values())
     if (input is None) != (output is None) or (input and text) or (has_flags and not input):
         raise InputError("a document needs both -i and -o, and no TEXT; give just those")
+    if details and (input or ray or not json):
+        raise InputError("--details is for lines of text; give --json, and neither -i nor --ray")
     output_paths(output, target_codes(choice.target))  # Refuses one path for several targets early.
     if report:
         check_suffix(report)
@@ -98,10 +103,12 @@ def translate(
         show_report(summary, json)
     done: Iterable[Translation]
     if text:
-        done = translator.translate(text, report=report, **options)
+        done = translator.translate(text, report=report, details=details, **options)
     else:
         total = _count_stdin_lines()
-        done = translator.stream(lines if ray else Feed(lines), report=report, **options)
+        done = translator.stream(
+            lines if ray else Feed(lines), report=report, details=details, **options
+        )
         # On a terminal the results are their own progress, and a bar would garble typing.
         if not sys.stdout.isatty() and not os.isatty(0) and not ray:
             done = with_progress(done, "translating", total)
@@ -158,7 +165,7 @@ def _show(
 
 def _record(translation: Translation) -> dict[str, object]:
     sentences = [
-        {name: getattr(each, name) for name in _SENTENCE_KEYS} | _opinion(each)
+        {name: getattr(each, name) for name in _SENTENCE_KEYS} | _opinion(each) | _details(each)
         for each in translation.sentences
     ]
     return {
@@ -169,6 +176,11 @@ def _record(translation: Translation) -> dict[str, object]:
         "review": translation.review,
         "sentences": sentences,
     } | _opinion(translation)
+
+
+def _details(sentence: Sentence) -> dict[str, object]:
+    tokens, links = ([x._asdict() for x in each] for each in (sentence.tokens, sentence.alignment))
+    return {"tokens": tokens, "alignment": links} if tokens else {}
 
 
 def _opinion(judged: Sentence | Translation) -> dict[str, object]:

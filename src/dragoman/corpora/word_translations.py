@@ -35,7 +35,7 @@ def learn_shortlist(
         end_id = source[-1]
         if (total := total + len(links[-1])) >= _MOST_LINKS:
             break
-    distinct, expected = _expected_counts(np.concatenate(links), np.array(widths), vocab_size)
+    distinct, expected = expected_counts(np.concatenate(links), np.array(widths), vocab_size)
 
     order = np.lexsort((-expected, distinct // vocab_size))
     pieces = distinct[order] // vocab_size
@@ -55,7 +55,7 @@ def learn_shortlist(
     return LexicalShortlist(first, starts.astype(np.int32), ids.astype(np.int32))
 
 
-def _expected_counts(
+def expected_counts(
     links: Integers,  # [links]: those of one target token lie together
     widths: Integers,  # [target tokens]: how many each has
     vocab_size: int,

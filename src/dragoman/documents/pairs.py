@@ -34,7 +34,7 @@ from dragoman.text.plural_rules import category_numbers
 # These readers take files of any size, gzipped or not.
 _MODULES = {".tmx": "tmx", ".xlf": "xliff_units", ".xliff": "xliff_units"}
 _MODULES |= {".po": "po_units", ".pot": "po_units"}
-_TABLES: dict[str, Callable[[Path, Direction, str], Iterator[TextPair]]] = {
+_TABLES: dict[str, Callable[..., Iterator[TextPair]]] = {
     **dict.fromkeys((".tsv", ".csv"), tables.read_table),
     **dict.fromkeys((".jsonl", ".ndjson"), tables.read_json_lines),
 }
@@ -71,7 +71,9 @@ def has_one_language(path: Path, encoding: str = "utf-8") -> bool:
     return not format.is_table or (path.is_file() and tables.is_keyed(path, encoding))
 
 
-def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
+def read_units(
+    path: Path, reading: Reading, malformed: tables.Malformed = tables.refuse
+) -> Iterator[Unit]:
     """A table needs both languages, unless it is a sheet that is read for checking."""
     suffix, direction = suffix_of(path), Direction(reading.source or "", reading.target or "")
     with naming(path):
@@ -80,7 +82,8 @@ def read_units(path: Path, reading: Reading) -> Iterator[Unit]:
         ):
             yield from _read_entries(path, reading)
         elif read_table := _TABLES.get(suffix):
-            yield from (Unit(*pair) for pair in read_table(path, direction, reading.encoding))
+            pairs = read_table(path, direction, reading.encoding, malformed=malformed)
+            yield from (Unit(*pair) for pair in pairs)
         elif module := _MODULES.get(suffix):
             yield from import_module(f"{__package__}.bilingual.{module}").read_units(path, reading)
         else:

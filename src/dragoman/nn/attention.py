@@ -62,8 +62,8 @@ class MultiHeadAttention(nn.Module):
         self.scale = spec.d_k**-0.5 if spec.scale_attention else 1.0
         self.w_q = nn.Linear(spec.d_model, spec.heads * spec.d_k, spec.bias)
         self.w_k = nn.Linear(spec.d_model, spec.heads * spec.d_k, spec.bias)
-        self.w_v = nn.Linear(spec.d_model, spec.heads * spec.d_k, spec.bias)
-        self.w_o = nn.Linear(spec.heads * spec.d_k, spec.d_model, spec.bias)
+        self.w_v = nn.Linear(spec.d_model, spec.heads * spec.value_width, spec.bias)
+        self.w_o = nn.Linear(spec.heads * spec.value_width, spec.d_model, spec.bias)
 
     def keys_values(self, x: Tensor) -> KeysValues:  # [batch, length, d_model]
         return KeysValues(self._split(self.w_k(x)), self._split(self.w_v(x)))

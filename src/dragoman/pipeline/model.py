@@ -31,7 +31,7 @@ class Model:
         self.folder = leg.folder
         self.config = leg.folder.config
         self.tuning = self.config.tuned
-        self.can = capabilities_of(self.config.architecture)
+        self.can = capabilities_of(self.config.architecture, bool(self.config.module))
         self.tokenizer = leg.folder.tokenizer()
         self._carried: dict[str, bool] = {}
         self._known_carried: set[str] = set()

@@ -14,6 +14,20 @@ UNUSABLE = "no answer was usable"
 """Part of the warning on a text for which a chat model gave nothing better than its source."""
 
 
+class Token(NamedTuple):
+    piece: str
+    log_prob: float
+
+
+class Link(NamedTuple):
+    """A word of the translation, and the word of the source that it stands for."""
+
+    source: str
+    text: str
+    source_span: Span
+    text_span: Span
+
+
 @dataclass(frozen=True)
 class Sentence:
     """What one sentence went through. Both texts are without their inline tags."""
@@ -32,6 +46,9 @@ class Sentence:
     """Where the words stand that the second opinion doubts."""
     skipped: tuple[str, ...] = ()
     """It has `meaning` if the second opinion's encoder could not judge it, and was not asked."""
+    tokens: tuple[Token, ...] = ()
+    alignment: tuple[Link, ...] = ()
+    """This and `tokens` are filled only if details were asked for."""
 
     @property
     def review(self) -> bool:

@@ -69,6 +69,14 @@ class ChatTokenizer:
         self._bpe = Bpe(data.bpe)
         self._frames = {frame.roles: frame.parts for frame in data.frames}
 
+    @property
+    def end_of_turn(self) -> int:
+        """The id with which the chat format ends an answer."""
+        parts = self._frames["user", "assistant", "user"]
+        answer = next(i for i, p in enumerate(parts) if isinstance(p, Content) and p.message == 1)
+        later = (part for part in parts[answer:] if isinstance(part, int) and part in self.end_ids)
+        return next(later, min(self.end_ids))
+
     def prompt(self, messages: Sequence[tuple[str, str]]) -> list[int]:
         """Takes each message's role and content. The ids end where the model's answer begins."""
         return self._encode_parts(self._fill(self._frame(messages), messages))

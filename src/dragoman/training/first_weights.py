@@ -6,7 +6,9 @@ from torch import Tensor
 from dragoman.arrays import Floats
 from dragoman.backends.torch import build
 from dragoman.checkpoint.config import ModelConfig
+from dragoman.checkpoint.folder import Module
 from dragoman.spec import TransformerSpec
+from dragoman.training.recipe import Shape
 
 # For each head, how many tokens ahead it starts out looking. A parser's word is two tokens.
 _AHEAD = {
@@ -19,17 +21,17 @@ _AHEAD = {
 _SHARPNESS = 2.5
 
 
-def first_weights(config: ModelConfig, seed: int) -> dict[str, Floats]:
+def first_weights(
+    config: ModelConfig, shape: Shape, seed: int, module: Module | None
+) -> dict[str, Floats]:
     torch.manual_seed(seed)
-    weights = build(config.architecture, config.spec).state_dict()
-    # The paper's model keeps the paper's weights. A student is post-norm too, but warms up briefly.
-    is_papers = config.spec.norm_position == "post" and config.spec.decoder_history == "attention"
-    if config.architecture == "transformer" and not is_papers:
+    weights = build(config.architecture, config.spec, module=module).state_dict()
+    if config.architecture == "transformer" and shape.initialisation == "identity":
         # Each sublayer then starts as the identity, which allows a high rate from the first step.
         for name, tensor in weights.items():
             if name.endswith(("w_o.weight", "w_2.weight")):
                 tensor.zero_()
-        if config.task == "parse":
+        if config.task == "parse" and shape.positions == "sinusoids":
             _aim_heads(weights, config.spec)
     return {name: tensor.numpy() for name, tensor in weights.items()}
 

@@ -66,6 +66,7 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
     torch.set_flush_denormal(True)
     # Under autocast, PyTorch hands LSTMs to oneDNN even where that cannot run them in bfloat16.
     torch.backends.mkldnn.enabled = not use_bfloat16 or has_bfloat16(chosen)  # type: ignore[assignment]
+    earlier_threads = torch.get_num_threads()
     torch.set_num_threads(threads)
     _keep_freed_memory()
     _cache_few_kernels()
@@ -78,6 +79,7 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
         dtype = torch.bfloat16 if use_bfloat16 else torch.float32
         yield Hardware(chosen, dtype, threads, rank, processes)
     finally:
+        torch.set_num_threads(earlier_threads)
         torch.set_flush_denormal(False)
         torch.backends.mkldnn.enabled = True  # type: ignore[assignment]
         if processes > 1:

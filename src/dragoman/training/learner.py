@@ -1,9 +1,11 @@
 """A model with its optimisers: takes steps, and can be saved and restored exactly."""
 
+import logging
 import math
 import re
 from collections.abc import Sequence
 from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,37 +13,49 @@ from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from dragoman.arrays import Floats
-from dragoman.backends.torch import Network, padded
 from dragoman.boundary import TokenPair
-from dragoman.checkpoint.config import TokenizerConfig
+from dragoman.errors import DragomanError
+from dragoman.nn import Transformer
+from dragoman.nn.lora import LowRank
 from dragoman.training.batches import passes
+from dragoman.training.chat import ChatObjective
 from dragoman.training.hardware import Hardware
 from dragoman.training.loss import Objective
 from dragoman.training.muon import Muon
 from dragoman.training.recipe import Recipe
 from dragoman.training.reward import RewardObjective
+from dragoman.training.static_steps import StaticSteps
 
 _TABLE = re.compile("embedding|position|^output")
+STATIC_DEVICES = ("cuda",)
+AnyObjective = Objective | RewardObjective | ChatObjective
+log = logging.getLogger("dragoman")
 
 
 class Learner:
-    def __init__(self, model: Network, ids: TokenizerConfig, recipe: Recipe, on: Hardware) -> None:
+    def __init__(
+        self, model: torch.nn.Module, objective: AnyObjective, recipe: Recipe, on: Hardware
+    ) -> None:
+        """It trains those of the model's parameters that are not frozen."""
         self._model = model.to(on.device).train()
-        self._start_id = ids.start_id
         self._recipe = recipe
         self._on = on
-        if recipe.reward_samples:
-            self._objective: torch.nn.Module = RewardObjective(model, recipe, ids.end_id)
-        else:
-            self._objective = Objective(model, recipe.label_smoothing, recipe.consistency)
-        # Each pair goes through the model this many times in one pass.
-        copies = 2 if recipe.consistency else 1 + recipe.reward_samples
-        self._pass_tokens = max(1, recipe.pass_tokens // copies)
+        self._inputs = objective.inputs
+        self._objective: torch.nn.Module = objective
+        self._pass_tokens = max(1, recipe.pass_tokens // objective.copies)
         if on.processes > 1:
-            self._objective = DistributedDataParallel(self._objective)
-        self._parameters = dict(model.named_parameters())
+            self._objective = DistributedDataParallel(objective)
+        self._parameters = {name: p for name, p in model.named_parameters() if p.requires_grad}
         self._optimisers = self._make_optimisers()
         self._sum: dict[str, Tensor] = {}  # The sum of the checkpoints that are to be averaged.
+        self._static: StaticSteps | None = None
+        is_plain = type(model) is Transformer and on.processes == 1 and recipe.cuda_graphs
+        if on.device.type in STATIC_DEVICES and is_plain and isinstance(objective, Objective):
+            self._static = StaticSteps(objective, self._optimisers, recipe.clip_norm, on)
+
+    @property
+    def parameters(self) -> int:
+        return sum(each.numel() for each in self._parameters.values())
 
     def _make_optimisers(self) -> list[torch.optim.Optimizer]:
         recipe, named = self._recipe, self._parameters.items()
@@ -63,10 +77,36 @@ class Learner:
 
         Returns their part of the mean loss, or NaN if the step was skipped.
         """
+        while True:
+            # Seeded afresh, so that a resumed run draws what an unbroken one does.
+            state = np.random.SeedSequence([*seed, self._on.rank]).generate_state(1)
+            torch.manual_seed(int(state[0]))
+            parts = [part for s in buckets if s for part in passes(s, self._pass_tokens)]
+            try:
+                if self._static:
+                    return self._static.step(parts, 1 / tokens, rate)
+                return self._plain_step(parts, tokens, rate)
+            except torch.OutOfMemoryError:
+                if self._on.processes > 1 or max(map(len, parts)) == 1:
+                    raise DragomanError(
+                        "the device has run out of memory; lower pass_tokens or max_length in "
+                        "--config, or choose a smaller model"
+                    ) from None
+            # The error held the pass's tensors, so they are freed only now.
+            self._lower_passes(parts)
+
+    def _lower_passes(self, parts: Sequence[Sequence[TokenPair]]) -> None:
+        largest = max(len(part) * max(max(map(len, pair)) for pair in part) for part in parts)
+        self._pass_tokens = max(1, min(self._pass_tokens, largest) // 2)
+        log.warning("the device ran out of memory, so a pass now has %d tokens", self._pass_tokens)
+        if self._static:
+            self._static.reset()
+        else:
+            self._model.zero_grad()
+        torch.cuda.empty_cache()
+
+    def _plain_step(self, parts: list[Sequence[TokenPair]], tokens: int, rate: float) -> float:
         on = self._on
-        # Seeded afresh, so that a resumed run draws what an unbroken one does.
-        torch.manual_seed(int(np.random.SeedSequence([*seed, on.rank]).generate_state(1)[0]))
-        parts = [part for s in buckets if s for part in passes(s, self._pass_tokens)]
         # DDP needs a backward pass from every process, even from one that has no pair.
         weight = 1 / tokens if parts else 0.0
         parts = parts or [[TokenPair([0], [0])]]
@@ -94,24 +134,31 @@ class Learner:
 
     def loss(self, pairs: Sequence[TokenPair]) -> Tensor:
         device, dtype = self._on.device, self._on.dtype
-        source = padded([pair.source for pair in pairs], device)
-        target = padded([[self._start_id, *pair.target] for pair in pairs], device)
         with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
-            loss: Tensor = self._objective(*source, *target)
+            loss: Tensor = self._objective(*self._inputs(pairs, device))
         return loss
 
     def weights(self) -> dict[str, Floats]:
-        return _arrays(self._parameters)
+        return _arrays(self._parameters | self._others())
+
+    def _others(self) -> dict[str, Any]:
+        """What a user's module saves besides the weights that are trained, such as buffers."""
+        if any(isinstance(each, LowRank) for each in self._model.modules()):
+            return {}
+        saved = self._model.state_dict()
+        return {name: tensor for name, tensor in saved.items() if name not in self._parameters}
 
     def add_to_average(self) -> None:
-        for name, parameter in self._parameters.items():
-            self._sum[name] = parameter.detach().cpu() + self._sum.get(name, 0)
+        for name, tensor in (self._parameters | self._others()).items():
+            self._sum[name] = tensor.detach().cpu() + self._sum.get(name, 0)
 
     def average(self, count: int) -> dict[str, Floats]:
         return _arrays({name: total / count for name, total in self._sum.items()})
 
     def state(self) -> dict[str, Floats]:
-        state = {f"weights/{name}": p.data for name, p in self._parameters.items()}
+        state = {
+            f"weights/{name}": p.data for name, p in (self._parameters | self._others()).items()
+        }
         state |= {f"sum/{name}": total for name, total in self._sum.items()}
         for optimiser in self._optimisers:
             for name, parameter in self._parameters.items():
@@ -126,9 +173,10 @@ class Learner:
             for group in optimiser.param_groups
             for parameter in group["params"]
         }
+        saved = self._parameters | self._others()
         for key, array in state.items():
             kind, _, name = key.partition("/")
-            parameter, tensor = self._parameters[name], torch.tensor(array)
+            parameter, tensor = saved[name], torch.tensor(array)
             if kind == "weights":
                 parameter.data.copy_(tensor)
             elif kind == "sum":

@@ -53,4 +53,7 @@ class Muon(torch.optim.Optimizer):
             updates = orthogonalise(torch.stack([u for _, u in members]).to(self._dtype))
             for (matrix, _), update in zip(members, updates, strict=True):
                 matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.add_(update, alpha=-group["lr"] * 0.2 * shape[1] ** 0.5)
+                if isinstance(rate := group["lr"], Tensor):  # A CUDA graph reads it anew each time.
+                    matrix.addcmul_(update, rate, value=-0.2 * shape[1] ** 0.5)
+                else:
+                    matrix.add_(update, alpha=-rate * 0.2 * shape[1] ** 0.5)

@@ -16,6 +16,7 @@ class Noise:
     def __init__(self, model: Model, recipe: Recipe) -> None:
         self._recipe = recipe
         self._unknown_id = model.config.tokenizer.source_unknown_id
+        self._tags = len(model.tag_ids)
         is_cut = recipe.piece_dropout and model.config.tokenizer.kind == "sentencepiece"
         self._halves = [halves(side) if is_cut else {} for side in model.tokenizer]
         # A task's prefix, a language's tag and the end stay whole.
@@ -27,7 +28,8 @@ class Noise:
     def __call__(self, pair: TokenPair, rng: np.random.Generator) -> TokenPair:
         source, target = (self._cut(*side, rng) for side in zip(pair, self._halves, strict=True))
         if self._recipe.word_dropout:
-            source = drop_words(source, self._recipe.word_dropout, self._unknown_id, rng)
+            tag, words = source[: self._tags], source[self._tags :]
+            source = [*tag, *drop_words(words, self._recipe.word_dropout, self._unknown_id, rng)]
         return TokenPair(source, target)
 
     def _cut(self, ids: Sequence[int], parts: Halves, rng: np.random.Generator) -> Sequence[int]:

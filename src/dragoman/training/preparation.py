@@ -1,34 +1,48 @@
 """Makes a new run's folder: the cleaned and tokenised corpus, and the model to start from."""
 
-import itertools
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import IO, NamedTuple
 
 import msgspec
 
+from dragoman.boundary import TokenPair
 from dragoman.checkpoint.config import LanguagePair, ModelConfig, Origin
-from dragoman.checkpoint.folder import ModelFolder, write_model
-from dragoman.corpora.cleaning import Cleaned
+from dragoman.checkpoint.decoder_folder import DecoderFolder
+from dragoman.checkpoint.folder import ModelFolder, Module, write_model
+from dragoman.corpora.cleaning import Cleaned, Counts, Part
 from dragoman.corpora.corpus import Corpus
 from dragoman.corpora.tokenised import Tokenised, write_tokenised
 from dragoman.errors import InputError
 from dragoman.files import staged
 from dragoman.models.importers.firefox import convert as firefox
 from dragoman.options import SearchOptions
+from dragoman.pipeline.model import Model
 from dragoman.progress import with_progress
 from dragoman.text.direction import TextPair
 from dragoman.training import vocabulary
+from dragoman.training.chat import ChatExamples
 from dragoman.training.examples import encode, model_for, tagged, word_for_word
+from dragoman.training.filtering import drop_unsuitable
 from dragoman.training.first_weights import first_weights
 from dragoman.training.labelling import Labelling
 from dragoman.training.labels import Labels
+from dragoman.training.mixing import copies
 from dragoman.training.record import Plan, Setup
-from dragoman.training.run_folder import DEV, ORIGINAL, SETUP, START, RunFolder, copy_model
+from dragoman.training.run_folder import (
+    DEV,
+    DEV_DIRECTIONS,
+    ORIGINAL,
+    START,
+    RunFolder,
+    copy_model,
+    write_setup,
+)
 
 _SHORTEST_WINDOW = 64
-_MOST_COPIES = 16  # More would only be learnt by heart.
 _PAPERS_SEARCH = {
     "translate": SearchOptions(length_penalty=0.6, penalty_form="paper", length_ratio=1.0),
     "parse": SearchOptions(beam=21, length_penalty=0.3, penalty_form="paper"),
@@ -36,15 +50,21 @@ _PAPERS_SEARCH = {
 _GNMT_SEARCH = SearchOptions(length_penalty=0.6, penalty_form="paper", coverage_penalty=0.2)
 
 
+class Material(NamedTuple):
+    """What a run learns from."""
+
+    train: Sequence[Corpus]
+    dev: Sequence[Corpus] = ()
+    """One for each direction. With none, pairs are held out."""
+    labelling: Labelling | None = None
+    """Its labels must be in the run's folder already."""
+    vocabulary: Path | None = None
+
+
 def prepare(
-    run: RunFolder,
-    plan: Plan,
-    train: Sequence[Corpus],
-    dev: Corpus | None,
-    original: ModelFolder | None,
-    labelling: Labelling | None = None,
+    run: RunFolder, plan: Plan, material: Material, original: ModelFolder | DecoderFolder | None
 ) -> None:
-    """If there is a `labelling`, its labels must be in the run's folder already."""
+    train, labelling = material.train, material.labelling
     synthetic: Iterable[TextPair] = ()
     made = None
     if labelling:
@@ -57,48 +77,72 @@ def prepare(
             )
     with staged(run.path) as path, tempfile.TemporaryFile(dir=run.out) as spool:
         path.mkdir()
-        pairs = itertools.chain.from_iterable(corpus.pairs() for corpus in train)
-        dev_pairs = dev.pairs() if dev else None
-        # A word that is held out is one that a word-for-word model can never learn.
-        memorise = plan.architecture == "ffnn"
-        corpus = Cleaned(
-            with_progress(pairs, "reading", None), dev_pairs, spool, memorise, synthetic
-        )
+        corpus = _cleaned(plan, material, synthetic, spool)
+        directions = [plan.directions.index(each.direction) for each in train]
+        repeats = copies(corpus.parts, [each.weight for each in train], directions, plan.recipe)
         added: list[str] = []
-        if original:
-            added = _write_grown(path / START, plan, corpus, original)
-            # A model that had another task is measured, and kept, as it starts on this one.
-            same_task = original.config.task == plan.task
-            copy_model(original.path if same_task else path / START, path / ORIGINAL)
+        encoded: Iterator[TokenPair]
+        if isinstance(original, DecoderFolder):
+            copy_model(original.path, path / ORIGINAL)
+            examples = ChatExamples(original, plan.directions[0])
+            encoded, overhead = map(examples.encode, corpus), examples.overhead
         else:
-            _write_new(path / START, plan, corpus)
-
-        start = ModelFolder.open(path / START)
-        model = model_for(start, plan.source, plan.target)
-        taught = word_for_word(corpus) if memorise else corpus
-        encoded = (encode(model, pair) for pair in with_progress(taught, "tokenising", len(corpus)))
-        human, copies = corpus.human, _copies(corpus, plan.recipe.human_share)
-        if labelling and labelling.backwards and not memorise:
-            encoded = (pair if i < human else tagged(model, pair) for i, pair in enumerate(encoded))
-        overhead, repeats = len(model.source_ids("")) - 1, itertools.repeat(copies, human)
-        write_tokenised(path, encoded, overhead, plan.recipe.max_length, corpus.counts, repeats)
+            if original:
+                added = _write_grown(path / START, plan, corpus, original)
+                # A model that had another task is measured, and kept, as it starts on this one.
+                same_task = original.config.task == plan.task
+                copy_model(original.path if same_task else path / START, path / ORIGINAL)
+            else:
+                _write_new(path / START, plan, corpus, material.vocabulary, run.module)
+            start = ModelFolder.open(path / START)
+            models = [model_for(start, *direction) for direction in plan.directions]
+            by_part = [models[direction] for direction in (*directions, 0)]
+            encoded = _encoded(corpus, by_part, bool(labelling and labelling.backwards))
+            overhead = models[0].framing - 1
+        encoded = with_progress(encoded, "tokenising", len(corpus))
+        longest, times = plan.recipe.max_length, map(int, repeats)
+        write_tokenised(path, encoded, overhead, longest, corpus.counts, times)
         if not original:
             # A model cannot translate what is far longer than anything that it was taught.
             window = max(_SHORTEST_WINDOW, int(Tokenised(path).lengths[:, 0].max()))
             start.write_config(replace(start.config, window=window))
 
         (path / DEV).write_bytes(msgspec.json.encode(corpus.dev))
+        if plan.further:
+            (path / DEV_DIRECTIONS).write_bytes(msgspec.json.encode(corpus.dev_directions))
         setup = Setup(plan=plan, counts=corpus.counts, added_characters=added, labels=made)
-        (path / SETUP).write_bytes(msgspec.json.format(msgspec.json.encode(setup)))
+        write_setup(path, setup)
 
 
-def _copies(corpus: Cleaned, human_share: float) -> int:
-    """How often each human pair occurs in an epoch, so that synthetic ones do not drown them."""
-    wanted = (len(corpus) - corpus.human) * human_share / (1 - human_share)
-    return min(max(1, round(wanted / max(1, corpus.human))), _MOST_COPIES)
+def _cleaned(
+    plan: Plan, material: Material, synthetic: Iterable[TextPair], spool: IO[bytes]
+) -> Cleaned:
+    counts, index = Counts(), plan.directions.index
+    train = [
+        Part(with_progress(each.training_pairs(counts), "reading", None), index(each.direction))
+        for each in material.train
+    ]
+    dev = [Part(each.pairs(), index(each.direction)) for each in material.dev]
+    # A word that is held out is one that a word-for-word model can never learn.
+    memorise = plan.architecture == "ffnn"
+    filters = plan.recipe.filter and plan.task == "translate" and not memorise
+    filter = partial(drop_unsuitable, plan.directions) if filters else None
+    return Cleaned(train, dev or None, spool, memorise, synthetic, counts, filter)
 
 
-def _write_new(path: Path, plan: Plan, corpus: Cleaned) -> None:
+def _encoded(corpus: Cleaned, by_part: Sequence[Model], is_backwards: bool) -> Iterator[TokenPair]:
+    """`by_part` has the model in the direction of each part. The last is for synthetic pairs."""
+    if by_part[0].can.word_for_word:
+        yield from (encode(by_part[0], pair) for pair in word_for_word(corpus))
+        return
+    for pair, part in zip(corpus, corpus.parts, strict=True):
+        ids = encode(by_part[part], pair)
+        yield tagged(by_part[part], ids) if is_backwards and part == len(by_part) - 1 else ids
+
+
+def _write_new(
+    path: Path, plan: Plan, corpus: Cleaned, own: Path | None, module: Module | None
+) -> None:
     assert plan.shape
     ids, size = vocabulary.LEARNED_IDS, plan.shape.vocab_size
     is_student = plan.shape.decoder_history == "ssru"
@@ -107,13 +151,20 @@ def _write_new(path: Path, plan: Plan, corpus: Cleaned) -> None:
         tokenizer = vocabulary.learn_for_parsing(corpus, size)
     elif plan.architecture == "ffnn":
         ids, tokenizer = replace(ids, kind="words"), vocabulary.learn_words(corpus, size)
+    elif own:
+        tokenizer, ids = vocabulary.read_own(own)
     else:
         ids = vocabulary.STUDENT_IDS if is_student else ids
         tokenizer = vocabulary.learn(corpus, size, ids)
+    tags = {target: f">>{target}<<" for _, target in plan.directions}
+    if len(tags) > 1:
+        tokenizer, ids = vocabulary.with_tags(tokenizer, ids, list(tags.values()))
+    else:
+        tags = {}
     source, target = tokenizer
     source_size = None if source is target else len(source.pieces)
     spec = plan.shape.spec(plan.architecture, len(target.pieces), source_size)
-    search = _PAPERS_SEARCH[plan.task] if spec.norm_position == "post" else SearchOptions()
+    search = _PAPERS_SEARCH[plan.task] if plan.shape.search == "paper" else SearchOptions()
     if plan.architecture in ("gnmt", "moe") and plan.task == "translate":
         search = _GNMT_SEARCH
     config = ModelConfig(
@@ -121,26 +172,28 @@ def _write_new(path: Path, plan: Plan, corpus: Cleaned) -> None:
         task=plan.task,
         spec=spec,
         tokenizer=ids,
-        routes=(LanguagePair(plan.source, plan.target),),
+        routes=tuple(LanguagePair(*way, tag=tags.get(way.target, "")) for way in plan.directions),
         search=firefox.SEARCH if is_student and plan.task == "translate" else search,
+        module=plan.module,
     )
-    write_model(path, config, first_weights(config, plan.seed), tokenizer)
+    write_model(path, config, first_weights(config, plan.shape, plan.seed, module), tokenizer)
 
 
 def _write_grown(path: Path, plan: Plan, corpus: Cleaned, original: ModelFolder) -> list[str]:
     """Returns the characters that were added."""
-    parses = plan.task == "parse"
-    model = model_for(original, plan.source, None if parses else plan.target)
+    parses, routes = plan.task == "parse", []
+    for source, target in plan.directions:
+        model = model_for(original, source, None if parses else target)
+        route = replace(model.pair, source=source, target=target)
+        routes.append(replace(route, prefix="", forced="") if parses else route)
     tensors, config = original.tensors(), replace(original.config, task=plan.task)
     config, tokenizer, added = vocabulary.grow(config, tensors, model.tokenizer, corpus)
-    route = replace(model.pair, source=plan.source, target=plan.target)
-    route = replace(route, prefix="", forced="") if parses else route
     parent = config.origin
     name = f"{parent.name or original.path.name}, fine-tuned"
     config = replace(
         config,
         summary=None,
-        routes=(route,),
+        routes=tuple(routes),
         sources=(),
         languages={},
         origin=Origin(name, parent.revision, parent.family),

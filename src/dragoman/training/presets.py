@@ -1,7 +1,9 @@
 """The settings that a new run gets unless it is given others. docs/training.md lists them."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
+from dragoman.decoder_spec import DecoderSpec
 from dragoman.errors import InputError
 from dragoman.spec import TransformerSpec
 from dragoman.training.recipe import Budget, Recipe, Shape
@@ -13,6 +15,11 @@ class Preset:
     recipe: Recipe
     budget: Budget
 
+    @property
+    def follows_equation_3(self) -> bool:
+        """The paper's learning rate depends on the width and on the warm-up."""
+        return self.recipe.schedule == "inverse_sqrt"
+
 
 _CPU_SHAPE = Shape(
     vocab_size=4000,
@@ -22,6 +29,8 @@ _CPU_SHAPE = Shape(
     d_ff=512,
     heads=4,
     norm_position="pre",
+    initialisation="identity",
+    search="plain",
 )
 _CPU_RECIPE = Recipe(
     optimizer="muon",
@@ -65,7 +74,14 @@ PRESETS = {
         Budget("epochs", 30),
     ),
     "student": Preset(
-        Shape(vocab_size=8000, decoder_layers=2, d_model=256, d_ff=1536, decoder_history="ssru"),
+        Shape(
+            vocab_size=8000,
+            decoder_layers=2,
+            d_model=256,
+            d_ff=1536,
+            decoder_history="ssru",
+            initialisation="identity",
+        ),
         replace(_CPU_RECIPE, learning_rate=3e-3, rounded=True),
         Budget("epochs", 6),
     ),
@@ -196,3 +212,13 @@ def finetune_recipe(spec: TransformerSpec) -> Recipe:
         averaged=1,
         validations=3,
     )
+
+
+def lora_recipe(spec: TransformerSpec | DecoderSpec) -> Recipe:
+    """Thin matrices that start at zero take a higher rate than the model's own."""
+    if isinstance(spec, DecoderSpec):
+        usual = finetune_recipe(TransformerSpec(vocab_size=1))
+        changes: dict[str, Any] = {"dropout": 0.0, "label_smoothing": 0.0, "warmup_steps": 5}
+        return replace(usual, learning_rate=1e-3, batch_tokens=400, strands=1, **changes)
+    usual = finetune_recipe(spec)
+    return replace(usual, learning_rate=3 * usual.learning_rate)

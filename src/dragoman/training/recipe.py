@@ -1,10 +1,12 @@
 """The settings of a training run. docs/training.md describes each setting."""
 
 import math
+import os
 import tomllib
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
@@ -45,11 +47,21 @@ class Shape:
     decoder_history: Literal["attention", "ssru"] = "attention"
     """An SSRU brings along the other details in which Firefox's models differ from the paper's."""
     experts: int = 8
+    d_k: int | None = None
+    d_v: int | None = None
+    """The widths of a head's keys and of its values. Each is d_model / heads unless it is set."""
+    positions: Literal["sinusoids", "learned"] = "sinusoids"
+    initialisation: Literal["xavier", "identity"] = "xavier"
+    """With `identity`, the last matrix of each sublayer starts at zero."""
+    search: Literal["paper", "plain"] = "paper"
+    """The model's default search: the paper's, or one by mean log-probability."""
 
     def __post_init__(self) -> None:
         check_choices(self)
-        if self.heads < 1 or self.d_model % self.heads:
-            raise InputError(f"heads is {self.heads}; choose a number that divides d_model")
+        if self.heads < 1 or (self.d_model % self.heads and not (self.d_k and self.d_v)):
+            raise InputError(
+                f"heads is {self.heads}; choose a number that divides d_model, or set d_k and d_v"
+            )
         self.spec("transformer", self.vocab_size, None)
 
     def spec(
@@ -58,7 +70,13 @@ class Shape:
         """Takes the learnt vocabularies' sizes. `source_size` is None if the sides share one."""
         values = asdict(self)
         values.update(vocab_size=vocab_size, source_vocab_size=source_size)
-        values.update(d_k=self.d_model // self.heads)
+        d_k, d_v = (self.d_model // self.heads if d is None else d for d in (self.d_k, self.d_v))
+        values.update(d_k=d_k, d_v=None if d_v == d_k else d_v)
+        values.update(positions="learned" if self.positions == "learned" else "interleaved")
+        del values["initialisation"], values["search"]
+        is_varied = self.d_k or self.d_v or self.positions == "learned"
+        if is_varied and (architecture != "transformer" or self.decoder_history == "ssru"):
+            raise InputError("only the paper's Transformer takes d_k, d_v and positions; drop them")
         if self.decoder_history == "ssru":
             if architecture != "transformer":
                 raise InputError(f"{architecture} has no SSRU; leave decoder_history out")
@@ -109,6 +127,12 @@ class Recipe:
     validations: int = 20
     timed_validation: bool = True
     checkpoint_seconds: float = 60.0
+    patience: int = 0
+    """The run stops after so many validations in a row that are no better. With 0 it never does."""
+    filter: bool = True
+    temperature: float = 5.0
+    """Directions are drawn in proportion to their sizes to the power of 1 / temperature."""
+    cuda_graphs: bool = True
 
     def __post_init__(self) -> None:
         check_choices(self)
@@ -142,8 +166,15 @@ class Recipe:
             check_count("reward_samples", self.reward_samples, 2, 256)
             if self.consistency:
                 raise InputError("consistency does not go with reward_samples; set one to 0")
+        if not 1 <= self.temperature <= 100:
+            raise InputError(f"temperature is {self.temperature}; choose from 1 to 100")
+        check_count("patience", self.patience, 0, 10**9)
         check_count("strands", self.strands, 1, 1024)
         check_count("max_length", self.max_length, 8, 4096)
+
+    def by_equation_3(self, d_model: int) -> "Recipe":
+        """With the peak learning rate that the paper gives a model of that width."""
+        return replace(self, learning_rate=(d_model * self.warmup_steps) ** -0.5)
 
     def rate(self, step: int, spent: float) -> float:
         """The learning rate of a step, counted from 1, once the budget's share `spent` is gone."""
@@ -154,25 +185,41 @@ class Recipe:
         return self.learning_rate * warm * min(1.0, (1 - spent) / max(self.decay_share, 1e-9))
 
 
-def read_config(path: Path | None, tables: tuple[str, ...]) -> dict[str, dict[str, Any]]:
-    if path is None:
-        return {}
-    try:
-        config = tomllib.loads("\n".join(read_lines(path)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not TOML ({first_line(error)}); mend it") from None
+Config = str | os.PathLike[str] | Mapping[str, Mapping[str, Any]]
+"""A TOML file of settings, or its tables."""
+
+
+def read_config(given: Config | None, tables: tuple[str, ...]) -> dict[str, dict[str, Any]]:
+    config: Mapping[str, Any] = given if isinstance(given, Mapping) else {}
+    if given is not None and not isinstance(given, Mapping):
+        try:
+            config = tomllib.loads("\n".join(read_lines(Path(given))))
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise InputError(f"{given} is not TOML ({first_line(error)}); mend it") from None
     for name, table in config.items():
-        if name not in tables or not isinstance(table, dict):
+        if name not in tables or not isinstance(table, Mapping):
             allowed = " or ".join(f"[{table}]" for table in tables)
-            raise InputError(f"{path} has {name!r}; put settings under {allowed}")
-    return config
+            place = "the config" if isinstance(given, Mapping) else given
+            raise InputError(f"{place} has {name!r}; put settings under {allowed}")
+    return {name: dict(table) for name, table in config.items()}
 
 
 def changed(settings: Settings, changes: dict[str, Any]) -> Settings:
     values = asdict(settings)
     if unknown := changes.keys() - values.keys():
         raise InputError(f"there is no setting {min(unknown)!r}; choose from {', '.join(values)}")
-    try:
-        return msgspec.convert(values | changes, type(settings))
-    except msgspec.ValidationError as error:
-        raise InputError(f"a setting in --config is wrong: {error}") from None
+    for field in fields(settings):
+        if field.name not in changes:
+            continue
+        try:
+            values[field.name] = msgspec.convert(changes[field.name], field.type)
+        except msgspec.ValidationError:
+            allowed = _allowed(field.type)
+            raise InputError(f"{field.name} is {changes[field.name]!r}; {allowed}") from None
+    return type(settings)(**values)
+
+
+def _allowed(kind: Any) -> str:
+    if get_origin(kind) is Literal:
+        return f"choose from {', '.join(get_args(kind))}"
+    return {bool: "choose true or false", float: "give a number"}.get(kind, "give a whole number")

@@ -6,9 +6,10 @@ from typing import Any, Literal
 from dragoman.corpora.cleaning import Counts
 from dragoman.errors import InputError
 from dragoman.spec import Architecture
+from dragoman.text.direction import Direction
 from dragoman.training.recipe import Budget, Recipe, Shape
 
-RUN_VERSION = 2
+RUN_VERSION = 3
 LABELS_VERSION = 1
 Task = Literal["translate", "parse"]
 
@@ -60,10 +61,32 @@ class Plan:
     preset: str | None = None
     """None for fine-tuning, and in version 1."""
     labelled: Origin | None = None
+    further: list[Direction] = field(default_factory=list)
+    """The directions besides that from `source` to `target`."""
+    weights: list[float] = field(default_factory=list)
+    """Of the training corpora. It is empty if all are 1."""
+    vocabulary: str | None = None
+    """The user's own SentencePiece model."""
+    module: str | None = None
+    """The name of the user's own module."""
+    lora: int = 0
+    """The rank of the adapters, or 0 if all weights are trained."""
+
+    @property
+    def directions(self) -> list[Direction]:
+        return [Direction(self.source, self.target), *self.further]
+
+    def goes_on_from(self, earlier: "Plan") -> bool:
+        """Whether it has a larger budget of the same kind."""
+        now, before = self.budget, earlier.budget
+        return now.unit == before.unit and now.amount > before.amount
 
     def check_unchanged(self, earlier: "Plan", out: object) -> None:
         now, before = self.settings(), earlier.settings()
         names = {"train": "the training corpus", "dev": "the dev set", "model": "the model"}
+        if self.goes_on_from(earlier):
+            del before["budget"]
+        names |= {"vocabulary": "the vocabulary", "further": "the list of directions"}
         names["labelled"] = "the raw text, or the model that labels it,"
         changes = [
             f"{names[name]} differs" if name in names else f"{name} was {value}, not {now[name]}"
@@ -73,15 +96,17 @@ class Plan:
         if changes:
             raise InputError(
                 f"{out} holds a run in which {'; '.join(changes)}. "
-                "Repeat that run's command to resume it, or choose another --out"
+                "Repeat that run's command to resume it, with a larger budget if you like, or "
+                "choose another --out"
             )
 
     def settings(self) -> dict[str, Any]:
         values = asdict(self)
         values["budget"] = str(self.budget)
         shape, recipe = values.pop("shape") or {}, values.pop("recipe")
-        # These two fit the run to a machine, and it may move to another.
-        del recipe["pass_tokens"], recipe["checkpoint_seconds"]
+        # These fit the run to a machine, and it may move to another.
+        del recipe["pass_tokens"], recipe["checkpoint_seconds"], recipe["cuda_graphs"]
+        del recipe["patience"]  # Like the budget, it only says when to stop.
         if self.preset is None:
             del values["preset"]
         return {**values, **shape, **recipe}
@@ -89,7 +114,7 @@ class Plan:
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
-    """run.json, which is written once."""
+    """run.json, which changes only when the run is given a larger budget."""
 
     format_version: int = RUN_VERSION
     plan: Plan
@@ -143,6 +168,17 @@ class Progress:
     in_average: int = 0
     averaged: Validation | None = None
     finished: bool = False
+    probes: list[Validation] = field(default_factory=list)
+    """Measurements on a few dev pairs, where there was no time to validate. They choose nothing."""
+    extended_at: int = 0
+    """The step at which a finished run last went on with a larger budget."""
+    stalled: bool = False
+    """Whether it stopped before its budget was spent, because dev no longer improved."""
+
+    @property
+    def validations_since_best(self) -> int:
+        since = max(self.best.step if self.best else 0, self.extended_at)
+        return sum(each.step > since for each in self.validations)
 
     @property
     def result(self) -> Validation | None:

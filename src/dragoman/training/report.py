@@ -28,6 +28,8 @@ def summary(run: RunFolder, setup: Setup, progress: Progress) -> list[str]:
         f"Trained for {progress.step:,} steps in {duration(progress.seconds)}, at "
         f"{progress.tokens / progress.seconds:,.0f} target tokens/s{skipped}."
     ]
+    if progress.stalled:
+        lines.append("It stopped before its budget was spent, since dev no longer improved.")
     if before is None:
         scores = ", ".join(f"{name} {value:.2f}" for name, value in result.scores.items())
         is_human = setup.plan.train or setup.plan.dev
@@ -54,13 +56,14 @@ def summary(run: RunFolder, setup: Setup, progress: Progress) -> list[str]:
 
 def write_report(run: RunFolder, setup: Setup, progress: Progress) -> None:
     assert progress.result
-    dev = run.dev()
+    dev = run.dev_by_direction()[0]
     columns = {"source": [pair.source for pair in dev], "reference": [pair.target for pair in dev]}
     if progress.before:
         columns["before fine-tuning"] = progress.before.samples
     columns["after fine-tuning" if progress.before else "translation"] = progress.result.samples
     plan = setup.plan
-    subject = "a parser" if plan.task == "parse" else f"{plan.source} to {plan.target}"
+    ways = ", ".join(f"{source} to {target}" for source, target in plan.directions)
+    subject = "a parser" if plan.task == "parse" else ways
     facts = [*summary(run, setup, progress), f"Corpus: {setup.counts}."]
     if setup.labels:
         facts.append(f"Raw text: {setup.labels}.")
@@ -82,12 +85,19 @@ def _curves(progress: Progress) -> str:
     points = [*filter(None, [progress.before]), *progress.validations]
     steps = [point.step for point in points]
 
+    probes, sampled = progress.probes, "a sample of dev"
+    probed = [probe.step for probe in probes]
+
     def loss(axes: "Axes") -> None:
         axes.plot(*zip(*progress.losses, strict=True), color="0.6", label="training")
         axes.plot(steps, [point.loss for point in points], "o-", label="dev")
+        if probes:
+            axes.plot(probed, [probe.loss for probe in probes], ".--", label=sampled)
 
     def score(axes: "Axes") -> None:
         axes.plot(steps, [point.score for point in points], "o-", label="dev")
+        if probes:
+            axes.plot(probed, [probe.score for probe in probes], ".--", label=sampled)
         if progress.averaged:
             axes.plot(progress.step, progress.averaged.score, "*", markersize=12, label="averaged")
 

@@ -34,9 +34,10 @@ class RewardObjective(nn.Module):
     """Minus the expected GLEU, plus a little of the usual loss, which keeps training steady
     (equation 9). It is summed over the batch."""
 
-    def __init__(self, model: Network, recipe: Recipe, end_id: int) -> None:
+    def __init__(self, model: Network, recipe: Recipe, start_id: int, end_id: int) -> None:
         super().__init__()
-        self.likelihood = Objective(model, recipe.label_smoothing)
+        self.likelihood = Objective(model, start_id, recipe.label_smoothing)
+        self.inputs, self.copies = self.likelihood.inputs, 1 + recipe.reward_samples
         self._recipe = recipe
         self._end_id = end_id
 

@@ -16,6 +16,7 @@ from dragoman.checkpoint.folder import (
     MODEL_FILES,
     WEIGHTS,
     ModelFolder,
+    Module,
     read_versioned,
     save_tensors,
 )
@@ -27,6 +28,7 @@ from dragoman.training.record import RUN_VERSION, Progress, Setup
 
 SETUP = "run.json"
 DEV = "dev.json"
+DEV_DIRECTIONS = "dev_directions.json"
 START = "start"
 ORIGINAL = "original"
 LABELS = "labels"
@@ -36,8 +38,9 @@ _LOCK = ".lock"
 
 
 class RunFolder:
-    def __init__(self, out: Path) -> None:
-        self.out = out
+    def __init__(self, out: Path, module: Module | None = None) -> None:
+        """`module` is the user's own network, if the run trains one."""
+        self.out, self.module = out, module
         self.path = out / "run"
         self._checkpoint = self.path / "checkpoint.safetensors"
 
@@ -81,8 +84,20 @@ class RunFolder:
         with reading(self.path / DEV) as file:
             return msgspec.json.decode(file.read_bytes(), type=list[TextPair])
 
+    def dev_by_direction(self) -> list[list[TextPair]]:
+        """In the order of the plan's directions."""
+        if not (self.path / DEV_DIRECTIONS).exists():
+            return [self.dev()]
+        with reading(self.path / DEV_DIRECTIONS) as file:
+            indices = msgspec.json.decode(file.read_bytes(), type=list[int])
+            pairs = list(zip(self.dev(), indices, strict=True))
+        return [[pair for pair, its in pairs if its == i] for i in range(max(indices) + 1)]
+
     def model(self, name: str) -> ModelFolder:
-        return ModelFolder.open(self.path / name)
+        return ModelFolder.open(self.path / name).with_module(self.module)
+
+    def result(self) -> ModelFolder:
+        return ModelFolder.open(self.out).with_module(self.module)
 
     def save(self, progress: Progress, state: Mapping[str, Floats]) -> None:
         with staged(self._checkpoint) as temporary:
@@ -115,6 +130,13 @@ def reading(file: Path) -> Iterator[Path]:
         raise ModelError(
             f"{file} is damaged ({first_line(error)}); restore it, or choose another --out"
         ) from error
+
+
+def write_setup(path: Path, setup: Setup) -> None:
+    """`path` is the folder run/."""
+    with staged(path / SETUP) as temporary:
+        data = msgspec.json.encode(replace(setup, format_version=RUN_VERSION))
+        temporary.write_bytes(msgspec.json.format(data))
 
 
 def copy_model(source: Path, target: Path, files: list[str] | None = None) -> None:

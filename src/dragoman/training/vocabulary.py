@@ -3,8 +3,9 @@
 import io
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import sentencepiece
@@ -12,9 +13,11 @@ import sentencepiece
 from dragoman.arrays import Floats
 from dragoman.checkpoint.config import ModelConfig, TokenizerConfig
 from dragoman.corpora.cleaning import Cleaned
+from dragoman.errors import InputError
 from dragoman.research.parsing.grammar import linearise
 from dragoman.research.parsing.treebank import tree_of
 from dragoman.text.direction import TextPair
+from dragoman.text.lines import open_bytes
 from dragoman.text.tokenizer import SPACE_MARK, Tokenizer, Vocabulary
 from dragoman.text.words import WORD, ShapedWords, Words, plain, shapes
 
@@ -65,6 +68,46 @@ def learn(corpus: Cleaned, size: int, ids: TokenizerConfig = LEARNED_IDS) -> Tok
     )
     vocabulary = Vocabulary(model.getvalue(), None, ids.end_id, ids.unknown_id)
     return Tokenizer(vocabulary, vocabulary)
+
+
+def read_own(path: Path) -> tuple[Tokenizer, TokenizerConfig]:
+    """A user's SentencePiece model for both sides. It gets an end token if it has none."""
+    with open_bytes(path) as file:
+        model = file.read()
+    try:
+        cutter = sentencepiece.SentencePieceProcessor(model_proto=model)
+        pieces = cutter.id_to_piece(list(range(len(cutter))))
+    except (RuntimeError, ValueError, OSError):
+        pieces = []
+    if not pieces:
+        raise InputError(f"{path} is not a SentencePiece model; give the .model or .spm file")
+    if (end := cutter.eos_id()) < 0:
+        end, pieces = len(pieces), [*pieces, "</s>"]
+    unknown, start = (
+        cutter.unk_id(),
+        next(i for i in (cutter.pad_id(), cutter.bos_id(), end) if i >= 0),
+    )
+    control = {i for i in range(len(cutter)) if cutter.is_control(i)}
+    ids = TokenizerConfig(
+        start_id=start,
+        end_id=end,
+        unknown_id=unknown,
+        source_end_id=end,
+        source_unknown_id=unknown,
+        never_ids=tuple(sorted({*control, unknown} - {end})),
+    )
+    vocabulary = Vocabulary(model, pieces, end, unknown)
+    return Tokenizer(vocabulary, vocabulary), ids
+
+
+def with_tags(
+    tokenizer: Tokenizer, ids: TokenizerConfig, tags: Sequence[str]
+) -> tuple[Tokenizer, TokenizerConfig]:
+    """Gives each target language's tag an id, which no text spells and which is never written."""
+    known = tokenizer.source
+    grown = known.with_pieces([tag for tag in tags if tag not in known.ids], len(known.pieces))
+    never = (*ids.never_ids, *(grown.ids[tag] for tag in tags))
+    return Tokenizer(grown, grown), replace(ids, never_ids=never)
 
 
 def learn_words(corpus: Iterable[TextPair], size: int) -> Tokenizer:

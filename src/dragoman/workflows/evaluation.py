@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
-from sacrebleu.significance import PairedTest
 
 from dragoman.pipeline.records import Translation
 from dragoman.progress import with_progress
@@ -48,7 +47,7 @@ def for_scoring(options: Options) -> Options:
 
 
 def typography_notice(
-    hypotheses: Sequence[str], references: Sequence[str], language: str | None, scores: Quality
+    hypotheses: Sequence[str], references: Sequence[str], language: str | None, bleu: float
 ) -> str:
     """What to say if the scores suffer because the references have other quotes or apostrophes."""
     ours, theirs = (
@@ -58,7 +57,7 @@ def typography_notice(
         return ""
     setter = Typesetter(None, language, True, theirs)
     alike = quality([setter.typeset("", Marked(t)).text for t in hypotheses], references, language)
-    if alike.bleu - scores.bleu < 0.1:
+    if alike.bleu - bleu < 0.1:
         return ""
     return (
         "the references have other quotes or apostrophes; with theirs, BLEU would be "
@@ -75,14 +74,3 @@ def timed(
     stream = (done.translation for done in executor.translate(sources, plan))
     translations = list(with_progress(stream, "translating", len(sources)))
     return translations, time.perf_counter() - started
-
-
-def paired_bootstrap(
-    one: Sequence[str], other: Sequence[str], references: Sequence[str], language: str | None
-) -> float:
-    """The p-value of two systems' difference in BLEU (Koehn 2004), from 1,000 seeded resamples."""
-    if list(one) == list(other):
-        return 1.0
-    systems, metrics = [("one", one), ("other", other)], {"BLEU": bleu_metric(language)}
-    _, results = PairedTest(systems, metrics, [references], test_type="bs")()
-    return float(results["BLEU"][1].p_value)  # type: ignore[union-attr, arg-type]

@@ -11,7 +11,7 @@ from support.models import SPECS, save_ours, sentences, small_spec
 
 import dragoman
 from dragoman.checkpoint.folder import ModelFolder, write_model
-from dragoman.corpora.cleaning import Cleaned
+from dragoman.corpora.cleaning import Cleaned, Part
 from dragoman.models.exporters import ctranslate2 as to_ctranslate2
 from dragoman.models.exporters import transformers as to_transformers
 from dragoman.models.importers.resolve import resolve
@@ -89,7 +89,9 @@ def test_random_models(tmp_path, family, tool):
 @pytest.mark.parametrize("tool", [in_transformers, in_ctranslate2])
 def test_t5_with_a_grown_vocabulary(t5, tmp_path, tool):
     original, texts = resolve(T5_SMALL), ["The house is old.", "Ölberg is a hill.", "I like tea."]
-    corpus = Cleaned([TextPair("Ölberg", "Ölberg")], [TextPair("a", "b")], io.BytesIO())
+    corpus = Cleaned(
+        [Part([TextPair("Ölberg", "Ölberg")])], [Part([TextPair("a", "b")])], io.BytesIO()
+    )
     tensors = original.tensors()
     config, tokenizer, _ = grow(original.config, tensors, original.tokenizer(), corpus)
     tensors["target_embedding.weight"][2] = 0  # So that it prefers the new character to unknown.

@@ -46,7 +46,7 @@ def train(folder, start, steps, rule=str.upper, target="de", **config):
     corpus = Corpus.find(write_corpus(folder / "train.tsv", rule), Direction("en", target))
     settings = write_config(folder / "config.toml", validations=1, **config)
     budget = Budget("steps", steps)
-    training = TrainingRun(train=[corpus], dev=None, start=start, config=settings, budget=budget)
+    training = TrainingRun(train=[corpus], start=start, config=settings, budget=budget)
     carry_out(training, folder / "out")
     return ModelFolder.open(folder / "out")
 

@@ -73,9 +73,7 @@ def test_fine_tuning_teaches_a_parser_new_labels_and_a_translator_to_parse(
     treebank = Treebank((write_treebank(tmp_path / "t", sentence="Q"),), Direction("en", "en"))
     config = write_config(tmp_path / "c", None, learning_rate=3e-3, batch_tokens=300)
     options = {"task": "parse", "config": config, "budget": Budget("steps", 120)}
-    progress = carry_out(
-        TrainingRun(train=[treebank], dev=None, start=original, **options), tmp_path / "o"
-    )
+    progress = carry_out(TrainingRun(train=[treebank], start=original, **options), tmp_path / "o")
     assert progress.result.score > progress.before.score + 15
     before, after = (
         f.tokenizer().target.pieces for f in (original, ModelFolder.open(tmp_path / "o"))

@@ -3,19 +3,17 @@ import json
 import pytest
 from support import assert_fails, cli, shared
 from support.models import FORERUNNERS
-from support.runs import carry_out, write_config, write_corpus
+from support.runs import carry_out, toy_config, write_config, write_corpus
 
 import dragoman
 from dragoman.corpora.corpus import Corpus
 from dragoman.text.direction import Direction
 from dragoman.training.recipe import Budget
 from dragoman.training.training_run import TrainingRun
-from dragoman.workflows.evaluation import paired_bootstrap
 
 
-@pytest.mark.parametrize(
-    "chosen", [["transformer", "rnn"], pytest.param([], marks=pytest.mark.slow, id="all")]
-)
+@pytest.mark.parametrize("chosen", [["transformer", "rnn"], pytest.param([], id="all")])
+@pytest.mark.slow
 def test_every_architecture_learns_a_toy_language_and_is_reported(tmp_path, chosen):
     options = ["--train", write_corpus(tmp_path / "t.tsv"), "--from", "en", "--to", "de"]
     options += [flag for name in chosen for flag in ("--arch", name)]
@@ -41,21 +39,24 @@ def test_every_architecture_learns_a_toy_language_and_is_reported(tmp_path, chos
     assert_fails(cli("compare", *options[:-1], tmp_path), 2, "something other than a comparison")
 
 
-def test_the_bootstrap_tells_a_real_difference_from_chance():
-    references = [f"the dog {i} sees a cat today" for i in range(60)]
-
-    def spoilt(places):
-        return [r.replace("dog", "x") if i in places else r for i, r in enumerate(references)]
-
-    assert paired_bootstrap(spoilt(range(40)), spoilt(range(5)), references, "en") < 0.01
-    assert paired_bootstrap(spoilt(range(0, 60, 2)), spoilt(range(31)), references, "en") > 0.1
+def test_configurations_are_compared_over_seeds(tmp_path):
+    corpus, tables = write_corpus(tmp_path / "t.tsv"), toy_config()
+    idle = {**tables, "training": {**tables["training"], "learning_rate": 1e-6}}
+    options = {"train": corpus, "source": "en", "target": "de", "steps": 120, "threads": 1}
+    options |= {"configs": {"usual": tables, "idle": idle}, "seeds": 2, "precision": "float32"}
+    usual, other = dragoman.compare(tmp_path / "o", **options)
+    assert (usual.name, usual.p, other.name) == ("usual", None, "idle")
+    assert other.p < 0.01 and other.difference_interval[1] < 0
+    assert len(set(usual.bleu_by_seed)) == 2 and usual.perplexity < other.perplexity
+    assert usual.bleu_interval[0] < usual.bleu < usual.bleu_interval[1]
+    assert (tmp_path / "o/idle.seed2/run").is_dir()
+    with pytest.raises(dragoman.InputError, match="cannot name a folder"):
+        dragoman.compare(tmp_path / "o", **options | {"configs": {"../x": {}, "y": {}}})
 
 
 def word_for_word(corpus, out, budget=None):
     corpora = [Corpus((corpus,), Direction("es", "en"))]
-    carry_out(
-        TrainingRun(train=corpora, dev=None, start="tiny", architecture="ffnn", budget=budget), out
-    )
+    carry_out(TrainingRun(train=corpora, start="tiny", architecture="ffnn", budget=budget), out)
     return dragoman.load(out)
 
 

@@ -4,8 +4,10 @@ import csv
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from dragoman.documents.tables import columns as column_names
 from dragoman.documents.tables import row_languages
@@ -30,10 +32,20 @@ _LIKELIER_TERMS = frozenset(
 )
 
 _Row = tuple[int, list[str]]
+Malformed = Callable[[InputError], None]
+"""Is given the error of a row that cannot be read. If it returns, the row is skipped."""
+
+
+def refuse(error: InputError) -> None:
+    raise error
 
 
 def read_table(
-    path: Path, direction: Direction, encoding: str, lone_sources: bool = False
+    path: Path,
+    direction: Direction,
+    encoding: str,
+    lone_sources: bool = False,
+    malformed: Malformed = refuse,
 ) -> Iterator[TextPair]:
     """Reads a table whose header names the two columns, or that has two columns and no header.
 
@@ -79,12 +91,14 @@ def read_table(
             cells += [""] * (width - len(cells))
         if len(cells) <= max(columns) or "".join(cells[width:]).strip():
             fix = "quote text that holds the separator" if header else "add a header row that names"
-            raise InputError(
+            error = InputError(
                 f"{path}, line {number}: {len(cells)} column{'' if len(cells) == 1 else 's'} where "
                 f"{width} are expected; mend the row, or {fix}"
                 + ("" if header else f" the columns {direction}")
             )
-        yield TextPair(cells[columns[0]], cells[columns[1]])
+            malformed(error)
+        else:
+            yield TextPair(cells[columns[0]], cells[columns[1]])
 
 
 def _find_row_languages(
@@ -239,36 +253,41 @@ def _unquote(cell: str) -> str:
     return match[1].replace('""', '"') if match else cell
 
 
-def read_json_lines(path: Path, direction: Direction, encoding: str) -> Iterator[TextPair]:
+def read_json_lines(
+    path: Path, direction: Direction, encoding: str, malformed: Malformed = refuse
+) -> Iterator[TextPair]:
     """Each line is an object with the two sides as keys, at its top or under "translation"."""
-    keys: tuple[str, ...] = ()
-    columns, matched = None, False
+    find, matched = lru_cache(16)(direction.find), False
     for number, line in enumerate(_lines(path, encoding), 1):
         if not line.strip():
             continue
         try:
-            record = json.loads(line, strict=False)
-        except (ValueError, RecursionError) as error:
-            cause = error.msg if isinstance(error, json.JSONDecodeError) else first_line(error)
-            raise InputError(
-                f"{path}, line {number}: not JSON ({cause}); put one whole object on each line"
-            ) from None
-        record = record if isinstance(record, dict) else {}
-        nested = (v for k, v in record.items() if k.lower() == "translation")
-        record = next((value for value in nested if isinstance(value, dict)), record)
-        if tuple(record) != keys:
-            keys = tuple(record)
-            columns = direction.find(keys)
-        sides = [record[keys[column]] for column in columns or ()]
-        if not sides or not all(isinstance(side, str | None) for side in sides):
-            is_other = not sides and not matched and sum(map(_is_label, keys)) > 1
-            raise (OtherLanguagesError if is_other else InputError)(
-                f"{path}, line {number}: no text under the keys {direction}, or source and "
-                "target; mend the line, or check --from and --to"
-            )
-        try:
+            record = _record(line)
+            sides = [record[key] for key in map([*record].__getitem__, find((*record,)) or ())]
+            if not sides or not all(isinstance(side, str | None) for side in sides):
+                is_other = not sides and not matched and sum(map(_is_label, record)) > 1
+                raise (OtherLanguagesError if is_other else InputError)(
+                    f"no text under the keys {direction}, or source and target; mend the line, or "
+                    "check --from and --to"
+                )
             "".join(side or "" for side in sides).encode()
         except UnicodeEncodeError:
-            raise InputError(f"{path}, line {number}: half a surrogate pair; mend it") from None
-        matched = True
-        yield TextPair(*(side or "" for side in sides))
+            malformed(InputError(f"{path}, line {number}: half a surrogate pair; mend it"))
+        except OtherLanguagesError as error:
+            raise OtherLanguagesError(f"{path}, line {number}: {error}") from None
+        except InputError as error:
+            malformed(InputError(f"{path}, line {number}: {error}"))
+        else:
+            matched = True
+            yield TextPair(*(side or "" for side in sides))
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line, strict=False)
+    except (ValueError, RecursionError) as error:
+        cause = error.msg if isinstance(error, json.JSONDecodeError) else first_line(error)
+        raise InputError(f"not JSON ({cause}); put one whole object on each line") from None
+    record = record if isinstance(record, dict) else {}
+    nested = (value for key, value in record.items() if key.lower() == "translation")
+    return next((value for value in nested if isinstance(value, dict)), record)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from dragoman.checkpoint.decoder_folder import DecoderFolder
-from dragoman.checkpoint.folder import ModelFolder, not_for_decoders
+from dragoman.checkpoint.folder import ADAPTER, ModelFolder, not_for_decoders
 from dragoman.decoder_spec import Weights
 from dragoman.errors import ModelError
 from dragoman.models import store
@@ -78,19 +78,28 @@ def locate(model: str | os.PathLike[str], check: "DecoderCheck" = lambda licence
 
 
 def float_weights(folder: DecoderFolder) -> Weights:
-    """Opens the checkpoint that the folder was made from. The hub's is fetched again if need be."""
+    """Opens the checkpoint that the folder was made from, with what fine-tuning has added."""
+    from dragoman.checkpoint.adapter import Adapted, read_adapter
     from dragoman.models.importers.convert import open_checkpoint
-    from dragoman.models.importers.hub import downloaded
 
-    origin = folder.config.origin
-    path = downloaded(origin.name, origin.revision) if origin.revision else Path(origin.name)
+    origin, path = folder.config.origin, origin_of(folder)
     checkpoint = open_checkpoint(path, origin.name) if path.exists() else None
     if not checkpoint or checkpoint.spec != folder.config.spec:
         raise ModelError(
             f"this needs the float weights, and {origin.name} no longer has them; name the model "
             "by the place where they are now"
         )
+    if folder.config.tuned_for:
+        return Adapted(checkpoint, read_adapter(folder.path / ADAPTER))
     return checkpoint
+
+
+def origin_of(folder: DecoderFolder) -> Path:
+    """The folder or file that it was imported from. The hub's is fetched again if need be."""
+    from dragoman.models.importers.hub import downloaded
+
+    origin = folder.config.origin
+    return downloaded(origin.name, origin.revision) if origin.revision else Path(origin.name)
 
 
 def needs_weights() -> ModelError:

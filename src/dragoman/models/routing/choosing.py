@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from dragoman.checkpoint.config import is_non_commercial
-from dragoman.checkpoint.folder import Leg, ModelFolder, not_for_decoders
+from dragoman.checkpoint.folder import Leg, ModelFolder, Module, not_for_decoders
 from dragoman.errors import InputError, ModelError, NotOnHubError
 from dragoman.models import store
 from dragoman.models.importers.resolve import needs_weights, open_any, opened, resolve
@@ -95,6 +95,15 @@ def target_codes(target: str | Sequence[str] | None) -> list[str | None]:
     for code in written or [""]:
         codes.setdefault(normalise(code), code)
     return list(codes.values())
+
+
+def with_module(route: Route, module: Module | None) -> Route:
+    """Gives the caller's own network to those of the route's models that were trained with one."""
+    legs = (
+        leg._replace(folder=leg.folder.with_module(module)) if leg.folder.config.module else leg
+        for leg in route.legs
+    )
+    return route._replace(legs=tuple(legs))
 
 
 def only_leg(route: Route) -> Leg:

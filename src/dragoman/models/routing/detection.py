@@ -81,6 +81,8 @@ def language_instead_of(text: str, code: str) -> str | None:
     """The language that one text is surely in, if that is not `code` nor a close relative."""
     if sum(map(str.isalpha, text)) < _FEWEST_LETTERS or _is_plainly_in(text, code):
         return None
+    if same(_identifier().classify(f" {_sample(text)} ")[0], code):  # Ranking takes far longer.
+        return None
     chances = _chances(text)
     best = max(chances, key=chances.__getitem__, default=None)
     return best if best and _is_ruled_out(code, chances, _HOPELESS * chances[best]) else None

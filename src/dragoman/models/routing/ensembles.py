@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dragoman.checkpoint.config import FORMAT_VERSION, MAX_MEMBERS, LanguagePair, Origin
+from dragoman.checkpoint.config import MAX_MEMBERS, LanguagePair, Origin
 from dragoman.checkpoint.folder import MEMBERS, MODEL_FILES, SHORTLIST, WEIGHTS, ModelFolder
 from dragoman.errors import InputError
 from dragoman.models.routing.router import listed, offers
@@ -25,6 +25,7 @@ def write_ensemble(folders: Sequence[ModelFolder], path: Path) -> None:
     first = models[0]
     for model in models:
         model.require_decoder()
+        model.require_ours("in an ensemble")
         model.weights()  # An ensemble keeps its members whole.
         model.check_weights()
         if model.config.task != first.config.task:
@@ -52,7 +53,6 @@ def write_ensemble(folders: Sequence[ModelFolder], path: Path) -> None:
     never_ids = {i for config in configs for i in config.tokenizer.never_ids}
     config = replace(
         first.config,
-        format_version=FORMAT_VERSION,
         members=len(models),
         routes=tuple(pairs[0] for pairs in shared),
         tokenizer=replace(ids, never_ids=tuple(sorted(never_ids))),

@@ -25,7 +25,7 @@ _COMMENTS = ("*", "#", "%", ";")
 class Treebank(Corpus):
     """Each pair is a sentence's words and its tree."""
 
-    def raw_pairs(self) -> Iterator[TextPair]:
+    def raw_pairs(self, malformed: object = None) -> Iterator[TextPair]:
         for tree in read_trees(self.files[0], self.encoding):
             yield TextPair(" ".join(tree.words), str(tree))
 

@@ -2,19 +2,19 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from dragoman.backends.torch import load_network
 from dragoman.boundary import TokenPair
 from dragoman.corpora.tokenised import Tokenised
 from dragoman.training.batches import Batches
 from dragoman.training.hardware import Hardware
-from dragoman.training.learner import Learner
 from dragoman.training.run_folder import START, RunFolder
+from dragoman.training.trainees import trainee_of
 
 LENGTHS = (8, 16, 32, 64, 128, 256)
 STEP_TOKENS = 1024
@@ -28,11 +28,11 @@ class Costs:
     def __init__(self, run: RunFolder, on: Hardware) -> None:
         self._run = run
         self._plan = run.setup().plan
-        start = run.model(START)
-        self._spec = start.config.spec
-        network = load_network(start, self._plan.recipe.dropout)
-        self._learner = Learner(network, start.config.tokenizer, self._plan.recipe, on)
-        self.parameters = sum(p.numel() for p in network.parameters() if p.requires_grad)
+        self._spec = run.model(START).config.spec
+        # The counter of operations cannot see into a graph.
+        plain = replace(self._plan, recipe=replace(self._plan.recipe, cuda_graphs=False))
+        self._learner = trainee_of(run, plain, on).learner()
+        self.parameters = self._learner.parameters
 
     def flops_per_token(self) -> float:
         """Counts the matrix products of the run's first steps, including the optimiser's."""

@@ -1,13 +1,12 @@
 """The comparison as a table, plots and a page."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from dragoman.files import staged
-from dragoman.spec import Architecture
 from dragoman.training.comparison.contest import Entry
 from dragoman.training.comparison.costs import LENGTHS, STEP_TOKENS
 from dragoman.training.html_page import heading, paragraph, table, write_page
@@ -18,26 +17,27 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 REPORT = "report.html"
-COLUMNS = ("architecture", "parameters", "time", "FLOPs", "BLEU", "chrF", "sentences/s")
+COLUMNS = ("system", "parameters", "time", "FLOPs", "BLEU", "95%", "p", "chrF", "sentences/s")
 
 _Points = Callable[[Entry], Iterable[tuple[float | str, float]]]
 
 
-def may_write(out: Path) -> bool:
+def may_write(out: Path, names: Collection[str]) -> bool:
     """Whether a folder is empty, or holds a comparison's runs."""
-    runs = (out / name / "run" for name in get_args(Architecture))
-    others = (path for path in out.iterdir() if path.name not in get_args(Architecture))
-    return any(run.is_dir() for run in runs) or not any(others)
+    paths = list(out.iterdir())
+    return any((path / "run").is_dir() for path in paths) or all(p.name in names for p in paths)
 
 
 def rows(entries: Sequence[Entry]) -> list[list[str]]:
     return [
         [
-            entry.architecture,
+            entry.name,
             f"{entry.parameters:,}",
             duration(entry.seconds),
             f"{entry.flops:.1e}",
             f"{entry.bleu:.2f}",
+            "{:.1f} to {:.1f}".format(*entry.bleu_interval),
+            "" if entry.p is None else f"{entry.p:.3f}",
             f"{entry.chrf:.2f}",
             ", ".join(f"{n:.0f} {backend}" for backend, n in entry.sentences_per_second.items()),
         ]
@@ -46,9 +46,9 @@ def rows(entries: Sequence[Entry]) -> list[list[str]]:
 
 
 def write_report(entries: Sequence[Entry], test: str, hardware: str, out: Path) -> None:
-    names, plots = [entry.architecture for entry in entries], _plots(entries)
+    names, plots = [entry.name for entry in entries], _plots(entries)
     p_values = [
-        [e.architecture, *(f"{e.p_values[n]:.3f}" if n in e.p_values else "" for n in names)]
+        [e.name, *(f"{e.p_values[n]:.3f}" if n in e.p_values else "" for n in names)]
         for e in entries
     ]
     for name, data in (
@@ -59,13 +59,16 @@ def write_report(entries: Sequence[Entry], test: str, hardware: str, out: Path) 
             temporary.write_bytes(data)
     write_page(
         out / REPORT,
-        "Architectures compared",
+        "Models compared",
         paragraph(f"Trained on {hardware}. Scores are on {test}, at beam 4, without the guard."),
         table(COLUMNS, rows(entries)),
         figures(plots),
         heading("Significance"),
+        paragraph(f"BLEU is the mean of {len(entries[0].bleu_by_seed)} seeds, with its interval.")
+        if entries[0].bleu_by_seed[1:]
+        else paragraph("There is one seed, so only the choice of test sentences counts as chance."),
         paragraph("The p-value of each difference in BLEU, by paired bootstrap resampling."),
-        table(["architecture", *names], p_values),
+        table(["system", *names], p_values),
     )
 
 
@@ -74,7 +77,7 @@ def _plots(entries: Sequence[Entry]) -> list[Plot]:
         def draw(axes: "Axes") -> None:
             for entry in entries:
                 x, y = zip(*points(entry), strict=True)
-                axes.plot(x, y, "o-", markersize=4, label=entry.architecture)
+                axes.plot(x, y, "o-", markersize=4, label=entry.name)
 
         return draw
 

@@ -20,6 +20,7 @@ from dragoman.backends.memory import check_fits
 from dragoman.checkpoint.config import Origin, is_non_commercial
 from dragoman.checkpoint.decoder_folder import DecoderConfig, DecoderFolder
 from dragoman.checkpoint.folder import PACKED_WEIGHTS, PIECES
+from dragoman.decoder_spec import Weights
 from dragoman.errors import ModelError
 from dragoman.models.importers.decoder_only.checkpoint import Checkpoint
 from dragoman.models.importers.verify import PROBES
@@ -49,17 +50,20 @@ def convert(
     config = DecoderConfig(spec=spec, origin=origin, licence=licence)
     out.mkdir(exist_ok=True)
     (out / PIECES).write_bytes(msgspec.json.encode(data))
+    pack(checkpoint, tokenizer, config, out)
 
+
+def pack(weights: Weights, tokenizer: ChatTokenizer, config: DecoderConfig, out: Path) -> None:
+    """Writes the int8 weights and, once they have passed the check, the config."""
+    spec, name = config.spec, config.origin.name
     longest = min(_LONGEST_SAMPLE, config.window)
     measured, checked = (
         [_sample(tokenizer, *pair)[:longest] for pair in pairs] for pairs in (_MEASURED, _CHECKED)
     )
     count, energies = sum(map(len, measured)), Energies()
-    twin = DecoderTrace(
-        checkpoint, measured + checked, lambda name, x: energies.add(name, x[:count])
-    )
+    twin = DecoderTrace(weights, measured + checked, lambda name, x: energies.add(name, x[:count]))
     expected = twin.log_probs(twin.states()[count:])
-    write_packed(checkpoint, energies, out / PACKED_WEIGHTS)
+    write_packed(weights, energies, out / PACKED_WEIGHTS)
 
     engine = NativeDecoder(spec, out / PACKED_WEIGHTS, tokenizer.size, threads_for(None))
     found = divergence(Scorer(TokenTree(engine.start(2 * longest), 2 * longest)), checked, expected)

@@ -48,7 +48,7 @@ _FAMILY_NAMES = {
     },
 }
 # Gemma's text model is under language_model.model or model.language_model, by the file's age.
-_PREFIX = re.compile(r"^(?:model\.|language_model\.)+")
+PREFIX = re.compile(r"^(?:model\.|language_model\.)+")
 # Text needs no part that reads images, and old files store frequencies that the settings imply.
 _UNUSED = re.compile(r"(?:vision_tower|multi_modal_projector)\..*|.*rotary_emb\.inv_freq")
 
@@ -82,6 +82,10 @@ class HuggingFaceCheckpoint:
             values += 1  # Gemma stores how far each gain is from 1.
         return values
 
+    def stored_name(self, name: str) -> str:
+        """The tensor's name in the files, without its prefix."""
+        return self._keys[name]
+
     def tokenizer(self) -> TokenizerData:
         return vocabulary.from_folder(self._source, self._end_ids())
 
@@ -112,7 +116,7 @@ def _stored_tensors(source: Source) -> dict[str, StoredTensor]:
         with source.reading(shard) as path:
             header = safetensors_header(path)
         for name, tensor in header.items():
-            if _UNUSED.fullmatch(key := _PREFIX.sub("", name)):
+            if _UNUSED.fullmatch(key := PREFIX.sub("", name)):
                 continue
             if key in stored:
                 raise corrupt(source.name, f"it has tensor {key!r:.100} twice")

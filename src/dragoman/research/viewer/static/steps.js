@@ -93,7 +93,8 @@ function stepsView() {
   const block = blocks()[shownLayer()], { spec } = data, [head] = state.heads, i = followedPiece(querySide());
   if (!block.inner) return missingLayer(shownLayer());
   const whole = (name) => rowsOf(block.inner[name])[i];
-  const ofHead = (name) => rowsOf(block.inner[name]).map((row) => row.subarray(head * spec.d_k, (head + 1) * spec.d_k));
+  const widthOf = (name) => (name === "q" || name === "k" ? spec.d_k : spec.d_v ?? spec.d_k);
+  const ofHead = (name) => rowsOf(block.inner[name]).map((row) => row.subarray(head * widthOf(name), (head + 1) * widthOf(name)));
   const [input, output] = [whole("input"), whole("output")], added = block.inner.added ? whole("added") : output;
   const words = spec.decoder_only ? decoderOnlyWords(head) : encoderDecoderWords();
   return [
