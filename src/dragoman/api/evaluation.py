@@ -106,7 +106,7 @@ def systems(
     models: Sequence[File], source: str | None, target: str | None, preference: Preference
 ) -> dict[str, Route]:
     """Each model is a system of its own, except that the two of a pivot are one."""
-    names = list(dict.fromkeys(map(str, models)))
+    names = list(dict.fromkeys(map(os.fspath, models)))
     if len(names) == 2 and source and target:
         try:
             find_route(names[:1], source, target), find_route(names[1:], source, target)
