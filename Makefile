@@ -39,7 +39,7 @@ $(VENV)/installed: $(ENGINE) | $(BIN)/pip
 
 $(VENV)/installed-dev: $(ENGINE) | $(BIN)/pip
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable ".[train,serve,ray,pdf,dev]"
+	$(BIN)/pip install --quiet --editable ".[train,serve,ray,pdf,speech,dev]"
 	touch $@ $(VENV)/installed
 
 $(NPM): Makefile

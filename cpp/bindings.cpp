@@ -53,6 +53,17 @@ void encode(Decoding& decoding, const std::vector<std::vector<int>>& sources,
   decoding.encode(sources, {out.data(), out.size()});
 }
 
+int listen_to(Decoding& decoding, const Array<const float, 2>& spectrogram) {
+  nb::gil_scoped_release unlocked;
+  return decoding.listen({spectrogram.data(), spectrogram.size()});
+}
+
+void watch(Decoding& decoding, int slot, const std::vector<int>& target,
+           const std::vector<std::pair<int, int>>& heads, const Array<float, 3>& out) {
+  nb::gil_scoped_release unlocked;
+  decoding.watch(slot, target, heads, {out.data(), out.size()});
+}
+
 void align(Decoding& decoding, const std::vector<std::vector<int>>& sources,
            const std::vector<std::vector<int>>& targets, int layer, const Array<float, 1>& out) {
   size_t size = 0;
@@ -90,6 +101,8 @@ void bind_search(nb::module_& m) {
                                {weights.data(), weights.size()}, power, reuse, start);
            });
 
+  nb::class_<Timestamps>(m, "Timestamps").def(nb::init<int, int, int, int>());
+
   nb::class_<Search>(m, "Search")
       .def(nb::init<Decoding&, int, int>(), nb::keep_alive<1, 2>())
       .def(
@@ -97,14 +110,15 @@ void bind_search(nb::module_& m) {
           [](Search& search, int slot, int beam, int given, int min_length, int limit, double gap,
              bool shortlisted, double length_penalty, bool paper_penalty, Stopping stopping,
              double start_log_prob, double floor, int no_repeat_ngram, std::vector<int> prefix,
-             Guide guide) {
-            return search.add(slot, {beam, given, min_length, limit, gap, shortlisted,
-                                     length_penalty, paper_penalty, stopping, start_log_prob, floor,
-                                     no_repeat_ngram, std::move(prefix), std::move(guide)});
+             Guide guide, Timestamps timestamps) {
+            return search.add(slot,
+                              {beam, given, min_length, limit, gap, shortlisted, length_penalty,
+                               paper_penalty, stopping, start_log_prob, floor, no_repeat_ngram,
+                               std::move(prefix), std::move(guide), timestamps});
           },
           "slot"_a, "beam"_a, "given"_a, "min_length"_a, "limit"_a, "gap"_a, "shortlisted"_a,
           "length_penalty"_a, "paper_penalty"_a, "stopping"_a, "start_log_prob"_a, "floor"_a,
-          "no_repeat_ngram"_a, "prefix"_a, "guide"_a)
+          "no_repeat_ngram"_a, "prefix"_a, "guide"_a, "timestamps"_a)
       .def("drop", &Search::drop)
       .def(
           "run", [](Search& search, double seconds) { return as_tuples(search.run(seconds)); },
@@ -153,12 +167,12 @@ NB_MODULE(_engine, m) {
 
   nb::class_<Shape>(m, "Shape")
       .def(nb::init<int, int, int, int, int, int, int, int, bool, bool, float, Positions, int,
-                    Activation, bool, bool, bool, int, bool, int, bool, bool>(),
+                    Activation, bool, bool, bool, int, bool, int, bool, bool, int>(),
            "source_vocab_size"_a, "vocab_size"_a, "d_model"_a, "d_ff"_a, "heads"_a, "d_k"_a,
            "encoder_layers"_a, "decoder_layers"_a, "pre_norm"_a, "rms_norm"_a, "norm_epsilon"_a,
            "positions"_a, "reach"_a, "activation"_a, "gated"_a, "tie_inputs"_a, "tie_output"_a,
            "max_positions"_a, "embedding_norm"_a, "sketch_rank"_a, "recurrent"_a,
-           "start_embedding"_a);
+           "start_embedding"_a, "mel_bands"_a);
 
   nb::class_<Model>(m, "Model")
       .def(nb::init<const Shape&>())
@@ -191,7 +205,10 @@ NB_MODULE(_engine, m) {
           nb::keep_alive<1, 2>(), nb::keep_alive<1, 4>())
       .def("join", &Decoding::join, nb::keep_alive<1, 2>())
       .def("add", &Decoding::add, nb::call_guard<nb::gil_scoped_release>())
+      .def("listen", listen_to)
+      .def("share", &Decoding::share)
       .def("drop", &Decoding::drop)
+      .def("watch", watch, "slot"_a, "target"_a, "heads"_a, "out"_a.noconvert())
       .def("encode", encode, "sources"_a, "out"_a.noconvert())
       .def("step", step, "slots"_a, "parents"_a, "tokens"_a, "shortlisted"_a.none(),
            "allowed"_a.none(), "banned"_a.none(), "wanted"_a.none(), "ids"_a.noconvert(),

@@ -26,9 +26,11 @@ class Cache {
     Half* entry = free_.back();
     free_.pop_back();
     link(entry) = {parent, 1};
-    if (parent) ++link(parent).holders;
+    if (parent) hold(parent);
     return entry;
   }
+
+  static void hold(Half* entry) { ++link(entry).holders; }
 
   void release(Half* entry) {
     for (; entry && --link(entry).holders == 0; entry = parent(entry)) free_.push_back(entry);

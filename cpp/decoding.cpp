@@ -31,6 +31,7 @@ Decoding::Decoding(const Model& model, const Kernels& kernels, Workspace& worksp
 }
 
 void Decoding::check(const std::vector<std::vector<int>>& sources) const {
+  require(!model_.shape.mel_bands, "the model reads spectrograms");
   for (const auto& source : sources) {
     require(!source.empty(), "a source is empty");
     require(model_.shape.has_position(source.size() - 1), "a source is past the last position");
@@ -40,21 +41,59 @@ void Decoding::check(const std::vector<std::vector<int>>& sources) const {
   }
 }
 
+void Decoding::check_target(const std::vector<int>& target) const {
+  require(!target.empty(), "a target is empty");
+  require(model_.shape.has_position(target.size() - 1), "a target is past the last position");
+  for (int id : target)
+    require(id >= 0 && id < model_.shape.vocab_size, "a token is outside the vocabulary");
+}
+
+int Decoding::free_slot() {
+  int slot = 0;
+  while (taken(slot)) ++slot;
+  if (size_t(slot) == sources_.size()) sources_.emplace_back();
+  return slot;
+}
+
+// Gives a source a slot with new entries, and adds its tokens to the next pass.
+int Decoding::occupy(const std::vector<int>& ids) {
+  const int slot = free_slot();
+  sources_[slot].ids = ids;
+  std::vector<Half*>& entries = sources_[slot].entries;
+  for (size_t i = 0; i < ids.size(); ++i) entries.push_back(cache_.make(nullptr));
+  for (size_t i = 0; i < ids.size(); ++i)
+    tokens_.push_back({ids[i], int(i), entries[i], entries, {}});
+  return slot;
+}
+
+int Decoding::listen(std::span<const float> spectrogram) {
+  const size_t pair = 2 * model_.shape.mel_bands;
+  require(pair > 0 && model_.shape.decoder_layers > 0, "the model reads no spectrogram");
+  require(!spectrogram.empty() && spectrogram.size() % pair == 0,
+          "a spectrogram has the wrong shape");
+  require(model_.shape.has_position(spectrogram.size() / pair - 1),
+          "a spectrogram is past the last position");
+  tokens_.clear();
+  const int slot = occupy(std::vector<int>(spectrogram.size() / pair));
+  Forward(model_, kernels_, workspace_.ready(), tokens_, spectrogram.data()).encode();
+  return slot;
+}
+
+int Decoding::share(int slot) {
+  require(taken(slot), "a slot to share is not in use");
+  const int other = free_slot();
+  sources_[other] = sources_[slot];
+  for (Half* entry : sources_[slot].entries) Cache::hold(entry);
+  return other;
+}
+
 std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
   require(model_.shape.decoder_layers > 0, "the model has no decoder");
   check(sources);
   std::vector<int> slots;
   tokens_.clear();
-  int slot = 0;
   for (const auto& source : sources) {
-    while (taken(slot)) ++slot;
-    if (size_t(slot) == sources_.size()) sources_.emplace_back();
-    slots.push_back(slot);
-    sources_[slot].ids = source;
-    std::vector<Half*>& entries = sources_[slot].entries;
-    for (size_t i = 0; i < source.size(); ++i) entries.push_back(cache_.make(nullptr));
-    for (size_t i = 0; i < source.size(); ++i)
-      tokens_.push_back({source[i], int(i), entries[i], entries, {}});
+    slots.push_back(occupy(source));
     if (tokens_.size() >= kPassTokens || slots.size() == sources.size()) {
       Forward(model_, kernels_, workspace_.ready(), tokens_).encode();
       tokens_.clear();
@@ -115,37 +154,68 @@ void Decoding::encode(const std::vector<std::vector<int>>& sources, std::span<fl
   }
 }
 
+// Adds a whole target's tokens to the next pass, with new entries in `path`.
+void Decoding::lay_out(int slot, const std::vector<int>& target, Half** path) {
+  for (size_t i = 0; i < target.size(); ++i) {
+    path[i] = cache_.make(nullptr);
+    tokens_.push_back({target[i], int(i), path[i], {path, i + 1}, sources_[slot].entries});
+  }
+}
+
 void Decoding::align(const std::vector<std::vector<int>>& sources,
                      const std::vector<std::vector<int>>& targets, int layer, float* out) {
   require(layer >= 0 && layer < model_.shape.decoder_layers, "there is no such layer");
   require(sources.size() == targets.size(), "sources and targets differ in number");
-  for (const auto& target : targets) {
-    require(!target.empty(), "a target is empty");
-    require(model_.shape.has_position(target.size() - 1), "a target is past the last position");
-    for (int id : target)
-      require(id >= 0 && id < model_.shape.vocab_size, "a token is outside the vocabulary");
-  }
+  for (const auto& target : targets) check_target(target);
+  const int heads = model_.shape.heads;
   for (size_t first = 0, last = 0; first < targets.size(); first = last) {
     size_t count = 0;
     while (last < targets.size() && count < kPassTokens) count += targets[last++].size();
     const std::vector<int> slots = add({sources.begin() + first, sources.begin() + last});
     paths_.resize(count);
     tokens_.clear();
-    size_t written = 0;
-    for (size_t pair = first; pair < last; ++pair) {
-      const std::vector<Half*>& source = sources_[slots[pair - first]].entries;
-      Half** path = paths_.data() + tokens_.size();
-      for (size_t i = 0; i < targets[pair].size(); ++i) {
-        path[i] = cache_.make(nullptr);
-        tokens_.push_back({targets[pair][i], int(i), path[i], {path, i + 1}, source});
-        written += source.size();
+    for (size_t pair = first; pair < last; ++pair)
+      lay_out(slots[pair - first], targets[pair], paths_.data() + tokens_.size());
+    std::vector<float*> means;  // by row
+    for (const Token& token : tokens_)
+      means.push_back(std::exchange(out, out + token.source.size()));
+    const auto average = [&](int at, int r, const float* weights) {
+      for (int j = 0, keys = at == layer ? int(tokens_[r].source.size()) : 0; j < keys; ++j) {
+        float sum = 0;
+        for (int h = 0; h < heads; ++h) sum += weights[attention_index(keys, j, h)];
+        means[r][j] = sum / float(heads);
       }
-    }
-    Forward(model_, kernels_, workspace_.ready(), tokens_).align(layer, out);
-    out += written;
+    };
+    Forward(model_, kernels_, workspace_.ready(), tokens_).watch(layer, average);
     for (Half* entry : paths_) cache_.release(entry);
     release(slots);
   }
+}
+
+void Decoding::watch(int slot, const std::vector<int>& target,
+                     const std::vector<std::pair<int, int>>& heads, std::span<float> out) {
+  require(taken(slot), "a slot to watch is not in use");
+  check_target(target);
+  const int keys = int(sources_[slot].entries.size());
+  require(out.size() == heads.size() * target.size() * keys, "the table does not match the tokens");
+  int last_layer = 0;
+  for (const auto& [layer, head] : heads) {
+    require(
+        layer >= 0 && layer < model_.shape.decoder_layers && head >= 0 && head < model_.shape.heads,
+        "there is no such head");
+    last_layer = std::max(last_layer, layer);
+  }
+  paths_.resize(target.size());
+  tokens_.clear();
+  lay_out(slot, target, paths_.data());
+  const auto keep = [&](int layer, int r, const float* weights) {
+    for (size_t i = 0; i < heads.size(); ++i)
+      for (int j = 0; heads[i].first == layer && j < keys; ++j)
+        out[(i * target.size() + r) * keys + j] =
+            weights[attention_index(keys, j, heads[i].second)];
+  };
+  Forward(model_, kernels_, workspace_.ready(), tokens_).watch(last_layer, keep);
+  for (Half* entry : paths_) cache_.release(entry);
 }
 
 void Decoding::check(std::span<const int32_t> slots, std::span<const int32_t> parents,

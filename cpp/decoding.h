@@ -23,6 +23,10 @@ class Decoding {
 
   // Encodes the sources into the lowest free slots, which it returns.
   std::vector<int> add(const std::vector<std::vector<int>>& sources);
+  // Encodes a spectrogram, [frames, mel_bands] with an even number of frames, into a free slot.
+  int listen(std::span<const float> spectrogram);
+  // Gives a free slot the same source, with no work and no copy.
+  int share(int slot);
   void drop(const std::vector<int>& slots);
 
   // Each encoder layer's output, as [layers, the tokens of all sources, d_model]. It takes no slot.
@@ -37,6 +41,10 @@ class Decoding {
   // target, a table [target, source] follows the last one in `out`.
   void align(const std::vector<std::vector<int>>& sources,
              const std::vector<std::vector<int>>& targets, int layer, float* out);
+  // The same for a slot's source, and for single heads, each a layer and its number in that.
+  // `out` is [heads, target, source].
+  void watch(int slot, const std::vector<int>& target,
+             const std::vector<std::pair<int, int>>& heads, std::span<float> out);
 
   size_t cached_tokens() const { return cache_.in_use(); }
 
@@ -62,6 +70,10 @@ class Decoding {
   void check(const std::vector<std::vector<int>>& sources) const;
   void check(std::span<const int32_t> slots, std::span<const int32_t> parents,
              std::span<const int32_t> tokens) const;
+  void check_target(const std::vector<int>& target) const;
+  int free_slot();
+  int occupy(const std::vector<int>& ids);
+  void lay_out(int slot, const std::vector<int>& target, Half** path);
   void release(const std::vector<int>& slots);
   void extend(std::span<const int32_t> slots, std::span<const int32_t> parents);
   int arrange(const uint8_t* shortlisted);

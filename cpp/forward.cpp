@@ -15,10 +15,18 @@ constexpr float kSparseShare = 0.35f;
 }  // namespace
 
 Forward::Forward(const Model& model, const Kernels& kernels, Workspace& workspace,
-                 std::span<const Token> tokens)
-    : model_(model), shape_(model.shape), kernels_(kernels), work_(workspace), tokens_(tokens) {
-  const int widest_input = std::max({shape_.width(), shape_.inner(), shape_.hidden()});
-  const int widest_output = std::max(3 * shape_.inner(), (shape_.gated ? 2 : 1) * shape_.hidden());
+                 std::span<const Token> tokens, const float* spectrogram)
+    : model_(model),
+      shape_(model.shape),
+      kernels_(kernels),
+      work_(workspace),
+      tokens_(tokens),
+      spectrogram_(spectrogram) {
+  const int convolved =
+      spectrogram ? 3 * std::max(shape_.width(), round_up(shape_.mel_bands, kPadding)) : 0;
+  const int widest_input = std::max({shape_.width(), shape_.inner(), shape_.hidden(), convolved});
+  const int widest_output =
+      std::max({3 * shape_.inner(), (shape_.gated ? 2 : 1) * shape_.hidden(), convolved});
   size_t longest = 0;
   for (const Token& token : tokens)
     longest = std::max({longest, token.context.size(), token.source.size()});
@@ -73,24 +81,22 @@ void Forward::states(float* out, size_t layer_stride) {
 
 Rows Forward::decode() {
   embed(model_.decoder);
-  size_t offset = 0;
-  for (const Layer& layer : model_.decoder.layers) {
-    look_back(layer.self_attention, offset, true);
-    cross_attention(layer.cross_attention, offset);
+  for (int i = 0; i < shape_.decoder_layers; ++i) {
+    const Layer& layer = model_.decoder.layers[i];
+    look_back(layer.self_attention, size_t(2) * i * shape_.inner(), true);
+    cross_attention(layer.cross_attention, i);
     feed_forward(layer.feed_forward);
-    offset += 2 * shape_.inner();
   }
   return normalise(model_.decoder.norm);
 }
 
-void Forward::align(int layer, float* out) {
+void Forward::watch(int last_layer, const Watcher& watcher) {
   embed(model_.decoder);
-  for (int i = 0; i <= layer; ++i) {
-    const Layer& current = model_.decoder.layers[i];
-    const size_t offset = size_t(2) * i * shape_.inner();
-    look_back(current.self_attention, offset, false);
-    cross_attention(current.cross_attention, offset, i == layer ? out : nullptr);
-    if (i < layer) feed_forward(current.feed_forward);
+  for (int i = 0; i <= last_layer; ++i) {
+    const Layer& layer = model_.decoder.layers[i];
+    look_back(layer.self_attention, size_t(2) * i * shape_.inner(), false);
+    cross_attention(layer.cross_attention, i, watcher);
+    if (i < last_layer) feed_forward(layer.feed_forward);
   }
 }
 
@@ -111,6 +117,7 @@ void Forward::quantise(int row, const float* x, int size) {
 }
 
 void Forward::embed(const Stack& stack) {
+  if (spectrogram_) return convolve();
   const int width = shape_.width();
   const bool starts_blank = &stack == &model_.decoder && !shape_.start_embedding;
   // A column is scattered over its panel, and lies in one piece in the shortlists' copy.
@@ -132,6 +139,36 @@ void Forward::embed(const Stack& stack) {
     for (int i = 0; stack.positions && i < shape_.d_model; ++i)
       x[i] += stack.positions[size_t(position) * shape_.d_model + i];
     model_.add_sinusoids(position, x);
+  });
+}
+
+// Two convolutions of width 3, of which the second has a stride of 2. Each is a product with rows
+// of three frames. The first is done for the even frames and then for the odd ones.
+void Forward::convolve() {
+  const int count = int(tokens_.size()), width = shape_.width(), bands = shape_.mel_bands;
+  const size_t stride = stride_of(width);
+  const auto apply = [&](const Matrix& matrix, int size, int odd, float* out, const auto& frame) {
+    const int inputs = matrix.blocks * kBlock;
+    each_row([&](int r, int thread) {
+      float* x = work_.local[thread].row.data();
+      std::fill_n(x, inputs, 0.f);
+      for (int i = 0; i < 3; ++i)
+        if (const int at = 2 * r + odd + i - 1; at >= 0 && at < 2 * count)
+          std::copy_n(frame(at), size, x + i * size);
+      quantise(r, x, inputs);
+    });
+    multiply(rows(inputs), matrix, out, false);
+    each_row(
+        [&](int r, int) { kernels_.activate(Activation::gelu, out + r * stride, nullptr, width); });
+  };
+  for (int odd = 0; odd < 2; ++odd)
+    apply(model_.convolutions[0], bands, odd, projected_ + odd * count * stride,
+          [&](int at) { return spectrogram_ + size_t(at) * bands; });
+  apply(model_.convolutions[1], shape_.d_model, 0, stream_,
+        [&](int at) { return projected_ + (at % 2 * count + at / 2) * stride; });
+  each_row([&](int r, int) {
+    const float* position = model_.encoder.positions + size_t(r) * shape_.d_model;
+    for (int i = 0; i < shape_.d_model; ++i) stream_[r * stride + i] += position[i];
   });
 }
 
@@ -176,6 +213,10 @@ void Forward::attend(int row, int thread, const float* query, Entries Token::* s
 void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset,
                              bool apart) {
   multiply(normalise(sublayer.norm, sublayer.damping), sublayer.in, projected_, false);
+  if (spectrogram_) {
+    attend_all();
+    return multiply(rows(shape_.inner()), sublayer.out, stream_, true);
+  }
   const size_t stride = stride_of(sublayer.in.columns);
   const auto store = [&](int r, int) {
     store_keys_and_values(r, projected_ + r * stride + shape_.inner(), offset);
@@ -187,6 +228,36 @@ void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_
     attend(r, thread, projected_ + r * stride, &Token::context, offset, stack.position_bias);
   });
   multiply(rows(shape_.inner()), sublayer.out, stream_, true);
+}
+
+// From the queries, keys and values in `projected_` to the quantised input of W^O.
+void Forward::attend_all() {
+  constexpr int kQueriesOfTask = 16 * kQueriesAtOnce;
+  const int count = int(tokens_.size()), d_k = shape_.d_k, inner = shape_.inner();
+  const size_t stride = stride_of(3 * inner), padded = round_up(count, kPadding);
+  float* panels = work_.panels.reserve(2 * padded * inner);
+  float* attended = work_.attended.reserve(count * stride_of(inner));
+  work_.pool->run(shape_.heads, [&](int head, int) {
+    float *keys = panels + 2 * padded * d_k * head, *values = keys + padded * d_k;
+    std::fill_n(keys + (padded - kPadding) * d_k, kPadding * d_k, 0.f);
+    for (int j = 0; j < count; ++j) {
+      const float* key = projected_ + j * stride + inner + head * d_k;
+      float* column = keys + size_t(j - j % kPadding) * d_k + j % kPadding;
+      for (int i = 0; i < d_k; ++i) column[i * kPadding] = key[i];
+      for (int i = 0; i < d_k; i += kPadding)
+        std::copy_n(key + inner + i, kPadding, values + i * padded + j * kPadding);
+    }
+  });
+  const int parts = (count + kQueriesOfTask - 1) / kQueriesOfTask;
+  work_.pool->run(shape_.heads * parts, [&](int task, int thread) {
+    const int head = task / parts, first = task % parts * kQueriesOfTask;
+    const float* keys = panels + 2 * padded * d_k * head;
+    kernels_.attend_all({projected_ + first * stride + head * d_k, stride,
+                         std::min(kQueriesOfTask, count - first), keys, keys + padded * d_k, count,
+                         d_k, work_.local[thread].attention.data(),
+                         attended + first * stride_of(inner) + head * d_k, stride_of(inner)});
+  });
+  each_row([&](int r, int) { quantise(r, attended + r * stride_of(inner), inner); });
 }
 
 void Forward::look_back(const Sublayer& sublayer, size_t offset, bool apart) {
@@ -208,21 +279,12 @@ void Forward::look_back(const Sublayer& sublayer, size_t offset, bool apart) {
   for (int r = 0; r < int(tokens_.size()); ++r) recur(r, 0);
 }
 
-void Forward::cross_attention(const Sublayer& sublayer, size_t offset, float* mean_weights) {
+void Forward::cross_attention(const Sublayer& sublayer, int layer, const Watcher& watcher) {
   multiply(normalise(sublayer.norm, sublayer.damping), sublayer.in, projected_, false);
-  std::vector<float*> means;  // by row
-  for (size_t r = 0, at = 0; mean_weights && r < tokens_.size(); at += tokens_[r++].source.size())
-    means.push_back(mean_weights + at);
   each_row([&](int r, int thread) {
-    attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), &Token::source, offset,
-           nullptr);
-    const int count = mean_weights ? int(tokens_[r].source.size()) : 0;
-    const float* weights = work_.local[thread].attention.data();
-    for (int j = 0; j < count; ++j) {
-      float sum = 0;
-      for (int h = 0; h < shape_.heads; ++h) sum += weights[attention_index(count, j, h)];
-      means[r][j] = sum / float(shape_.heads);
-    }
+    attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), &Token::source,
+           size_t(2) * layer * shape_.inner(), nullptr);
+    if (watcher) watcher(layer, r, work_.local[thread].attention.data());
   });
   multiply(rows(shape_.inner()), sublayer.out, stream_, true);
 }

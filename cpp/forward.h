@@ -4,6 +4,7 @@
 // result therefore depends on neither the other rows nor the number of threads.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "model.h"
@@ -20,30 +21,35 @@ struct Token {
   Entries context, source;  // what its self- and cross-attention see
 };
 
+// It is given a layer, a token's row, and that token's cross-attention as in Attend::weights.
+using Watcher = std::function<void(int, int, const float*)>;
+
 class Forward {
  public:
+  // With a `spectrogram`, [2 * tokens, mel_bands], the tokens are all of that one source's.
   Forward(const Model& model, const Kernels& kernels, Workspace& workspace,
-          std::span<const Token> tokens);
+          std::span<const Token> tokens, const float* spectrogram = nullptr);
 
   void encode();  // Leaves the cross-attention's keys and values in the tokens' entries.
   // Writes each encoder layer's output: a row of d_model for each token, and each layer
   // `layer_stride` values after the last.
   void states(float* out, size_t layer_stride);
   Rows decode();  // Gives the input of the output projection.
-  // For the tokens of whole targets: that layer's cross-attention, as the mean over its heads. Each
-  // token's weights follow the last one's in `out`. The layers above it are not computed.
-  void align(int layer, float* out);
+  // For the tokens of whole targets: shows the cross-attention of the layers up to that one.
+  void watch(int last_layer, const Watcher& watcher);
 
  private:
   void embed(const Stack& stack);
+  void convolve();
   Rows normalise(const Norm& norm, const float* damping = nullptr);
   void multiply(const Rows& rows, const Matrix& matrix, float* out, bool accumulate);
   void store_keys_and_values(int row, const float* from, size_t offset);
   void attend(int row, int thread, const float* query, Entries Token::* seen, size_t offset,
               const float* bias);
   void self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset, bool apart);
+  void attend_all();
   void look_back(const Sublayer& sublayer, size_t offset, bool apart);  // in the decoder
-  void cross_attention(const Sublayer& sublayer, size_t offset, float* mean_weights = nullptr);
+  void cross_attention(const Sublayer& sublayer, int layer, const Watcher& watcher = {});
   void feed_forward(const Sublayer& sublayer);
 
   Rows rows(int size) const {
@@ -60,6 +66,7 @@ class Forward {
   const Kernels& kernels_;
   Workspace& work_;
   std::span<const Token> tokens_;
+  const float* spectrogram_;
   float *stream_, *projected_;
 };
 

@@ -131,7 +131,8 @@ Model::Model(const Shape& s, std::span<const uint8_t> saved) : shape(s) {
       s.decoder_layers < 0 || s.d_k % kLanes != 0 || s.reach < 0 || s.max_positions < 0 ||
       s.sketch_rank < 0 || s.sketch_rank % kPadding != 0 ||
       (s.sketch_rank && s.vocab_size <= Sketch::kCommon) ||
-      (s.recurrent && s.inner() < s.width()) ||
+      (s.recurrent && s.inner() < s.width()) || s.mel_bands < 0 ||
+      (s.mel_bands && (s.d_k % kPadding != 0 || s.positions != Positions::learned)) ||
       (s.tie_inputs && s.source_vocab_size != s.vocab_size))
     throw std::invalid_argument("impossible model shape");
   const size_t size = lay_out(nullptr);
@@ -174,6 +175,9 @@ void Model::pack(const Fetch& fetch) {
 
 size_t Model::lay_out(const Fetch* fetch) {
   Layout layout(shape, bytes_.data(), fetch);
+  for (int i = 0; shape.mel_bands && i < 2; ++i)
+    convolutions[i] = layout.matrix("convolutions." + std::to_string(i), shape.d_model,
+                                    3 * (i ? shape.d_model : shape.mel_bands));
   layout.stack("encoder", shape.encoder_layers, false, encoder);
   if (shape.decoder_layers) layout.stack("decoder", shape.decoder_layers, true, decoder);
   output = layout.matrix("output", shape.vocab_size, shape.d_model);

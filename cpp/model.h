@@ -28,6 +28,7 @@ struct Shape {
   int sketch_rank = 0;          // a multiple of kPadding; 0 for no sketch
   bool recurrent = false;       // The decoder has an SSRU in place of self-attention.
   bool start_embedding = true;  // If not, the decoder's first input is its position alone.
+  int mel_bands = 0;  // If set, the source is a spectrogram, and d_k a multiple of kPadding.
 
   bool has_position(size_t position) const {
     return positions != Positions::learned || position < size_t(max_positions);
@@ -91,6 +92,7 @@ class Model {
 
   const Shape shape;
   Stack encoder, decoder;
+  Matrix convolutions[2];  // Over a spectrogram. A column reads three frames, one after another.
   Matrix output;
   Sketch sketch;
   uint8_t* columns = nullptr;  // With a sketch: the output projection again, as Dots wants it.

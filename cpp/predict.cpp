@@ -84,6 +84,11 @@ void predict(const Choice& choice) {
     local.logits.reserve((choice.peers.empty() ? 1 : 2) * capacity * kStride);
     std::fill_n(local.best.reserve(capacity * k), rows.count * k, Best::kNobody);
   }
+  // Whisper wants all its times, which are the last ids. The chunks before them need not look.
+  int least_wanted = vocab_size;
+  for (int r = 0; r < rows.count; ++r)
+    for (const int id : choice.prediction.wanted.of(choice.places[r]))
+      least_wanted = std::min(least_wanted, id);
   const auto kept = [&](int thread, int row) { return work.local[thread].best.data() + row * k; };
 
   work.pool->run(chunks, [&](int chunk, int thread) {
@@ -98,7 +103,8 @@ void predict(const Choice& choice) {
       float* total = totals + 2 * (size_t(chunk) * rows.count + r);
       total[0] = kernels.maximum(logits, padded);
       total[1] = kernels.sum_exp(logits, padded, total[0]);
-      take_wanted(choice.prediction, choice.places[r], {logits, size_t(real)}, first);
+      if (first + real > least_wanted)
+        take_wanted(choice.prediction, choice.places[r], {logits, size_t(real)}, first);
       Best best(choice, r, kept(thread, r));
       for (const int id : best.allowed())
         if (id >= first && id < first + real) best.offer(logits[id - first], id);

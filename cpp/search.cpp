@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ranges>
 #include <stdexcept>
 
 namespace dragoman {
@@ -130,6 +131,11 @@ void Search::complete_limits(int r) {
   });
   // A rewarded id comes as a wanted one alone, or it could be a candidate twice.
   for (const Reward& reward : rewards) banned.push_back(reward.first);
+  if (const Timestamps& times = request.timestamps; times.applies(row.length)) {
+    banned.push_back(end_id_);  // The times need no ban, since the decoding suppresses them.
+    rewards.emplace_back(end_id_, 0);
+    for (int i = 0; i < times.count; ++i) rewards.emplace_back(times.first_id + i, 0);
+  }
 }
 
 void Search::predict() {
@@ -149,9 +155,8 @@ void Search::predict() {
       tabulate(allowed_, count, [&](size_t r) { return std::span(limits_[r].allowed); });
   const IdLists banned =
       tabulate(banned_, count, [&](size_t r) { return std::span(limits_[r].banned); });
-  const IdLists wanted = tabulate(wanted_, count, [&](size_t r) {
-    return std::span(limits_[r].banned).last(limits_[r].rewards.size());
-  });
+  const IdLists wanted =
+      tabulate(wanted_, count, [&](size_t r) { return std::views::keys(limits_[r].rewards); });
   best_ids_.resize(count * k);
   best_log_probs_.resize(best_ids_.size());
   wanted_log_probs_.resize(wanted_.size());
@@ -205,6 +210,8 @@ void Search::rank(int first, int last) {
     }
     if (request.guide.applies(row.length))
       request.guide.mix(sentence.tokens(row.node), ids_, scores_);
+    if (request.timestamps.applies(row.length))
+      request.timestamps.mix(sentence.tokens(row.node), end_id_, ids_, scores_);
     for (size_t at = 0; at < ids_.size(); ++at) {
       const bool too_short = row.length + 1 < request.min_length && ids_[at] == end_id_;
       if (!(scores_[at] > -INFINITY) || too_short) continue;

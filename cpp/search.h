@@ -7,6 +7,7 @@
 
 #include "decoding.h"
 #include "guide.h"
+#include "timestamps.h"
 
 namespace dragoman {
 
@@ -24,6 +25,7 @@ struct Request {
   int no_repeat_ngram = 0;
   std::vector<int> prefix;  // The output begins with these tokens.
   Guide guide;
+  Timestamps timestamps;
 };
 
 struct Hypothesis {

@@ -31,6 +31,7 @@ struct Workspace {
 
   Buffer<float> stream, projected;              // [rows, width]; [rows, a product's columns]
   Buffer<float> attended;                       // [rows, heads * d_k]
+  Buffer<float> panels;                         // [heads, keys or values], as AttendAll has them
   Buffer<uint8_t> quantised, sparse, sketched;  // each [rows]
   Buffer<float> chunk_totals, thresholds;
   Buffer<uint32_t> listed;  // [rows, a bit for each id]

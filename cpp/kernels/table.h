@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/attention.h"
+#include "kernels/attention_all.h"
 #include "kernels/attention_tiles.h"
 #include "kernels/octets.h"
 #include "kernels/tiles.h"
@@ -25,6 +26,7 @@ Kernels table(const char* name) {
           .to_half = to_half,
           .attend = attend,
           .attend_tile = attend_tile,
+          .attend_all = attend_all,
           .maximum = maximum,
           .sum_exp = sum_exp,
           .at_least = at_least};

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from dragoman.api.evaluation import Evaluation, evaluate
     from dragoman.api.exchange import extract, merge
     from dragoman.api.projects import Approved, Status, approve, status
+    from dragoman.api.speech import Transcript, transcribe
     from dragoman.api.sync import Synced, sync
     from dragoman.api.training import Trained, compare, distill, finetune, load_module, train
     from dragoman.api.translator import Report, Sentence, Translation, Translator, load
@@ -28,6 +29,7 @@ __all__ = [
     "Status",
     "Synced",
     "Trained",
+    "Transcript",
     "Translation",
     "Translator",
     "approve",
@@ -43,6 +45,7 @@ __all__ = [
     "status",
     "sync",
     "train",
+    "transcribe",
 ]
 
 
@@ -50,6 +53,7 @@ _MODULES = {
     **dict.fromkeys(["Checked", "check"], "checking"),
     **dict.fromkeys(["extract", "merge"], "exchange"),
     **dict.fromkeys(["Approved", "Status", "approve", "status"], "projects"),
+    **dict.fromkeys(["Transcript", "transcribe"], "speech"),
     **dict.fromkeys(["Synced", "sync"], "sync"),
     **dict.fromkeys(["Evaluation", "evaluate"], "evaluation"),
     **dict.fromkeys("Trained compare distill finetune load_module train".split(), "training"),

@@ -6,6 +6,9 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from dragoman.arrays import Floats, Ids, Mask
 
+Head = tuple[int, int]
+"""A decoder's layer, and a head's number in it."""
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -53,6 +56,14 @@ class EnsembleSource(list[int]):
         self.others = others
 
 
+class Heard(list[int]):
+    """A source with no ids: a spectrogram that `Listening.listen` has encoded into a slot."""
+
+    def __init__(self, slot: int, positions: int) -> None:
+        super().__init__()
+        self.slot, self.positions = slot, positions
+
+
 def as_read_by(peer: int, sources: Sequence[Sequence[int]]) -> list[Sequence[int]]:
     """The sources as that peer of an ensemble reads them. Plain ids are the same for all."""
     return [each.others[peer] if isinstance(each, EnsembleSource) else each for each in sources]
@@ -82,6 +93,18 @@ class Decoding(Protocol):
     def align(self, pairs: Sequence[TokenPair], layer: int) -> list[Floats]:
         """For each pair, [1 + target, source]: that decoder layer's cross-attention, as the mean
         over its heads. The inputs of the steps are the start token, and then the target's."""
+
+
+@runtime_checkable
+class Listening(Decoding, Protocol):
+    """A decoding whose sources are spectrograms, [frames, bands], with an even number of frames."""
+
+    def listen(self, spectrogram: Floats) -> Heard:
+        """Takes a slot until that is dropped. `add` takes the result any number of times, and
+        does not encode it again."""
+
+    def watch(self, source: Heard, target: Sequence[int], heads: Sequence[Head]) -> Floats:
+        """[heads, target, source]: the cross-attention of the decoder's inputs `target`."""
 
 
 @runtime_checkable

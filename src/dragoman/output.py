@@ -64,6 +64,12 @@ class Output:
         with suppress(OSError):
             self._entry.write_text(new)
 
+    def forget(self) -> None:
+        """Deletes the record of a file that was only a step on the way."""
+        with suppress(OSError):
+            for suffix in ("", ".bilingual"):
+                self._entry.with_suffix(suffix).unlink(missing_ok=True)
+
     def note_untranslated(self, digests: Iterable[str]) -> None:
         """Of the source's texts that stand in it for want of a translation."""
         with suppress(OSError):

@@ -39,6 +39,9 @@ class TransformerSpec:
     vocab_size: int
     source_vocab_size: int | None = None
     """Set if the source has an embedding of its own."""
+    mel_bands: int | None = None
+    """Set if the source is a spectrogram, as in Whisper. Two convolutions take the place of its
+    embedding, and make one position of every two frames."""
     tie_output: bool = True
     """Whether the output projection is the target's embedding."""
 
@@ -93,6 +96,7 @@ class TransformerSpec:
         limits = {
             "vocab_size": 1 << 20,
             "source_vocab_size": 1 << 20,
+            "mel_bands": 1024,
             "encoder_layers": 256,
             "decoder_layers": 256,
             "d_model": 1 << 14,
@@ -115,6 +119,8 @@ class TransformerSpec:
             raise InputError(f"d_model is {self.d_model}; sinusoids need an even one from 4 up")
         if self.decoder_history == "ssru" and self.heads * self.d_k < self.d_model:
             raise InputError("an SSRU decoder needs heads * d_k to be at least d_model")
+        if self.mel_bands and self.positions != "learned":
+            raise InputError("a model of spectrograms needs learned positions")
         if self.embedding_norm and self.norm_position == "pre":
             raise InputError("a norm on the embeddings needs the other norms after the sublayers")
         if self.positions == "relative" and not 4 <= self.position_buckets < 2 * self.max_distance:
@@ -146,6 +152,9 @@ def tensor_shapes(spec: TransformerSpec) -> dict[str, tuple[int, ...]]:
     shapes: dict[str, tuple[int, ...]] = {"target_embedding.weight": (spec.vocab_size, d_model)}
     if spec.source_vocab_size:
         shapes["source_embedding.weight"] = (spec.source_vocab_size, d_model)
+    for number, inputs in enumerate((spec.mel_bands, d_model) if spec.mel_bands else ()):
+        shapes[f"convolutions.{number}.weight"] = (d_model, inputs, 3)
+        shapes[f"convolutions.{number}.bias"] = (d_model,)
     if not spec.tie_output:
         shapes["output.weight"] = (spec.vocab_size, d_model)
     if spec.output_bias:

@@ -120,7 +120,9 @@ def test_one_model_learns_several_directions(tmp_path):
 def test_corpora_take_weights(tmp_path):
     corpora = [write_corpus(tmp_path / f"{n}.tsv", count=200, seed=n) for n in (1, 2)]
     dev = write_corpus(tmp_path / "dev.tsv", count=5, seed=3)
-    out = train_toy(tmp_path, steps=1, train=corpora, dev=dev, weights="2,5", training={"filter": False})
+    out = train_toy(
+        tmp_path, steps=1, train=corpora, dev=dev, weights="2,5", training={"filter": False}
+    )
     assert len(Tokenised(out.out / "run")) == pytest.approx(200 + 500, abs=8)
     for wrong in ("1", "1,0", "a,b", "1,nan", "1,1e9"):
         with pytest.raises(dragoman.InputError, match="give 2 numbers"):

@@ -81,6 +81,12 @@ def evaluate(
     given, wanted = _aligned(sources, references, encoding)
     if not given:
         raise InputError(f"{_name(sources)} is empty; give a test set with one segment a line")
+    if len(outputs) > 1 and all(
+        isinstance(each, str) and not os.path.lexists(each) for each in outputs
+    ):
+        raise InputError(
+            "`hypotheses` lists systems, and none is a file; give one's lines as [lines]"
+        )
     written = [_aligned(each, references, encoding)[0] for each in outputs]
     routes = systems(models, source, target, preference) if uses_models else {}
     if module and not any(leg.folder.config.module for r in routes.values() for leg in r.legs):
@@ -106,7 +112,7 @@ def systems(
     models: Sequence[File], source: str | None, target: str | None, preference: Preference
 ) -> dict[str, Route]:
     """Each model is a system of its own, except that the two of a pivot are one."""
-    names = list(dict.fromkeys(map(os.fspath, models)))
+    names = list(dict.fromkeys(os.fspath(model) for model in models))
     if len(names) == 2 and source and target:
         try:
             find_route(names[:1], source, target), find_route(names[1:], source, target)

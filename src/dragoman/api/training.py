@@ -81,7 +81,8 @@ def finetune(
 
     if lora is not None and (not isinstance(lora, int) or lora < 1):
         raise InputError(f"--lora is {lora!r}; give a rank of 1 or more, such as 16")
-    folder, source, target = open_any(model), options.get("source"), options.get("target")
+    folder = open_any(model, None if lora else "it learns with LoRA alone, so give --lora 16")
+    source, target = options.get("source"), options.get("target")
     if folder.path.resolve() == Path(out).resolve():
         raise InputError(f"{out} is the model's own folder; choose another --out")
     parses = not isinstance(folder, DecoderFolder) and folder.config.task == "parse"

@@ -10,7 +10,7 @@ from dragoman.backends.cores import usable_cores
 from dragoman.backends.packing import load_packed, map_packed
 from dragoman.backends.scoring import score_by_steps
 from dragoman.backends.sketch import LEAST_RECALL, recall
-from dragoman.boundary import Predictions, Rows, TokenPair, Workspace, as_read_by
+from dragoman.boundary import Head, Heard, Predictions, Rows, TokenPair, Workspace, as_read_by
 from dragoman.checkpoint.config import ModelConfig
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import InputError
@@ -42,7 +42,17 @@ class NativeDecoding:
     def add(self, sources: Sequence[Sequence[int]]) -> list[int]:
         for number, peer in enumerate(self._peers):
             peer.add(as_read_by(number, sources))
+        if self._spec.mel_bands:
+            return [self.engine.share(each.slot) for each in sources if isinstance(each, Heard)]
         return self.engine.add(sources)
+
+    def listen(self, spectrogram: Floats) -> Heard:
+        return Heard(self.engine.listen(spectrogram), len(spectrogram) // 2)
+
+    def watch(self, source: Heard, target: Sequence[int], heads: Sequence[Head]) -> Floats:
+        weights = np.empty((len(heads), len(target), source.positions), np.float32)
+        self.engine.watch(source.slot, target, heads, weights)
+        return weights
 
     def drop(self, slots: Sequence[int]) -> None:
         self.engine.drop(slots)

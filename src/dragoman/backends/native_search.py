@@ -10,6 +10,7 @@ from dragoman.boundary import Decoding
 from dragoman.search.beam import Hypothesis, Request, Result, Search
 from dragoman.search.constraints import Constraint, Prefix
 from dragoman.search.guide import Guide
+from dragoman.search.timestamps import Timestamps
 
 Key = TypeVar("Key")
 _SECONDS = 0.004  # How long the engine runs before its caller may add or drop sentences.
@@ -18,7 +19,7 @@ _STOPPING = {
     False: _engine.Stopping.unbeaten_now,
     "never": _engine.Stopping.unbeaten_ever,
 }
-_NO_GUIDE = _engine.Guide()
+_NO_GUIDE, _NO_TIMESTAMPS = _engine.Guide(), _engine.Timestamps(0, 0, 0, 0)
 
 
 class NativeSearch(Generic[Key]):
@@ -58,6 +59,7 @@ class NativeSearch(Generic[Key]):
                 no_repeat_ngram=options.no_repeat_ngram,
                 prefix=constraint.tokens if isinstance(constraint, Prefix) else (),
                 guide=_native(request.guide),
+                timestamps=_native_rules(request.timestamps),
             )
             if constraint and not isinstance(constraint, Prefix):
                 self._constraints[row] = constraint
@@ -90,6 +92,12 @@ def _native(guide: Guide | None) -> _engine.Guide:
         return _NO_GUIDE
     tables = guide.tokens, guide.before, guide.weights
     return _engine.Guide(*tables, guide.power, guide.reuse, guide.start)
+
+
+def _native_rules(rules: Timestamps | None) -> _engine.Timestamps:
+    if not rules:
+        return _NO_TIMESTAMPS
+    return _engine.Timestamps(rules.first_id, rules.count, rules.latest_start, rules.start)
 
 
 def fastest_search(

@@ -104,12 +104,14 @@ def _shape(folder: ModelFolder) -> _engine.Shape:
         sketch_rank=sketch_rank(spec),
         recurrent=spec.decoder_history == "ssru",
         start_embedding=spec.start_embedding,
+        mel_bands=spec.mel_bands or 0,
     )
 
 
 def _head_width(spec: TransformerSpec) -> int:
     """The engine's heads have one width. Zeros fill up keys or values, and change no sum."""
-    return math.ceil(max(spec.d_k, spec.value_width) / _engine.LANES) * _engine.LANES
+    unit = _engine.PADDING if spec.mel_bands else _engine.LANES
+    return math.ceil(max(spec.d_k, spec.value_width) / unit) * unit
 
 
 def _pad(tensor: Floats, axis: int, multiple: int) -> Floats:
@@ -162,6 +164,8 @@ class _Arranged:
         match name.split("."):
             case ["sketch", matrix, kind]:
                 return self._sketch[f"{matrix}.{kind}"]
+            case ["convolutions", _, "weight"]:
+                return self._folder.tensor(name).swapaxes(1, 2)
             case ["output", "bias"]:
                 return self._stored("output_bias")
             case [table, "weight"]:

@@ -23,6 +23,7 @@ def sketch_rank(spec: TransformerSpec) -> int:
     """A quarter of d_model, but half of a narrow student's. It is 0 for no sketch."""
     if (
         not spec.decoder_layers
+        or spec.mel_bands
         or spec.vocab_size < _LEAST_VOCABULARY
         or spec.d_model < _LEAST_WIDTH
     ):

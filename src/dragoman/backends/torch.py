@@ -3,9 +3,10 @@
 import itertools
 import weakref
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from threading import get_ident
 from typing import Any
 
@@ -18,10 +19,10 @@ from dragoman.backends.cores import usable_cores
 from dragoman.backends.device_lock import device_lock
 from dragoman.backends.graphs import StaticCache
 from dragoman.backends.trace import Block, Trace
-from dragoman.boundary import Predictions, Rows, TokenPair, Workspace, as_read_by
+from dragoman.boundary import Head, Heard, Predictions, Rows, TokenPair, Workspace, as_read_by
 from dragoman.checkpoint.folder import ModelFolder, Module
 from dragoman.errors import InputError, first_line
-from dragoman.nn import MultiHeadAttention, Transformer
+from dragoman.nn import DecoderCache, MultiHeadAttention, Transformer
 from dragoman.nn.forerunners import FORERUNNERS
 from dragoman.nn.forerunners.base import Forerunner
 from dragoman.nn.forerunners.gnmt import Gnmt
@@ -123,7 +124,9 @@ class GrowingCache:
         self._first_rows: dict[int, int] = {}
 
     def add(self, slots: list[int], source: Tensor, mask: Tensor) -> None:  # each [slots, source]
-        cache = self._model.start(source, mask)
+        self.adopt(slots, self._model.start(source, mask))
+
+    def adopt(self, slots: list[int], cache: Any) -> None:
         known = len(self._cache.lengths) if self._cache else 0
         self._first_rows.update({slot: known + i for i, slot in enumerate(slots)})
         self._cache = self._cache.join(cache) if self._cache else cache
@@ -159,6 +162,7 @@ class TorchDecoding:
         self._device = suppressed.device
         self._slots: set[int] = set()
         self._peers: list[tuple[TorchDecoding, int]] = []  # Each with its start id.
+        self._heard: dict[int, DecoderCache] = {}  # By slot.
 
     def join(self, peer: "TorchDecoding", start_id: int) -> None:
         self._peers.append((peer, start_id))
@@ -167,15 +171,41 @@ class TorchDecoding:
     def add(self, sources: Sequence[Sequence[int]]) -> list[int]:
         for number, (peer, _) in enumerate(self._peers):
             peer.add(as_read_by(number, sources))
-        free = (slot for slot in itertools.count() if slot not in self._slots)
-        slots = list(itertools.islice(free, len(sources)))
-        self._slots.update(slots)
+        slots = self._take(len(sources))
         with device_lock(self._device.type):
-            self._cache.add(slots, *padded(sources, self._device))
+            if heard := [self._heard[each.slot] for each in sources if isinstance(each, Heard)]:
+                assert isinstance(self._cache, GrowingCache)
+                self._cache.adopt(slots, reduce(DecoderCache.join, heard))
+            else:
+                self._cache.add(slots, *padded(sources, self._device))
         return slots
+
+    def _take(self, count: int) -> list[int]:
+        free = (slot for slot in itertools.count() if slot not in self._slots)
+        slots = list(itertools.islice(free, count))
+        self._slots.update(slots)
+        return slots
+
+    @torch.inference_mode()
+    def listen(self, spectrogram: Floats) -> Heard:
+        assert isinstance(self._model, Transformer)
+        [slot], like = self._take(1), self._model.target_embedding.weight
+        with device_lock(self._device.type):
+            self._heard[slot] = self._model.start(like.new_tensor(spectrogram)[None])
+        return Heard(slot, len(spectrogram) // 2)
+
+    def watch(self, source: Heard, target: Sequence[int], heads: Sequence[Head]) -> Floats:
+        assert isinstance(self._model, Transformer)
+        unread = self._heard[source.slot]
+        cache = replace(unread, target=list(unread.target))
+        with device_lock(self._device.type):
+            ids, layers = padded([target], self._device)[0], {layer for layer, _ in heads}
+            weights = _watched(self._model, ids, cache, layers)
+            return torch.stack([weights[layer][head] for layer, head in heads]).cpu().numpy()
 
     def drop(self, slots: Sequence[int]) -> None:
         self._slots.difference_update(slots)
+        self._heard = {slot: each for slot, each in self._heard.items() if slot in self._slots}
         for peer, _ in self._peers:
             peer.drop(slots)
 
@@ -254,7 +284,8 @@ class TorchBackend:
         spec = folder.config.spec
         # That cache holds keys and values of one width, and has no place for an SSRU's cells.
         attends = spec.decoder_layers > 0 and spec.decoder_history == "attention"
-        self._fits_static_cache = folder.config.is_standard and attends and not spec.d_v
+        is_plain = folder.config.is_standard and not (spec.d_v or spec.mel_bands)
+        self._fits_static_cache = attends and is_plain
 
     def start(self, workspace: Workspace | None = None) -> TorchDecoding:
         decode = partial(TorchDecoding, self._model, self._start_id)
@@ -294,10 +325,23 @@ def _cross_attention(
     if isinstance(model, Forerunner):
         model.decode(target, state := model.start(source, mask))
         return state.alignments[-1][0].float().cpu().numpy()
-    attention = model.decoder.layers[layer].get_submodule("cross_attention")
-    assert isinstance(attention, MultiHeadAttention)
-    inputs: dict[int, tuple[Any, ...]] = {}  # By thread, since others may run the model too.
-    with attention.register_forward_pre_hook(lambda _, x: inputs.update({get_ident(): x})):
-        model.decode(target, model.start(source))
-    weights = attention.weights(*inputs[get_ident()])
-    return weights[0].float().mean(0).cpu().numpy()
+    return _watched(model, target, model.start(source), [layer])[layer].mean(0).cpu().numpy()
+
+
+@torch.inference_mode()
+def _watched(
+    model: Transformer, target: Tensor, cache: DecoderCache, layers: Iterable[int]
+) -> dict[int, Tensor]:
+    """Those layers' cross-attention, [heads, target, source], for a batch of one."""
+    weights, thread = {}, get_ident()
+
+    def keep(layer: int, attention: MultiHeadAttention, inputs: tuple[Any, ...]) -> None:
+        if get_ident() == thread:  # Others may run the model too.
+            weights[layer] = attention.weights(*inputs)[0].float()
+
+    with ExitStack() as hooks:
+        for layer in layers:
+            attention = model.decoder.layers[layer].get_submodule("cross_attention")
+            hooks.enter_context(attention.register_forward_pre_hook(partial(keep, layer)))
+        model.decode(target, cache)
+    return weights

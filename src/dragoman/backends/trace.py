@@ -41,13 +41,16 @@ class Trace:
     """The output of each layer, [source, d_model]. The last is what the decoder reads."""
 
 
-def trace(folder: ModelFolder, pair: TokenPair, rounded: bool = False) -> Trace:
+def trace(
+    folder: ModelFolder, pair: TokenPair, rounded: bool = False, spectrogram: Floats | None = None
+) -> Trace:
     """The target has no end token. The decoder's first query is its start token.
 
-    If `rounded`, the products round their factors to int8, to show what that costs.
+    If `rounded`, the products round their factors to int8, to show what that costs. Whisper reads
+    the `spectrogram` in place of the source.
     """
     folder.require_ours("traced")
-    return _Tracer(folder, folder.tensor, rounded).run(pair)
+    return _Tracer(folder, folder.tensor, rounded).run(pair, spectrogram)
 
 
 def largest_inputs(folder: ModelFolder, pairs: Iterable[TokenPair]) -> Iterator[dict[str, float]]:
@@ -72,13 +75,18 @@ class _Tracer:
         self._blocks: dict[Kind, list[Block]] = {"encoder": [], "decoder": [], "cross": []}
         self._positions: dict[str, Floats] = {}
 
-    def run(self, pair: TokenPair) -> Trace:
+    def run(self, pair: TokenPair, spectrogram: Floats | None = None) -> Trace:
         spec = self._spec
-        memory = self._stack("encoder", pair.source, None)
+        source = (
+            self._words("encoder", pair.source)
+            if spectrogram is None
+            else self._convolved(spectrogram)
+        )
+        memory = self._stack("encoder", source, None)
         self._states[-1] = memory
         if not spec.decoder_layers:
             return Trace({}, memory[:0], self._positions, self._states)
-        x = self._stack("decoder", [self._start_id, *pair.target], memory)
+        x = self._stack("decoder", self._words("decoder", [self._start_id, *pair.target]), memory)
         x = x * spec.d_model**-0.5 if spec.scale_output else x
         logits = self._linear("target_embedding" if spec.tie_output else "output", x)
         if spec.output_bias:
@@ -88,9 +96,9 @@ class _Tracer:
         blocks = {kind: layers for kind, layers in self._blocks.items() if layers}
         return Trace(blocks, log_probs, self._positions, self._states)
 
-    def _stack(self, stack: Kind, ids: Sequence[int], memory: Floats | None) -> Floats:
+    def _stack(self, stack: Kind, words: Floats, memory: Floats | None) -> Floats:
         pre = self._spec.norm_position == "pre"
-        x, bias = self._embed(stack, ids)
+        x, bias = self._embed(stack, words)
         # The norm after each sublayer. In a pre-norm model it belongs to the next.
         sublayers = list(self._sublayers(stack))
         norms = [*(f"{name}_residual.norm" for name in sublayers), f"{stack}.norm"]
@@ -126,11 +134,22 @@ class _Tracer:
             for name in (first, *rest):
                 yield f"{stack}.layers.{layer}.{name}"
 
-    def _embed(self, stack: str, ids: Sequence[int]) -> tuple[Floats, Floats]:
+    def _words(self, stack: str, ids: Sequence[int]) -> Floats:
+        own = stack == "encoder" and self._spec.source_vocab_size
+        return self._tensor(f"{'source' if own else 'target'}_embedding.weight")[list(ids)]
+
+    def _convolved(self, x: Floats) -> Floats:
+        """[frames, bands] -> [frames / 2, d_model]"""
+        for number, stride in enumerate((1, 2)):
+            threes = np.lib.stride_tricks.sliding_window_view(np.pad(x, [(1, 1), (0, 0)]), 3, 0)
+            name = f"convolutions.{number}"
+            sums = np.tensordot(threes[::stride], self._tensor(f"{name}.weight"), ((1, 2), (1, 2)))
+            x = activate("gelu", self._biased(name, sums))
+        return x
+
+    def _embed(self, stack: str, x: Floats) -> tuple[Floats, Floats]:
         """[length, d_model], and what is added to the scores of self-attention."""
-        spec, n = self._spec, len(ids)
-        own = stack == "encoder" and spec.source_vocab_size
-        x = self._tensor(f"{'source' if own else 'target'}_embedding.weight")[list(ids)]
+        spec, n = self._spec, len(x)
         x = x * math.sqrt(spec.d_model) if spec.scale_embeddings else x
         if stack == "decoder" and not spec.start_embedding:
             x[0] = 0

@@ -61,6 +61,26 @@ class Summary:
     search: SearchOptions
 
 
+@dataclass(frozen=True, kw_only=True)
+class Speech:
+    """The special ids of a model that transcribes, and what else its search needs."""
+
+    languages: dict[str, int]
+    """Each language's id, by code. A model of English alone has none, and no ids of tasks."""
+    transcribe_id: int | None
+    translate_id: int | None
+    """None if the model has not learnt to translate."""
+    previous_id: int
+    """It begins text that is given as context."""
+    no_speech_id: int
+    untimed_id: int
+    """It asks for text without times. The times' ids follow it."""
+    latest_start: int
+    """The latest of the encoder's positions at which the first segment may begin."""
+    alignment_heads: tuple[tuple[int, int], ...]
+    """The layers and heads whose cross-attention follows the words in time."""
+
+
 @dataclass(frozen=True)
 class Origin:
     name: str = ""
@@ -73,7 +93,7 @@ class Origin:
 class ModelConfig:
     format_version: int = 1
     architecture: Architecture = "transformer"
-    task: Literal["translate", "summarize", "parse", "encode"] = "translate"
+    task: Literal["translate", "summarize", "parse", "encode", "transcribe"] = "translate"
     spec: TransformerSpec
     tokenizer: TokenizerConfig
     routes: tuple[LanguagePair, ...] = (LanguagePair(),)
@@ -88,6 +108,8 @@ class ModelConfig:
     """If None, the tuning of the model's family applies."""
     summary: Summary | None = None
     """How it summarises, if it can."""
+    speech: Speech | None = None
+    """How it transcribes, if that is its task. `window` is then the most tokens that it writes."""
     origin: Origin = Origin()
     licence: str | None = None
     members: int = 0
@@ -103,7 +125,7 @@ class ModelConfig:
     @property
     def least_version(self) -> int:
         """The lowest format that can hold the model. Older readers ignore new fields."""
-        if self.module or self.spec.d_v:
+        if self.module or self.spec.d_v or self.speech:
             return FORMAT_VERSION
         return ENSEMBLE_VERSION if self.members else 1
 
@@ -132,5 +154,9 @@ class ModelConfig:
             raise InputError("only a gnmt or moe model has a coverage_penalty; set it to 0")
         if (self.task == "encode") != (spec.decoder_layers == 0):
             raise InputError("decoder_layers must be at least 1, or 0 in a model that only encodes")
+        if not (self.task == "transcribe") == bool(self.speech) == bool(spec.mel_bands):
+            raise InputError(
+                "a model that transcribes has `speech` and mel_bands, and no other has"
+            )
         if spec.decoder_layers and not 0 <= (self.tuned.alignment_layer or 0) < spec.decoder_layers:
             raise InputError(f"alignment_layer must be from 0 to {spec.decoder_layers - 1}")

@@ -156,6 +156,9 @@ class ModelFolder:
         return replace(self, module=module)
 
     def require_decoder(self) -> None:
+        """Refuses a model that does not make text from text."""
+        if self.config.speech:
+            raise InputError(f"{self.name} reads speech, not text; use `dragoman transcribe`")
         if self.config.task == "encode":
             raise InputError(
                 f"{self.name} does not translate: it is the encoder that `check` uses; "

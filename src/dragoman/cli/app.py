@@ -14,6 +14,7 @@ from dragoman.progress import print_above_bars
 # Each command's module. Only the one that is asked for is loaded, which keeps start-up short.
 _COMMANDS = {
     "translate": "translate",
+    "transcribe": "transcribe",
     "check": "check",
     "sync": "sync",
     "status": "projects",

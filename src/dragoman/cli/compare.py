@@ -8,7 +8,6 @@ from dragoman.api import training
 from dragoman.cli import flags
 from dragoman.cli.command import Option
 from dragoman.cli.streams import print_json, print_table
-from dragoman.cli.train import Preset
 from dragoman.cli.training_flags import Corpora, Training, options_of
 
 
@@ -21,7 +20,7 @@ def compare(
         list[str] | None,
         Option(help="May be repeated. Default: all, or transformer with several --config."),
     ] = None,
-    preset: Preset = "tiny",
+    preset: Annotated[str, Option(help="tiny, small, medium, student, base or big.")] = "tiny",
     config: Annotated[
         list[Path] | None, Option(help="A TOML file of settings. Repeat it to compare several.")
     ] = None,

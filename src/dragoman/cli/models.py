@@ -95,15 +95,13 @@ def export(
     if text and format != "firefox":
         raise InputError("only --format firefox needs --text; leave it out")
     _check_new(out)
-    folder = open_any(model)
+    folder = open_any(model, None if format == "transformers" else "choose --format transformers")
 
     def with_card(write: Callable[[Path], None], path: Path) -> None:
         write(path)
         write_card(folder, format, path)
 
     if isinstance(folder, DecoderFolder):
-        if format != "transformers":
-            raise ModelError(f"{folder.name} is decoder-only; choose --format transformers")
         return _write_folder(out, partial(with_card, partial(decoder_only.write, folder)))
     folder.require_ours("exported")
     folder.require_single("exported", "`dragoman distill` makes one model of it")

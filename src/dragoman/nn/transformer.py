@@ -129,6 +129,20 @@ class RecurrentDecoderLayer(nn.Module):
         return self.feed_forward_residual(x, self.feed_forward), cell
 
 
+class Convolutions(nn.ModuleList):
+    """Not the paper's: Whisper's embedding of a spectrogram."""
+
+    def __init__(self, bands: int, d_model: int) -> None:
+        super().__init__([nn.Conv1d(bands, d_model, 3, 1, 1), nn.Conv1d(d_model, d_model, 3, 2, 1)])
+
+    def forward(
+        self, x: Tensor
+    ) -> Tensor:  # [batch, frames, bands] -> [batch, frames / 2, d_model]
+        for convolution in self:
+            x = nn.functional.gelu(convolution(x.mT)).mT
+        return x
+
+
 class _Stack(nn.Module):
     def __init__(self, spec: TransformerSpec, layers: list[nn.Module], causal: bool) -> None:
         super().__init__()
@@ -204,6 +218,7 @@ class Transformer(nn.Module):
         self.source_embedding = nn.Embedding(own_source, spec.d_model) if own_source else None
         self.output = None if spec.tie_output else nn.Linear(spec.d_model, spec.vocab_size, False)
         self.output_bias = nn.Parameter(torch.zeros(spec.vocab_size)) if spec.output_bias else None
+        self.convolutions = Convolutions(spec.mel_bands, spec.d_model) if spec.mel_bands else None
         self.dropout = Dropout(dropout)
         self.encoder = Encoder(spec, dropout)
         if spec.decoder_layers:
@@ -267,8 +282,8 @@ class Transformer(nn.Module):
         return nn.functional.linear(states, weight, self.output_bias)
 
     def _embed_source(self, source: Tensor) -> Tensor:  # [batch, source] -> [..., d_model]
-        words = (self.source_embedding or self.target_embedding)(source)
-        return self._embed(self.encoder, words, torch.arange(source.shape[1], device=source.device))
+        words = (self.convolutions or self.source_embedding or self.target_embedding)(source)
+        return self._embed(self.encoder, words, torch.arange(words.shape[1], device=source.device))
 
     def _embed(self, stack: _Stack, x: Tensor, positions: Tensor) -> Tensor:
         """Adds positions to the words' vectors, [batch, length, d_model] (3.4, 3.5)."""

@@ -18,6 +18,7 @@ from dragoman.search.constraints import Constraint, NoRepeatNgram, both
 from dragoman.search.guide import Guide
 from dragoman.search.prediction import predict
 from dragoman.search.sampling import CANDIDATES, Sampling
+from dragoman.search.timestamps import Timestamps
 
 Key = TypeVar("Key")
 _ID_BITS = 21  # Three ids fit into a row's suffix.
@@ -35,6 +36,8 @@ class Request:
     guide: Guide | None = None
     floor: float = -math.inf
     """A hypothesis is cut off, as by the length limit, once its log-probability is below this."""
+    timestamps: Timestamps | None = None
+    """For speech. Its prompt is a `Prefix`, and it takes no other constraint and no guide."""
 
     def whole_constraint(self, start_id: int) -> Constraint | None:
         n = self.options.no_repeat_ngram
@@ -203,10 +206,11 @@ class Search(Generic[Key]):
         slots, parents, tokens, shortlisted = (self._rows[name].copy() for name in fields)
         constraints = {row: each for row, each in enumerate(self._constraints) if each}
         rows = Rows(slots, parents, tokens, shortlisted=shortlisted)
+        requests = (self._sentences[slot].request for slot in slots.tolist())
         guides = {
             row: guide
-            for row, slot in enumerate(slots.tolist())
-            if (guide := self._sentences[slot].request.guide)
+            for row, each in enumerate(requests)
+            if (guide := each.guide or each.timestamps)
         }
         ids, scores = predict(self._decoding, rows, k, constraints, guides)
         scores = scores.astype(np.float64) if guides else scores

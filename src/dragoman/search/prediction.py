@@ -6,7 +6,6 @@ from dataclasses import replace
 from dragoman.arrays import Array, Ids, np
 from dragoman.boundary import Decoding, Rows
 from dragoman.search.constraints import Constraint, both
-from dragoman.search.guide import Guide
 
 
 def predict(
@@ -14,7 +13,7 @@ def predict(
     rows: Rows,
     k: int,
     constraints: Mapping[int, Constraint],
-    guides: Mapping[int, Guide],
+    guides: Mapping[int, Constraint],
 ) -> tuple[Ids, Array]:
     """Each row's next ids, [rows, any], with what each would add to its log-probability.
 

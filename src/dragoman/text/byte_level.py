@@ -1,4 +1,4 @@
-"""Byte-level BPE, as BART uses it. It can encode any text."""
+"""Byte-level BPE, as BART and Whisper use it. It can encode any text."""
 
 from collections.abc import Iterable
 from importlib.util import find_spec
@@ -11,7 +11,10 @@ class ByteLevelVocabulary(Vocabulary):
     def __init__(self, model: bytes, pieces: list[str] | None, end_id: int, unknown_id: int):
         """`model` is a tokenizer.json."""
         if not find_spec("tokenizers"):
-            raise ModelError("BART needs its tokenizer; install Dragoman with its `bart` extra")
+            raise ModelError(
+                "this model needs its tokenizer; install Dragoman with its `bart` extra, or for "
+                "Whisper with `speech`"
+            )
         import tokenizers
 
         try:

@@ -49,7 +49,13 @@ class Learner:
         self._optimisers = self._make_optimisers()
         self._sum: dict[str, Tensor] = {}  # The sum of the checkpoints that are to be averaged.
         self._static: StaticSteps | None = None
-        is_plain = type(model) is Transformer and on.processes == 1 and recipe.cuda_graphs
+        # A user's own layer may decide things in Python, which a graph would not repeat.
+        is_ours = all(
+            type(each).__module__.startswith(("dragoman.", "torch.")) for each in model.modules()
+        )
+        is_plain = (
+            isinstance(model, Transformer) and is_ours and on.processes == 1 and recipe.cuda_graphs
+        )
         if on.device.type in STATIC_DEVICES and is_plain and isinstance(objective, Objective):
             self._static = StaticSteps(objective, self._optimisers, recipe.clip_norm, on)
 

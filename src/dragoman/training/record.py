@@ -89,7 +89,7 @@ class Plan:
         names |= {"vocabulary": "the vocabulary", "further": "the list of directions"}
         names["labelled"] = "the raw text, or the model that labels it,"
         changes = [
-            f"{names[name]} differs" if name in names else f"{name} was {value}, not {now[name]}"
+            f"{names[name]} differs" if name in names else f"{name} was {value}, {_not(now[name])}"
             for name, value in before.items()
             if now.get(name, value) != value
         ]
@@ -189,3 +189,7 @@ class Progress:
         """For a fine-tuned model, a lower loss is not enough: it must translate better."""
         before = self.before
         return before is None or [*validation.scores.values()] > [*before.scores.values()]
+
+
+def _not(value: object) -> str:
+    return "and is now left out" if value is None else f"not {value}"

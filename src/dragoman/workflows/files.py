@@ -48,6 +48,8 @@ class FileOptions(NamedTuple):
     bilingual: bool = False
     line_length: int | None = None
     reading_speed: float | None = None
+    content: bytes | None = None
+    """The document, if the source is only what it was made from, such as a recording."""
 
     def reading(self, plan: Plan) -> Reading:
         find_encoding(self.encoding)
@@ -208,7 +210,8 @@ class FileTranslator:
             raise Malformed(None, "it has both languages already; translate its own source")
         reading = replace(reading, text_only=format.is_written_as_text(output.path))
         relink = partial(self._relocation.relinked, format, source=source, output=output.path)
-        opened = open_file(source, format, reading, self.options.source_is_assumed, relink)
+        is_assumed, content = self.options.source_is_assumed, self.options.content
+        opened = open_file(source, format, reading, is_assumed, relink, content)
         texts, report = [unit.source for unit in opened.units[0]], self._report
         output.check()
         if self._survey:
@@ -256,11 +259,13 @@ def open_file(
     reading: Reading,
     source_is_assumed: bool,
     relink: Callable[[bytes, Reading], bytes] = lambda data, reading: data,
+    content: bytes | None = None,
 ) -> OpenedHere:
     # The name of its folder may be all that shows a file to be a catalogue.
     is_at_top = reading.in_folder and not path.parent.name
     reading = replace(reading, name=(path.absolute() if is_at_top else path).as_posix())
-    opened = OpenedHere(Files(format.read, [relink(formats.file_bytes(path), reading)], reading))
+    data = relink(formats.file_bytes(path), reading) if content is None else content
+    opened = OpenedHere(Files(format.read, [data], reading))
     if source_is_assumed and reading.source:
         check_assumed_source(path, (unit.source.text for unit in opened.units[0]), reading.source)
     return opened

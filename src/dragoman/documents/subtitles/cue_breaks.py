@@ -18,7 +18,11 @@ _DANGLING = """a an the my your his our their of to for with from at by about an
 
 
 def ends_sentence(text: str) -> bool:
-    return bool(_ENDS.search(text[-5:])) and not _ABBREVIATION.search(text[-6:])
+    return bool(_ENDS.search(text[-5:])) and not ends_in_abbreviation(text)
+
+
+def ends_in_abbreviation(text: str) -> bool:
+    return bool(_ABBREVIATION.search(text[-6:]))
 
 
 def carries_over(before: str, text: str) -> bool:
@@ -45,7 +49,7 @@ class Capitals:
         """Whether `text` begins a sentence, as its first word is in lower case elsewhere."""
         if not self._has_capital(text) or ends_sentence(before):
             return False
-        if _ABBREVIATION.search(before[-6:]) or (self._dangles(before) and ends_sentence(text)):
+        if ends_in_abbreviation(before) or (self._dangles(before) and ends_sentence(text)):
             return False
         first = _WORD.search(text)
         return bool(first and first[0] != "I" and first[0].lower() in self._small)

@@ -98,6 +98,8 @@ class Layout:
         word = self._speeches[before.speech].text[slice(*before.span)]
         if cue_breaks.ends_sentence(word):
             return _AFTER_SENTENCE
+        if cue_breaks.ends_in_abbreviation(word):  # A title stays with its name.
+            return _AFTER_SHORT_WORD
         if word[-1] in PAUSES:
             return _AFTER_PAUSE
         if self._words[cut].start == before.end:

@@ -11,7 +11,7 @@ _TRANSFORMERS = """from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 tokenizer = AutoTokenizer.from_pretrained(folder)
 model = AutoModelForSeq2SeqLM.from_pretrained(folder)
-[ids] = model.generate(**tokenizer({before} + text, return_tensors="pt"))
+[ids] = model.generate(**tokenizer({before}text, return_tensors="pt"))
 print(tokenizer.decode(ids, skip_special_tokens=True))"""
 _CTRANSLATE2 = """import ctranslate2, sentencepiece
 
@@ -41,7 +41,7 @@ def write_card(folder: ModelFolder | DecoderFolder, format: str, out: Path) -> N
     else:
         pairs, code = list(named_pairs(folder.config)), _encoder_decoder(folder, format)
         spec, is_tuned = folder.config.spec, origin.name.endswith(", fine-tuned")
-        layers = f"{spec.encoder_layers} encoder and {spec.decoder_layers} decoder layers"
+        layers = f"{spec.encoder_layers} + {spec.decoder_layers} layers"
         kind = f"a Transformer with {layers} of width {spec.d_model}"
     base = origin.name.partition(", fine-tuned")[0] if origin.revision else None
     metadata = {
@@ -69,7 +69,8 @@ def write_card(folder: ModelFolder | DecoderFolder, format: str, out: Path) -> N
 def _encoder_decoder(folder: ModelFolder, format: str) -> str:
     route = folder.config.routes[0]
     if format == "transformers":
-        return _TRANSFORMERS.format(before=repr(f"{route.tag} " if route.tag else route.prefix))
+        before = f"{route.tag} " if route.tag else route.prefix
+        return _TRANSFORMERS.format(before=f"{before!r} + " if before else "")
     if format == "ctranslate2":
         return _CTRANSLATE2.format(tags=[route.tag] if route.tag else [], prefix=repr(route.prefix))
     return ""

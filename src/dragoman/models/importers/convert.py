@@ -10,7 +10,7 @@ from dragoman.checkpoint.config import Origin, is_non_commercial
 from dragoman.checkpoint.folder import write_model
 from dragoman.checkpoint.tuning import family_tuning
 from dragoman.errors import InputError
-from dragoman.models.importers import bart, bert, m2m100, marian, t5
+from dragoman.models.importers import bart, bert, m2m100, marian, t5, whisper
 from dragoman.models.importers.decoder_only import hugging_face
 from dragoman.models.importers.decoder_only.checkpoint import Checkpoint
 from dragoman.models.importers.decoder_only.convert import convert as convert_decoder
@@ -22,7 +22,14 @@ DecoderCheck = Callable[[str | None], None]
 """It gets the licence of a decoder-only model whose weights are about to be fetched or converted.
 That takes gigabytes and minutes, so a caller who would refuse the model raises here."""
 
-_FAMILIES = {"marian": marian, "t5": t5, "bart": bart, "m2m_100": m2m100, "bert": bert}
+_FAMILIES = {
+    "marian": marian,
+    "t5": t5,
+    "bart": bart,
+    "m2m_100": m2m100,
+    "bert": bert,
+    "whisper": whisper,
+}
 log = logging.getLogger("dragoman")
 
 

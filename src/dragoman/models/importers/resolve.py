@@ -33,9 +33,20 @@ def resolve(model: str | os.PathLike[str]) -> ModelFolder:
     return refuse() if DecoderFolder.holds_model(path) else opened(path)
 
 
-def open_any(model: str | os.PathLike[str]) -> ModelFolder | DecoderFolder:
-    path = locate(model)
-    return DecoderFolder.open(path) if DecoderFolder.holds_model(path) else opened(path)
+def open_any(
+    model: str | os.PathLike[str], no_decoder: str | None = None
+) -> ModelFolder | DecoderFolder:
+    """With `no_decoder`, a decoder-only model is refused with that fix, before it is downloaded."""
+
+    def check(_licence: str | None = None) -> None:
+        if no_decoder:
+            raise ModelError(f"{os.fspath(model)} is decoder-only; {no_decoder}")
+
+    path = locate(model, check)
+    if DecoderFolder.holds_model(path):
+        check()
+        return DecoderFolder.open(path)
+    return opened(path)
 
 
 def opened(path: Path) -> ModelFolder:

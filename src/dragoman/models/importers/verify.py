@@ -11,7 +11,7 @@ import numpy as np
 from dragoman.arrays import Floats, Ids
 from dragoman.backends.compute import Compute
 from dragoman.backends.trace import Trace, trace
-from dragoman.boundary import Backend, Rows, TokenPair
+from dragoman.boundary import Backend, Listening, Rows, TokenPair
 from dragoman.checkpoint.config import LanguagePair, ModelConfig
 from dragoman.checkpoint.folder import ModelFolder
 from dragoman.errors import ModelError
@@ -19,7 +19,7 @@ from dragoman.text.languages import language
 from dragoman.text.tokenizer import Tokenizer
 
 PROBES = Path(__file__).with_name("probes.toml")
-_COMPARED_IDS = 256
+_COMPARED_IDS, _COMPARED_FRAMES = 256, 100
 _COMPARED_TOKENS, _DRAWN_TOKENS = 8, 12
 # The relative error that each measure may have. docs/models.md has what sound models reach.
 _TOLERANCES = {"encoder's states": 0.05, "attention": 0.03, "logits": 0.06}
@@ -47,6 +47,11 @@ def verify(path: Path) -> None:
     folder = ModelFolder.open(path)
     config, tokenizer = folder.config, folder.tokenizer()
     backend = Compute(threads=1).open(folder, folder.never_ids(tokenizer))
+    rng = np.random.default_rng(0)
+    ids = rng.permutation(config.spec.vocab_size)[:_COMPARED_IDS].astype(np.int32)
+    if bands := config.spec.mel_bands:
+        sound = rng.normal(0, 0.4, (_COMPARED_FRAMES, bands)).astype(np.float32)
+        return _compare(folder, backend, TokenPair([], ids[:_DRAWN_TOKENS].tolist()), ids, sound)
     route, sentences, in_its_language = _probes(config)
     sources = [_source_ids(config, tokenizer, route, text) for text in sentences]
     forced = [tokenizer.target.ids[route.forced]] if route.forced else []
@@ -55,8 +60,6 @@ def verify(path: Path) -> None:
 
     # The twin reads all the weights for each pair, so the sentences are joined. Random tokens
     # follow, since an output that repeats one token would hide a fault in the decoder's attention.
-    rng = np.random.default_rng(0)
-    ids = rng.permutation(config.spec.vocab_size)[:_COMPARED_IDS].astype(np.int32)
     written = [token for output in outputs for token in output.tokens[:_COMPARED_TOKENS]]
     target = [*forced, *written, *ids[:_DRAWN_TOKENS].tolist()][: config.window - 1]
     pair = TokenPair(_source_ids(config, tokenizer, route, " ".join(sentences)), target)
@@ -135,13 +138,17 @@ def _noise(outputs: list[_Output], config: ModelConfig, route: LanguagePair) -> 
     return None
 
 
-def _compare(folder: ModelFolder, backend: Backend, pair: TokenPair, ids: Ids) -> None:
-    plain = _twin_values(trace(folder, pair), ids)
-    errors = _errors(_engine_values(backend, folder.config, pair, ids), plain)
+def _compare(
+    folder: ModelFolder, backend: Backend, pair: TokenPair, ids: Ids, sound: Floats | None = None
+) -> None:
+    plain = _twin_values(trace(folder, pair, spectrogram=sound), ids)
+    errors = _errors(_engine_values(backend, folder.config, pair, ids, sound), plain)
     if all(error <= _TOLERANCES[measure] for measure, error in errors.items()):
         return
     # Some models, such as BART, magnify rounding. The twin shows by how much, by rounding too.
-    rounding = _errors(_twin_values(trace(folder, pair, rounded=True), ids), plain)
+    rounding = _errors(
+        _twin_values(trace(folder, pair, rounded=True, spectrogram=sound), ids), plain
+    )
     for measure, error in errors.items():
         tolerance = max(_TOLERANCES[measure], _ROUNDING_MARGIN * rounding[measure])
         if not error <= tolerance:
@@ -152,12 +159,22 @@ def _compare(folder: ModelFolder, backend: Backend, pair: TokenPair, ids: Ids) -
             )
 
 
-def _engine_values(backend: Backend, config: ModelConfig, pair: TokenPair, ids: Ids) -> _Values:
-    decoding = backend.start()
-    values = {"encoder's states": list(decoding.encode([pair.source])[0])}
-    if layers := range(config.spec.decoder_layers):
-        values["attention"] = [decoding.align([pair], layer)[0] for layer in layers]
-        [slot], inputs = decoding.add([pair.source]), [config.tokenizer.start_id, *pair.target]
+def _engine_values(
+    backend: Backend, config: ModelConfig, pair: TokenPair, ids: Ids, sound: Floats | None
+) -> _Values:
+    decoding, source, values = backend.start(), pair.source, {}
+    layers, inputs = range(config.spec.decoder_layers), [config.tokenizer.start_id, *pair.target]
+    if sound is None:
+        values["encoder's states"] = list(decoding.encode([source])[0])
+        attention = [decoding.align([pair], layer)[0] for layer in layers]
+    else:
+        assert isinstance(decoding, Listening)
+        source = decoding.listen(sound)
+        heads = [(layer, head) for layer in layers for head in range(config.spec.heads)]
+        by_layer = np.split(decoding.watch(source, inputs, heads), len(layers))
+        attention = [weights.mean(0) for weights in by_layer]
+    if layers:
+        [slot], values["attention"] = decoding.add([source]), attention
         steps = (_row(slot, step, token, ids[None]) for step, token in enumerate(inputs))
         values["logits"] = [_centred(np.stack([decoding.step(s, 1).wanted[0] for s in steps]))]
     return values
@@ -183,4 +200,4 @@ def _errors(found: _Values, expected: _Values) -> dict[str, float]:
     def error(table: Floats, plain: Floats) -> float:
         return float(np.mean(np.abs(table - plain).sum(1) / (np.abs(plain).sum(1) + 1e-4)))
 
-    return {name: float(np.max([*map(error, found[name], expected[name])])) for name in expected}
+    return {name: float(np.max([*map(error, found[name], expected[name])])) for name in found}
