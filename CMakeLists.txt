@@ -21,7 +21,7 @@ find_package(Threads REQUIRED)
 add_library(engine STATIC
   cpp/decoding.cpp cpp/forward.cpp cpp/matrix.cpp cpp/model.cpp cpp/pool.cpp cpp/predict.cpp
   cpp/guide.cpp cpp/products.cpp cpp/search.cpp cpp/shortlist.cpp cpp/timestamps.cpp
-  cpp/workspace.cpp
+  cpp/packed_head.cpp cpp/workspace.cpp
   cpp/decoder_only/decoding.cpp cpp/decoder_only/mixing.cpp cpp/decoder_only/model.cpp
   cpp/kernels/dispatch.cpp cpp/kernels/portable.cpp)
 target_compile_options(engine PRIVATE -Wall -Wextra)

@@ -26,11 +26,9 @@ class Cache {
     Half* entry = free_.back();
     free_.pop_back();
     link(entry) = {parent, 1};
-    if (parent) hold(parent);
+    if (parent) ++link(parent).holders;
     return entry;
   }
-
-  static void hold(Half* entry) { ++link(entry).holders; }
 
   void release(Half* entry) {
     for (; entry && --link(entry).holders == 0; entry = parent(entry)) free_.push_back(entry);

@@ -55,17 +55,6 @@ int Decoding::free_slot() {
   return slot;
 }
 
-// Gives a source a slot with new entries, and adds its tokens to the next pass.
-int Decoding::occupy(const std::vector<int>& ids) {
-  const int slot = free_slot();
-  sources_[slot].ids = ids;
-  std::vector<Half*>& entries = sources_[slot].entries;
-  for (size_t i = 0; i < ids.size(); ++i) entries.push_back(cache_.make(nullptr));
-  for (size_t i = 0; i < ids.size(); ++i)
-    tokens_.push_back({ids[i], int(i), entries[i], entries, {}});
-  return slot;
-}
-
 int Decoding::listen(std::span<const float> spectrogram) {
   const size_t pair = 2 * model_.shape.mel_bands;
   require(pair > 0 && model_.shape.decoder_layers > 0, "the model reads no spectrogram");
@@ -73,17 +62,23 @@ int Decoding::listen(std::span<const float> spectrogram) {
           "a spectrogram has the wrong shape");
   require(model_.shape.has_position(spectrogram.size() / pair - 1),
           "a spectrogram is past the last position");
+  const Shape& shape = model_.shape;
+  const int slot = free_slot(), count = int(spectrogram.size() / pair);
+  auto unused = std::ranges::find_if(memories_, [](auto& each) { return each.use_count() == 1; });
+  if (unused == memories_.end())
+    unused = memories_.insert(unused, std::make_shared<Buffer<uint8_t>>());
+  (*unused)->reserve(PackedHead::bytes(count, shape.d_k) * shape.heads * shape.decoder_layers);
+  sources_[slot] = {{}, {}, *unused, count};
   tokens_.clear();
-  const int slot = occupy(std::vector<int>(spectrogram.size() / pair));
+  for (int i = 0; i < count; ++i) tokens_.push_back(sources_[slot].token(0, i, nullptr, {}));
   Forward(model_, kernels_, workspace_.ready(), tokens_, spectrogram.data()).encode();
   return slot;
 }
 
 int Decoding::share(int slot) {
-  require(taken(slot), "a slot to share is not in use");
+  require(taken(slot) && sources_[slot].heard, "a slot to share has no spectrogram");
   const int other = free_slot();
   sources_[other] = sources_[slot];
-  for (Half* entry : sources_[slot].entries) Cache::hold(entry);
   return other;
 }
 
@@ -93,7 +88,13 @@ std::vector<int> Decoding::add(const std::vector<std::vector<int>>& sources) {
   std::vector<int> slots;
   tokens_.clear();
   for (const auto& source : sources) {
-    slots.push_back(occupy(source));
+    slots.push_back(free_slot());
+    Source& own = sources_[slots.back()];
+    own.ids = source;
+    own.positions = int(source.size());
+    for (size_t i = 0; i < source.size(); ++i) own.entries.push_back(cache_.make(nullptr));
+    for (size_t i = 0; i < source.size(); ++i)
+      tokens_.push_back({source[i], int(i), own.entries[i], own.entries, {}});
     if (tokens_.size() >= kPassTokens || slots.size() == sources.size()) {
       Forward(model_, kernels_, workspace_.ready(), tokens_).encode();
       tokens_.clear();
@@ -124,6 +125,8 @@ void Decoding::release(const std::vector<int>& slots) {
   for (int slot : slots) {
     for (Half* entry : sources_[slot].entries) cache_.release(entry);
     sources_[slot].entries.clear();
+    sources_[slot].heard.reset();
+    sources_[slot].positions = 0;
   }
   for (Row& row : rows_)
     if (!taken(row.slot)) cache_.release(std::exchange(row.entry, nullptr));
@@ -158,7 +161,7 @@ void Decoding::encode(const std::vector<std::vector<int>>& sources, std::span<fl
 void Decoding::lay_out(int slot, const std::vector<int>& target, Half** path) {
   for (size_t i = 0; i < target.size(); ++i) {
     path[i] = cache_.make(nullptr);
-    tokens_.push_back({target[i], int(i), path[i], {path, i + 1}, sources_[slot].entries});
+    tokens_.push_back(sources_[slot].token(target[i], int(i), path[i], {path, i + 1}));
   }
 }
 
@@ -179,11 +182,11 @@ void Decoding::align(const std::vector<std::vector<int>>& sources,
     std::vector<float*> means;  // by row
     for (const Token& token : tokens_)
       means.push_back(std::exchange(out, out + token.source.size()));
-    const auto average = [&](int at, int r, const float* weights) {
-      for (int j = 0, keys = at == layer ? int(tokens_[r].source.size()) : 0; j < keys; ++j) {
-        float sum = 0;
-        for (int h = 0; h < heads; ++h) sum += weights[attention_index(keys, j, h)];
-        means[r][j] = sum / float(heads);
+    const auto average = [&](const Glance& g) {  // A row's heads come in order, on one thread.
+      float* mean = means[g.row];
+      for (size_t j = 0; g.layer == layer && j < tokens_[g.row].source.size(); ++j) {
+        mean[j] = (g.head ? mean[j] : 0) + g.weights[j * g.stride];
+        if (g.head == heads - 1) mean[j] /= float(heads);
       }
     };
     Forward(model_, kernels_, workspace_.ready(), tokens_).watch(layer, average);
@@ -196,7 +199,7 @@ void Decoding::watch(int slot, const std::vector<int>& target,
                      const std::vector<std::pair<int, int>>& heads, std::span<float> out) {
   require(taken(slot), "a slot to watch is not in use");
   check_target(target);
-  const int keys = int(sources_[slot].entries.size());
+  const int keys = sources_[slot].positions;
   require(out.size() == heads.size() * target.size() * keys, "the table does not match the tokens");
   int last_layer = 0;
   for (const auto& [layer, head] : heads) {
@@ -208,11 +211,13 @@ void Decoding::watch(int slot, const std::vector<int>& target,
   paths_.resize(target.size());
   tokens_.clear();
   lay_out(slot, target, paths_.data());
-  const auto keep = [&](int layer, int r, const float* weights) {
-    for (size_t i = 0; i < heads.size(); ++i)
-      for (int j = 0; heads[i].first == layer && j < keys; ++j)
-        out[(i * target.size() + r) * keys + j] =
-            weights[attention_index(keys, j, heads[i].second)];
+  const auto keep = [&](const Glance& g) {
+    for (size_t i = 0; i < heads.size(); ++i) {
+      if (heads[i] != std::pair(g.layer, g.head)) continue;
+      float *weights = &out[(i * target.size() + g.row) * keys], sum = 0;
+      for (int j = 0; j < keys; ++j) sum += weights[j] = g.weights[j * g.stride];
+      for (int j = 0; j < keys; ++j) weights[j] /= sum;
+    }
   };
   Forward(model_, kernels_, workspace_.ready(), tokens_).watch(last_layer, keep);
   for (Half* entry : paths_) cache_.release(entry);
@@ -316,7 +321,7 @@ Rows Decoding::decode(std::span<const int32_t> tokens) {
     Half** end = path + (model_.shape.recurrent ? std::min(row.position, 1) : row.position) + 1;
     Half** at = end;
     for (Half* entry = row.entry; at != path; entry = Cache::parent(entry)) *--at = entry;
-    tokens_.push_back({tokens[i], row.position, row.entry, {path, end}, source.entries});
+    tokens_.push_back(source.token(tokens[i], row.position, row.entry, {path, end}));
     source_ids_.emplace_back(source.ids);
     path = end;
   }

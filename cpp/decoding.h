@@ -1,6 +1,7 @@
 // A running decoding: sentences in slots, and the hypotheses that the last step extended.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -56,7 +57,19 @@ class Decoding {
 
   struct Source {
     std::vector<int> ids;
-    std::vector<Half*> entries;  // A sentence's hypotheses all share them.
+    std::vector<Half*> entries;              // A sentence's hypotheses all share them.
+    std::shared_ptr<Buffer<uint8_t>> heard;  // In place of those, for a spectrogram.
+    int positions = 0;
+
+    Token token(int id, int position, Half* entry, Entries context) const {
+      return {id,
+              position,
+              entry,
+              context,
+              entries,
+              heard ? heard->data() : nullptr,
+              heard ? positions : 0};
+    }
   };
 
   struct Member {
@@ -65,14 +78,13 @@ class Decoding {
   };
 
   bool taken(int slot) const {
-    return slot >= 0 && size_t(slot) < sources_.size() && !sources_[slot].entries.empty();
+    return slot >= 0 && size_t(slot) < sources_.size() && sources_[slot].positions > 0;
   }
   void check(const std::vector<std::vector<int>>& sources) const;
   void check(std::span<const int32_t> slots, std::span<const int32_t> parents,
              std::span<const int32_t> tokens) const;
   void check_target(const std::vector<int>& target) const;
   int free_slot();
-  int occupy(const std::vector<int>& ids);
   void lay_out(int slot, const std::vector<int>& target, Half** path);
   void release(const std::vector<int>& slots);
   void extend(std::span<const int32_t> slots, std::span<const int32_t> parents);
@@ -86,7 +98,8 @@ class Decoding {
   Workspace& workspace_;
   std::vector<uint8_t> suppressed_;
   Cache cache_;
-  std::vector<Source> sources_;  // by slot
+  std::vector<Source> sources_;                             // by slot
+  std::vector<std::shared_ptr<Buffer<uint8_t>>> memories_;  // Of spectrograms. They are reused.
   std::vector<Row> rows_;
   std::vector<Member> members_;  // the others of its ensemble
 

@@ -28,8 +28,11 @@ Forward::Forward(const Model& model, const Kernels& kernels, Workspace& workspac
   const int widest_output =
       std::max({3 * shape_.inner(), (shape_.gated ? 2 : 1) * shape_.hidden(), convolved});
   size_t longest = 0;
-  for (const Token& token : tokens)
+  int heard = 0;
+  for (const Token& token : tokens) {
     longest = std::max({longest, token.context.size(), token.source.size()});
+    heard = std::max(heard, token.positions);
+  }
 
   const size_t count = round_up(int(tokens.size()), 32);
   stream_ = work_.stream.reserve(count * stride_of(shape_.width()));
@@ -39,6 +42,7 @@ Forward::Forward(const Model& model, const Kernels& kernels, Workspace& workspac
   for (Workspace::Local& local : work_.local) {
     local.row.reserve(widest_input);
     local.attention.reserve(size_t(round_up(int(longest), 256)) * round_up(shape_.heads, kLanes));
+    if (heard) PackedHead::reserve(local, heard, shape_.d_k);
   }
 }
 
@@ -50,13 +54,17 @@ void Forward::encode() {
     feed_forward(layer.feed_forward);
   }
   const Rows memory = normalise(model_.encoder.norm);
-  size_t offset = 0;
-  for (const Layer& layer : model_.decoder.layers) {
-    multiply(memory, layer.memory, projected_, false);
-    each_row([&](int r, int) {
-      store_keys_and_values(r, projected_ + r * stride_of(layer.memory.columns), offset);
-    });
-    offset += 2 * shape_.inner();
+  for (size_t i = 0; i < model_.decoder.layers.size(); ++i) {
+    const Matrix& matrix = model_.decoder.layers[i].memory;
+    const size_t stride = stride_of(matrix.columns);
+    multiply(memory, matrix, projected_, false);
+    if (const Token& first = tokens_[0]; spectrogram_)
+      pack_heads(projected_, stride,
+                 first.heard + i * shape_.heads * PackedHead::bytes(first.positions, shape_.d_k));
+    else
+      each_row([&](int r, int) {
+        store_keys_and_values(r, projected_ + r * stride, 2 * i * shape_.inner());
+      });
   }
 }
 
@@ -213,11 +221,13 @@ void Forward::attend(int row, int thread, const float* query, Entries Token::* s
 void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset,
                              bool apart) {
   multiply(normalise(sublayer.norm, sublayer.damping), sublayer.in, projected_, false);
+  const size_t stride = stride_of(sublayer.in.columns);
   if (spectrogram_) {
-    attend_all();
+    // The source's memory is not yet needed for cross-attention, so each layer borrows its start.
+    pack_heads(projected_ + shape_.inner(), stride, tokens_[0].heard);
+    attend_to_heads(stride, 0, {});
     return multiply(rows(shape_.inner()), sublayer.out, stream_, true);
   }
-  const size_t stride = stride_of(sublayer.in.columns);
   const auto store = [&](int r, int) {
     store_keys_and_values(r, projected_ + r * stride + shape_.inner(), offset);
   };
@@ -230,34 +240,39 @@ void Forward::self_attention(const Stack& stack, const Sublayer& sublayer, size_
   multiply(rows(shape_.inner()), sublayer.out, stream_, true);
 }
 
-// From the queries, keys and values in `projected_` to the quantised input of W^O.
-void Forward::attend_all() {
-  constexpr int kQueriesOfTask = 16 * kQueriesAtOnce;
+// Each token's values follow its keys.
+void Forward::pack_heads(const float* keys, size_t stride, uint8_t* heads) {
+  const int count = int(tokens_.size()), d_k = shape_.d_k;
+  work_.pool->run(shape_.heads, [&](int h, int thread) {
+    PackedHead(kernels_, heads + h * PackedHead::bytes(count, d_k), count, d_k)
+        .pack(keys + h * d_k, keys + shape_.inner() + h * d_k, stride, work_.local[thread]);
+  });
+}
+
+// From the queries in `projected_` to the quantised input of W^O.
+void Forward::attend_to_heads(size_t stride, int layer, const Watcher& watcher) {
   const int count = int(tokens_.size()), d_k = shape_.d_k, inner = shape_.inner();
-  const size_t stride = stride_of(3 * inner), padded = round_up(count, kPadding);
-  float* panels = work_.panels.reserve(2 * padded * inner);
+  // The rows of one source go through a head together, which is then read once for all of them.
+  std::vector<int> firsts{0};
+  for (int r = 1; r <= count; ++r)
+    if (r == count || tokens_[r].heard != tokens_[r - 1].heard ||
+        r - firsts.back() == PackedHead::kQueriesAtOnce)
+      firsts.push_back(r);
+  const int groups = int(firsts.size()) - 1;
   float* attended = work_.attended.reserve(count * stride_of(inner));
-  work_.pool->run(shape_.heads, [&](int head, int) {
-    float *keys = panels + 2 * padded * d_k * head, *values = keys + padded * d_k;
-    std::fill_n(keys + (padded - kPadding) * d_k, kPadding * d_k, 0.f);
-    for (int j = 0; j < count; ++j) {
-      const float* key = projected_ + j * stride + inner + head * d_k;
-      float* column = keys + size_t(j - j % kPadding) * d_k + j % kPadding;
-      for (int i = 0; i < d_k; ++i) column[i * kPadding] = key[i];
-      for (int i = 0; i < d_k; i += kPadding)
-        std::copy_n(key + inner + i, kPadding, values + i * padded + j * kPadding);
-    }
+  work_.pool->run(shape_.heads * groups, [&](int task, int thread) {
+    const int h = task / groups, first = firsts[task % groups],
+              size = firsts[task % groups + 1] - first;
+    const Token& token = tokens_[first];
+    const size_t at = (size_t(layer) * shape_.heads + h) * PackedHead::bytes(token.positions, d_k);
+    const PackedHead head(kernels_, token.heard + at, token.positions, d_k);
+    Workspace::Local& local = work_.local[thread];
+    head.attend(projected_ + first * stride + h * d_k, stride, size,
+                attended + first * stride_of(inner) + h * d_k, stride_of(inner), local);
+    for (int r = 0; watcher && r < size; ++r)
+      watcher({layer, first + r, h, head.weights(r, local), 1});
   });
-  const int parts = (count + kQueriesOfTask - 1) / kQueriesOfTask;
-  work_.pool->run(shape_.heads * parts, [&](int task, int thread) {
-    const int head = task / parts, first = task % parts * kQueriesOfTask;
-    const float* keys = panels + 2 * padded * d_k * head;
-    kernels_.attend_all({projected_ + first * stride + head * d_k, stride,
-                         std::min(kQueriesOfTask, count - first), keys, keys + padded * d_k, count,
-                         d_k, work_.local[thread].attention.data(),
-                         attended + first * stride_of(inner) + head * d_k, stride_of(inner)});
-  });
-  each_row([&](int r, int) { quantise(r, attended + r * stride_of(inner), inner); });
+  each_light_row([&](int r, int) { quantise(r, attended + r * stride_of(inner), inner); });
 }
 
 void Forward::look_back(const Sublayer& sublayer, size_t offset, bool apart) {
@@ -281,11 +296,19 @@ void Forward::look_back(const Sublayer& sublayer, size_t offset, bool apart) {
 
 void Forward::cross_attention(const Sublayer& sublayer, int layer, const Watcher& watcher) {
   multiply(normalise(sublayer.norm, sublayer.damping), sublayer.in, projected_, false);
-  each_row([&](int r, int thread) {
-    attend(r, thread, projected_ + r * stride_of(sublayer.in.columns), &Token::source,
-           size_t(2) * layer * shape_.inner(), nullptr);
-    if (watcher) watcher(layer, r, work_.local[thread].attention.data());
-  });
+  const size_t stride = stride_of(sublayer.in.columns);
+  const auto attend_to_entries = [&](int r, int thread) {
+    attend(r, thread, projected_ + r * stride, &Token::source, size_t(2) * layer * shape_.inner(),
+           nullptr);
+    const float* weights = work_.local[thread].attention.data();
+    for (int h = 0; watcher && h < shape_.heads; ++h)
+      watcher(
+          {layer, r, h, weights + attention_index(int(tokens_[r].source.size()), 0, h), kLanes});
+  };
+  if (shape_.mel_bands)
+    attend_to_heads(stride, layer, watcher);
+  else
+    each_row(attend_to_entries);
   multiply(rows(shape_.inner()), sublayer.out, stream_, true);
 }
 

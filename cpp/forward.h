@@ -8,6 +8,7 @@
 #include <span>
 
 #include "model.h"
+#include "packed_head.h"
 #include "products.h"
 #include "workspace.h"
 
@@ -19,10 +20,19 @@ struct Token {
   int id, position;
   Half* entry;              // where its own keys and values go
   Entries context, source;  // what its self- and cross-attention see
+  // If the source is a spectrogram, it has no entries. Cross-attention then sees a PackedHead for
+  // each layer and head, of so many positions.
+  uint8_t* heard = nullptr;
+  int positions = 0;
 };
 
-// It is given a layer, a token's row, and that token's cross-attention as in Attend::weights.
-using Watcher = std::function<void(int, int, const float*)>;
+// One head's cross-attention for one token. Its weights are `stride` apart, and need not sum to 1.
+struct Glance {
+  int layer, row, head;
+  const float* weights;
+  int stride;
+};
+using Watcher = std::function<void(const Glance&)>;
 
 class Forward {
  public:
@@ -30,7 +40,7 @@ class Forward {
   Forward(const Model& model, const Kernels& kernels, Workspace& workspace,
           std::span<const Token> tokens, const float* spectrogram = nullptr);
 
-  void encode();  // Leaves the cross-attention's keys and values in the tokens' entries.
+  void encode();  // Leaves the cross-attention's keys and values where the tokens say.
   // Writes each encoder layer's output: a row of d_model for each token, and each layer
   // `layer_stride` values after the last.
   void states(float* out, size_t layer_stride);
@@ -47,7 +57,8 @@ class Forward {
   void attend(int row, int thread, const float* query, Entries Token::* seen, size_t offset,
               const float* bias);
   void self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset, bool apart);
-  void attend_all();
+  void pack_heads(const float* keys, size_t stride, uint8_t* heads);
+  void attend_to_heads(size_t stride, int layer, const Watcher& watcher);
   void look_back(const Sublayer& sublayer, size_t offset, bool apart);  // in the decoder
   void cross_attention(const Sublayer& sublayer, int layer, const Watcher& watcher = {});
   void feed_forward(const Sublayer& sublayer);

@@ -31,7 +31,6 @@ struct Workspace {
 
   Buffer<float> stream, projected;              // [rows, width]; [rows, a product's columns]
   Buffer<float> attended;                       // [rows, heads * d_k]
-  Buffer<float> panels;                         // [heads, keys or values], as AttendAll has them
   Buffer<uint8_t> quantised, sparse, sketched;  // each [rows]
   Buffer<float> chunk_totals, thresholds;
   Buffer<uint32_t> listed;  // [rows, a bit for each id]
@@ -39,6 +38,7 @@ struct Workspace {
 
   struct alignas(64) Local {
     Buffer<float> row, attention, logits;
+    Buffer<uint8_t> quantised;
     Buffer<Candidate> best;
     Buffer<Query> queries;
   };

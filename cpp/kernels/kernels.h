@@ -127,22 +127,6 @@ struct AttendTile {
   float* scratch;  // [kKeyBlock, d_k]
 };
 
-constexpr int kQueriesAtOnce = 6;
-
-// Queries that all see all the keys of one head. d_k is a multiple of kPadding.
-struct AttendAll {
-  const float* queries;  // [count, d_k]
-  size_t query_stride;
-  int count;
-  // In panels, where the keys are padded to kPadding with zeros.
-  const float* keys;    // [keys / kPadding, d_k, kPadding]
-  const float* values;  // [d_k / kPadding, keys, kPadding]
-  int key_count, d_k;
-  float* weights;  // scratch: [kQueriesAtOnce, attend_all_stride(key_count)]
-  float* out;      // out: [count, d_k]
-  size_t out_stride;
-};
-
 enum class Activation { relu, gelu, gelu_tanh, swish };
 
 // Every size is a multiple of kBlock, and that of a norm or a quantised row one of kPadding.
@@ -165,9 +149,9 @@ struct Kernels {
   void (*to_half)(const float* x, int size, Half* out);
   void (*attend)(const Attend&);
   void (*attend_tile)(const AttendTile&);
-  void (*attend_all)(const AttendAll&);
   float (*maximum)(const float* x, int size);
-  float (*sum_exp)(const float* x, int size, float shift);                  // sum of exp(x - shift)
+  float (*sum_exp)(const float* x, int size, float shift);  // sum of exp(x - shift)
+  float (*exponentiate)(float* x, int size, float shift);   // x = exp(x - shift); gives their sum
   void (*at_least)(const float* x, int size, float least, uint32_t* bits);  // a bit for each x
 };
 
@@ -199,7 +183,6 @@ static constexpr size_t sparse_bytes(int size) {
 static constexpr size_t attention_index(int count, int entry, int head) {
   return (size_t(head / kLanes) * round_up(count, 2) + entry) * kLanes + head % kLanes;
 }
-static constexpr size_t attend_all_stride(int keys) { return round_up(keys, kPadding) + 16; }
 static constexpr size_t weight_index(int blocks, int column, int input) {
   return (size_t(column / kPanel) * blocks * kBlock + input / 4 * 4) * kPanel +
          column % kPanel * 4 + input % 4;

@@ -185,31 +185,17 @@ void attend_tile(const AttendTile& a) {
   }
 }
 
-void attend_all(const AttendAll& a) {
-  const size_t padded = round_up(a.key_count, kPadding);
-  for (int q = 0; q < a.count; ++q) {
-    float most = -INFINITY, total = 0, *out = a.out + q * a.out_stride;
-    for (int j = 0; j < a.key_count; ++j) {
-      const float* key = a.keys + size_t(j - j % kPadding) * a.d_k + j % kPadding;
-      float score = 0;
-      for (int i = 0; i < a.d_k; ++i)
-        score += a.queries[q * a.query_stride + i] * key[i * kPadding];
-      most = std::max(most, a.weights[j] = score);
-    }
-    for (int j = 0; j < a.key_count; ++j) total += a.weights[j] = std::exp(a.weights[j] - most);
-    for (int i = 0; i < a.d_k; ++i) {
-      const float* value = a.values + (i - i % kPadding) * padded + i % kPadding;
-      out[i] = 0;
-      for (int j = 0; j < a.key_count; ++j) out[i] += a.weights[j] / total * value[j * kPadding];
-    }
-  }
-}
-
 float maximum(const float* x, int size) { return *std::max_element(x, x + size); }
 
 float sum_exp(const float* x, int size, float shift) {
   float total = 0;
   for (int i = 0; i < size; ++i) total += std::exp(x[i] - shift);
+  return total;
+}
+
+float exponentiate(float* x, int size, float shift) {
+  float total = 0;
+  for (int i = 0; i < size; ++i) total += x[i] = std::exp(x[i] - shift);
   return total;
 }
 
@@ -253,9 +239,9 @@ void sparsen(const uint8_t* row, int size, uint8_t* sparse) {
 }
 
 Kernels portable_kernels() {
-  return {"portable", kPanel,      product,    sparse_product, dots,    sparsen,
-          quantise,   hadamard,    normalise,  activate,       recur,   to_half,
-          attend,     attend_tile, attend_all, maximum,        sum_exp, at_least};
+  return {"portable", kPanel,      product,   sparse_product, dots,         sparsen,
+          quantise,   hadamard,    normalise, activate,       recur,        to_half,
+          attend,     attend_tile, maximum,   sum_exp,        exponentiate, at_least};
 }
 
 }  // namespace dragoman

@@ -121,6 +121,17 @@ float sum_exp(const float* x, int size, float shift) {
   return total(sum);
 }
 
+float exponentiate(float* x, int size, float shift) {
+  Floats sum = all(0);
+  for (int k = 0; k < size; k += kBlock)
+    sum += over_block(k, plus, [&](int i) {
+      const Floats e = exp(load(x + i) - shift);
+      store(x + i, e);
+      return e;
+    });
+  return total(sum);
+}
+
 void at_least(const float* x, int size, float least, uint32_t* bits) {
   for (int k = 0; k < size; k += kBlock) {
     uint32_t word = 0;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/attention.h"
-#include "kernels/attention_all.h"
 #include "kernels/attention_tiles.h"
 #include "kernels/octets.h"
 #include "kernels/tiles.h"
@@ -26,9 +25,9 @@ Kernels table(const char* name) {
           .to_half = to_half,
           .attend = attend,
           .attend_tile = attend_tile,
-          .attend_all = attend_all,
           .maximum = maximum,
           .sum_exp = sum_exp,
+          .exponentiate = exponentiate,
           .at_least = at_least};
 }
 

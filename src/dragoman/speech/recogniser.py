@@ -26,7 +26,7 @@ from dragoman.speech.windows import FRAME, Window
 from dragoman.speech.words import POSITION, timed_words
 from dragoman.text import languages
 
-_BATCH_BYTES, _MOST_IN_BATCH = 340e6, 12
+_BATCH_BYTES, _MOST_IN_BATCH = 240e6, 8
 _PROMPT_TOKENS = 96
 _NO_SPEECH, _SURE_OF_WORDS = 0.6, -0.4
 _SURE_OF_LANGUAGE, _TO_TELL_A_LANGUAGE = 0.9, 4.0  # A probability, and seconds of voice.
@@ -59,7 +59,7 @@ class Whisper:
         self.vocabulary = (tokenizer := folder.tokenizer()).target
         self.backend = compute.open(folder, folder.never_ids(tokenizer))
         spec = folder.config.spec
-        window_bytes = 2 * FRAMES * spec.decoder_layers * spec.d_model
+        window_bytes = FRAMES * spec.decoder_layers * spec.d_model
         self.batch_size = max(2, min(_MOST_IN_BATCH, int(_BATCH_BYTES / window_bytes)))
 
     def own_code(self, language: str) -> str:

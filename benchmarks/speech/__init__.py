@@ -1,0 +1,1 @@
+"""Transcription: its speed beside faster-whisper, its errors and its times."""
