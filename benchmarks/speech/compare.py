@@ -59,17 +59,15 @@ def main() -> None:
             runs[name].append(measured(command))
 
     cues = list(map(json.loads, runs["Dragoman"][0].lines))
-    print(
-        f"{args.model} on {processor()}\n\n| | seconds | peak MB | word errors |\n|---|---|---|---|"
-    )
+    print(f"{args.model} on {processor()}\n")
+    print("| | seconds | peak MB | word errors |\n|---|---|---|---|")
     for name, own in runs.items():
         texts = [cue["text"] for cue in cues] if name == "Dragoman" else own[0].lines
         seconds, memory = (
             statistics.median(x) for x in zip(*((r.seconds, r.megabytes) for r in own), strict=True)
         )
-        print(
-            f"| {name} | {seconds:.1f} | {memory:,.0f} | {word_errors(' '.join(texts), reference):.1f}% |"
-        )
+        errors = word_errors(" ".join(texts), reference)
+        print(f"| {name} | {seconds:.1f} | {memory:,.0f} | {errors:.1f}% |")
     print(f"\n{described(onset_errors(cues, args.recording, args.clips))}")
 
 

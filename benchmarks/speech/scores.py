@@ -19,15 +19,19 @@ def word_errors(text: str, reference: str) -> float:
 
 
 def onset(recording: Path, start: float, end: float) -> float:
-    """Where a clip is first, for 60 ms, within 20 dB of its loud parts."""
+    """Where a clip first becomes loud for 0.3 of the next 0.4 seconds, which a breath does not.
+
+    Loud is nearer, in decibels, to the clip's loudest parts than to its quietest.
+    """
     with wave.open(str(recording)) as file:
         rate = file.getframerate()
         file.setpos(int(start * rate))
         samples = np.frombuffer(file.readframes(int((end - start) * rate)), "<i2").astype(float)
     size = int(_BLOCK * rate)
     energy = np.square(samples[: len(samples) // size * size]).reshape(-1, size).mean(1)
-    is_loud = energy > np.percentile(energy, 95) / 100
-    return start + _BLOCK * int((np.convolve(is_loud, np.ones(3), "valid") == 3).argmax())
+    is_loud = energy > np.sqrt(np.prod(np.percentile(energy, [5, 95])))
+    stays_loud = np.convolve(is_loud, np.ones(20), "valid") >= 15
+    return start + _BLOCK * int((stays_loud & is_loud[: len(stays_loud)]).argmax())
 
 
 def onset_errors(cues: list[dict], recording: Path, clips: Path) -> np.ndarray:

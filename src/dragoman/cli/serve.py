@@ -72,15 +72,17 @@ def serve(
     precision: flags.Precision = None,
     device: flags.Device = None,
 ) -> None:
-    """Serve LibreTranslate's API, DeepL's, and a web page."""
+    """Serve LibreTranslate's API, DeepL's, OpenAI's for speech, and a web page."""
     check_installed("the server")
     from dragoman.server import app
     from dragoman.server.access import read_keys
     from dragoman.server.plans import Plans
+    from dragoman.server.recordings import Recordings
     from dragoman.server.service import Service
     from dragoman.server.settings import ServerSettings
     from dragoman.server.sites import read_hosts
     from dragoman.server.team import Team
+    from dragoman.speech.choosing import has_speech, installed_model, require_speech, split
 
     keys = read_keys(api_key or [], keys_file, rate_limit)
     # With no key, any site that a colleague visits could read the team's translations, or spend
@@ -101,9 +103,14 @@ def serve(
         glossaries=glossaries or store.data_home() / "glossaries",
     )
     compute = Compute(backend, precision, device, threads)
-    router = served_models(model or [], Preference(catalogue, quality))
+    whisper, translators = split(model)
+    router = served_models(translators, Preference(catalogue, quality))
     executor = Executor(compute, max_memory << 20, keeps_answers=False)
+    if whisper := whisper or (None if model or not has_speech() else installed_model()):
+        require_speech()
+        executor.models.set_aside(whisper.name, executor.models.size(whisper))
     team = Team(router, glossary or [], memory or [])
     strong = escalated_to(escalate, router) if escalate else None
-    service = Service(Plans(router, team, check, instructions, strong), executor, max_queue)
+    plans = Plans(router, team, check, instructions, strong)
+    service = Service(plans, executor, max_queue, Recordings(whisper, compute) if whisper else None)
     app.serve(service, settings, host, port)

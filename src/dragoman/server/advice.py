@@ -8,6 +8,8 @@ _REWORDED = {
     ),
     "give text, or --encoding utf-16le": "send text, or name its encoding as utf-16le",
     "--bilingual is only for": "a bilingual file is possible only for",
+    "give --from": "name the source language",
+    ", and --track chooses another": "",
     "check --from": "check the source language",
     "check --to": "check the target language",
     "give --to with a region": "choose a target language with a region",

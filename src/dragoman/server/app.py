@@ -16,7 +16,7 @@ import uvicorn
 from fastapi import APIRouter, FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
-from dragoman.server import deepl, deepl_glossaries, deepl_languages, libretranslate, sites
+from dragoman.server import deepl, deepl_glossaries, deepl_languages, libretranslate, openai, sites
 from dragoman.server.access import Access
 from dragoman.server.connection import timed_protocol
 from dragoman.server.cors import Cors
@@ -60,7 +60,7 @@ def build(service: Service, settings: ServerSettings, hosts: frozenset[str] | No
     )
     access, glossaries = Access(settings.keys, settings.rate_limit), Glossaries(settings.glossaries)
     app.state.server = Server(settings, service, access, uploads, glossaries, asyncio.Lock())
-    for each in (libretranslate, deepl, deepl_languages, deepl_glossaries, static_files):
+    for each in (libretranslate, deepl, deepl_languages, deepl_glossaries, openai, static_files):
         app.include_router(each.router)
     app.include_router(router)
 

@@ -88,7 +88,7 @@ def route(
     def register(handler: Handler[P]) -> Handler[P]:
         kind = typing.get_type_hints(handler)["params"]
         fields = msgspec.structs.fields(kind)
-        lists = {f.name for f in fields if typing.get_origin(f.type) is list}
+        lists = {f.encode_name for f in fields if typing.get_origin(f.type) is list}
 
         async def answer(call: Call, params: P) -> Response:
             if inspect.iscoroutinefunction(handler):

@@ -19,7 +19,7 @@ from dragoman.server.refusal import Refusal
 from dragoman.server.settings import MAX_BODY, ServerSettings
 from dragoman.server.sites import check_host
 
-_UPLOADS = ("/translate_file", "/v2/document")
+_UPLOADS = ("/translate_file", "/v2/document", "/audio/transcriptions", "/audio/translations")
 _DEEPL = re.compile(r"/v[23]/")
 log = logging.getLogger("dragoman")
 
@@ -46,7 +46,11 @@ def error_response(scope: Scope, error: Exception) -> Response:
         )
         status, message = 500, "the server failed; tell its operator"
     path = scope["path"].removeprefix(scope.get("root_path", ""))
-    response = json_response({"message" if _DEEPL.match(path) else "error": message}, status)
+    body: dict[str, object] = {"message" if _DEEPL.match(path) else "error": message}
+    if path.startswith("/v1/audio/"):  # OpenAI's.
+        kind = "server_error" if status >= 500 else "invalid_request_error"
+        body = {"error": {"message": message, "type": kind, "param": None, "code": None}}
+    response = json_response(body, status)
     response.headers.update(headers)
     return response
 

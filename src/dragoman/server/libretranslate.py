@@ -154,7 +154,7 @@ async def frontend_settings(call: Call, params: Params) -> object:
         "frontendTimeout": 250,
         "suggestions": False,
         "filesTranslation": True,
-        "supportedFilesFormat": formats.SUFFIXES,
+        "supportedFilesFormat": [*formats.SUFFIXES, *call.server.service.recording_suffixes],
         "language": {"source": _language(source), "target": _language(target)},
     }
 

@@ -32,8 +32,12 @@ from dragoman.server.metrics import Metrics
 from dragoman.server.offer import takes_instructions
 from dragoman.server.orders import Answer, Markup, Order, Sent
 from dragoman.server.plans import Plans, with_context
+from dragoman.server.recordings import SUFFIXES, Recordings, Sound
 from dragoman.server.refusal import overloaded
 from dragoman.server.settings import MAX_RUNNING_UPLOADS, MAX_TEXTS
+from dragoman.server.subtitles import Subtitler
+from dragoman.speech.choosing import DEFAULT_MODEL
+from dragoman.speech.transcript import Transcript
 from dragoman.text.languages import name as language_name
 from dragoman.text.languages import primary
 from dragoman.text.marked import Marked
@@ -76,7 +80,9 @@ class _Text(NamedTuple):
 class Service:
     """The service's models are fixed at the start, so no request can name a model or a path."""
 
-    def __init__(self, plans: Plans, executor: Executor, max_queue: int) -> None:
+    def __init__(
+        self, plans: Plans, executor: Executor, max_queue: int, recordings: Recordings | None = None
+    ) -> None:
         folders = [folder for router in plans.routers for folder in router.folders]
         for folder in folders:
             if not named_pairs(folder.config):
@@ -99,6 +105,8 @@ class Service:
         self.offer, self.router = plans.offer, plans.offer.router
         self.executor = executor
         self._plans = plans
+        self._subtitler = Subtitler(recordings, plans, self._file) if recordings else None
+        self.recording_suffixes = SUFFIXES if recordings else []
         self._screen = upstream.Screen()
         is_mixed = bool(self.router.folders)
         self._text_share = upstream.Share(max_queue, is_mixed, "requests")
@@ -179,9 +187,22 @@ class Service:
 
         return await self.run_queued(work)
 
-    async def translate_file(self, sent: Sent, order: Order) -> tuple[bytes, Answer]:
+    async def translate_file(self, sent: Sent | Sound, order: Order) -> tuple[bytes, Answer]:
         """The answer has the warnings. Its text is all the source text that was read."""
+        if isinstance(sent, Sound):
+            return await self.run(partial(self.require_speech().file, sent, order))
         return await self.run(partial(self._file, sent, order))
+
+    async def transcribe(self, sound: Sound, order: Order) -> Transcript:
+        return await self.run(partial(self.require_speech().transcript, sound, order))
+
+    def require_speech(self) -> Subtitler:
+        if not self._subtitler:
+            raise InputError(
+                "the server has no model for speech; its operator can add one with `dragoman "
+                f"serve -m {DEFAULT_MODEL}`"
+            )
+        return self._subtitler
 
     def _sources(self, texts: Sequence[str], order: Order) -> list[Detected]:
         if order.source:

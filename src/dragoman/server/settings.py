@@ -7,6 +7,7 @@ MAX_BODY = 1 << 20
 MAX_TEXTS = 1000
 MAX_ALTERNATIVES = 10
 MAX_RUNNING_UPLOADS = 16
+MAX_RECORDING_SECONDS = 3 * 3600
 MAX_INSTRUCTIONS, MAX_INSTRUCTION = 10, 300  # DeepL's limits: how many, and the characters of each.
 MAX_TEAM_INSTRUCTIONS = 4000  # With a client's, they stay within what the planner takes.
 

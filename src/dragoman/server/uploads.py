@@ -4,6 +4,8 @@ import asyncio
 import logging
 import re
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from urllib.parse import quote
@@ -14,8 +16,10 @@ from dragoman.documents import formats
 from dragoman.documents.core.document import Malformed
 from dragoman.errors import DragomanError, InputError
 from dragoman.models.routing.detection import Detected
+from dragoman.server import recordings
 from dragoman.server.advice import for_client
 from dragoman.server.orders import Answer, Order, Sent
+from dragoman.server.recordings import Sound
 from dragoman.server.refusal import Refusal, overloaded
 from dragoman.server.service import Service
 from dragoman.server.settings import MAX_RUNNING_UPLOADS
@@ -73,43 +77,67 @@ class Upload:
         return Response(data, media_type="application/octet-stream", headers=headers)
 
 
+def file_name(given: str) -> PurePosixPath:
+    """A client's name for its file, made fit for messages and headers."""
+    printable = "".join(filter(str.isprintable, given.replace("\\", "/")))
+    return PurePosixPath(PurePosixPath(printable).name[-150:])
+
+
 class Uploads:
     def __init__(self, service: Service, max_upload: int, keep_seconds: float) -> None:
         self._service = service
         self._room = _ROOM * max_upload
         self._keep_seconds = keep_seconds
         self._held: dict[str, Upload] = {}
+        self._passing: list[int] = []
 
     def start(self, name: str, data: bytes, order: Order, owner: str | None = None) -> Upload:
-        printable = "".join(filter(str.isprintable, name.replace("\\", "/")))
-        path = PurePosixPath(PurePosixPath(printable).name[-150:])
-        if not (format := formats.of(path)):
+        path = file_name(name)
+        sent: Sent | Sound
+        if path.suffix.lower() in recordings.SUFFIXES:
+            self._service.require_speech()
+            sent, suffix = Sound(path.name, data), ".srt"
+        elif format := formats.of(path):
+            sent, suffix = Sent(path.name, format, data), path.suffix
+        else:
             cause = formats.unknown_suffix(path, "the formats are")
             raise InputError(f"{path.name or 'the file'} {cause}")
         find_encoding(order.encoding)
         self._service.admit_file(order)
-        held = self._held.values()
-        if (
-            len(held) >= _MOST
-            or sum(not upload.task.done() for upload in held) >= MAX_RUNNING_UPLOADS
-            or sum(upload.size for upload in held) + len(data) > self._room
-        ):
-            raise overloaded("documents")
-        upload = Upload(f"{path.stem}.{order.target}{path.suffix}", len(data), owner)
+        self._check_room(len(data))
+        upload = Upload(f"{path.stem}.{order.target}{suffix}", len(data), owner)
         order = replace(order, progress=lambda share: setattr(upload, "progress", share))
         order = replace(order, detected=lambda found: setattr(upload, "source", found))
-        upload.task = asyncio.create_task(self._run(upload, Sent(path.name, format, data), order))
+        upload.task = asyncio.create_task(self._run(upload, sent, order))
         self._held[upload.id] = upload
         return upload
 
-    async def _run(self, upload: Upload, sent: Sent, order: Order) -> None:
+    @contextmanager
+    def room_for(self, size: int) -> Iterator[None]:
+        """For a file that is answered in its own request. It counts as one that is running."""
+        self._check_room(size)
+        self._passing.append(size)
+        try:
+            yield
+        finally:
+            self._passing.remove(size)
+
+    def _check_room(self, size: int) -> None:
+        held = self._held.values()
+        running = len(self._passing) + sum(not upload.task.done() for upload in held)
+        taken = sum(self._passing) + sum(upload.size for upload in held)
+        if len(held) >= _MOST or running >= MAX_RUNNING_UPLOADS or taken + size > self._room:
+            raise overloaded("documents")
+
+    async def _run(self, upload: Upload, sent: Sent | Sound, order: Order) -> None:
         try:
             upload.result = await self._service.translate_file(sent, order)
             # A zipped file may hold far more text than its size shows.
             upload.size = max(len(upload.result[0]), upload.characters)
         except InputError as error:
             joint = "" if isinstance(error, Malformed) else ": "
-            upload.error = sent.name + for_client(f"{joint}{error}")
+            said = str(error) if str(error).startswith(sent.name) else f"{sent.name}{joint}{error}"
+            upload.error = sent.name + for_client(said.removeprefix(sent.name))
         except Refusal as refusal:
             # Its traceback would hold on to the whole document.
             upload.refusal = Refusal(refusal.status, str(refusal), refusal.retry_after)

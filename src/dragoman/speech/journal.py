@@ -20,7 +20,7 @@ log = logging.getLogger("dragoman")
 class Journal:
     """A file of JSON Lines that only its user can read."""
 
-    def __init__(self, recording: Path, *settings: object) -> None:
+    def __init__(self, recording: Path, settings: object) -> None:
         status = recording.stat()
         key = _VERSION, os.path.realpath(recording), status.st_size, status.st_mtime_ns, settings
         self._path = user_state_path("dragoman") / "transcripts" / f"{text_digest(repr(key))}.jsonl"

@@ -24,9 +24,11 @@ _MISSING = 1.0  # Seconds by which a whole file's sound may fall short of what i
 class Recording:
     """One audio track. Its time 0 is where the file begins to play."""
 
-    def __init__(self, path: Path, track: int | str | None = None, name: str = "") -> None:
+    def __init__(
+        self, path: Path, track: int | str | None = None, name: str = "", longest: int = MAX_SECONDS
+    ) -> None:
         """`track` is a number from 1, or a language. `name` is the file's name in messages."""
-        self.path, self.name = path, name or str(path)
+        self.path, self.name, self._longest = path, name or str(path), longest
         self.warnings: list[str] = []
         """They are complete once `blocks` has ended."""
         self.seconds_read = 0.0
@@ -133,9 +135,9 @@ class Recording:
             )
 
     def _check_length(self, seconds: float) -> None:
-        if seconds > MAX_SECONDS:
+        if seconds > self._longest:
             raise InputError(
-                f"{self.name} is longer than {MAX_SECONDS // 3600} hours; cut it into parts"
+                f"{self.name} is longer than {self._longest // 3600} hours; cut it into parts"
             )
 
 

@@ -5,7 +5,6 @@ import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from dragoman.progress import with_progress
 from dragoman.speech.journal import Journal
 from dragoman.speech.recogniser import Recogniser, Task, Whisper
 from dragoman.speech.recording import Recording
@@ -25,43 +24,37 @@ class Transcription:
         self._recording, self._model, self._recogniser = recording, model, Recogniser(model)
         self.language = language and model.own_code(language)
         """As the model names it. It is None if none was given and there is no speech."""
+        self.spoken, self._certainty = Spoken([], []), 1.0
         self._windows = windows(recording.blocks())
         if language or not (first := list(itertools.islice(self._windows, _DETECTED_FROM))):
             return
         self._windows = itertools.chain(first, self._windows)
-        self.language, probability = self._recogniser.language(first)
-        name = languages.name(self.language)
-        log.info("%s is in %s", recording.name, name)
-        if probability < _SURE_OF_LANGUAGE:
-            recording.warnings.append(
-                f"its language was taken for {name}, which is far from sure; give --from"
-            )
+        self.language, self._certainty = self._recogniser.language(first)
+        log.info("%s is in %s", recording.name, languages.name(self.language))
 
-    def spoken(self, task: Task, batch_size: int | None, journal: Journal | None = None) -> Spoken:
-        passages = journal.read() if journal else []
+    def run(
+        self, task: Task, batch_size: int | None = None, journal: Journal | None = None
+    ) -> Iterator[int]:
+        """Counts the seconds that it has done. At its end, `spoken` has the result."""
+        passages, done = journal.read() if journal else [], 0
         if passages:
             log.warning("resuming after %d windows", len(passages))
-        new = self._passages(task, batch_size or self._model.batch_size, len(passages))
-        seconds = self._in_seconds(new, passages, journal)
-        for _ in with_progress(seconds, "transcribing", round(self._recording.seconds), "s"):
-            pass
-        is_spaced = task.into_english or languages.spaces_sentences(task.language)
-        words = [word for each in passages for word in _joinable(each.words, is_spaced)]
-        return Spoken(words, [doubt for each in passages for doubt in each.doubts])
-
-    def _in_seconds(
-        self,
-        new: Iterator[tuple[Window, Passage]],
-        passages: list[Passage],
-        journal: Journal | None,
-    ) -> Iterator[int]:
-        """Keeps the passages, and counts the seconds that they cover."""
-        done = 0
-        for window, passage in new:
+        size = batch_size or self._model.batch_size
+        for window, passage in self._passages(task, size, len(passages)):
             if journal:
                 journal.add(len(passages), passage)
             passages.append(passage)
             yield from range(done, done := int(window.end))
+        if not any(each.words for each in passages):
+            return
+        is_spaced = task.into_english or languages.spaces_sentences(task.language)
+        words = [word for each in passages for word in _joinable(each.words, is_spaced)]
+        self.spoken = Spoken(words, [doubt for each in passages for doubt in each.doubts])
+        if self._certainty < _SURE_OF_LANGUAGE:
+            name = languages.name(task.language)
+            self._recording.warnings.append(
+                f"its language was taken for {name}, which is far from sure; give --from"
+            )
 
     def _passages(self, task: Task, size: int, skipped: int) -> Iterator[tuple[Window, Passage]]:
         rest = itertools.islice(self._windows, skipped, None)

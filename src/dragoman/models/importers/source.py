@@ -23,7 +23,7 @@ from dragoman.text.tokenizer import Tokenizer
 
 T = TypeVar("T")
 
-FAMILIES = f"Marian, T5, BART, M2M100, {DECODER_ONLY_FAMILIES}"
+FAMILIES = f"Marian, T5, BART, M2M100, Whisper, {DECODER_ONLY_FAMILIES}"
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 """The weight files in order of preference. Each may be in shards, which NAME.index.json lists."""
 

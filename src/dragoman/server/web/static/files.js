@@ -103,6 +103,7 @@ export function startDropping() {
 export function startFiles(suffixes, maxUpload) {
   sending = { turn, maxUpload };
   $("file").accept = suffixes.join(",");
+  $("recordings").hidden = !suffixes.includes(".mp3");
   $("choose").disabled = false;
   $("choose").onclick = () => $("file").click();
   $("file").onchange = () => {
