@@ -59,6 +59,7 @@ endif()
 if(DRAGOMAN_TESTS)
   add_executable(engine_test
     cpp/tests/main.cpp cpp/tests/kernels_test.cpp cpp/tests/decoding_test.cpp
+    cpp/tests/packed_head_test.cpp
     cpp/tests/decoder_only_kernels_test.cpp cpp/tests/decoder_only_test.cpp)
   target_link_libraries(engine_test PRIVATE engine)
 else()

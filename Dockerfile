@@ -1,7 +1,7 @@
 FROM python:3.12-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++ make
 COPY . /source
-RUN python -m venv /opt/dragoman && /opt/dragoman/bin/pip install --no-cache-dir "/source[serve,pdf]"
+RUN python -m venv /opt/dragoman && /opt/dragoman/bin/pip install --no-cache-dir "/source[serve,pdf,speech]"
 
 FROM python:3.12-slim
 RUN apt-get update && apt-get install -y --no-install-recommends fonts-liberation fonts-noto-core \

@@ -41,6 +41,7 @@ struct Random {
 
 void test_kernels(const Kernels& kernels);
 void test_decoding(const Kernels& kernels);
+void test_packed_head(const Kernels& kernels);
 void test_decoder_only_kernels(const Kernels& kernels);
 void test_decoder_only(const Kernels& kernels);
 

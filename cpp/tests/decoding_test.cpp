@@ -18,15 +18,17 @@ void fill(Model& model, Random& random) {
   const int sampled = model.sketch.sampled;
   model.pack([&](const std::string& name) {
     const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
-    const int inputs = has("feed_forward.out")                       ? s.hidden()
-                       : has("attention.out")                        ? s.inner()
+    const int inputs = has("convolutions")       ? 3 * (has(".0.") ? s.mel_bands : s.d_model)
+                       : has("feed_forward.out") ? s.hidden()
+                       : has("attention.out")    ? s.inner()
                        : has("sketch.words") || has("sketch.sample") ? s.sketch_rank
                                                                      : s.d_model;
     const int outputs = has(".norm") || has(".embedding.") || has("damping") ? 1
                         : has("sketch.projection")                           ? s.sketch_rank
                         : has("sketch.sample")                               ? sampled
                         : has("recurrence")                                  ? 2 * s.width()
-                        : has(".out.")                                       ? s.d_model
+                        : has(".out.") || has("convolutions")                ? s.d_model
+                        : has("positions")                                   ? s.max_positions
                         : has("feed_forward")    ? (s.gated ? 2 : 1) * s.hidden()
                         : has("self_attention")  ? 3 * s.inner()
                         : has("memory")          ? 2 * s.inner()
@@ -130,6 +132,56 @@ void check_ensemble(const Model& model, const Kernels& kernels,
   CHECK(predicted(true) == predicted(false));
 }
 
+// Searches spectrograms with the rules of times, and gives the last one's result and attention.
+Values listen(const Model& model, const Kernels& kernels, int threads,
+              const std::vector<Values>& sounds) {
+  constexpr int kFirstTime = 1000;
+  Workspace workspace(threads);
+  std::vector<int> times(kVocabulary - kFirstTime);
+  std::iota(times.begin(), times.end(), kFirstTime);
+  Decoding decoding(model, kernels, workspace, times);
+  Search search(decoding, 991, 990);
+  int heard = 0, slot = 0;
+  for (const Values& sound : sounds) {
+    slot = decoding.share(heard = decoding.listen(sound));
+    search.add(slot, {.beam = 3,
+                      .limit = 6,
+                      .prefix = {},
+                      .guide = {},
+                      .timestamps = {kFirstTime, int(times.size()), 9, 0}});
+  }
+  std::vector<int> tokens;
+  for (size_t done = 0; done < sounds.size();)
+    for (const Result& result : search.run(1))
+      if (++done; result.slot == slot) tokens = result.hypotheses[0].tokens;
+  CHECK(tokens[0] >= kFirstTime && tokens[0] <= kFirstTime + 9);
+  Values found(tokens.size() * sounds.back().size() / model.shape.mel_bands / 2);
+  decoding.watch(heard, tokens, {{1, 1}}, found);
+  found.insert(found.end(), tokens.begin(), tokens.end());
+  return found;
+}
+
+void check_listening(const Kernels& kernels, Random& random) {
+  Model model({.source_vocab_size = kVocabulary,
+               .vocab_size = kVocabulary,
+               .d_model = 40,
+               .d_ff = 50,
+               .heads = 2,
+               .d_k = kPadding,
+               .encoder_layers = 1,
+               .decoder_layers = 2,
+               .pre_norm = true,
+               .norm_epsilon = 1e-5f,
+               .positions = Positions::learned,
+               .activation = Activation::gelu,
+               .max_positions = 30,
+               .mel_bands = 70});
+  fill(model, random);
+  const Values sound = random.normal(2 * 27 * 70);
+  CHECK(listen(model, kernels, 3, {random.normal(2 * 70), sound}) ==
+        listen(model, kernels, 1, {sound}));
+}
+
 }  // namespace
 
 void test_decoding(const Kernels& kernels) {
@@ -170,6 +222,7 @@ void test_decoding(const Kernels& kernels) {
           [&, i] { CHECK(decode(borrowed, kernels, 2 + i % 2, {sources[i]})[0] == together[i]); });
     for (std::thread& caller : callers) caller.join();
   }
+  check_listening(kernels, random);
 }
 
 }  // namespace dragoman

@@ -205,6 +205,10 @@ void test_rows(const Kernels& kernels, Random& random) {
   CHECK(most == twin.maximum(x.data(), size));
   CHECK(
       close({kernels.sum_exp(x.data(), size, most)}, {twin.sum_exp(x.data(), size, most)}, 1e-5f));
+  Values raised = x, expected = x;
+  CHECK(close({kernels.exponentiate(raised.data(), size, most)},
+              {twin.exponentiate(expected.data(), size, most)}, 1e-5f));
+  CHECK(close(raised, expected, 1e-5f));
 
   std::vector<uint32_t> bits(size / 32, ~0u);
   kernels.at_least(x.data(), size, x[3], bits.data());

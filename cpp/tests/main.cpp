@@ -11,6 +11,7 @@ int main() {
   for (const Kernels& kernels : all) {
     test_kernels(kernels);
     test_decoding(kernels);
+    test_packed_head(kernels);
     test_decoder_only_kernels(kernels);
     test_decoder_only(kernels);
     std::puts(kernels.name);

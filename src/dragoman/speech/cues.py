@@ -36,7 +36,7 @@ def cues(words: Sequence[Word], language: str, limits: Limits) -> list[Cue]:
     for cue, following in itertools.zip_longest(found, found[1:]):
         start = max(cue.start, earliest)
         readable = start + min(max(_SHORTEST, len(cue.text) / limits.reading_speed), _LONGEST)
-        latest = min(following.start - _GAP if following else math.inf, start + _LONGEST + _LINGERS)
+        latest = following.start - _GAP if following else math.inf
         earliest = max(min(max(cue.end + _LINGERS, readable), latest), start + _GAP)
         timed.append(Cue(round(start, 3), round(earliest, 3), cue.text, cue.words))
     return timed
@@ -95,6 +95,10 @@ def _laid_out(words: Sequence[Word], limits: Limits) -> list[Cue]:
     for lines in filter(None, layout.parts(count)):
         first = bisect.bisect_right(ends, lines[0].span.start)
         own = tuple(words[first : max(first, bisect.bisect_left(ends, lines[-1].span.end)) + 1])
-        shown = "\n".join(text[slice(*line.span)] for line in lines)
-        found.append(Cue(own[0].start, own[-1].end, shown, own))
+        # The parts are even in length, and so a slow one may still take too long.
+        if own[-1].end - own[0].start > _LONGEST and 1 < len(own) < len(words):
+            found += _laid_out(own, limits)
+        else:
+            shown = "\n".join(text[slice(*line.span)] for line in lines)
+            found.append(Cue(own[0].start, own[-1].end, shown, own))
     return found
