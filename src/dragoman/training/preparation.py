@@ -19,6 +19,7 @@ from dragoman.corpora.tokenised import Tokenised, write_tokenised
 from dragoman.errors import InputError
 from dragoman.files import staged
 from dragoman.models.importers.firefox import convert as firefox
+from dragoman.models.routing import detection
 from dragoman.options import SearchOptions
 from dragoman.pipeline.model import Model
 from dragoman.progress import with_progress
@@ -127,7 +128,9 @@ def _cleaned(
     memorise = plan.architecture == "ffnn"
     filters = plan.recipe.filter and plan.task == "translate" and not memorise
     filter = partial(drop_unsuitable, plan.directions) if filters else None
-    return Cleaned(train, dev or None, spool, memorise, synthetic, counts, filter)
+    corpus = Cleaned(train, dev or None, spool, memorise, synthetic, counts, filter)
+    detection.unload()
+    return corpus
 
 
 def _encoded(corpus: Cleaned, by_part: Sequence[Model], is_backwards: bool) -> Iterator[TokenPair]:

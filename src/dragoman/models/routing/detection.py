@@ -55,6 +55,11 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
+def unload() -> None:
+    """Frees the identifier's 150 MB, until a language is next detected."""
+    _identifier.cache_clear()
+
+
 def detect(text: str, sources: Sequence[str]) -> Detected:
     """`sources` are the languages that can be translated. A text with no words is in the first."""
     return _likeliest(_chances(text), sources)
