@@ -44,12 +44,9 @@ def test_avx512_and_vnni_kernels_equal_their_twins_under_emulation():
     assert passed == ["avx512-vnni", "avx-vnni", "avx512"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("processor", "expected"),
-    [
-        ("neoverse-n1", ["neon", "portable"]),
-        pytest.param("cortex-a72", ["portable"], marks=pytest.mark.slow),
-    ],
+    ("processor", "expected"), [("neoverse-n1", ["neon", "portable"]), ("cortex-a72", ["portable"])]
 )
 def test_arm_kernels_equal_their_twins_under_qemu(processor, expected):
     if "neon" in _engine.instruction_sets():

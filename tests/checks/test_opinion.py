@@ -176,6 +176,7 @@ def test_any_text_gets_a_verdict(vocabulary, source, target):
         assert all(0 <= start < end <= len(text) for start, end in spans)
 
 
+@pytest.mark.slow
 def test_a_huge_text_is_matched_within_memory(vocabulary):
     """Comparing every token with every other would take gigabytes."""
 

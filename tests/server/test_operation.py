@@ -217,6 +217,7 @@ def test_schemathesis_finds_no_server_error(toys, tmp_path):
         assert server.log.read_text().splitlines()[1:] == []
 
 
+@pytest.mark.slow
 def test_a_reader_that_is_stuck_holds_up_no_other_request(toys):
     cue = "1\n00:00:01,000 --> 00:00:02,000\n1:1" + ":" * 200_000
 

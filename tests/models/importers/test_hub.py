@@ -110,6 +110,19 @@ def test_opus_comes_first_and_once_installed_needs_no_request(hub):
     assert_fails(hub.cli("models", "remove", ".."), 2, "not installed")
 
 
+def test_float_weights_are_dropped_and_come_back_from_the_same_revision(hub, tmp_path):
+    folder = Path(hub.cli("models", "pull", OPUS).stdout.strip())
+    weights, packed = folder / "weights.safetensors", (folder / "int8.cache").read_bytes()
+    first = hub.cli("translate", "The dog.").stdout
+    assert first.strip() and not weights.exists()
+    shutil.rmtree(tmp_path / "hf")
+    (folder / "int8.cache").write_bytes(packed[:-9])
+    hub.requests.clear()
+    assert hub.cli("translate", "The dog.").stdout == first
+    assert {REVISION in request for request in hub.requests if OPUS in request} == {True}
+    assert weights.exists() and (folder / "int8.cache").read_bytes() == packed
+
+
 def test_t5_stands_in_for_the_pairs_that_it_knows(hub, tmp_path):
     save_t5(tmp_path / "t5", task_specific_params={"translation_en_to_fr": {"prefix": "a "}})
     hub.models[T5_SMALL] = tmp_path / "t5"

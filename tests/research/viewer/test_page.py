@@ -94,6 +94,7 @@ def test_markup_stays_text_in_every_view_and_in_a_notebook(page, toy, tmp_path):
     assert page.frame_locator("iframe").locator("#sentence").inner_text() == text
 
 
+@pytest.mark.slow
 def test_a_sentence_of_100_words_can_be_read_to_its_end(page, t5, tmp_path):
     text = " ".join((ANIMAL.split() * 10)[:100])
     seen = t5.attention(text, " ".join(["Das Tier war zu müde"] * 20))
