@@ -106,6 +106,10 @@ def test_no_word_reaches_into_a_pause_that_was_cut_out():
 def test_a_loop_is_told_from_a_person_who_repeats_a_word():
     heard = window([1] * 100)
     assert faults(spoken("No, no, no, no, no, I will not go there."), heard, -0.3, True) == []
+    [echo] = faults(
+        spoken("Well, I guess so." + " How many bags?" * 5), window([1] * 180), -0.5, True
+    )
+    assert "may be invented" in echo.reason
     words = spoken("I will not go there." + " Thank you." * 30, pace=0.04)
     [loop] = faults(words, heard, -0.1, False)
     kept = without_loops(Passage(words, [loop])).words
@@ -116,7 +120,8 @@ def test_a_loop_is_told_from_a_person_who_repeats_a_word():
 def test_a_guess_and_skipped_speech_are_doubted():
     [guess] = faults(spoken("One two three."), window([1] * 40), -1.5, True)
     [skip] = faults(spoken("One two three."), window([1] * 400), -0.2, True)
-    assert "unsure" in guess.reason
+    [rest] = faults(spoken("One two three."), window([1] * 70), -0.2, True)
+    assert "unsure" in guess.reason and rest.start == pytest.approx(0.9)
     assert (skip.start, skip.end) == pytest.approx((0.6, 400 * FRAME))
 
 
@@ -155,3 +160,11 @@ def test_cues_fit_follow_one_another_and_lose_no_word(seed):
         assert [e.start for e in pysubs2.SSAFile.from_string(text)] == [
             round(1000 * c.start) for c in shown
         ]
+
+
+def test_japanese_without_punctuation_is_cut_between_phrases():
+    text = "新しいコンピューターを図書館の受付に設置してから"
+    text += "利用者の問い合わせがオンラインで届くようになりました"
+    words = [Word(letter, at / 9, (at + 1) / 9) for at, letter in enumerate(text)]
+    first, second = cues(words, "ja", Limits.of(Reading("ja", "ja")))
+    assert (first.text[-2:], second.text[:3]) == ("から", "利用者")

@@ -47,7 +47,7 @@ def test_the_command_writes_timed_words_and_keeps_a_correction(talk, tmp_path):
     assert out.read_text() == corrected
 
 
-def test_silence_noise_and_tones_give_no_cue(tmp_path):
+def test_silence_noise_and_tones_give_no_cue(talk, tmp_path):
     noise = np.random.default_rng(0).normal(0, 0.1, 160_000).astype("f4")
     path = write_sound(tmp_path / "a.wav", np.concatenate([silence(10), noise, tone(10)]))
     found = dragoman.transcribe(path, tmp_path / "a.srt", model=TINY, target="de")
@@ -57,6 +57,9 @@ def test_silence_noise_and_tones_give_no_cue(tmp_path):
         [f"{path}: no speech was found"],
     )
     assert (tmp_path / "a.srt").read_text() == ""
+    earlier = dragoman.transcribe(talk, tmp_path / "a.srt", model=TINY).text
+    assert "left as it is" in dragoman.transcribe(path, tmp_path / "a.srt", model=TINY).warnings[-1]
+    assert (tmp_path / "a.srt").read_text() == earlier
 
 
 def test_it_translates_with_a_glossary_a_report_and_both_languages(t5, talk, tmp_path):
@@ -83,7 +86,7 @@ def test_it_translates_with_a_glossary_a_report_and_both_languages(t5, talk, tmp
 
 def test_a_glossary_spells_a_name(tmp_path):
     path = write_sound(tmp_path / "a.wav", clip("1688-142285-0001"))
-    (glossary := tmp_path / "terms.csv").write_text("Mr. Hale,Herr Hale\nshop,Laden\n")
+    (glossary := tmp_path / "terms.csv").write_text("en,de\nMr. Hale,Herr Hale\nshop,Laden\n")
     plain, guided = (dragoman.transcribe(path, model=TINY, glossary=g) for g in (None, glossary))
     assert "Hale" not in plain.text and "Hale" in guided.text
 

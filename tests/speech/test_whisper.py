@@ -149,3 +149,10 @@ def test_it_is_refused_where_text_is_read(folder, tmp_path):
     assert set(folder.config.speech.languages) == {"en", "fr", "jv"}
     with pytest.raises(dragoman.InputError, match="mel_bands"):
         replace(folder.config, speech=None)
+
+
+@pytest.mark.parametrize(("time", "may_end"), [(100, False), (880, True)])
+def test_a_segment_that_was_begun_in_time_has_to_be_written(time, may_end):
+    rules, log_probs = Timestamps(10, 20, 900, 50, 0), np.log([0.9, 0.1])
+    rules.mix([20, 3, 20 + time, 20 + time], np.array([10, 4]), log_probs)
+    assert np.isfinite(log_probs).tolist() == [may_end, True]

@@ -78,7 +78,8 @@ def transcribe(
     # All that can be refused is refused now, before the long work.
     spoken, can_translate = heard.language, bool(whisper.speech.translate_id)
     foreign = delivery.plan(spoken, translators, Preference(catalogue, quality), can_translate)
-    names = names_in(options.get("glossary"), spoken, foreign, encoding) if spoken else []
+    listed = [normalise(code) for code in foreign] or [spoken or "en", *whisper.speech.languages]
+    names = names_in(options.get("glossary"), spoken, listed, encoding) if spoken else []
     task = whisper.task(spoken or "und", beam, exact, names, delivery.into_english)
     setting = sound.track, folder.path, folder.stamp(), replace(compute, threads=None), task
     journal = Journal(sound.path, setting)

@@ -7,6 +7,8 @@ from functools import cached_property
 from dragoman.arrays import Array, Ids, np
 from dragoman.search.constraints import Constraint
 
+_LAST_TIMES = 50  # A second.
+
 
 @dataclass(frozen=True)
 class Timestamps(Constraint):
@@ -49,7 +51,10 @@ class Timestamps(Constraint):
             times = (ids >= max(own) + (not has_closed)) & (not has_opened)
         times &= log_probs > -np.inf
         text = (ids < self.end_id) & (bool(own) and not has_closed)
-        ending = (ids == self.end_id) & bool(own)
+        # Whisper breaks off before a segment that its window cuts, and expects to hear it again.
+        # No window comes twice here, so a segment that was begun in time has to be written.
+        is_due = has_opened and own[-1] < self.first_id + self.count - _LAST_TIMES
+        ending = (ids == self.end_id) & (bool(own) and not is_due)
         best = np.where(times, log_probs, -np.inf).argmax()
         together = np.logaddexp.reduce(log_probs[times]) if own else 0
         log_probs[~(text | ending)] = -np.inf

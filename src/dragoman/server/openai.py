@@ -1,5 +1,6 @@
 """OpenAI's two routes for speech."""
 
+import json
 from typing import Literal
 
 import msgspec
@@ -16,6 +17,7 @@ from dragoman.text import languages
 router = APIRouter(tags=["OpenAI"])
 _FORMATS = {"json": "txt", "text": "txt", "verbose_json": "srt", "srt": "srt", "vtt": "vtt"}
 _LONGEST_PROMPT = 8000
+_IN_HEADER = 3  # Warnings. Proxies refuse long headers.
 
 
 class Audio(Params, kw_only=True):
@@ -52,7 +54,8 @@ async def _answer(call: Call, params: Audio, target: str) -> object:
         transcript = await call.server.service.transcribe(sound, order)
     call.bill(sum(len(cue.text) for cue in transcript.cues))
     if params.response_format not in ("json", "verbose_json"):
-        return Response(transcript.text, media_type="text/plain")
+        shown = {"X-Warnings": json.dumps(transcript.warnings[:_IN_HEADER])}
+        return Response(transcript.text, 200, shown if transcript.warnings else None, "text/plain")
     space = " " if languages.spaces_sentences(transcript.language) else ""
     texts = [cue.text.replace("\n", space) for cue in transcript.cues]
     body: dict[str, object] = {"text": space.join(texts)}

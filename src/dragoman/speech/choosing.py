@@ -13,7 +13,7 @@ from dragoman.models import store
 from dragoman.models.importers.resolve import open_any, opened
 from dragoman.models.routing.endpoint import is_endpoint
 from dragoman.runtime.plan import File
-from dragoman.text.direction import Direction
+from dragoman.text.direction import Direction, OtherLanguagesError
 
 DEFAULT_MODEL = "openai/whisper-small"
 
@@ -52,10 +52,16 @@ def installed_model() -> ModelFolder | None:
 def names_in(
     glossary: File | Mapping[str, str] | None, source: str, targets: Sequence[str], encoding: str
 ) -> list[str]:
-    terms = glossary or {}
-    if isinstance(terms, str | os.PathLike):
-        terms = read_glossary(Path(terms), Direction(source, next(iter(targets), source)), encoding)
-    return names_among(terms)
+    """Only the source's terms matter, so the glossary may be for any of the `targets`."""
+    if not isinstance(glossary, str | os.PathLike):
+        return names_among(glossary or {})
+    errors = []
+    for target in targets:
+        try:
+            return names_among(read_glossary(Path(glossary), Direction(source, target), encoding))
+        except InputError as error:
+            errors.append(error)
+    raise next((each for each in errors if not isinstance(each, OtherLanguagesError)), errors[0])
 
 
 def names_among(terms: Mapping[str, str]) -> list[str]:

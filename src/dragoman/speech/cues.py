@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 from dragoman.documents.subtitles.cue_breaks import ends_sentence
 from dragoman.documents.subtitles.layout import Layout, Speech
-from dragoman.documents.subtitles.limits import Limits
+from dragoman.documents.subtitles.limits import LINES, Limits
 from dragoman.speech.records import Word
 from dragoman.text.sentences import sentences
 
 _PAUSE = 0.8  # Seconds. No cue is shown through a longer one.
 _SHORTEST, _LONGEST = 1.0, 7.0  # Seconds for which a cue is shown.
 _LINGERS, _GAP = 0.3, 0.04  # Seconds after a cue's last word, and before the next cue.
+_FULLEST = 0.8
 _PARAGRAPH_PAUSE, _PARAGRAPH_WORDS = 1.5, 120
 
 
@@ -91,6 +92,8 @@ def _laid_out(words: Sequence[Word], limits: Limits) -> list[Cue]:
     text, ends = _text(words), _ends(words)
     layout = Layout([Speech(text, 0, 0)], limits.line_length)
     count = max(layout.fewest_parts, math.ceil((words[-1].end - words[0].start) / _LONGEST))
+    if count > 1:  # Cues that are nearly full leave no choice of where to cut.
+        count = max(count, math.ceil(len(text) / (_FULLEST * LINES * limits.line_length)))
     found = []
     for lines in filter(None, layout.parts(count)):
         first = bisect.bisect_right(ends, lines[0].span.start)

@@ -10,11 +10,12 @@ from dragoman.documents.core.document import Reading
 from dragoman.errors import InputError, ModelError
 from dragoman.models.routing.choosing import find_routes
 from dragoman.models.routing.preference import Preference
+from dragoman.models.routing.router import NoRouteError
 from dragoman.output import Output
 from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import File, Options, Plan, Planner
 from dragoman.speech.transcript import Transcript
-from dragoman.text.languages import normalise, same, script
+from dragoman.text.languages import name, normalise, same, script
 from dragoman.workflows.files import FileOptions, check_output, check_writable, translate_files
 from dragoman.workflows.output_paths import LANGUAGE, output_paths
 from dragoman.workflows.review.paths import reviews_for
@@ -84,17 +85,18 @@ class Delivery:
         self.targets = codes = [code or spoken or _UNKNOWN for code in self.targets]
         self._check_outputs()
         foreign = [code for code in codes if spoken and not _is_same(normalise(code), spoken)]
+        guessed = f"; the speech was taken for {name(spoken or _UNKNOWN)}, which --from can correct"
         try:
             routes = find_routes(models, spoken, foreign, preference) if foreign else {}
+        except NoRouteError as error:
+            raise NoRouteError(f"{error}{guessed}") from None
         except ModelError as error:
             asks_more = self._needs_translator or self.how.bilingual or self.options.get("glossary")
-            if (
-                models
-                or asks_more
-                or codes[1:]
-                or not (can_translate and same(normalise(codes[0]), "en"))
-            ):
-                raise
+            has_english = any(same(normalise(code), "en") for code in foreign)
+            could = can_translate and has_english and not (models or asks_more)
+            if not could or codes[1:]:
+                alone = "; Whisper itself can translate for --to en alone" if could else ""
+                raise ModelError(f"{error}{alone}{guessed}") from None
             log.warning("Whisper itself translates, since there is %s", str(error).split(";")[0])
             routes, self.into_english = {}, True
         plans = Planner().plans(list(routes.values()), self.options, self.encoding)
@@ -110,7 +112,9 @@ class Delivery:
         content, plans = transcript.text.encode(), self._plans if transcript.cues else {}
         paths, first = dict(zip(self.targets, self._paths, strict=False)), self.targets[0]
         for code, path in paths.items():
-            if code not in plans:
+            if not (transcript.cues or self.how.force) and path.is_file() and path.stat().st_size:
+                transcript.warnings.append(f"{path} is left as it is; --force would empty it")
+            elif code not in plans:
                 Output(path, self.how.force, _KEPT).write(content, [self.recording])
         for review in dict.fromkeys(self._reviews):
             review.notices += transcript.warnings

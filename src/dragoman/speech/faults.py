@@ -12,10 +12,12 @@ from dragoman.speech.windows import FRAME, Window
 
 # The first two are the limits of Radford et al. (2022, section 4.5).
 _COMPRESSION, _UNSURE = 2.4, -1.0
-_LONGEST_WORD = 2.5  # Seconds of voice.
+_LONGEST_WORD, _LONGEST_REST = 2.5, 1.0  # Seconds of voice.
 _LONGEST_LOOP, _TURNS = 30, 3  # Words, and how often a person may well say the same.
+_SUSPICIOUS = 6  # Repeated words.
 _FASTEST = 0.06  # Seconds for a word, on average.
 _LOOP = "the model repeated itself here, and the repetitions are left out"
+_ECHO = "these repetitions may be invented"
 _GUESS = "the model is unsure of these words"
 _SKIP = "there seems to be more speech here than text"
 
@@ -27,17 +29,24 @@ def faults(words: Sequence[Word], window: Window, log_prob: float, ended: bool) 
     # A person who repeats a word takes time for it. A loop mostly has no sound to go with it.
     if repeated and (not ended or seconds < _FASTEST * len(repeated) or _compresses(words)):
         found.append(Doubt(words[min(repeated)].start, words[max(repeated)].end, _LOOP))
+    elif len(repeated) >= _SUSPICIOUS:
+        found.append(Doubt(words[min(repeated)].start, words[max(repeated)].end, _ECHO))
     elif log_prob < _UNSURE or not ended or len(voiced) * FRAME < _FASTEST * len(words):
         found.append(Doubt(window.start, window.end, _GUESS))
-    for start, end in itertools.pairwise([window.start, *(w.start for w in words), window.end]):
-        if np.count_nonzero((voiced >= start) & (voiced < end)) * FRAME > _LONGEST_WORD:
+    gaps = itertools.pairwise([window.start, *(word.start for word in words), window.end])
+    limits = dict.fromkeys(gaps, _LONGEST_WORD)
+    if words:  # Whisper mostly skips speech at the end of a window.
+        limits.setdefault((words[-1].end, window.end), _LONGEST_REST)
+    for (start, end), limit in limits.items():
+        is_known = found and (found[-1].reason, found[-1].end) == (_SKIP, end)
+        if not is_known and np.count_nonzero((voiced >= start) & (voiced < end)) * FRAME > limit:
             found.append(Doubt(start, end, _SKIP))
     return found
 
 
 def doubted_seconds(passage: Passage) -> float | None:
     """How much of it another try might mend. It is None if there is no such fault."""
-    mendable = [each for each in passage.doubts if each.reason in (_LOOP, _GUESS, _SKIP)]
+    mendable = [each for each in passage.doubts if each.reason in (_LOOP, _ECHO, _GUESS, _SKIP)]
     return sum(each.end - each.start for each in mendable) if mendable else None
 
 

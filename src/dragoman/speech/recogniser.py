@@ -30,7 +30,9 @@ _BATCH_BYTES, _MOST_IN_BATCH = 240e6, 8
 _PROMPT_TOKENS = 96
 _NO_SPEECH, _SURE_OF_WORDS = 0.6, -0.4
 _SURE_OF_LANGUAGE, _TO_TELL_A_LANGUAGE = 0.9, 4.0  # A probability, and seconds of voice.
-_TO_HALVE = 6.0  # Seconds.
+_RIVAL = 0.2  # The probability from which a second language is tried.
+_RETRIES, _TO_HALVE = 2, 6.0  # How often a window is halved, and down to how many seconds.
+_TIME_SLACK = 0.6  # Seconds by which Whisper's own times may be early.
 log = logging.getLogger("dragoman")
 
 
@@ -115,23 +117,35 @@ class Recogniser:
         self._kept = self._encode(windows)
         weights = [each.window.voiced.sum() * (1 - each.no_speech) + 1e-6 for each in self._kept]
         shares = np.average([each.languages for each in self._kept], 0, weights)
-        return self._codes[shares.argmax()], float(shares.max())
+        best, second = shares.argsort()[::-1][:2].tolist() if shares[1:].size else (0, 0)
+        # Some accents sound foreign to Whisper. It then fails to write what it hears.
+        if shares[second] > _RIVAL and self._fails(windows[0], best):
+            best = best if self._fails(windows[0], second) else second
+        return self._codes[best], float(shares[best])
+
+    def _fails(self, window: Window, language: int) -> bool:
+        [passage] = self._attempts([window], self._model.task(self._codes[language]))
+        return doubted_seconds(passage) is not None
 
     def passages(self, windows: Sequence[Window], task: Task) -> list[Passage]:
         """One for each window of a batch."""
+        return list(map(without_loops, self._mended(windows, task, _RETRIES)))
+
+    def _mended(self, windows: Sequence[Window], task: Task, retries: int) -> list[Passage]:
         found = self._attempts(windows, task)
         for number, (window, first) in enumerate(zip(windows, found, strict=True)):
-            if doubted_seconds(first) is not None:
-                found[number] = min(first, self._again(window, task), key=_badness)
-        return list(map(without_loops, found))
+            if retries and doubted_seconds(first) is not None:
+                found[number] = min(first, self._again(window, task, retries - 1), key=_badness)
+        return found
 
-    def _again(self, window: Window, task: Task) -> Passage:
+    def _again(self, window: Window, task: Task, retries: int) -> Passage:
         """Whisper seldom fails twice at one place, if that has moved in its window."""
         frames = len(window.voiced)
         parts = window.cut_near(frames // 2) if frames * FRAME > _TO_HALVE else [window]
         # The context is left out, since that may be what it has repeated.
         wider = task._replace(search=replace(task.search, gap=None), context="")
-        tried = self._attempts([part for part in parts if part.voiced.any()], wider)
+        heard = [part for part in parts if part.voiced.any()]
+        tried = self._mended(heard, wider, retries if parts[1:] else 0)
         words = [word for each in tried for word in each.words]
         doubts = [doubt for each in tried for doubt in each.doubts]
         return Passage(words, doubts, float(np.mean([each.log_prob for each in tried])))
@@ -155,9 +169,10 @@ class Recogniser:
         ]
 
     def _attempts(self, windows: Sequence[Window], task: Task) -> list[Passage]:
-        batch = [each for each in self._kept if any(each.window is w for w in windows)]
-        self._kept = [each for each in self._kept if all(each.window is not w for w in windows)]
-        batch += self._encode(windows[len(batch) :])
+        kept = {id(each.window): each for each in self._kept}
+        new = iter(self._encode([window for window in windows if id(window) not in kept]))
+        batch = [kept.pop(id(each)) if id(each) in kept else next(new) for each in windows]
+        self._kept = list(kept.values())
         best = self._search(batch, task)
         found = [self._passage(each, best[number], task) for number, each in enumerate(batch)]
         self._decoding.drop([each.heard.slot for each in batch])
@@ -198,7 +213,11 @@ class Recogniser:
         prompt, words = [*self._prompt(task), speech.untimed_id], []
         if text := text[: self._config.window - len(prompt)]:
             weights = self._decoding.watch(source.heard, [*prompt, *text], speech.alignment_heads)
-            words = timed_words(text, self._model.vocabulary, weights[:, len(prompt) - 1 :], window)
+            # If it has stopped early, its words must not be spread over the rest of the window.
+            last = best.tokens[-1] - speech.untimed_id
+            covered = max(last + round(_TIME_SLACK / POSITION), len(text) + 1) if last > 0 else None
+            attention = weights[:, len(prompt) - 1 :, :covered]
+            words = timed_words(text, self._model.vocabulary, attention, window)
         doubts = faults(words, window, log_prob, best.ended)
         if self._codes and window.voiced.sum() * FRAME > _TO_TELL_A_LANGUAGE:
             heard = self._codes[source.languages.argmax()]

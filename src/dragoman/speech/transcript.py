@@ -1,6 +1,7 @@
 """What `transcribe` gives: cues with their warnings, and the text of their file."""
 
 import bisect
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -43,7 +44,7 @@ class Transcript:
         warnings = [f"{recording.name}: {warning}" for warning in recording.warnings]
         warnings += [] if found else [f"{recording.name}: no speech was found"]
         warnings += [
-            f"{recording.name}, {clock(each.start)} to {clock(each.end)}: {each.reason}"
+            f"{recording.name}, {clock(each.start)} to {clock(math.ceil(each.end))}: {each.reason}"
             for each in spoken.doubts
         ]
         seconds = round(recording.seconds_read, 3)

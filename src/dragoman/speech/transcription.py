@@ -13,7 +13,7 @@ from dragoman.speech.windows import Window, windows
 from dragoman.text import languages
 
 _DETECTED_FROM = 2  # Windows. A greeting or a song at the start should not decide alone.
-_SURE_OF_LANGUAGE = 0.5
+_SURE_OF_LANGUAGE = 0.8
 log = logging.getLogger("dragoman")
 
 
@@ -53,7 +53,7 @@ class Transcription:
         if self._certainty < _SURE_OF_LANGUAGE:
             name = languages.name(task.language)
             self._recording.warnings.append(
-                f"its language was taken for {name}, which is far from sure; give --from"
+                f"its language was taken for {name}, with some doubt; if that is wrong, give --from"
             )
 
     def _passages(self, task: Task, size: int, skipped: int) -> Iterator[tuple[Window, Passage]]:

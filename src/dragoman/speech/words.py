@@ -17,6 +17,7 @@ from dragoman.text.tokenizer import Vocabulary
 POSITION = 2 * HOP / RATE
 """The seconds of one of the encoder's positions."""
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_LONGEST_WORD = 2.0  # Seconds.
 _PAUSE = 0.2  # Seconds. A shorter silence may lie inside a word.
 _REACH = 0.5  # Seconds. So far may the boundary between two words move, to lie in a pause.
 
@@ -45,7 +46,8 @@ def timed_words(
     found = []
     for text, begin, end in zip(texts, begins, ends, strict=True):
         start = window.time(begin)
-        found.append(Word(text, round(start, 3), round(max(start, window.time(end, True)), 3)))
+        seconds = min(max(0, window.time(end, True) - start), _LONGEST_WORD)
+        found.append(Word(text, round(start, 3), round(start + seconds, 3)))
     return found
 
 

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,9 @@ _BETWEEN_SPEAKERS, _AFTER_SENTENCE, _AFTER_PAUSE = 2.0, 0.6, 0.4
 # A short word in small letters is mostly an article or a preposition, and belongs to what follows.
 _SHORT_WORD, _AFTER_SHORT_WORD = 3, -0.2
 _WITHOUT_SPACE = -0.4  # In Chinese, Japanese and Thai, such a cut may fall inside a word.
+# A Japanese phrase ends in hiragana, and the next mostly begins in another script. お and ご
+# are prefixes.
+_JAPANESE_PHRASE_END, _AFTER_PHRASE = re.compile("(?![おご])[ぁ-ゖ][^ぁ-ゖ]"), 0.2
 
 
 class Speech(NamedTuple):
@@ -103,7 +107,8 @@ class Layout:
         if word[-1] in PAUSES:
             return _AFTER_PAUSE
         if self._words[cut].start == before.end:
-            return _WITHOUT_SPACE
+            around = self._speeches[before.speech].text[before.span.end - 1 : before.span.end + 1]
+            return _AFTER_PHRASE if _JAPANESE_PHRASE_END.match(around) else _WITHOUT_SPACE
         return _AFTER_SHORT_WORD if len(word) <= _SHORT_WORD and word.islower() else 0
 
     def _lines(self, part: Sequence[_Word]) -> list[Line]:

@@ -28,7 +28,9 @@ def clock(time: float, decimal_mark: str = "") -> str:
 
 def check_format(format: str) -> None:
     if format not in FORMATS:
-        raise InputError(f"a transcript cannot be {format!r}; give --format srt, vtt or txt")
+        raise InputError(
+            f"a transcript cannot be {format!r}; give --format srt, vtt or txt, or use --json"
+        )
 
 
 def written(cues: Iterable[Shown], format: str) -> str:
