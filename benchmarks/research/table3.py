@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("multi30k", type=Path, help="the folder with train, val and test2016")
     parser.add_argument("--out", type=Path, default=Path("table3"))
     parser.add_argument("--epochs", type=float, default=3)
-    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--threads", type=int)
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s")
