@@ -39,9 +39,6 @@ class TransformerSpec:
     vocab_size: int
     source_vocab_size: int | None = None
     """Set if the source has an embedding of its own."""
-    mel_bands: int | None = None
-    """Set if the source is a spectrogram, as in Whisper. Two convolutions take the place of its
-    embedding, and make one position of every two frames."""
     tie_output: bool = True
     """Whether the output projection is the target's embedding."""
 
@@ -53,8 +50,6 @@ class TransformerSpec:
     heads: int = 8
     d_k: int = 64
     """The width of a head's queries and keys. heads * d_k need not equal d_model."""
-    d_v: int | None = None
-    """The width of a head's values, if that is not d_k."""
 
     norm: Literal["layer", "rms"] = "layer"
     norm_position: Literal["post", "pre"] = "post"
@@ -90,6 +85,11 @@ class TransformerSpec:
     """If False, the decoder's first input is its position alone, whatever the start token."""
     experts: int = 8
     """The number of experts in each sparse layer of `moe`. No other architecture reads it."""
+    d_v: int | None = None
+    """The width of a head's values, if that is not d_k."""
+    mel_bands: int | None = None
+    """Set if the source is a spectrogram, as in Whisper. Two convolutions take the place of its
+    embedding, and make one position of every two frames."""
 
     def __post_init__(self) -> None:
         check_choices(self)

@@ -105,7 +105,8 @@ def save_forerunner(path, architecture):
 
     spec = small_spec(source_vocab_size=64, tie_output=False)
     folder = save_ours(path, spec, architecture=architecture)
-    write_model(path, folder.config, first_weights(folder.config, 0), folder.tokenizer())
+    weights = first_weights(folder.config, PRESETS["tiny"].shape, 0, None)
+    write_model(path, folder.config, weights, folder.tokenizer())
     return folder
 
 
