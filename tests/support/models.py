@@ -102,6 +102,7 @@ FORERUNNERS = [name for name in get_args(Architecture) if name != "transformer"]
 
 def save_forerunner(path, architecture):
     from dragoman.training.first_weights import first_weights
+    from dragoman.training.presets import PRESETS
 
     spec = small_spec(source_vocab_size=64, tie_output=False)
     folder = save_ours(path, spec, architecture=architecture)

@@ -47,7 +47,7 @@ class Delivery:
         if self.targets[1:] and LANGUAGE not in str(self.output):
             raise InputError(
                 f"several targets need {LANGUAGE} in the output's path, as in "
- f"film.{LANGUAGE}.{self.how.format}"
+                f"film.{LANGUAGE}.{self.how.format}"
             )
         if self.targets == [None] and (self.how.bilingual or self._needs_translator):
             raise InputError(
