@@ -40,7 +40,8 @@ def test_libretranslate_lists_html_alternatives_and_files(server):
     assert answer["translatedText"] == [HAUS, GARTEN]
     assert [found["language"] for found in answer["detectedLanguage"]] == ["en", "de"]
     # The next hypothesis invents a balcony, so it is not offered.
-    assert answer["alternatives"] == [["Das Haus ist alte."], []]
+    # Two others are nearly tied, and the instruction set decides between them.
+    assert answer["alternatives"] in ([["Das Haus ist alte."], []], [["Die Wohnung ist alt."], []])
     page = '<meta charset="latin1"><p>The <b>garden</b> is large.</p><script>the house</script>'
     answer = server.post("translate", q=page, source="en", target="de", format="html").json()
     assert answer == {

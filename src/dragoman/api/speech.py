@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from dragoman.backends.compute import Compute
-from dragoman.documents.subtitles.new_file import check_format
+from dragoman.documents.subtitles.new_file import FORMATS
 from dragoman.errors import InputError
 from dragoman.models.importers.resolve import resolve
 from dragoman.models.routing.choosing import target_codes
@@ -59,7 +59,10 @@ def transcribe(
     from dragoman.speech.transcription import Transcription
 
     format = (format or Path(output or "-.srt").suffix[1:]).lower()
-    check_format(format)
+    if format not in FORMATS:
+        raise InputError(
+            f"a transcript cannot be {format!r}; give --format srt, vtt or txt, or --json"
+        )
     beam, exact = options.pop("beam", None), options.pop("exact", False)
     if (batch_size := options.pop("batch_size", None)) is not None:
         check_count("batch_size", batch_size, 1, 64)

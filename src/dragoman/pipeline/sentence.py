@@ -20,6 +20,7 @@ from dragoman.pipeline.repair.formality import AskedForm
 from dragoman.pipeline.repair.retry import retry
 from dragoman.pipeline.settings import Settings
 from dragoman.pipeline.verify.attempt import Attempt, Attempts
+from dragoman.pipeline.verify.faults import Fault
 from dragoman.text.glossary import Glossary
 from dragoman.text.marked import ATOMS, Beginning, Marked
 
@@ -106,6 +107,9 @@ class SentenceTranslator:
             from dragoman.pipeline.repair.misled import unless_misled
 
             first = yield from unless_misled(attempts, masked, history, guided, first)
+        if history and Fault.INVENTED in first.faults:
+            # Its words may have come from the context, which says nothing against the sentence.
+            first = yield from attempts.make(masked)
         versions = first.versions
         if first.faults:
             versions = yield from self._retried(attempts, sentence, first)

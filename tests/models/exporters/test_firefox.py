@@ -90,7 +90,7 @@ def test_a_student_learns_and_gives_the_same_once_exported_and_imported(student,
     result = cli("models", "export", student.path, "--format", "firefox", "--out", tmp_path)
     assert result.returncode == 0, result.stderr
     names = "lex.50.50.ende.s2t.bin metadata.json model.ende.intgemm.alphas.bin vocab.ende.spm"
-    assert sorted(file.name for file in tmp_path.iterdir()) == names.split()
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["README.md", *names.split()]
     assert translations(tmp_path, texts) == trained
     again = resolve(tmp_path)
     assert again.config.search == student.config.search

@@ -199,7 +199,7 @@ def test_it_is_pulled_listed_and_removed(hub, checkpoint):
 
 def test_work_that_needs_an_encoder_refuses_it_before_the_import(hub, checkpoint, toy, tmp_path):
     for command in [
-        ("models", "export", checkpoint, "--format", "transformers", "--out", tmp_path / "out"),
+        ("models", "export", checkpoint, "--format", "ctranslate2", "--out", tmp_path / "out"),
         ("models", "ensemble", toy, checkpoint, "--out", tmp_path / "out"),
         ("finetune", checkpoint, "--train", "corpus.tsv", "--out", tmp_path / "out"),
         ("summarize", "-m", checkpoint, "x"),

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from dragoman.documents.subtitles.timed_text import TIMING
 from dragoman.documents.subtitles.timeline import seconds
-from dragoman.errors import InputError
 
 FORMATS = ("srt", "vtt", "txt")
 
@@ -24,13 +23,6 @@ def clock(time: float, decimal_mark: str = "") -> str:
     whole, thousandths = divmod(round(time * 1000), 1000)
     fraction = f"{decimal_mark}{thousandths:03}" if decimal_mark else ""
     return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{fraction}"
-
-
-def check_format(format: str) -> None:
-    if format not in FORMATS:
-        raise InputError(
-            f"a transcript cannot be {format!r}; give --format srt, vtt or txt, or use --json"
-        )
 
 
 def written(cues: Iterable[Shown], format: str) -> str:
