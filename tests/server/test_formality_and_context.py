@@ -38,7 +38,7 @@ def test_only_a_demand_is_refused_for_a_language_with_no_data(client):
 
 def test_context_decides_a_gender_and_is_neither_returned_nor_billed(client):
     text, before = "It was built in 1990.", client.get_usage().character.count
-    for context, pronoun in {"I love this house.": "Elle", "I love this book.": "Il"}.items():
+    for context, pronoun in {"We bought a house.": "Elle", "We bought a boat.": "Il"}.items():
         context = "Nothing more was said. " * 500 + context
         done = client.translate_text(text, source_lang="EN", target_lang="FR", context=context)
         assert done.text.startswith(f"{pronoun} a été") and done.billed_characters == len(text)

@@ -170,3 +170,8 @@ def test_only_a_form_for_one_number_may_leave_it_out(tmp_path, target, word, kep
     text, mock, _ = translated_file(tmp_path, "a.pot", plural, lambda request: word, target)
     assert text.count(f'"{word}"') == kept
     assert not any("comes before the text" in request.prompt for request in mock.requests)
+
+
+def test_words_that_come_from_the_context_do_not_cost_a_sentence_its_translation(french):
+    _, built = french.translate(["I love this book.", "It was built in 1990."], context=1)
+    assert "construit" in built.text and not built.warnings
