@@ -1,5 +1,6 @@
 import http.server
 import threading
+import wave
 
 import av
 import numpy as np
@@ -22,6 +23,7 @@ def read(recording):
         ("a.mp3", "mp3"),
         ("a.m4a", "aac"),
         ("a.webm", "libopus"),
+        ("a.opus", "libopus"),
         ("a.ts", "mp2"),
     ],
 )
@@ -30,6 +32,14 @@ def test_a_sound_keeps_its_time_in_every_format(tmp_path, name, codec):
     samples = read(recording := Recording(path.rename(tmp_path / "no suffix: ü")))
     assert (np.abs(samples) > 0.1).argmax() / 16_000 == pytest.approx(2, abs=0.08)
     assert recording.warnings == []
+
+
+@pytest.mark.parametrize(("right", "level"), [(1, 1), (0, 0.5), (-1, 1), (-0.8, 0.9)])
+def test_two_channels_never_cancel_each_other(tmp_path, right, level):
+    with wave.open(str(tmp_path / "a.wav"), "wb") as file:
+        file.setparams((2, 2, 16_000, 0, "NONE", ""))
+        file.writeframes((tone(2)[:, None] * [32767, 32767 * right]).astype("<i2").tobytes())
+    assert read(Recording(tmp_path / "a.wav")) == pytest.approx(level * tone(2), abs=1e-3)
 
 
 def test_a_dropout_does_not_move_what_follows(tmp_path):
@@ -41,7 +51,13 @@ def test_a_dropout_does_not_move_what_follows(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "codec"),
-    [("a.wav", "pcm_s16le"), ("a.flac", "flac"), ("a.mka", "flac"), ("a.mp3", "mp3")],
+    [
+        ("a.wav", "pcm_s16le"),
+        ("a.flac", "flac"),
+        ("a.mka", "flac"),
+        ("a.mp3", "mp3"),
+        ("a.opus", "libopus"),
+    ],
 )
 def test_of_a_cut_file_the_start_is_kept(tmp_path, name, codec):
     path = write_sound(tmp_path / name, tone(20), codec=codec)

@@ -1,5 +1,6 @@
 """Reads the sound of a sound or video file as a stream, in the one form that Whisper takes."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,8 @@ MAX_SECONDS = 24 * 3600
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<playlist", b"v=0")
 _LEAST_GAP = 0.1  # Seconds. Less than this between two packets is the rounding of their times.
 _MISSING = 1.0  # Seconds by which a whole file's sound may fall short of what its header says.
+_CANCELLED = 10  # Channels whose difference has this many times their sum's energy are opposed.
+_LONGEST_OGG_PAGE = 65_307
 
 
 class Recording:
@@ -76,11 +79,12 @@ class Recording:
 
     def blocks(self) -> Iterator[Floats]:
         """Mono samples at `RATE`. Silence fills the gaps, so that later times stay right."""
+        mixer = _Mixer()
         for time, frame in self._frames():
             self._check_length(time)
             while time - self.seconds_read > _LEAST_GAP:
                 yield self._counted(np.zeros(int(RATE * min(time - self.seconds_read, 1)), "f4"))
-            yield self._counted(np.nan_to_num(frame.to_ndarray()[0]).clip(-1, 1))
+            yield self._counted(mixer.mono(np.nan_to_num(frame.to_ndarray()).clip(-1, 1)))
         if not self.seconds_read:
             raise InputError(
                 f"{self.name} is damaged, and none of its sound can be read; get a whole copy"
@@ -103,7 +107,8 @@ class Recording:
             # A broadcast may change between stereo and surround.
             if form != (form := (frame.format.name, frame.layout.name, frame.rate)):
                 yield from ((0, rest) for rest in resampler.resample(None))
-                resampler = av.AudioResampler("flt", "mono", RATE)
+                layout = "stereo" if frame.layout.nb_channels == 2 else "mono"
+                resampler = av.AudioResampler("fltp", layout, RATE)
             frame.pts = None
             yield from ((time, each) for each in resampler.resample(frame))
         yield from ((0, rest) for rest in resampler.resample(None))
@@ -124,6 +129,8 @@ class Recording:
                     yield from (((frame.time or start) - start, frame) for frame in frames)
             except (av.FFmpegError, OSError):
                 damaged.append(self.seconds_read)
+            if container.format.name == "ogg" and _lacks_last_ogg_page(self.path):
+                damaged.append(self.seconds_read)
         if damaged and damaged[0] > self.seconds_read - _MISSING:
             if self.seconds_read >= self._declared - _MISSING:
                 self.warnings.append(
@@ -139,6 +146,35 @@ class Recording:
             raise InputError(
                 f"{self.name} is longer than {self._longest // 3600} hours; cut it into parts"
             )
+
+
+class _Mixer:
+    """A microphone on the wrong kind of plug gives one channel as the negative of the other.
+    That sounds normal through headphones, and the mean of the two is silence."""
+
+    def __init__(self) -> None:
+        self._in_sum = self._in_difference = 0.0  # Energies of the last second or so.
+
+    def mono(self, channels: Floats) -> Floats:  # [1 or 2, samples] -> [samples]
+        if len(channels) == 1:
+            return channels.ravel()
+        both: Floats = (channels[0] + channels[1]) / 2
+        apart: Floats = (channels[0] - channels[1]) / 2
+        kept = math.exp(-len(both) / RATE)
+        self._in_sum = kept * self._in_sum + float(both @ both)
+        self._in_difference = kept * self._in_difference + float(apart @ apart)
+        return apart if self._in_difference > _CANCELLED * self._in_sum else both
+
+
+def _lacks_last_ogg_page(path: Path) -> bool:
+    """Ogg does not state its length, but it marks the page that ends a stream."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _LONGEST_OGG_PAGE))
+        page = file.read().rpartition(b"OggS\0")[2]  # What follows its signature and version.
+    if len(page) < 22:
+        return True
+    is_last, sizes = page[0] & 4, page[22 : 22 + page[21]]
+    return not is_last or len(page) < 22 + page[21] + sum(sizes)
 
 
 def _declared_end(container: av.container.InputContainer, stream: av.AudioStream) -> float:
