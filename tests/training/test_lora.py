@@ -1,3 +1,5 @@
+import copy
+import itertools
 import re
 
 import numpy as np
@@ -9,8 +11,13 @@ from support.runs import train_toy, write_corpus
 
 import dragoman
 from dragoman.boundary import TokenPair
+from dragoman.checkpoint.adapter import adapted
 from dragoman.checkpoint.folder import ModelFolder
+from dragoman.nn import Transformer
+from dragoman.nn.lora import add_adapters
+from dragoman.spec import TransformerSpec
 from dragoman.training.chat import ChatObjective
+from dragoman.training.new_rows import learn_new_rows, with_new_rows
 
 
 def test_adapters_change_only_the_layers_matrices_by_their_rank(tmp_path):
@@ -25,6 +32,46 @@ def test_adapters_change_only_the_layers_matrices_by_their_rank(tmp_path):
         change = after[name][: len(tensor)] - tensor
         is_adapted = "layers" in name and tensor.ndim == 2
         assert np.linalg.matrix_rank(change, 1e-4) == 2 if is_adapted else not change.any(), name
+
+
+@pytest.mark.parametrize("tied", [True, False])
+@pytest.mark.parametrize("source_size", [None, 17])
+def test_the_merged_model_computes_what_the_adapted_one_did(tied, source_size):
+    sizes = {"encoder_layers": 1, "decoder_layers": 1, "d_model": 8, "d_ff": 16, "heads": 2}
+    spec = TransformerSpec(
+        vocab_size=20, source_vocab_size=source_size, tie_output=tied, scale_output=tied, **sizes
+    )
+    torch.manual_seed(0)
+    plain = Transformer(spec)
+    plain.target_embedding.weight.data *= 8
+    model = copy.deepcopy(plain)
+    add_adapters(model, 2, torch.float32)
+    learn_new_rows(model, 2 if source_size else 0, 3)
+    learnt = {name: p for name, p in model.named_parameters() if p.requires_grad}
+    adapter = {name: p.data.normal_(std=0.3).numpy() for name, p in learnt.items()}
+    for name, tensor in plain.state_dict().items():
+        merged = with_new_rows(adapter, name, adapted(adapter, name, tensor.numpy()))
+        tensor.copy_(torch.from_numpy(merged))
+    source, target = torch.arange(source_size or 20)[None], torch.arange(20)[None]
+    logits = model(source, target)
+    torch.testing.assert_close(logits, plain(source, target), atol=1e-4, rtol=1e-4)
+    logits.square().sum().backward()
+    assert all(p.grad.any(-1).all() for name, p in learnt.items() if "new_rows" in name)
+
+
+@pytest.mark.slow
+def test_characters_that_the_vocabulary_lacked_are_told_apart(tmp_path):
+    """They start with equal embeddings, which no change to the layers could separate."""
+    words = {"dog": "αβ", "cat": "γδ", "house": "βγ", "tree": "δα"}
+    rows = [
+        f"{a} {b} {c} {d}\t{' '.join(words[w] for w in (a, b, c, d))}\n"
+        for a, b, c, d in itertools.product(words, repeat=4)
+    ]
+    (corpus := tmp_path / "greek.tsv").write_text("".join(rows))
+    config = {"training": {"validations": 1, "batch_tokens": 150, "filter": False}}
+    options = {"source": "en", "target": "de", "train": corpus, "config": config}
+    tuned = dragoman.finetune("google-t5/t5-small", tmp_path / "m", lora=8, steps=150, **options)
+    assert tuned.scores["chrF"] > 90
 
 
 @pytest.mark.parametrize("family", ["llama", "gemma3"])

@@ -94,6 +94,13 @@ def _keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(parameter, 1 << 28)
 
 
+def return_freed_memory() -> None:
+    """Steps, writing a model and validating each need blocks of other sizes. If each kept what it
+    has freed, the run's peak would be their sum."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def _cache_few_kernels() -> None:
     """oneDNN keeps a kernel for each of the last 1,024 shapes. Nearly every batch has new shapes,
     so those only scatter over the heap: a run grows by gigabytes, and faults in pages all along."""

@@ -22,6 +22,7 @@ from dragoman.files import remove
 from dragoman.models.importers.decoder_only.convert import pack
 from dragoman.models.importers.firefox.marian_binary import as_stored
 from dragoman.models.importers.resolve import float_weights
+from dragoman.nn import Transformer
 from dragoman.nn.lora import add_adapters
 from dragoman.text.direction import TextPair
 from dragoman.training import validation
@@ -30,6 +31,7 @@ from dragoman.training.examples import model_for
 from dragoman.training.hardware import Hardware
 from dragoman.training.learner import Learner
 from dragoman.training.loss import Objective
+from dragoman.training.new_rows import learn_new_rows, with_new_rows
 from dragoman.training.noise import Noise
 from dragoman.training.record import Plan
 from dragoman.training.reward import RewardObjective
@@ -72,6 +74,10 @@ class EncoderDecoderTrainee:
         if self._plan.lora:
             torch.manual_seed(self._plan.seed)
             add_adapters(model, self._plan.lora, self._on.dtype)
+            assert isinstance(model, Transformer)
+            grown, original = model.spec, self._run.model(ORIGINAL).config.spec
+            new_sources = (grown.source_vocab_size or 0) - (original.source_vocab_size or 0)
+            learn_new_rows(model, new_sources, grown.vocab_size - original.vocab_size)
         objective: Objective | RewardObjective
         if recipe.reward_samples:
             objective = RewardObjective(model, recipe, ids.start_id, ids.end_id)
@@ -83,7 +89,7 @@ class EncoderDecoderTrainee:
         if self._plan.lora:
             adapter, weights = weights, self._start.tensors()
             for key in weights:
-                weights[key] = adapted(adapter, key, weights[key])
+                weights[key] = with_new_rows(adapter, key, adapted(adapter, key, weights[key]))
         if self._plan.recipe.rounded:
             weights = {key: as_stored(tensor) for key, tensor in weights.items()}
         return self._run.write_model(name, weights).path

@@ -16,7 +16,7 @@ from dragoman.corpora.tokenised import Tokenised
 from dragoman.errors import DragomanError
 from dragoman.files import remove
 from dragoman.training.batches import Batches
-from dragoman.training.hardware import Hardware
+from dragoman.training.hardware import Hardware, return_freed_memory
 from dragoman.training.monitor import Monitor
 from dragoman.training.record import Plan, Progress, Setup, Validation
 from dragoman.training.run_folder import ORIGINAL, RunFolder, copy_model, write_setup
@@ -174,13 +174,17 @@ class Trainer:
         return needed <= _VALIDATION_SHARE * progress.seconds
 
     def _measure(self, name: str) -> Validation:
-        return self._recorded(self._trainee.measure(name, self._dev))
+        return_freed_memory()
+        found = self._trainee.measure(name, self._dev)
+        return_freed_memory()
+        return self._recorded(found)
 
     def _recorded(self, found: Measures) -> Validation:
         at = self.progress
         return Validation(step=at.step, seconds=at.seconds, tokens=at.tokens, **found._asdict())
 
     def _write_latest(self) -> Path:
+        return_freed_memory()
         weights = self._learner.weights()
         if not all(np.isfinite(tensor).all() for tensor in weights.values()):
             raise self._diverged()
@@ -224,7 +228,7 @@ class Trainer:
 
 
 def extend(run: RunFolder, setup: Setup, plan: Plan) -> None:
-    """Gives a run the larger budget of `plan`. The result so far stays until another beats it."""
+    """Gives a run the larger budget or patience of `plan`. Its result stays until one beats it."""
     progress, state = run.load()
     if progress.finished:
         if progress.averaged and progress.result is progress.averaged:
