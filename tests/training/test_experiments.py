@@ -3,6 +3,7 @@
 import io
 import json
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from dragoman.nn import MultiHeadAttention, Transformer
 from dragoman.training import trainer
 from dragoman.training.arguments import Arguments
 from dragoman.training.learner import Learner
+from dragoman.training.record import Progress, Validation
 from dragoman.training.run_folder import RunFolder
 
 TEXT = "the red dog sees Anna"
@@ -91,8 +93,38 @@ def test_a_module_of_ones_own_is_trained_and_evaluated_and_never_mistaken(tmp_pa
     for misuse in (dragoman.load, dragoman.load_module, lambda _: translator.attention(TEXT)):
         with pytest.raises(dragoman.InputError, match="module of its own, gated"):
             misuse(out)
+
+    def changed_since(spec, dropout):
+        return Transformer(spec, dropout)
+
+    changed_since.__name__ = "gated"
     with pytest.raises(dragoman.ModelError, match="does not fit `module`"):
-        dragoman.load(out, module=Transformer)
+        dragoman.load(out, module=changed_since)
+
+
+def unscaled(spec, dropout):
+    model = Transformer(spec, dropout)
+    model.encoder.layers[0].self_attention.scale = 1.0
+    return model
+
+
+def test_each_model_is_scored_with_its_own_module_even_if_another_would_fit(tmp_path):
+    outs = [train_toy(tmp_path, m.__name__, 30, module=m) for m in (unscaled, Transformer)]
+    test, modules = ([TEXT], [TEXT.upper()]), [Transformer, unscaled]
+    together = dragoman.evaluate(*test, outs, module=modules, guard=False)
+    for row, out, module in zip(together, outs, modules[::-1], strict=True):
+        assert row.chrf == dragoman.evaluate(*test, out, module=module, guard=False)[0].chrf
+    for misuse in (dragoman.load, dragoman.load_module, partial(dragoman.evaluate, *test)):
+        with pytest.raises(dragoman.InputError, match="module unscaled, not Transformer"):
+            misuse(outs[0], module=Transformer)
+
+
+def test_a_setting_that_was_deleted_from_the_config_is_a_change(tmp_path):
+    first = train_toy(tmp_path, model={"positions": "learned"}, training={"pass_tokens": 999})
+    assert train_toy(tmp_path, steps=8, config=None).steps == 8
+    assert train_toy(tmp_path, steps=8, model={"positions": "learned"}).out == first.out
+    with pytest.raises(dragoman.InputError, match="positions was learned, and is now left out"):
+        train_toy(tmp_path, steps=8)
 
 
 def write_three_languages(folder):
@@ -108,6 +140,10 @@ def test_one_model_learns_several_directions(tmp_path):
     assert out.scores.keys() == {"BLEU", "chrF", "BLEU en-de", "BLEU en-fr"}
     found = [dragoman.load(out, target=to).translate("the red dog").text for to in ("de", "fr")]
     assert found == ["THE RED DOG", "thé réd dog"]
+    french = ["Le chien rouge voit la maison, et nous sommes très contents de le savoir."]
+    with pytest.raises(dragoman.InputError, match=r"seem to be in fr, and .* would write de"):
+        dragoman.evaluate([TEXT], french, out)
+    assert dragoman.evaluate([TEXT], french, out, target="de")
     tokenizer = dragoman.load_module(out, target="fr").tokenizer
     assert tokenizer.source_pieces[tokenizer.encode("a")[0]] == ">>fr<<"
     assert tokenizer.encode(">>fr<<").count(tokenizer.encode("a")[0]) == 1
@@ -148,6 +184,18 @@ def test_a_sentencepiece_model_of_ones_own_is_used(tmp_path, ids):
         train_toy(tmp_path, "other", vocabulary=tmp_path / "toy.tsv")
 
 
+def test_characters_that_ones_own_vocabulary_lacks_are_added(tmp_path):
+    with (tmp_path / "own.model").open("wb") as model:
+        options = {"vocab_size": 60, "hard_vocab_limit": False, "minloglevel": 2}
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter([WORDS.lower()]), model_writer=model, **options
+        )
+    out = train_toy(tmp_path, steps=1, vocabulary=tmp_path / "own.model")
+    tokenizer = dragoman.load_module(out).tokenizer
+    assert tokenizer.decode(tokenizer.encode_target(TEXT.upper())) == TEXT.upper()
+    assert "D" in RunFolder(out.out).setup().added_characters
+
+
 def test_a_few_malformed_rows_are_skipped_and_counted(tmp_path, caplog):
     rows = [line.split("\t") for line in write_corpus(tmp_path / "t").read_text().splitlines()]
     lines = [json.dumps({"en": source, "de": target}) for source, target in rows]
@@ -182,6 +230,17 @@ def test_a_run_stops_once_dev_no_longer_improves(tmp_path):
     idle = {"learning_rate": 0.0, "validations": 10}
     out = train_toy(tmp_path, steps=100, patience=2, training=idle)
     assert out.steps == 30 and "no longer improved" in str(out)
+    assert train_toy(tmp_path, steps=100, patience=2, training=idle).steps == 30
+    assert train_toy(tmp_path, steps=100, patience=3, training=idle).steps == 60
+    assert train_toy(tmp_path, steps=100, patience=0, training=idle).steps == 100
+
+
+def test_a_falling_loss_is_progress_while_bleu_is_noise():
+    found = [
+        Validation(step=step, seconds=0, tokens=0, loss=loss, scores={"BLEU": bleu}, samples=[])
+        for step, loss, bleu in [(1, 7.5, 0.02), (2, 6.5, 0.0), (3, 5.5, 0.01), (4, 5.6, 0.0)]
+    ]
+    assert Progress(validations=found, best=found[0]).validations_since_best == 1
 
 
 def test_a_short_run_has_curves(tmp_path, monkeypatch):

@@ -3,20 +3,21 @@
 import logging
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypeVar, Unpack
 
 from dragoman.api.translator import Translator
 from dragoman.backends.compute import Compute
-from dragoman.checkpoint.folder import Module
+from dragoman.checkpoint.folder import Module, module_name
 from dragoman.errors import InputError
 from dragoman.models.importers.resolve import locate
 from dragoman.models.routing.choosing import find_route, with_module
+from dragoman.models.routing.detection import seeming_language
 from dragoman.models.routing.endpoint import is_endpoint
 from dragoman.models.routing.preference import Preference
-from dragoman.models.routing.router import NoRouteError, Route
+from dragoman.models.routing.router import NoRouteError, Route, named_pairs
 from dragoman.progress import with_progress
 from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import File, Options
@@ -27,6 +28,7 @@ from dragoman.text.lines import read_aligned, read_lines
 T = TypeVar("T")
 Lines = File | Sequence[str]
 """A file with one segment a line, or the segments themselves."""
+_SAMPLED_LINES = 100
 log = logging.getLogger("dragoman")
 
 
@@ -61,7 +63,7 @@ def evaluate(
     target: str | None = None,
     catalogue: str | None = None,
     quality: str | None = None,
-    module: Module | None = None,
+    module: Module | Sequence[Module] | None = None,
     backend: str | None = None,
     precision: str | None = None,
     device: str | None = None,
@@ -96,9 +98,12 @@ def evaluate(
         if route.target and language and not same(route.target, language):
             raise InputError(f"{name} writes {route.target}, not {language}; give --from and --to")
 
+    if not target:
+        _check_assumed_target(routes, wanted)
+
     compute, rows = Compute(backend, precision, device, threads), []
-    for name, route in routes.items():
-        translator = translator_of(with_module(route, module), compute)
+    for name, route in _with_modules(routes, module).items():
+        translator = translator_of(route, compute)
         rows.append(_of_model(name, translator, given, wanted, encoding, options))
     for number, (each, lines) in enumerate(zip(outputs, written, strict=True), 1):
         row = _scored(_name(each, f"hypotheses {number}"), given, lines, wanted, language)
@@ -106,6 +111,35 @@ def evaluate(
             log.warning("%s", notice)
         rows.append((row, lines))
     return _compared(rows, wanted, language) if len(rows) > 1 else [rows[0][0]]
+
+
+def _check_assumed_target(routes: Mapping[str, Route], references: Sequence[str]) -> None:
+    """A model with several targets has a usual one, which may not be that of the references."""
+    for name, route in routes.items():
+        offered = {code for leg in route.legs[-1:] for _, code in named_pairs(leg.folder.config)}
+        if route.target and len(offered) > 1:
+            sample = " ".join(references[:_SAMPLED_LINES])
+            if seeming := seeming_language(sample, route.target, sorted(offered)):
+                raise InputError(
+                    f"the references seem to be in {seeming}, and {name} would write "
+                    f"{route.target}; give --to"
+                )
+
+
+def _with_modules(
+    routes: Mapping[str, Route], given: Module | Sequence[Module] | None
+) -> dict[str, Route]:
+    """Each system gets the module whose name it stores."""
+    modules = [given] if callable(given) else list(given or ())
+    by_name = {module_name(each): each for each in modules}
+    if len(by_name) < len(set(modules)):
+        raise InputError("two of the modules have one name; evaluate their models one at a time")
+
+    def own(route: Route) -> Module | None:
+        stored = (by_name.get(leg.folder.config.module or "") for leg in route.legs)
+        return next(filter(None, [*stored, *modules]), None)  # One that does not fit is refused.
+
+    return {name: with_module(route, own(route)) for name, route in routes.items()}
 
 
 def systems(
@@ -179,7 +213,8 @@ def _of_model(
             row, seconds=seconds, lines_per_second=count / seconds, words_per_second=words / seconds
         )
     if warned := sum(bool(each.warnings) for each in done):
-        log.warning("%d of %d lines had warnings; `translate` shows them", warned, count)
+        advice = "`translate` shows them, and --no-guard scores the model's own output"
+        log.warning("%s: %d of %d lines had warnings; %s", name, warned, count, advice)
     if options.get("check"):
         risk = sum(each.risk or 0 for each in done) / count
         row = replace(row, risk=risk, review=sum(each.review for each in done))

@@ -153,6 +153,12 @@ class ModelFolder:
     def with_module(self, module: Module | None) -> "ModelFolder":
         if module and not self.config.module:
             raise InputError(f"{self.name} was not trained with a module; leave `module` out")
+        # Another module with the same tensors would load, and quietly compute something else.
+        if module and module_name(module) != self.config.module:
+            raise InputError(
+                f"{self.name} was trained with the module {self.config.module}, not "
+                f"{module_name(module)}; give that one"
+            )
         return replace(self, module=module)
 
     def require_decoder(self) -> None:
@@ -284,6 +290,11 @@ class Leg(NamedTuple):
     source: str | None
     """As it was asked for, or else as the model has it."""
     target: str | None
+
+
+def module_name(module: Module) -> str:
+    named = getattr(module, "func", module)  # A partial has no name of its own.
+    return str(getattr(named, "__name__", type(named).__name__))
 
 
 def not_for_decoders(name: str) -> ModelError:

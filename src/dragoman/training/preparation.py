@@ -94,7 +94,7 @@ def prepare(
                 same_task = original.config.task == plan.task
                 copy_model(original.path if same_task else path / START, path / ORIGINAL)
             else:
-                _write_new(path / START, plan, corpus, material.vocabulary, run.module)
+                added = _write_new(path / START, plan, corpus, material.vocabulary, run.module)
             start = ModelFolder.open(path / START)
             models = [model_for(start, *direction) for direction in plan.directions]
             by_part = [models[direction] for direction in (*directions, 0)]
@@ -145,8 +145,10 @@ def _encoded(corpus: Cleaned, by_part: Sequence[Model], is_backwards: bool) -> I
 
 def _write_new(
     path: Path, plan: Plan, corpus: Cleaned, own: Path | None, module: Module | None
-) -> None:
+) -> list[str]:
+    """Returns the characters that were added to the user's `own` vocabulary."""
     assert plan.shape
+    added: list[str] = []
     ids, size = vocabulary.LEARNED_IDS, plan.shape.vocab_size
     is_student = plan.shape.decoder_history == "ssru"
     if plan.task == "parse":
@@ -156,6 +158,7 @@ def _write_new(
         ids, tokenizer = replace(ids, kind="words"), vocabulary.learn_words(corpus, size)
     elif own:
         tokenizer, ids = vocabulary.read_own(own)
+        tokenizer, added = vocabulary.completed(tokenizer, corpus)
     else:
         ids = vocabulary.STUDENT_IDS if is_student else ids
         tokenizer = vocabulary.learn(corpus, size, ids)
@@ -180,6 +183,7 @@ def _write_new(
         module=plan.module,
     )
     write_model(path, config, first_weights(config, plan.shape, plan.seed, module), tokenizer)
+    return added
 
 
 def _write_grown(path: Path, plan: Plan, corpus: Cleaned, original: ModelFolder) -> list[str]:

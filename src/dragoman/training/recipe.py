@@ -207,7 +207,14 @@ def read_config(given: Config | None, tables: tuple[str, ...]) -> dict[str, dict
 def changed(settings: Settings, changes: dict[str, Any]) -> Settings:
     values = asdict(settings)
     if unknown := changes.keys() - values.keys():
-        raise InputError(f"there is no setting {min(unknown)!r}; choose from {', '.join(values)}")
+        table, other = ("model", Recipe) if isinstance(settings, Shape) else ("training", Shape)
+        belongs_elsewhere = min(unknown) in {field.name for field in fields(other)}
+        fix = (
+            "move it to the other table"
+            if belongs_elsewhere
+            else f"choose from {', '.join(values)}"
+        )
+        raise InputError(f"there is no setting {min(unknown)!r} in [{table}]; {fix}")
     for field in fields(settings):
         if field.name not in changes:
             continue

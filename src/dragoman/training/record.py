@@ -1,5 +1,6 @@
 """What a run stores about itself. docs/training.md describes the format."""
 
+import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -71,6 +72,8 @@ class Plan:
     """The name of the user's own module."""
     lora: int = 0
     """The rank of the adapters, or 0 if all weights are trained."""
+    configured: list[str] = field(default_factory=list)
+    """The names of the settings that the user's config has."""
 
     @property
     def directions(self) -> list[Direction]:
@@ -80,6 +83,9 @@ class Plan:
         """Whether it has a larger budget of the same kind."""
         now, before = self.budget, earlier.budget
         return now.unit == before.unit and now.amount > before.amount
+
+    def is_more_patient_than(self, earlier: "Plan") -> bool:
+        return (self.recipe.patience or math.inf) > (earlier.recipe.patience or math.inf)
 
     def check_unchanged(self, earlier: "Plan", out: object) -> None:
         now, before = self.settings(), earlier.settings()
@@ -93,6 +99,8 @@ class Plan:
             for name, value in before.items()
             if now.get(name, value) != value
         ]
+        left_out = sorted(before.keys() & {*earlier.configured} - {*self.configured})
+        changes += [f"{name} was {before[name]}, {_not(None)}" for name in left_out]
         if changes:
             raise InputError(
                 f"{out} holds a run in which {'; '.join(changes)}. "
@@ -106,6 +114,7 @@ class Plan:
         shape, recipe = values.pop("shape") or {}, values.pop("recipe")
         # These fit the run to a machine, and it may move to another.
         del recipe["pass_tokens"], recipe["checkpoint_seconds"], recipe["cuda_graphs"]
+        del values["configured"]
         del recipe["patience"]  # Like the budget, it only says when to stop.
         if self.preset is None:
             del values["preset"]
@@ -177,7 +186,9 @@ class Progress:
 
     @property
     def validations_since_best(self) -> int:
-        since = max(self.best.step if self.best else 0, self.extended_at)
+        """A new lowest loss counts as progress too, since an early model's BLEU is mere noise."""
+        lowest = min(self.validations, key=lambda each: each.loss, default=None)
+        since = max(self.extended_at, *(each.step if each else 0 for each in (self.best, lowest)))
         return sum(each.step > since for each in self.validations)
 
     @property

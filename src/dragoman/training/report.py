@@ -1,11 +1,12 @@
 """A run's closing report: a few lines of text, and a page with curves and samples."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from dragoman.training.html_page import heading, paragraph, table, write_page
 from dragoman.training.monitor import duration
 from dragoman.training.plots import Plot, figures
-from dragoman.training.record import Progress, Setup
+from dragoman.training.record import Plan, Progress, Setup
 from dragoman.training.run_folder import RunFolder
 
 if TYPE_CHECKING:
@@ -29,7 +30,10 @@ def summary(run: RunFolder, setup: Setup, progress: Progress) -> list[str]:
         f"{progress.tokens / progress.seconds:,.0f} target tokens/s{skipped}."
     ]
     if progress.stalled:
-        lines.append("It stopped before its budget was spent, since dev no longer improved.")
+        lines.append(
+            "It stopped before its budget was spent, since dev no longer improved. With a larger "
+            "--patience it goes on."
+        )
     if before is None:
         scores = ", ".join(f"{name} {value:.2f}" for name, value in result.scores.items())
         is_human = setup.plan.train or setup.plan.dev
@@ -78,7 +82,15 @@ def write_report(run: RunFolder, setup: Setup, progress: Progress) -> None:
         _curves(progress),
         heading("Samples from the dev set"),
         table(columns, zip(*columns.values(), strict=False)),
+        heading("Settings"),
+        table(["setting", "value"], _settings(plan)),
     )
+
+
+def _settings(plan: Plan) -> list[tuple[str, str]]:
+    general = {"preset": plan.preset, "budget": plan.budget, "seed": plan.seed, "lora": plan.lora}
+    settings = general | (asdict(plan.shape) if plan.shape else {}) | asdict(plan.recipe)
+    return [(name, str(value)) for name, value in settings.items() if value is not None]
 
 
 def _curves(progress: Progress) -> str:
@@ -96,6 +108,8 @@ def _curves(progress: Progress) -> str:
 
     def score(axes: "Axes") -> None:
         axes.plot(steps, [point.score for point in points], "o-", label="dev")
+        for name in (name for name in points[0].scores if name.startswith("BLEU ")):
+            axes.plot(steps, [point.scores[name] for point in points], ":", label=name)
         if probes:
             axes.plot(probed, [probe.score for probe in probes], ".--", label=sampled)
         if progress.averaged:

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from dragoman.backends.compute import Compute
 from dragoman.checkpoint.decoder_folder import DecoderFolder
-from dragoman.checkpoint.folder import ModelFolder, Module
+from dragoman.checkpoint.folder import ModelFolder, Module, module_name
 from dragoman.corpora.cleaning import Counts
 from dragoman.corpora.corpus import Corpus
 from dragoman.decoder_spec import DecoderSpec
@@ -88,6 +88,7 @@ class TrainingRun:
             recipe = recipe.by_equation_3(shape.d_model)
         directions = list(dict.fromkeys(corpus.direction for corpus in self.train))
         self._check_combination(architecture, directions, shape, recipe)
+        configured = sorted(name for table in config.values() for name in table)
         weights = [corpus.weight for corpus in self.train]
         if self.labelling:
             (source, target), encoding = self.labelling.direction, self.labelling.texts[0].encoding
@@ -111,8 +112,9 @@ class TrainingRun:
             further=directions[1:],
             weights=weights if set(weights) - {1} else [],
             vocabulary=digest(self.vocabulary) if self.vocabulary else None,
-            module=_name_of(self.module) if self.module else None,
+            module=module_name(self.module) if self.module else None,
             lora=self.lora,
+            configured=stored.configured if stored and self.config is None else configured,
         )
 
     def _check_combination(
@@ -180,6 +182,9 @@ class TrainingRun:
             if on.leads and plan.goes_on_from(setup.plan):
                 log.info("the budget grows from %s to %s", setup.plan.budget, plan.budget)
                 extend(run, setup, plan)
+            elif on.leads and plan.is_more_patient_than(setup.plan) and run.load()[0].stalled:
+                log.info("the run goes on with more patience")
+                extend(run, setup, plan)
             on.total(0)
             setup = run.setup()
             for counts in filter(None, (setup.labels, setup.counts)):
@@ -216,8 +221,3 @@ class TrainingRun:
         prepare(
             run, plan, Material(self.train, self.dev, self.labelling, self.vocabulary), original
         )
-
-
-def _name_of(module: Module) -> str:
-    named = getattr(module, "func", module)  # A partial has no name of its own.
-    return str(getattr(named, "__name__", type(named).__name__))

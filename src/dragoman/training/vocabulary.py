@@ -100,6 +100,15 @@ def read_own(path: Path) -> tuple[Tokenizer, TokenizerConfig]:
     return Tokenizer(vocabulary, vocabulary), ids
 
 
+def completed(tokenizer: Tokenizer, corpus: Cleaned) -> tuple[Tokenizer, list[str]]:
+    """Gives a user's vocabulary the corpus's characters that it lacks, after its own pieces.
+    A model would otherwise learn the unknown token in their place, which it may never write."""
+    known = tokenizer.source
+    missing = _unspelt(known, (side for pair in corpus for side in pair))
+    grown = known.with_pieces(missing, len(known.pieces)) if missing else known
+    return Tokenizer(grown, grown), missing
+
+
 def with_tags(
     tokenizer: Tokenizer, ids: TokenizerConfig, tags: Sequence[str]
 ) -> tuple[Tokenizer, TokenizerConfig]:
@@ -195,7 +204,11 @@ def _missing(vocabulary: Vocabulary, texts: Iterable[str]) -> list[str]:
     for text in texts:
         seen.update(set(text))
     capitals = {c.upper() for c in seen if len(c.upper()) == 1}
-    pieces = (piece for c in sorted({*seen, *capitals}) for piece in vocabulary.cut(c))
+    return _unspelt(vocabulary, {*seen, *capitals})
+
+
+def _unspelt(vocabulary: Vocabulary, texts: Iterable[str]) -> list[str]:
+    pieces = (piece for text in texts for piece in vocabulary.cut(text))
     unspelt = {c for piece in pieces if piece not in vocabulary.ids for c in piece}
     return sorted(c for c in unspelt if c not in vocabulary.ids and c != SPACE_MARK)
 

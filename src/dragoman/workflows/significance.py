@@ -55,6 +55,7 @@ def resampled(
         drawn = np.take_along_axis(by_run, rng.integers(runs, size=by_run.shape), 1).mean(1)
         # Drawing from a few runs understates their spread, by Bessel's factor.
         samples = means + (drawn - means) * (runs / max(1, runs - 1)) ** 0.5
+        samples = samples.clip(0, 100)
         found.append(Resampled(float(_bleu(counts.sum(1)).mean()), samples))
     return found
 

@@ -60,7 +60,7 @@ def write_report(entries: Sequence[Entry], test: str, hardware: str, out: Path) 
     write_page(
         out / REPORT,
         "Models compared",
-        paragraph(f"Trained on {hardware}. Scores are on {test}, at beam 4, without the guard."),
+        paragraph(f"Trained on {hardware}. Scores are on {test}, with --no-guard and --no-split."),
         table(COLUMNS, rows(entries)),
         figures(plots),
         heading("Significance"),
