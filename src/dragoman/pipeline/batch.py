@@ -16,6 +16,9 @@ _ALIGNMENT_STEPS = 12  # An alignment waits at most this many steps for others t
 # Python runs several times slower just after the engine, which has emptied the processor's caches.
 # So while this many sentences are running, finished ones wait until they are a quarter of all.
 _BUSY = 16
+# Urgent sentences come one at a time, and cannot wait that long. A busy batch of them takes in new
+# ones and hands out finished ones once in this many steps, so that they share the encoder's pass.
+_ROUND = 4
 
 
 class Batch:
@@ -38,7 +41,7 @@ class Batch:
         self._alignments: list[tuple[Job[None], Alignment]] = []
         self._encodings: list[tuple[Job[None], Encoding]] = []
         self._layer = alignment_layer(model.config)
-        self._waited = 0
+        self._waited = self._steps = 0
 
     def __len__(self) -> int:
         waiting = len(self._requests) + len(self._alignments) + len(self._encodings)
@@ -65,13 +68,16 @@ class Batch:
 
     def step(self) -> None:
         """Extends each sentence by a token or more, and runs the jobs that have their answer."""
-        if self._requests:
+        is_mid_round = self._is_urgent and self._steps % _ROUND and len(self._search) >= _BUSY
+        self._steps += 1
+        if self._requests and not is_mid_round:
             self._search.add(self._requests)
             self._requests.clear()
         if self._search:
             self._found += self._search.step()
         running = len(self._search)
-        if self._is_urgent or running < _BUSY or 3 * len(self._found) >= running:
+        ends_round = self._is_urgent and self._steps % _ROUND == 0
+        if ends_round or running < _BUSY or 3 * len(self._found) >= running:
             found, self._found = self._found, []
             for job, hypotheses in found:
                 self._advance(job, hypotheses)
