@@ -10,14 +10,21 @@ from support.decoders import save_decoder
 from support.runs import train_toy, write_corpus
 
 import dragoman
+from dragoman.backends.compute import Compute
 from dragoman.boundary import TokenPair
 from dragoman.checkpoint.adapter import adapted
 from dragoman.checkpoint.folder import ModelFolder
+from dragoman.corpora.tokenised import Tokenised
+from dragoman.models.routing.router import Router
 from dragoman.nn import Transformer
 from dragoman.nn.lora import add_adapters
+from dragoman.pipeline.model import LoadedModel
 from dragoman.spec import TransformerSpec
 from dragoman.training.chat import ChatObjective
+from dragoman.training.hardware import claim
 from dragoman.training.new_rows import learn_new_rows, with_new_rows
+from dragoman.training.run_folder import RunFolder
+from dragoman.training.trainees import trainee_of
 
 
 def test_adapters_change_only_the_layers_matrices_by_their_rank(tmp_path):
@@ -32,6 +39,26 @@ def test_adapters_change_only_the_layers_matrices_by_their_rank(tmp_path):
         change = after[name][: len(tensor)] - tensor
         is_adapted = "layers" in name and tensor.ndim == 2
         assert np.linalg.matrix_rank(change, 1e-4) == 2 if is_adapted else not change.any(), name
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_the_written_model_has_the_loss_of_the_one_that_was_trained(tmp_path, precision):
+    start = train_toy(tmp_path, steps=60)
+    corpus = write_corpus(tmp_path / "new.tsv", lambda text: text.title())
+    config = {"training": {"learning_rate": 0.03, "validations": 1, "dropout": 0.0}}
+    config["training"]["label_smoothing"] = 0.0
+    options = {"train": corpus, "config": config, "threads": 1, "precision": precision}
+    tuned = dragoman.finetune(start, tmp_path / "tuned", lora=4, steps=20, **options)
+    run = RunFolder(tuned.out)
+    pairs = Tokenised(run.path).pairs(np.arange(40))
+    with claim("cpu", precision, 1) as on:
+        learner = trainee_of(run, run.setup().plan, on).learner()
+        untrained = learner.loss(pairs).item()
+        learner.restore(run.load()[1])
+        trained = learner.loss(pairs).item()
+    best = LoadedModel(Router([run.model("best")]).leg("en", "de"), Compute(threads=1))
+    written = -sum(row.sum() for row in best.backend.score(pairs))
+    assert written == pytest.approx(trained, rel=0.02) and trained < 0.8 * untrained
 
 
 @pytest.mark.parametrize("tied", [True, False])

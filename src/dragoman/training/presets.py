@@ -221,4 +221,5 @@ def lora_recipe(spec: TransformerSpec | DecoderSpec) -> Recipe:
         changes: dict[str, Any] = {"dropout": 0.0, "label_smoothing": 0.0, "warmup_steps": 5}
         return replace(usual, learning_rate=1e-3, batch_tokens=400, strands=1, **changes)
     usual = finetune_recipe(spec)
-    return replace(usual, learning_rate=3 * usual.learning_rate)
+    is_t5 = not spec.scale_attention
+    return replace(usual, learning_rate=(10 if is_t5 else 3) * usual.learning_rate)

@@ -23,7 +23,7 @@ from dragoman.models.importers.decoder_only.convert import pack
 from dragoman.models.importers.firefox.marian_binary import as_stored
 from dragoman.models.importers.resolve import float_weights
 from dragoman.nn import Transformer
-from dragoman.nn.lora import add_adapters
+from dragoman.nn.lora import add_adapters, relative_sizes
 from dragoman.text.direction import TextPair
 from dragoman.training import validation
 from dragoman.training.chat import ChatExamples, ChatObjective
@@ -72,12 +72,8 @@ class EncoderDecoderTrainee:
         recipe, ids = self._plan.recipe, self._start.config.tokenizer
         model = load_network(self._start, recipe.dropout)
         if self._plan.lora:
-            torch.manual_seed(self._plan.seed)
-            add_adapters(model, self._plan.lora, self._on.dtype)
             assert isinstance(model, Transformer)
-            grown, original = model.spec, self._run.model(ORIGINAL).config.spec
-            new_sources = (grown.source_vocab_size or 0) - (original.source_vocab_size or 0)
-            learn_new_rows(model, new_sources, grown.vocab_size - original.vocab_size)
+            self._adapt(model)
         objective: Objective | RewardObjective
         if recipe.reward_samples:
             objective = RewardObjective(model, recipe, ids.start_id, ids.end_id)
@@ -85,9 +81,24 @@ class EncoderDecoderTrainee:
             objective = Objective(model, ids.start_id, recipe.label_smoothing, recipe.consistency)
         return Learner(model, objective, recipe, self._on)
 
+    def _adapt(self, model: Transformer) -> None:
+        torch.manual_seed(self._plan.seed)
+        self._scales = relative_sizes(model)
+        add_adapters(model, self._plan.lora, self._on.dtype, self._scales)
+        grown, original = model.spec, self._run.model(ORIGINAL).config.spec
+        new_sources = (grown.source_vocab_size or 0) - (original.source_vocab_size or 0)
+        learn_new_rows(model, new_sources, grown.vocab_size - original.vocab_size)
+        # The tables are much of a small model, and each pass would make a copy in this type.
+        for table in filter(None, (model.source_embedding, model.target_embedding, model.output)):
+            table.weight.data = table.weight.data.to(self._on.dtype)
+            table.register_forward_hook(lambda _table, _ids, vectors: vectors.float())
+
     def write(self, name: str, weights: Mapping[str, Floats]) -> Path:
         if self._plan.lora:
-            adapter, weights = weights, self._start.tensors()
+            ups = {
+                f"{stem}.up": scale * weights[f"{stem}.up"] for stem, scale in self._scales.items()
+            }
+            adapter, weights = {**weights, **ups}, self._start.tensors()
             for key in weights:
                 weights[key] = with_new_rows(adapter, key, adapted(adapter, key, weights[key]))
         if self._plan.recipe.rounded:
