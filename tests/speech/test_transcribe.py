@@ -116,7 +116,6 @@ def test_a_wrong_language_gets_a_warning_with_its_time(lecture):
     assert found.cues[0].warnings
 
 
-@pytest.mark.slow
 def test_torch_hears_the_same(talk):
     ours, other = (dragoman.transcribe(talk, model=TINY, backend=b) for b in ("native", "torch"))
     assert ours.text == other.text

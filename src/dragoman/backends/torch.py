@@ -172,12 +172,11 @@ class TorchDecoding:
         for number, (peer, _) in enumerate(self._peers):
             peer.add(as_read_by(number, sources))
         slots = self._take(len(sources))
+        if heard := [self._heard[each.slot] for each in sources if isinstance(each, Heard)]:
+            self._heard.update(zip(slots, heard, strict=True))
+            return slots
         with device_lock(self._device.type):
-            if heard := [self._heard[each.slot] for each in sources if isinstance(each, Heard)]:
-                assert isinstance(self._cache, GrowingCache)
-                self._cache.adopt(slots, reduce(DecoderCache.join, heard))
-            else:
-                self._cache.add(slots, *padded(sources, self._device))
+            self._cache.add(slots, *padded(sources, self._device))
         return slots
 
     def _take(self, count: int) -> list[int]:
@@ -233,6 +232,11 @@ class TorchDecoding:
 
     def log_probs(self, rows: Rows) -> Tensor:  # -> [rows, vocabulary]
         """Takes a step, and leaves its result on the device."""
+        # What was heard may be decoded several times, each time from the encoder's output.
+        starting = dict.fromkeys(rows.slots[rows.parents < 0].tolist())
+        if heard := [slot for slot in starting if slot in self._heard]:
+            assert isinstance(self._cache, GrowingCache)
+            self._cache.adopt(heard, reduce(DecoderCache.join, map(self._heard.__getitem__, heard)))
         mean = self._cache.step(rows)
         for count, (peer, start_id) in enumerate(self._peers, 2):
             tokens = np.where(rows.parents < 0, np.int32(start_id), rows.tokens)
