@@ -170,8 +170,9 @@ class _Arranged:
                 return self._stored("output_bias")
             case [table, "weight"]:
                 mean, deviation = self._standards[table]
-                centred = self._folder.tensor(self._tables[table]) - mean
-                centred /= deviation  # In place, since a table may be most of the model.
+                centred = self._folder.tensor(self._tables[table])
+                centred -= mean  # In place, since a table may be most of the model.
+                centred /= deviation
                 return centred
             case [stack, "embedding", part]:
                 table = "source_embedding" if stack == "encoder" else "target_embedding"

@@ -54,9 +54,11 @@ def sketch_tensors(
     projection = (directions * sizes / spread[:, None]) @ _rotation(rank)
     to_words = (directions / sizes * spread[:, None]) @ _rotation(rank)
 
-    words = np.concatenate([part @ to_words for part in parts])
+    word_parts = [part @ to_words for part in parts]
+    words = np.concatenate(word_parts, dtype=np.float32)
     whole = np.concatenate([np.square(part * spread).sum(1) for part in parts])
-    kept = np.square(words @ _rotation(rank).T * sizes).sum(1)
+    unrotate = _rotation(rank).T
+    kept = np.concatenate([np.square(part @ unrotate * sizes).sum(1) for part in word_parts])
     offsets = np.concatenate([part @ centre for part in parts]) + (0 if bias is None else bias)
     offsets += _OPTIMISM * np.sqrt(np.maximum(whole - kept, 0))
     sample = slice(_engine.COMMON_IDS, None, _engine.SAMPLE_STRIDE)
@@ -68,7 +70,7 @@ def sketch_tensors(
         "sample.weight": words[sample],
         "sample.bias": offsets[sample],
     }
-    return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
+    return {name: tensor.astype(np.float32, copy=False) for name, tensor in tensors.items()}
 
 
 def recall(decoding: Decoding, config: ModelConfig) -> float:
