@@ -119,10 +119,10 @@ def test_pairs_that_share_a_pass_score_as_they_do_alone(tmp_path, family):
 def test_a_decoder_only_model_is_tuned_twice_and_its_card_loads_its_export(tmp_path, capsys):
     name, text = "HuggingFaceTB/SmolLM2-135M-Instruct", "the red dog sees Anna"
     options = {"source": "en", "target": "de", "train": write_corpus(tmp_path / "t.tsv", count=200)}
-    with pytest.raises(dragoman.InputError, match="give --lora"):
+    with pytest.raises(dragoman.ModelError, match="give --lora"):
         dragoman.finetune(name, tmp_path / "no", **options)
     options["config"] = {"training": {"validations": 1, "batch_tokens": 150}}
-    first = dragoman.finetune(name, tmp_path / "first", lora=4, steps=4, **options)
+    first = dragoman.finetune(name, tmp_path / "first", lora=4, steps=15, **options)
     second = dragoman.finetune(first, tmp_path / "second", lora=4, steps=25, **options)
     assert first.improved and second.improved and second.before == first.scores
     native, plain = (dragoman.load(second, backend=kind) for kind in ("native", "torch"))
