@@ -86,25 +86,19 @@ def claim(device: str | None, precision: str | None, threads: int | None) -> Ite
             distributed.destroy_process_group()
 
 
-def _keep_freed_memory(up_to: int = 1 << 28) -> None:
+def _keep_freed_memory() -> None:
     """glibc returns each large tensor to the system, and every step pays to map it again."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         for parameter in (trim_threshold, mmap_threshold):
-            ctypes.CDLL(None).mallopt(parameter, up_to)
+            ctypes.CDLL(None).mallopt(parameter, 1 << 28)
 
 
-@contextmanager
-def returning_freed_memory() -> Iterator[None]:
-    """For the work between steps. Writing a model and validating need blocks of other sizes than
-    a step does. If each kept what it has freed, the run's peak would be their sum."""
+def return_freed_memory() -> None:
+    """Steps, writing a model and validating each need blocks of other sizes. If each kept what it
+    has freed, the run's peak would be their sum."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
-    _keep_freed_memory(1 << 18)
-    try:
-        yield
-    finally:
-        _keep_freed_memory()
 
 
 def _cache_few_kernels() -> None:

@@ -16,7 +16,7 @@ from dragoman.corpora.tokenised import Tokenised
 from dragoman.errors import DragomanError
 from dragoman.files import remove
 from dragoman.training.batches import Batches
-from dragoman.training.hardware import Hardware, returning_freed_memory
+from dragoman.training.hardware import Hardware, return_freed_memory
 from dragoman.training.monitor import Monitor
 from dragoman.training.record import Plan, Progress, Setup, Validation
 from dragoman.training.run_folder import ORIGINAL, RunFolder, copy_model, write_setup
@@ -173,16 +173,18 @@ class Trainer:
         needed = progress.validating + (self._validation_takes or guess)
         return needed <= _VALIDATION_SHARE * progress.seconds
 
-    @returning_freed_memory()
     def _measure(self, name: str) -> Validation:
-        return self._recorded(self._trainee.measure(name, self._dev))
+        return_freed_memory()
+        found = self._trainee.measure(name, self._dev)
+        return_freed_memory()
+        return self._recorded(found)
 
     def _recorded(self, found: Measures) -> Validation:
         at = self.progress
         return Validation(step=at.step, seconds=at.seconds, tokens=at.tokens, **found._asdict())
 
-    @returning_freed_memory()
     def _write_latest(self) -> Path:
+        return_freed_memory()
         weights = self._learner.weights()
         if not all(np.isfinite(tensor).all() for tensor in weights.values()):
             raise self._diverged()
