@@ -4,9 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
-from dragoman.arrays import Floats
+from dragoman.arrays import Floats, np
 from dragoman.checks.risk.reading import Word
 from dragoman.checks.risk.weights import SENTENCE_WORDS
 from dragoman.text.sentences import Span

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from dragoman.arrays import Floats
+from dragoman.arrays import Array, Floats, np
 from dragoman.checks.risk.reading import Reading
 
 LAYERS = (2, 4, 6, 8, 10, 12)
@@ -37,7 +34,7 @@ class Matches(NamedTuple):
     best: Floats  # [layers, words]: with the closest token, as the mean over the word's tokens
     closest: Floats  # [layers, words]: with the closest word
     average: Floats  # [layers, words]: with the other text's words, on average
-    partners: NDArray[np.intp]  # [words]: the index of each one's counterpart
+    partners: Array  # [words]: the index of each one's counterpart
 
 
 def side(reading: Reading, states: Sequence[Floats]) -> Side:
@@ -72,7 +69,7 @@ def _match_block(one: Side, block: slice, other: Side, near: slice) -> Matches:
 
 def _word_means(
     values: Floats,  # [layers, tokens, ...]
-    bounds: NDArray[np.intp],  # [words, 2]
+    bounds: Array,  # [words, 2]
 ) -> Floats:  # [layers, words, ...]
     means = values[:, bounds[:, 0]]
     for at in np.flatnonzero(bounds[:, 1] - bounds[:, 0] > 1):

@@ -7,9 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from dragoman.arrays import Floats
+from dragoman.arrays import Floats, np
 from dragoman.checks.findings import Finding
 from dragoman.checks.risk.matching import LAYERS, Matches, Side, match, side, unit
 from dragoman.checks.risk.reading import Reading

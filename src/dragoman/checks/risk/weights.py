@@ -10,9 +10,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
-import numpy as np
-
-from dragoman.arrays import Floats
+from dragoman.arrays import Floats, np
 from dragoman.checks.risk.signals import Signals
 
 THRESHOLD = 0.5
