@@ -43,6 +43,7 @@ def load_packed(folder: ModelFolder, trial: Callable[[_engine.Model], bool]) -> 
             passed = file.read(1) == b"\1"
             if (fingerprint := file.read()) == _fingerprint(folder, memory, passed):
                 return Packed(model, passed, fingerprint)
+    was_dropped = folder.is_dropped()
     folder.weights()
     folder.check_weights()
     model.pack(_Arranged(folder).tensor)
@@ -53,6 +54,8 @@ def load_packed(folder: ModelFolder, trial: Callable[[_engine.Model], bool]) -> 
             written.writelines([memory, bytes([passed]), fingerprint])
     except OSError:  # A read-only folder costs the packing at each load.
         return Packed(model, passed, None)
+    if was_dropped:  # They were fetched only for this.
+        folder.drop_weights()
     return Packed(model, passed, fingerprint)
 
 

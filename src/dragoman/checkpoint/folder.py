@@ -113,7 +113,7 @@ class ModelFolder:
 
     def weights(self) -> Path:
         path = self.path / WEIGHTS
-        if self.fetch and self._is_dropped():
+        if self.fetch and self.is_dropped():
             modified = self.stamp().modified_ns
             with staged(path) as temporary:
                 self.fetch(self, temporary)
@@ -123,14 +123,15 @@ class ModelFolder:
 
     def drop_weights(self) -> None:
         """Deletes the float weights, which the engine has no need of once it has packed them."""
-        (self.path / DROPPED).write_bytes(msgspec.json.encode(self.stamp()))
-        (self.path / WEIGHTS).unlink()
+        with staged(self.path / DROPPED) as temporary:
+            temporary.write_bytes(msgspec.json.encode(self.stamp()))
+        (self.path / WEIGHTS).unlink(missing_ok=True)
 
-    def _is_dropped(self) -> bool:
+    def is_dropped(self) -> bool:
         return not (self.path / WEIGHTS).exists() and (self.path / DROPPED).exists()
 
     def stamp(self) -> Stamp:
-        if self._is_dropped():
+        if self.is_dropped():
             with reading(self.path / DROPPED) as file:
                 return msgspec.json.decode(file.read_bytes(), type=Stamp)
         with reading(self.path / WEIGHTS) as file:
@@ -240,7 +241,7 @@ class ModelFolder:
             for member in self.models:
                 member.check_weights()
             return
-        if shapes is None and self._is_dropped():
+        if shapes is None and self.is_dropped():
             return
         if shapes is None and self.config.is_standard:
             shapes = tensor_shapes(self.config.spec)

@@ -117,9 +117,13 @@ def test_float_weights_are_dropped_and_come_back_from_the_same_revision(hub, tmp
     assert first.strip() and not weights.exists()
     shutil.rmtree(tmp_path / "hf")
     (folder / "int8.cache").write_bytes(packed[:-9])
+    offline = cli("translate", "The dog.", **hub.env | {"HF_HUB_OFFLINE": "1"})
+    assert_fails(offline, 1, "needs its float weights again", "HF_HUB_OFFLINE")
     hub.requests.clear()
     assert hub.cli("translate", "The dog.").stdout == first
     assert {REVISION in request for request in hub.requests if OPUS in request} == {True}
+    assert not weights.exists() and (folder / "int8.cache").read_bytes() == packed
+    assert hub.cli("translate", "--backend", "torch", "The dog.").stdout.strip()
     assert weights.exists() and (folder / "int8.cache").read_bytes() == packed
 
 

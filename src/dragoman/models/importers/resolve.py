@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 from dragoman.checkpoint.decoder_folder import DecoderFolder
 from dragoman.checkpoint.folder import ADAPTER, ModelFolder, not_for_decoders
 from dragoman.decoder_spec import Weights
-from dragoman.errors import ModelError
+from dragoman.errors import ModelError, NetworkError
 from dragoman.models import store
 from dragoman.models.routing.endpoint import is_endpoint
 
@@ -57,7 +57,13 @@ def opened(path: Path) -> ModelFolder:
 def _fetch_weights(folder: ModelFolder, out: Path) -> None:
     from dragoman.models.importers.hub import write_weights
 
-    write_weights(folder, out)
+    try:
+        write_weights(folder, out)
+    except NetworkError as error:
+        raise NetworkError(
+            f"{folder.name} needs its float weights again, for PyTorch, an export or to mend its "
+            f"int8 weights, and {error}"
+        ) from None
 
 
 def locate(model: str | os.PathLike[str], check: "DecoderCheck" = lambda licence: None) -> Path:
