@@ -51,14 +51,14 @@ def sketch_tensors(
     directions = directions * np.sign(directions.sum(0))
     # The two factors share the directions' sizes, and a rotation evens them out, which suits int8.
     sizes = (np.maximum(variances / (variances[-1] + 1e-30), 1e-6)) ** 0.25
-    projection = (directions * sizes / spread[:, None]) @ _rotation(rank)
-    to_words = (directions / sizes * spread[:, None]) @ _rotation(rank)
+    rotation = _rotation(rank)
+    projection = (directions * sizes / spread[:, None]) @ rotation
+    to_words = (directions / sizes * spread[:, None]) @ rotation
 
     word_parts = [part @ to_words for part in parts]
     words = np.concatenate(word_parts, dtype=np.float32)
     whole = np.concatenate([np.square(part * spread).sum(1) for part in parts])
-    unrotate = _rotation(rank).T
-    kept = np.concatenate([np.square(part @ unrotate * sizes).sum(1) for part in word_parts])
+    kept = np.concatenate([np.square(part @ rotation.T * sizes).sum(1) for part in word_parts])
     offsets = np.concatenate([part @ centre for part in parts]) + (0 if bias is None else bias)
     offsets += _OPTIMISM * np.sqrt(np.maximum(whole - kept, 0))
     sample = slice(_engine.COMMON_IDS, None, _engine.SAMPLE_STRIDE)

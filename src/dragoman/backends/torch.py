@@ -232,16 +232,19 @@ class TorchDecoding:
 
     def log_probs(self, rows: Rows) -> Tensor:  # -> [rows, vocabulary]
         """Takes a step, and leaves its result on the device."""
-        # What was heard may be decoded several times, each time from the encoder's output.
-        starting = dict.fromkeys(rows.slots[rows.parents < 0].tolist())
-        if heard := [slot for slot in starting if slot in self._heard]:
-            assert isinstance(self._cache, GrowingCache)
-            self._cache.adopt(heard, reduce(DecoderCache.join, map(self._heard.__getitem__, heard)))
+        if self._heard:
+            self._start_heard(rows)
         mean = self._cache.step(rows)
         for count, (peer, start_id) in enumerate(self._peers, 2):
             tokens = np.where(rows.parents < 0, np.int32(start_id), rows.tokens)
             mean = mean.lerp(peer.log_probs(replace(rows, tokens=tokens)), 1 / count)
         return mean.log_softmax(-1) if self._peers else mean
+
+    def _start_heard(self, rows: Rows) -> None:
+        """What was heard may be decoded several times, each time from the encoder's output."""
+        assert isinstance(self._cache, GrowingCache)
+        if slots := list(dict.fromkeys(rows.slots[rows.parents < 0].tolist())):
+            self._cache.adopt(slots, reduce(DecoderCache.join, (self._heard[s] for s in slots)))
 
     @torch.inference_mode()
     def _step(self, rows: Rows, k: int) -> tuple[Tensor, Tensor, Tensor]:

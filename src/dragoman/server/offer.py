@@ -9,7 +9,7 @@ from dragoman.models.routing.choosing import missing_pair
 from dragoman.models.routing.router import NoRouteError, Route, Router, listed, named_pairs
 from dragoman.server.orders import Order
 from dragoman.text.address import address_of, check_formality
-from dragoman.text.languages import name, primary, same, script
+from dragoman.text.languages import name, primary, same_as_written
 
 
 def takes_instructions(route: Route) -> bool:
@@ -29,7 +29,7 @@ class Offer:
         self._formal: dict[str, bool] = {}
 
     def route(self, source: str, target: str) -> Route:
-        if same(source, target) and script(source) == script(target):
+        if same_as_written(source, target):
             return Route(source, target, ())
         try:
             route = self.router.route(source, target)

@@ -15,7 +15,7 @@ from dragoman.output import Output
 from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import File, Options, Plan, Planner
 from dragoman.speech.transcript import Transcript
-from dragoman.text.languages import name, normalise, same, script
+from dragoman.text.languages import name, normalise, same, same_as_written
 from dragoman.workflows.files import FileOptions, check_output, check_writable, translate_files
 from dragoman.workflows.output_paths import LANGUAGE, output_paths
 from dragoman.workflows.review.paths import reviews_for
@@ -85,7 +85,9 @@ class Delivery:
         """Gives the targets that differ from the spoken language. `can_translate` is Whisper's."""
         self.targets = codes = [code or spoken or _UNKNOWN for code in self.targets]
         self._check_outputs()
-        foreign = [code for code in codes if spoken and not _is_same(normalise(code), spoken)]
+        foreign = [
+            code for code in codes if spoken and not same_as_written(normalise(code), spoken)
+        ]
         guessed = f"; the speech was taken for {name(spoken or _UNKNOWN)}, which --from can correct"
         try:
             routes = find_routes(models, spoken, foreign, preference) if foreign else {}
@@ -132,7 +134,3 @@ class Delivery:
             text = paths[first].read_text("utf-8") if first in plans else None
             unasked.forget()
         return transcript.translated(text, first, summary, str(self.recording))
-
-
-def _is_same(one: str, other: str) -> bool:
-    return same(one, other) and script(one) == script(other)

@@ -120,6 +120,11 @@ def script(code: str) -> str:
     return _likely_script(_subtags(code))
 
 
+def same_as_written(one: str, other: str) -> bool:
+    """Whether two codes name one language in one script, so that there is nothing to translate."""
+    return same(one, other) and script(one) == script(other)
+
+
 def states_script(code: str) -> bool:
     """Whether a code says which script it means, by naming it or by a region such as zh-TW's."""
     return bool(_subtags(code).script) or script(code) != script(language(code))
