@@ -35,7 +35,7 @@ class _Timed(HttpToolsProtocol):
             cycle.message_event.set()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         # The rest of a body that was refused earns no time.
         if self._answered <= self._received and not self._unsent:
             self._left = min(self._left + len(data) / _LEAST_RATE, self.timeout)
