@@ -1,4 +1,5 @@
 import re
+from itertools import accumulate
 
 import pysubs2
 import pytest
@@ -188,6 +189,24 @@ def test_no_line_begins_or_ends_with_what_belongs_to_its_neighbour(target, text,
         for each in lines
         if re.search("^[」ょっーゃ。\u0e30-\u0e39\u0e47-\u0e4e]|[「เแไ]$", each)
     ]
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [
+        ("ja", "私たちは 明日の 午後に 新しい 図書館で 先生と コーヒーを 飲みます。"),
+        ("zh", "我们 明天 下午 在 图书馆 和 老师 一起 讨论 这个 问题。"),
+        ("zh-Hant", "我們 明天 下午 在 圖書館 和 老師 一起 討論 這個 問題。"),
+        ("th", "ฉัน ไป โรงเรียน กับ เพื่อน เพื่อ อ่าน หนังสือ"),
+    ],
+)
+@pytest.mark.parametrize("width", range(9, 15))
+def test_a_script_without_spaces_is_not_broken_inside_a_word(target, words, width):
+    text, data = words.replace(" ", ""), subtitles("srt", (0, 9, "Go."))
+    result = translated("srt", data, saying(text), target=target, line_length=width)
+    lines = [line for _, _, each in cues("srt", result) for line in each.split("\n")]
+    assert "".join(lines) == text and max(map(len, lines)) <= width
+    assert set(accumulate(lines)) <= set(accumulate(words.split()))
 
 
 def test_chinese_is_broken_at_its_punctuation():

@@ -2,8 +2,9 @@
 
 import bisect
 import itertools
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from dragoman.text.languages import UNSPACED
 from dragoman.text.protected import blotted
@@ -22,13 +23,38 @@ _WORD = re.compile(
     rf"(?:{_CHARACTER}|(?:(?!{_CHARACTER})[^ ])++)"
     rf"(?:[{_NEVER_FIRST}]| [?!:;»\u0e46](?!\w))*"
 )
+_HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 PAUSES = ",;:.!?…，。、！？；："
 _PAUSE_WORTH = 10  # How many characters a cut may move to fall on punctuation.
 
 
-def words(text: str) -> list[Span]:
-    """The spans that no line break may fall inside."""
-    return [Span(*word.span()) for word in _WORD.finditer(blotted(text))]
+def words(text: str, width: float = math.inf) -> list[Span]:
+    """The spans that no line break may fall inside.
+
+    In a script without spaces, a phrase that is wider than `width` is given character by character.
+    """
+    pieces = [Span(*piece.span()) for piece in _WORD.finditer(blotted(text))]
+    if not _HAS_UNSPACED.search(text):
+        return pieces
+    from dragoman.text.phrases import phrase_ends
+
+    ends, found = phrase_ends(text), []
+    for phrase in grouped(text, pieces, ends):
+        whole = Span(phrase[0].start, phrase[-1].end)
+        found += [whole] if whole.end - whole.start <= width else phrase
+    return found
+
+
+def grouped(text: str, spans: Sequence[Span], ends: Container[int] = ()) -> list[list[Span]]:
+    """Groups the spans that have no space, no punctuation and none of `ends` between them."""
+    groups: list[list[Span]] = []
+    for span in spans:
+        touches = groups and groups[-1][-1].end == span.start
+        if touches and span.start not in ends and text[span.start - 1] not in PAUSES:
+            groups[-1].append(span)
+        else:
+            groups.append([span])
+    return groups
 
 
 def spread(text: str, weights: Sequence[int]) -> list[Span]:

@@ -2,11 +2,10 @@
 
 import bisect
 import itertools
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dragoman.documents.core.spreading import PAUSES, words, wrap
+from dragoman.documents.core.spreading import PAUSES, grouped, words, wrap
 from dragoman.documents.subtitles import cue_breaks
 from dragoman.documents.subtitles.limits import LINES
 from dragoman.text.sentences import Span
@@ -15,10 +14,7 @@ from dragoman.text.sentences import Span
 _BETWEEN_SPEAKERS, _AFTER_SENTENCE, _AFTER_PAUSE = 2.0, 0.6, 0.4
 # A short word in small letters is mostly an article or a preposition, and belongs to what follows.
 _SHORT_WORD, _AFTER_SHORT_WORD = 3, -0.2
-_WITHOUT_SPACE = -0.4  # In Chinese, Japanese and Thai, such a cut may fall inside a word.
-# A Japanese phrase ends in hiragana, and the next mostly begins in another script. お and ご
-# are prefixes.
-_JAPANESE_PHRASE_END, _AFTER_PHRASE = re.compile("(?![おご])[ぁ-ゖ][^ぁ-ゖ]"), 0.2
+_WITHOUT_SPACE = -0.2  # In Chinese, Japanese and Thai, a space is a stronger boundary.
 
 
 class Speech(NamedTuple):
@@ -60,7 +56,8 @@ class Layout:
         self.fewest_parts = self._needed[0]
 
     def _add(self, index: int, speech: Speech) -> None:
-        first, spans = len(self._words), words(speech.text) or [Span(0, 0)]
+        room = self._width - speech.before - speech.after
+        first, spans = len(self._words), words(speech.text, room) or [Span(0, 0)]
         offset = (self._words[-1].end + 1 if self._words else 0) + speech.before
         own = [_Word(index, span, offset + span.start, offset + span.end) for span in spans]
         own[0] = own[0]._replace(start=own[0].start - speech.before)
@@ -107,8 +104,7 @@ class Layout:
         if word[-1] in PAUSES:
             return _AFTER_PAUSE
         if self._words[cut].start == before.end:
-            around = self._speeches[before.speech].text[before.span.end - 1 : before.span.end + 1]
-            return _AFTER_PHRASE if _JAPANESE_PHRASE_END.match(around) else _WITHOUT_SPACE
+            return _WITHOUT_SPACE
         return _AFTER_SHORT_WORD if len(word) <= _SHORT_WORD and word.islower() else 0
 
     def _lines(self, part: Sequence[_Word]) -> list[Line]:
@@ -119,19 +115,10 @@ class Layout:
             width = self._width - self._speeches[index].after
             spans = [word.span for word in own]
             wrapped = wrap(spans, width, indent)
-            # A break between phrases is better, if it takes no more lines.
-            by_phrase = wrap(_phrases(self._speeches[index].text, spans), width, indent)
-            longest = max(span.end - span.start + indent for span in by_phrase)
-            fits = len(by_phrase) == len(wrapped) and longest <= width
-            lines += [Line(index, span) for span in (by_phrase if fits else wrapped)]
+            # A break at a space or at punctuation is better, if it takes no more lines.
+            groups = grouped(self._speeches[index].text, spans)
+            by_clause = wrap([Span(each[0].start, each[-1].end) for each in groups], width, indent)
+            longest = max(span.end - span.start + indent for span in by_clause)
+            fits = len(by_clause) == len(wrapped) and longest <= width
+            lines += [Line(index, span) for span in (by_clause if fits else wrapped)]
         return lines
-
-
-def _phrases(text: str, spans: Sequence[Span]) -> list[Span]:
-    """Joins the words that have neither a space nor punctuation between them."""
-    phrases: list[Span] = []
-    for span in spans:
-        if phrases and phrases[-1].end == span.start and text[span.start - 1] not in PAUSES:
-            span = Span(phrases.pop().start, span.end)
-        phrases.append(span)
-    return phrases
