@@ -68,6 +68,17 @@ def test_of_a_cut_file_the_start_is_kept(tmp_path, name, codec):
     assert "cut off at 00:00:" in warning
 
 
+@pytest.mark.parametrize("tag", [b"", b"TAG".ljust(128, b"x")])
+def test_an_mp3_that_states_no_length_is_found_cut(tmp_path, tag):
+    path = write_sound(tmp_path / "a.mp3", tone(20), codec="mp3", options={"write_xing": "0"})
+    path.write_bytes(data := path.read_bytes() + tag)
+    read(whole := Recording(path))
+    assert whole.warnings == []
+    path.write_bytes(data[: len(data) // 2 + 1])
+    read(cut := Recording(path))
+    assert len(cut.warnings) == 1 and "cut off at 00:00:" in cut.warnings[0]
+
+
 def test_damage_in_the_middle_is_named_and_moves_nothing(tmp_path):
     path = write_sound(tmp_path / "a.m4a", np.concatenate([tone(20), silence(2)]), codec="aac")
     data = bytearray(path.read_bytes())

@@ -60,9 +60,9 @@ def tone(seconds, hertz=440):
     )
 
 
-def write_sound(path, *tracks, codec="pcm_s16le", languages=(), skip=None):
+def write_sound(path, *tracks, codec="pcm_s16le", languages=(), skip=None, options=None):
     """Each track is an array of samples. The second `skip` is left out, as in a dropout."""
-    with av.open(str(path), "w") as container:
+    with av.open(str(path), "w", options=options) as container:
         streams = [container.add_stream(codec, 16_000, layout="mono") for _ in tracks]
         for stream, language in zip(streams, languages, strict=False):
             stream.metadata["language"] = language

@@ -118,6 +118,7 @@ class Recording:
         with self._opened() as container:
             stream = container.streams.audio[self.track - 1]
             start = (container.start_time or 0) / av.time_base
+            mp3_frames = _Mp3Frames() if container.format.name == "mp3" else None
             try:
                 for packet in container.demux(stream):
                     try:
@@ -125,7 +126,8 @@ class Recording:
                     except av.FFmpegError:
                         frames = []
                         damaged.append(self.seconds_read)
-                    damaged += [self.seconds_read] * packet.is_corrupt
+                    if packet.is_corrupt or (mp3_frames and mp3_frames.is_cut(packet)):
+                        damaged.append(self.seconds_read)
                     yield from (((frame.time or start) - start, frame) for frame in frames)
             except (av.FFmpegError, OSError):
                 damaged.append(self.seconds_read)
@@ -164,6 +166,17 @@ class _Mixer:
         self._in_sum = kept * self._in_sum + float(both @ both)
         self._in_difference = kept * self._in_difference + float(apart @ apart)
         return apart if self._in_difference > _CANCELLED * self._in_sum else both
+
+
+class _Mp3Frames:
+    """An MP3 need not state its length, and FFmpeg decodes half a frame without complaint."""
+
+    def __init__(self) -> None:
+        self._sizes: dict[bytes, int] = {}
+
+    def is_cut(self, packet: av.Packet[av.AudioStream]) -> bool:
+        """The first three bytes of a frame decide its size, so earlier frames tell what is due."""
+        return packet.size < self._sizes.setdefault(bytes(packet)[:3], packet.size)
 
 
 def _lacks_last_ogg_page(path: Path) -> bool:
