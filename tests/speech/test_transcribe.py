@@ -8,6 +8,7 @@ import numpy as np
 import openai
 import pysubs2
 import pytest
+import requests
 from playwright.sync_api import expect
 from support import T5_SMALL, assert_fails, cli
 from support.server import serving
@@ -15,7 +16,7 @@ from support.speech import TINY, clip, silence, tone, write_sound
 from support.web import downloaded, row, visit
 
 import dragoman
-from dragoman.speech import choosing
+from dragoman.speech import choosing, delivery
 from dragoman.speech.recogniser import Recogniser
 
 SILLY, LONG = "1688-142285-0002", ["1688-142285-0000", "1688-142285-0001", "2033-164914-0000"]
@@ -82,6 +83,19 @@ def test_it_translates_with_a_glossary_a_report_and_both_languages(t5, talk, tmp
     assert {path.stat().st_mode & 0o077 for path in tmp_path.iterdir()} == {0}
     text = dragoman.transcribe(talk, model=[TINY, T5_SMALL], target="de", format="txt")
     assert text.text == f"{text.cues[0].text}\n" and " nicht" in text.text
+
+
+def test_whisper_translates_only_what_needs_no_translator(talk, monkeypatch, caplog):
+    def no_model(*arguments):
+        raise dragoman.ModelError("no model for this pair; install one")
+
+    monkeypatch.setattr(delivery, "find_routes", no_model)
+    found = dragoman.transcribe(talk, model=TINY, source="fr", target="en")
+    assert (found.source, found.language) == ("fr", "en") and "silly" in found.text
+    assert "Whisper itself translates" in caplog.text
+    for more in ({"bilingual": True}, {"glossary": {"a": "b"}}, {"target": "de"}):
+        with pytest.raises(dragoman.ModelError, match="no model for this pair"):
+            dragoman.transcribe(talk, **{"model": TINY, "source": "fr", "target": "en"} | more)
 
 
 def test_a_glossary_spells_a_name(tmp_path):
@@ -170,6 +184,17 @@ def test_the_client_of_openai_works(server, talk, lecture):
             create(file=file, model="x", **more)
         assert raised.value.status_code == status and cause in raised.value.body["message"]
     assert "silly" in create(file=talk, model="x", response_format="text")
+
+
+def test_the_server_says_when_whisper_itself_has_translated(server, talk):
+    def sent(route, **form):
+        files = {"file": (talk.name, talk.read_bytes())}
+        return requests.post(f"{server.url}{route}", {"api_key": "k", **form}, files=files)
+
+    answer = sent("v1/audio/translations", language="fr").json()
+    assert "silly" in answer["text"] and "Whisper itself translated" in answer["warnings"][0]
+    refused = sent("translate_file", source="fr", target="en", bilingual="true")
+    assert refused.status_code == 400 and "no model from fr to en" in refused.json()["error"]
 
 
 def test_a_recording_on_the_page_becomes_subtitles(server, talk, page):

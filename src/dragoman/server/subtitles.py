@@ -7,13 +7,14 @@ from dataclasses import replace
 from dragoman.documents import formats
 from dragoman.errors import InputError
 from dragoman.models.routing.detection import Detected
+from dragoman.runtime.plan import Options
 from dragoman.server.advice import for_client
 from dragoman.server.orders import Answer, Order, Sent
 from dragoman.server.plans import Plans
 from dragoman.server.recordings import Hints, Recordings, Sound
-from dragoman.speech.choosing import names_among
+from dragoman.speech.choosing import names_among, whisper_suffices
 from dragoman.speech.transcript import Transcript
-from dragoman.text.languages import same
+from dragoman.text.languages import name, same_as_written
 from dragoman.workflows.summary import Report
 
 TranslateFile = Callable[[Sent, Order, threading.Event], tuple[bytes, Answer]]
@@ -26,7 +27,7 @@ class Subtitler:
     def transcript(self, sound: Sound, order: Order, cancelled: threading.Event) -> Transcript:
         """With an empty target, it stays in the spoken language."""
         heard = self._heard(sound, order, cancelled)
-        if not (order.target and heard.language) or same(heard.language, order.target):
+        if not (order.target and heard.language) or same_as_written(heard.language, order.target):
             return heard
         data, answer = self._translated(sound, heard, order, cancelled)
         summary = Report(warnings=[f"{sound.name}, {each}" for each in answer.translation.warnings])
@@ -43,12 +44,23 @@ class Subtitler:
         return data, answer._replace(translation=summary, detected=spoken)
 
     def _heard(self, sound: Sound, order: Order, cancelled: threading.Event) -> Transcript:
+        notices: list[str] = []
+
         def hints(spoken: str) -> Hints:
             try:
                 route = self._plans.offer.route(spoken, order.target or spoken)
             except InputError:
-                is_plain = not (order.bilingual or order.glossary)
-                if self._recordings.can_translate and same(order.target, "en") and is_plain:
+                asked = Options(
+                    glossary=order.glossary,
+                    formality=order.formality if order.insists_on_formality else None,
+                    instructions=order.instructions,
+                )
+                suffices = whisper_suffices(order.target, asked, order.bilingual)
+                if self._recordings.can_translate and suffices:
+                    notices.append(
+                        f"{sound.name}: Whisper itself translated it, since the server has no "
+                        f"model from {name(spoken)} to English"
+                    )
                     return Hints(context=order.context, into_english=True)
                 order.detected(Detected(spoken, 1.0))
                 raise
@@ -58,7 +70,7 @@ class Subtitler:
             return Hints(tuple(names_among(glossary.entries if glossary else {})), order.context)
 
         found = self._recordings.transcript(sound, order.source, hints, order.progress, cancelled)
-        return replace(found, warnings=list(map(for_client, found.warnings)))
+        return replace(found, warnings=[*notices, *map(for_client, found.warnings)])
 
     def _translated(
         self, sound: Sound, heard: Transcript, order: Order, cancelled: threading.Event

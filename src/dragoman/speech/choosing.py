@@ -12,10 +12,12 @@ from dragoman.errors import InputError, ModelError
 from dragoman.models import store
 from dragoman.models.importers.resolve import open_any, opened
 from dragoman.models.routing.endpoint import is_endpoint
-from dragoman.runtime.plan import File
+from dragoman.runtime.plan import File, Options
 from dragoman.text.direction import Direction, OtherLanguagesError
+from dragoman.text.languages import normalise, same
 
 DEFAULT_MODEL = "openai/whisper-small"
+_FOR_A_TRANSLATOR = ("memory", "formality", "check", "escalate", "instructions")
 
 
 def has_speech() -> bool:
@@ -47,6 +49,17 @@ def installed_model() -> ModelFolder | None:
             if (folder := opened(store.location(name))).config.speech:
                 found.append((name == DEFAULT_MODEL, folder.stamp().size, folder))
     return max(found, key=lambda each: each[:2])[2] if found else None
+
+
+def needs_translator(options: Options, bilingual: bool) -> bool:
+    """A glossary does not count, since its names also guide a plain transcript."""
+    return bilingual or any(map(options.get, _FOR_A_TRANSLATOR))
+
+
+def whisper_suffices(target: str, options: Options, bilingual: bool) -> bool:
+    """Whether Whisper's own translation would be what was asked for."""
+    asks_more = needs_translator(options, bilingual) or options.get("glossary")
+    return same(normalise(target), "en") and not asks_more
 
 
 def names_in(

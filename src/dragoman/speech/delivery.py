@@ -14,8 +14,9 @@ from dragoman.models.routing.router import NoRouteError
 from dragoman.output import Output
 from dragoman.runtime.executor import Executor
 from dragoman.runtime.plan import File, Options, Plan, Planner
+from dragoman.speech.choosing import needs_translator, whisper_suffices
 from dragoman.speech.transcript import Transcript
-from dragoman.text.languages import name, normalise, same, same_as_written
+from dragoman.text.languages import name, normalise, same_as_written
 from dragoman.workflows.files import FileOptions, check_output, check_writable, translate_files
 from dragoman.workflows.output_paths import LANGUAGE, output_paths
 from dragoman.workflows.review.paths import reviews_for
@@ -23,7 +24,6 @@ from dragoman.workflows.review.report import ReviewReport
 
 _KEPT = "--force replaces it, or choose another -o"
 _UNKNOWN = "und"  # The code of a recording that has no speech.
-_FOR_A_TRANSLATOR = ("memory", "formality", "check", "escalate", "instructions")
 log = logging.getLogger("dragoman")
 
 
@@ -49,15 +49,11 @@ class Delivery:
                 f"several targets need {LANGUAGE} in the output's path, as in "
                 f"film.{LANGUAGE}.{self.how.format}"
             )
-        if self.targets == [None] and (self.how.bilingual or self._needs_translator):
+        if self.targets == [None] and needs_translator(self.options, self.how.bilingual):
             raise InputError(
                 "the options given are for a translation; give --to, or leave them out"
             )
         self._check_outputs()
-
-    @property
-    def _needs_translator(self) -> bool:
-        return any(map(self.options.get, _FOR_A_TRANSLATOR))
 
     @property
     def _paths(self) -> list[Path]:
@@ -94,9 +90,8 @@ class Delivery:
         except NoRouteError as error:
             raise NoRouteError(f"{error}{guessed}") from None
         except ModelError as error:
-            asks_more = self._needs_translator or self.how.bilingual or self.options.get("glossary")
-            has_english = any(same(normalise(code), "en") for code in foreign)
-            could = can_translate and has_english and not (models or asks_more)
+            suffices = any(whisper_suffices(c, self.options, self.how.bilingual) for c in foreign)
+            could = can_translate and suffices and not models
             if not could or codes[1:]:
                 alone = "; Whisper itself can translate for --to en alone" if could else ""
                 raise ModelError(f"{error}{alone}{guessed}") from None
