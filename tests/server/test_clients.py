@@ -40,8 +40,10 @@ def test_libretranslate_lists_html_alternatives_and_files(server):
     assert answer["translatedText"] == [HAUS, GARTEN]
     assert [found["language"] for found in answer["detectedLanguage"]] == ["en", "de"]
     # The next hypothesis invents a balcony, so it is not offered.
-    # Two others are nearly tied, and the instruction set decides between them.
-    assert answer["alternatives"] in ([["Das Haus ist alte."], []], [["Die Wohnung ist alt."], []])
+    [[other], none] = answer["alternatives"]
+    assert "Balkon" not in other and none == []
+    answer = server.post("translate", q="The door is open.", target="de", alternatives=2).json()
+    assert answer["alternatives"] == ["Die Tür ist geöffnet.", "Die Tür öffnet sich."]
     page = '<meta charset="latin1"><p>The <b>garden</b> is large.</p><script>the house</script>'
     answer = server.post("translate", q=page, source="en", target="de", format="html").json()
     assert answer == {
