@@ -1,7 +1,9 @@
 """Tells which language a text is in."""
 
 import math
+import os
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -35,6 +37,8 @@ _RELATIVES = [
     "ar ary arz,fa prs,zh yue wuu".split(",")
 ]
 _PHRASE = re.compile(rf"\S +\S++ +\S|[{UNSPACED}]{{6}}")
+# The lock of each process. A forked child must not wait for one that its parent held.
+_LOADING: dict[int, threading.Lock] = {}
 
 
 class Detected(NamedTuple):
@@ -48,8 +52,14 @@ class Detected(NamedTuple):
         return self.confidence < _SURE
 
 
-@cache
 def _identifier() -> Any:
+    # Without the lock, each of a server's first requests would load a copy of its own.
+    with _LOADING.setdefault(os.getpid(), threading.Lock()):
+        return _loaded_identifier()
+
+
+@cache
+def _loaded_identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
@@ -57,7 +67,7 @@ def _identifier() -> Any:
 
 def unload() -> None:
     """Frees the identifier's 150 MB, until a language is next detected."""
-    _identifier.cache_clear()
+    _loaded_identifier.cache_clear()
 
 
 def detect(text: str, sources: Sequence[str]) -> Detected:
