@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import threading
@@ -56,7 +57,7 @@ def test_processes_alone_place_tags_and_pass_errors_on(toy, monkeypatch):
     expected = dragoman.load(toy, threads=1).translate(texts[:-1], beam=1)
     monkeypatch.setattr(executor, "MOST_THREADS", 0)
     monkeypatch.setattr(executor, "_SMALL_MODEL", 0)
-    monkeypatch.setattr(executor, "_WORTH_A_PROCESS", 0)
+    monkeypatch.setattr("dragoman.runtime.run._WORTH_A_PROCESS", 0)
     found = []
     with pytest.raises(dragoman.InputError, match="nested"):
         found.extend(dragoman.load(toy, threads=2).stream(texts, beam=1))
@@ -76,6 +77,36 @@ def test_the_batch_size_is_the_total_in_flight(toy, monkeypatch, batch_size):
     monkeypatch.setattr(NativeSearch, "step", counted)
     dragoman.load(toy, threads=2).translate(TEXTS[:300], batch_size=batch_size, guard=False)
     assert 0.6 * batch_size < max(totals) <= batch_size
+
+
+def without_waiting(runner, texts, planned):
+    done = threading.Event()
+    with runner.started(texts, planned, 1, done.set) as results:
+        return list(results) if results and done.wait(60) else None
+
+
+def test_texts_that_no_thread_waits_for_give_the_same(toy):
+    runner, planned = Executor(Compute(threads=2)), plan(toy, alternatives=1)
+    assert without_waiting(runner, TEXTS[:1], planned) is None and not runner.models.loaded
+    expected = [asdict(each.translation) for each in runner.translate(TEXTS[:30], planned)]
+    for count in (1, 30):
+        found = without_waiting(runner, TEXTS[:count], planned)
+        assert [asdict(each.translation) for each in found] == expected[:count]
+    assert without_waiting(runner, TEXTS[:1], planned._replace(escalation=planned)) is None
+    with pytest.raises(dragoman.InputError, match="nested"):
+        without_waiting(runner, [TEXTS[1], "<b>" * 200 + "dog" + "</b>" * 200], planned)
+
+
+def test_leaving_started_texts_ends_their_work_and_frees_their_model(toy, tmp_path):
+    first, second = plan(toy), plan(shutil.copytree(toy, tmp_path / "copy"))
+    size = Executor(Compute()).models.size(first.route.legs[0].folder)
+    runner, done = Executor(Compute(threads=1), budget=size), threading.Event()
+    runner.load(first.route.legs[0])
+    with runner.started(TEXTS * 20, first, 1, done.set):
+        wait_for(lambda: runner.in_flight)
+    wait_for(lambda: not runner.in_flight)
+    assert not done.is_set() and list(runner.translate(TEXTS[:1], second))
+    assert without_waiting(runner, TEXTS[:1], first) is None
 
 
 def test_a_long_text_in_parts_is_as_it_would_be_whole(toy, monkeypatch):

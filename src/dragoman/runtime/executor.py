@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, cast
@@ -17,13 +17,13 @@ from dragoman.pipeline.model import LoadedModel
 from dragoman.pipeline.records import Finished, Text, Translation, characters
 from dragoman.pipeline.settings import Settings, check_text
 from dragoman.runtime import parts
-from dragoman.runtime.cancelling import check_cancelled
 from dragoman.runtime.escalation import escalated
 from dragoman.runtime.flow import Flow
 from dragoman.runtime.loaded_models import Models, Shared
-from dragoman.runtime.messages import BatchKey, Task, Work
+from dragoman.runtime.messages import BatchKey, Work
 from dragoman.runtime.plan import Plan
 from dragoman.runtime.replicas import MOST_THREADS, Replicas
+from dragoman.runtime.run import Run
 from dragoman.runtime.steps import LocalStep, Step, steps_of
 from dragoman.runtime.usage import Usage
 from dragoman.text.feed import Feed
@@ -35,13 +35,8 @@ if TYPE_CHECKING:
 # Sentences in each replica's batch, unless the caller names a total.
 _BATCH_SIZE, _URGENT_BATCH_SIZE = 40, 48
 _SMALLEST_BATCH = 16  # A caller's total is never split into batches smaller than this.
-_READ_AHEAD = 32  # Batches' worth of sentences held, finished or not. It keeps memory flat.
-_SENTENCE = 160  # Characters, for guessing at a text's sentences.
 # With fewer bytes of weights, Python takes too much of the time for two replicas to share a GIL.
 _SMALL_MODEL = 32 << 20
-# Starting a process takes as long as this much work on one core, in sentences × bytes of weights.
-_WORTH_A_PROCESS = 5e9
-_PYTHON_AS_BYTES = 4 << 20  # Python's cost for a sentence, as if it were more weights.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,6 +148,27 @@ class Executor:
                     whole, done = parts.join(done), []
                     yield _signed(whole, name)
 
+    @contextmanager
+    def started(
+        self, texts: Sequence[str], plan: Plan, urgency: int, on_done: Callable[[], None]
+    ) -> Iterator[Iterator[Finished] | None]:
+        """Begins what `translate` does, for a few short texts, and never waits.
+
+        The results may be taken once a replica has called `on_done`. Leaving the block cancels.
+        It gives None, and begins nothing, unless the plan is a single model that is in memory.
+        """
+        legs = plan.route.legs
+        if not texts or len(legs) != 1 or plan.encoder or plan.escalation:
+            yield None
+            return
+        with self.models.using_if_loaded(legs[0]) as model:
+            if not model:
+                yield None
+                return
+            step, caller = LocalStep(legs[0], plan.settings[0]), Caller(urgency=urgency)
+            with closing(self._open_run(step, model, plan.batch_size, caller)) as run:
+                yield (_signed(done, plan.route.name) for done in run.start(texts, on_done))
+
     def judge(self, translations: Iterable[Finished], encoder: Leg) -> Iterator[Finished]:
         """Adds the second opinion to translations that were made elsewhere."""
         plan, caller = Plan(Route(encoder.source, encoder.target, ()), (), None, encoder), Caller()
@@ -173,9 +189,7 @@ class Executor:
             model = loaded.pop(id(step.leg))
             sharing = len(plan.route.legs) if together else 1
             size = plan.batch_size and max(1, plan.batch_size // sharing)
-            key = self._batch_key(model, step.settings, size, caller.urgency)
-            work = Work(key, step, model.backend.shared_weights, model)
-            run = _Run(self._replicas, work, models.size(step.leg.folder), caller.cancelled)
+            run = self._open_run(step, model, size, caller)
             stack.callback(run.close)
             if caller.feed:
                 caller.feed.listeners.append(run.wake)
@@ -190,6 +204,13 @@ class Executor:
                 load(step.legs)
             flow = step.run(flow, on_replicas)
         return cast(Iterator[Finished], flow.texts)
+
+    def _open_run(
+        self, step: LocalStep, model: LoadedModel, batch_size: int | None, caller: Caller
+    ) -> Run:
+        key = self._batch_key(model, step.settings, batch_size, caller.urgency)
+        work = Work(key, step, model.backend.shared_weights, model)
+        return Run(self._replicas, work, self._models.size(step.leg.folder), caller.cancelled)
 
     def _instructed(self, plan: Plan, caller: Caller, stack: ExitStack) -> Step:
         def draft(text: str, small: Plan) -> str:
@@ -215,72 +236,6 @@ class Executor:
         else:
             size = _URGENT_BATCH_SIZE if urgency else _BATCH_SIZE
         return BatchKey(str(model.folder.path), urgency, size, replicas, min(in_process, replicas))
-
-
-class _Run:
-    """One step of one call: keeps the scheduler supplied, and takes the results in order."""
-
-    def __init__(
-        self, replicas: Replicas, work: Work, size: int, cancelled: threading.Event | None
-    ) -> None:
-        """`size` is the size of the model's weights, in bytes."""
-        self._replicas, self._scheduler = replicas, replicas.scheduler
-        self._stream = self._scheduler.open(work)
-        self._cancelled = cancelled
-        self._batch_key = batch_key = work.batch_key
-        total = batch_key.batch_size * batch_key.replicas
-        self._window = _READ_AHEAD * total if total > 1 else 1
-        self._worth_processes = min(_WORTH_A_PROCESS / (size + _PYTHON_AS_BYTES), self._window - 1)
-        self._sizes: deque[int] = deque()
-        """The guessed sentences of each task whose result is not yet taken."""
-
-    def ready_or(self, ready: Callable[[], bool]) -> Callable[[], bool]:
-        """Gives a function that tells whether a result will come without waiting for input."""
-        return lambda: bool(self._sizes) or ready()
-
-    def results(self, texts: Iterator[Text], ready: Callable[[], bool]) -> Iterator[Finished]:
-        stream, sizes = self._stream, self._sizes
-        taken = ahead = 0
-        failure: Exception | None = None
-        exhausted = False
-        while sizes or not exhausted:
-            check_cancelled(self._cancelled)
-            has_room = not exhausted and ahead < self._window
-            if outcome := stream.results.pop(taken, None):
-                if isinstance(outcome, Exception):
-                    raise outcome
-                taken, ahead = taken + 1, ahead - sizes.popleft()
-                yield outcome
-            elif has_room and (not sizes or ready()):
-                try:
-                    text = next(texts)
-                except Exception as error:
-                    exhausted, failure = True, None if isinstance(error, StopIteration) else error
-                    continue
-                sizes.append(size := guessed_sentences(text))
-                ahead += size
-                self._submit(Task(stream.number, taken + len(sizes) - 1, text, size))
-            else:
-                self._scheduler.wait(stream, taken, ready if has_room else lambda: False)
-        if failure:
-            raise failure
-
-    def _submit(self, task: Task) -> None:
-        batch_key = self._batch_key
-        self._scheduler.submit(self._stream, task)
-        if (backlog := self._scheduler.backlog(batch_key)) >= self._worth_processes:
-            wanted = min(batch_key.replicas, backlog // batch_key.batch_size)
-            self._replicas.start_processes(wanted - batch_key.in_process)
-
-    def wake(self) -> None:
-        self._scheduler.wake(self._stream)
-
-    def close(self) -> None:
-        self._scheduler.close(self._stream)
-
-
-def guessed_sentences(text: Text) -> int:
-    return 1 + len(characters(text)) // _SENTENCE
 
 
 def _signed(done: Finished, model: str) -> Finished:

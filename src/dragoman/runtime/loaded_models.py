@@ -68,9 +68,29 @@ class Models:
         try:
             yield [self._load(leg) for leg in legs]
         finally:
-            with self._changed:
-                self._users -= Counter(keys.keys())
-                self._changed.notify_all()
+            self._release(keys)
+
+    @contextmanager
+    def using_if_loaded(self, leg: Leg) -> Iterator[LoadedModel | None]:
+        """Never waits for room or for the disk."""
+        key = str(leg.folder.path)
+        with self._changed:
+            if model := self.loaded.pop(key, None):
+                self.loaded[key] = model
+            keys = [key] if model else []
+            self._users.update(keys)
+        try:
+            yield model.for_leg(leg) if model else None
+        finally:
+            self._release(keys)
+
+    def _release(self, keys: Iterable[str]) -> None:
+        with self._changed:
+            for key in keys:
+                self._users[key] -= 1
+                if not self._users[key]:
+                    del self._users[key]
+                    self._changed.notify_all()
 
     def _make_room(self, keys: set[str]) -> bool:
         def fit(*groups: Iterable[str]) -> bool:

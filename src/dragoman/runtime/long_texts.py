@@ -13,9 +13,10 @@ from dragoman.errors import DragomanError, InputError
 from dragoman.pipeline.records import Finished, characters
 from dragoman.runtime.cancelling import check_cancelled, holding
 from dragoman.runtime.child import Child, ChildGoneError, give_way
-from dragoman.runtime.executor import Executor, guessed_sentences
+from dragoman.runtime.executor import Executor
 from dragoman.runtime.loaded_models import Shared
 from dragoman.runtime.plan import Plan
+from dragoman.runtime.run import guessed_sentences
 from dragoman.text.marked import Marked
 
 # In characters: when a text counts as long, and how much long text is worth starting a process.

@@ -7,7 +7,7 @@ import itertools
 import math
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from dragoman.pipeline.records import Finished
@@ -33,6 +33,8 @@ class Stream:
     awaited: int = -1
     unfinished: int = 0
     """The weight of its tasks that have no result."""
+    on_done: Callable[[], None] | None = None
+    """A replica calls this, with the lock held, when the last task has its result."""
 
 
 @dataclass(eq=False)
@@ -87,10 +89,10 @@ class Scheduler:
             self._queues.setdefault(work.batch_key, _Queue()).streams.append(stream)
             return stream
 
-    def submit(self, stream: Stream, task: Task) -> None:
+    def submit(self, stream: Stream, tasks: Sequence[Task]) -> None:
         with self._lock:
-            stream.waiting.append(task)
-            self._count(stream, task.weight)
+            stream.waiting += tasks
+            self._count(stream, sum(task.weight for task in tasks))
             self._tell_threads()
             self._call(stream.work.batch_key)
 
@@ -204,6 +206,8 @@ class Scheduler:
             self._count(stream, -task.weight)
             if task.number == stream.awaited:
                 stream.arrived.notify()
+            if stream.on_done and not stream.unfinished:
+                stream.on_done()
 
     def _count(self, stream: Stream, weight: int) -> None:
         stream.unfinished += weight

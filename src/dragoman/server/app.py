@@ -35,6 +35,8 @@ log = logging.getLogger("dragoman")
 _GRACE, _LAST_MOMENT = 20.0, 27.0
 # A translation gives up the GIL at each step, and waits this long to get it from a busy thread.
 _SWITCH_SECONDS = 0.0005
+# At Python's usual 700, the collector spends a tenth of the time on the requests in flight.
+_OBJECTS_PER_COLLECTION = 10_000
 
 
 @route(router, "GET", "/health", "open")
@@ -60,9 +62,10 @@ def build(service: Service, settings: ServerSettings, hosts: frozenset[str] | No
     )
     access, glossaries = Access(settings.keys, settings.rate_limit), Glossaries(settings.glossaries)
     app.state.server = Server(settings, service, access, uploads, glossaries, asyncio.Lock())
+    # FastAPI's `include_router` would have each request matched twice.
     for each in (libretranslate, deepl, deepl_languages, deepl_glossaries, openai, static_files):
-        app.include_router(each.router)
-    app.include_router(router)
+        app.router.routes += each.router.routes
+    app.router.routes += router.routes
 
     async def refused(request: Request, error: Exception) -> Response:
         return error_response(request.scope, error)
@@ -104,5 +107,6 @@ def serve(service: Service, settings: ServerSettings, host: str, port: int) -> N
     # uvicorn raises the signal again at its end. Exiting, unlike dying, ends our processes too.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.setswitchinterval(_SWITCH_SECONDS)
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     gc.freeze()  # A collection stops all threads, so keep it from visiting modules and memories.
     _Server(config).run([listener])

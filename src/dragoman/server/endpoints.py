@@ -9,7 +9,7 @@ import inspect
 import json
 import re
 import typing
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from urllib.parse import parse_qsl
 
 import msgspec
 from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from starlette.datastructures import UploadFile
 
 from dragoman.errors import InputError, first_line
@@ -27,6 +28,8 @@ from dragoman.server.service import Service
 from dragoman.server.settings import MAX_TEXTS, ServerSettings
 from dragoman.server.sites import foreign_refusal, is_foreign
 from dragoman.server.uploads import Uploads
+
+_UNWATCHED_SECONDS = 0.1
 
 
 class Params(msgspec.Struct, kw_only=True):
@@ -71,6 +74,13 @@ Entry = typing.Literal["open", "key", "counted"]
 """Whether a route needs the key, and whether it counts towards the rate limit too."""
 
 
+class _Route(APIRoute):
+    """FastAPI only describes the route. Its parsing and its dependencies would be wasted time."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
 def route(
     router: APIRouter,
     methods: str,
@@ -90,8 +100,10 @@ def route(
         fields = msgspec.structs.fields(kind)
         lists = {f.encode_name for f in fields if typing.get_origin(f.type) is list}
 
+        is_async = inspect.iscoroutinefunction(handler)
+
         async def answer(call: Call, params: P) -> Response:
-            if inspect.iscoroutinefunction(handler):
+            if is_async:
                 return _response(await handler(call, params))
             return await call.server.service.run_queued(lambda _: _response(handler(call, params)))
 
@@ -117,6 +129,7 @@ def route(
                 path,
                 endpoint,
                 methods=[method],
+                route_class_override=_Route,
                 name=handler.__name__,
                 description=handler.__doc__ or "",
                 openapi_extra=_described(kind, method, path, upload),
@@ -179,18 +192,25 @@ def _keys(request: Request, values: dict[str, Any]) -> list[str]:
 
 
 async def _while_connected(request: Request, answering: Awaitable[Response]) -> Response:
-    async def leaving() -> None:
+    """Cancels the work if the client leaves. Most requests are answered before anyone looks."""
+    loop, watching = asyncio.get_running_loop(), []
+
+    async def watch() -> None:
         while (await request.receive())["type"] != "http.disconnect":
             pass
+        limit.reschedule(loop.time())
 
-    tasks = asyncio.ensure_future(answering), asyncio.ensure_future(leaving())
+    timer = loop.call_later(_UNWATCHED_SECONDS, lambda: watching.append(loop.create_task(watch())))
     try:
-        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        if not tasks[0].done():
-            raise Refusal(499, "the client has left")
-        return tasks[0].result()
+        async with asyncio.timeout(None) as limit:
+            return await answering
+    except TimeoutError:
+        if not limit.expired():
+            raise
+        raise Refusal(499, "the client has left") from None
     finally:
-        for task in tasks:
+        timer.cancel()
+        for task in watching:
             task.cancel()
 
 

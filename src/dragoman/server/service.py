@@ -5,10 +5,12 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
+
+from cachetools import LRUCache
 
 from dragoman.checkpoint.decoder_folder import DecoderFolder
 from dragoman.documents.core.document import Malformed, Reading
@@ -58,6 +60,7 @@ _URGENT = ((2000, 48), (500, 12))
 _SENTENCE_END = re.compile(r"[.!?…]\s|[\n\t。！？]")
 _SMALL = 1 << 14  # Bytes or characters. Reading this much takes no noticeable time.
 _PAGES_AT_ONCE = 8  # The most requests whose markup is read at once, each in a process.
+_KEPT_PLANS = 256
 _UNINSTRUCTED = "the instructions were not used, since the model for its language follows none"
 _NOT_BILINGUAL = "it has only the translation, since its format has no place for both languages"
 _MATCH = "from the memory"
@@ -105,6 +108,7 @@ class Service:
         self.offer, self.router = plans.offer, plans.offer.router
         self.executor = executor
         self._plans = plans
+        self._kept_plans: LRUCache[tuple[str, Order], Plan] = LRUCache(_KEPT_PLANS)
         self._subtitler = Subtitler(recordings, plans, self._file) if recordings else None
         self.recording_suffixes = SUFFIXES if recordings else []
         self._screen = upstream.Screen()
@@ -115,7 +119,7 @@ class Service:
         self._file_readers = Readers(MAX_RUNNING_UPLOADS)
         # Small pages have readers of their own, so that they never wait for large ones.
         self._small_readers, self._large_readers = Readers(_PAGES_AT_ONCE), Readers(_PAGES_AT_ONCE)
-        # Each request in hand has a thread, which mostly waits.
+        # A request in hand may have a thread, which mostly waits.
         self._threads = ThreadPoolExecutor(max_queue + MAX_RUNNING_UPLOADS, "dragoman-request")
         self._max_queue = max_queue
         self._queued = 0
@@ -177,7 +181,8 @@ class Service:
             raise InputError(f"there are over {MAX_TEXTS:,} texts; send them in several requests")
         for text in (*texts, order.context, order.instructions):
             check_text(text)
-        return await self.run_queued(partial(self._texts, texts, order, markup))
+        with self.place():
+            return await self._texts(texts, order, markup)
 
     async def translate_segments(
         self, texts: Sequence[Marked], plan: Plan, order: Order
@@ -209,15 +214,18 @@ class Service:
             return [Detected(order.source, 1.0)] * len(texts)
         return detect_each(texts, codes.likely_sources(self.router))
 
-    def _texts(
-        self, texts: Sequence[str], order: Order, markup: Markup | None, cancelled: threading.Event
+    async def _texts(
+        self, texts: Sequence[str], order: Order, markup: Markup | None
     ) -> list[Answer]:
         order = replace(order, alternatives=0) if markup else order
-        detected = self._sources(texts, order)
+        if order.source:
+            detected = self._sources(texts, order)
+        else:
+            detected = await self.run(lambda _: self._sources(texts, order))
         languages = dict.fromkeys(found.language for found in detected)
         answers: dict[int, Answer] = {}
         # All are planned first, so that no model is asked for a request that is then refused.
-        plans = [self._plan_from(source, order) for source in languages]
+        plans = [await self._kept_plan(source, order) for source in languages]
         for source, plan in zip(languages, plans, strict=True):
             chosen = [i for i, found in enumerate(detected) if found.language == source]
             some = [texts[i] for i in chosen]
@@ -226,13 +234,23 @@ class Service:
             else:
                 with self._text_share.place(plan):
                     if markup:
-                        done = self._pages(some, markup, plan, order, cancelled)
+                        done = await self.run(partial(self._pages, some, markup, plan, order))
                     else:
-                        done = self._plain(some, plan, order, cancelled)
+                        done = await self._plain(some, plan, order)
             pivot = plan.route.pivot if plan else None
             for i, (translation, segments, matches) in zip(chosen, done, strict=True):
                 answers[i] = Answer(translation, detected[i], pivot, segments, matches)
         return [answers[i] for i in range(len(texts))]
+
+    async def _kept_plan(self, source: str, order: Order) -> Plan | None:
+        """Planning may read files, so it takes a thread. Nothing that a client wrote is kept."""
+        is_common = order.glossary is None and not (order.instructions or order.context)
+        if is_common and (plan := self._kept_plans.get((source, order))):
+            return plan
+        plan = await self.run(lambda _: self._plan_from(source, order))
+        if is_common and plan:
+            self._kept_plans[source, order] = plan
+        return plan
 
     def _plan_from(self, source: str, order: Order) -> Plan | None:
         """None if the order lets texts in this language pass untranslated."""
@@ -246,13 +264,34 @@ class Service:
             raise
         return self._plans.plan(route, order)
 
-    def _plain(
-        self, texts: Sequence[str], plan: Plan, order: Order, cancelled: threading.Event
-    ) -> list[_Text]:
+    async def _plain(self, texts: Sequence[str], plan: Plan, order: Order) -> list[_Text]:
+        size = sum(map(len, texts))
         if plan.route.translates and not order.keeps_lines:
-            texts = [unwrapped(text, primary(plan.route.source or "en")) for text in texts]
-        done = (each.translation for each in self._along(plan, order, cancelled, texts))
-        return [_Text(translation, (), _matches(translation)) for translation in done]
+            language, wrapped = primary(plan.route.source or "en"), texts
+            texts = await self.read(lambda: [unwrapped(text, language) for text in wrapped], size)
+        done = await self._without_thread(texts, plan, order) or await self.run(
+            lambda cancelled: list(self._along(plan, order, cancelled, texts))
+        )
+        return [_Text(each.translation, (), _matches(each.translation)) for each in done]
+
+    async def _without_thread(
+        self, texts: Sequence[str], plan: Plan, order: Order
+    ) -> list[Finished] | None:
+        """Gives what `_along` does, or None if the request needs a thread to wait for it.
+
+        With a small model, handing a short request to a thread costs more than translating it.
+        """
+        size = sum(map(len, texts))
+        if order.context or not (urgency := _urgency(texts, size, order.alternatives)):
+            return None
+        done = asyncio.Event()
+        on_done = partial(_set_from_thread, asyncio.get_running_loop(), done)
+        with self.executor.started(texts, plan, urgency, on_done) as results:
+            if not results:
+                return None
+            self.metrics.characters.inc(size)
+            await done.wait()
+            return list(self._screen.screened(results))
 
     def _pages(
         self,
@@ -355,6 +394,11 @@ class Service:
         for count, finished in enumerate(self._screen.screened(done), 1):
             order.progress(count / len(texts))
             yield finished
+
+
+def _set_from_thread(loop: asyncio.AbstractEventLoop, event: asyncio.Event) -> None:
+    with suppress(RuntimeError):  # The loop has closed, since the server is stopping.
+        loop.call_soon_threadsafe(event.set)
 
 
 def _matches(translation: Translation) -> int:

@@ -13,7 +13,7 @@ from dragoman.research.viewer.subject import Subject
 from dragoman.server.endpoints import Call, route
 from dragoman.server.web.text import TranslatedSentence
 
-router = APIRouter()
+router = APIRouter(tags=["The web page"])
 
 
 class Layer(TranslatedSentence, kw_only=True):

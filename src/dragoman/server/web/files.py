@@ -15,7 +15,7 @@ from dragoman.server.uploads import Upload
 from dragoman.server.web.text import Choices, described, usable_target
 from dragoman.workflows.review.report import report_page
 
-router = APIRouter()
+router = APIRouter(tags=["The web page"])
 _MOST_WARNINGS = 5  # The report has them all.
 
 

@@ -11,9 +11,7 @@ from dragoman.server.web.assets import asset_response, read_assets
 from dragoman.text.address import address_of
 
 router = APIRouter(tags=["The web page"])
-router.include_router(text.router)
-router.include_router(attention.router)
-router.include_router(page_files.router)
+router.routes += [*text.router.routes, *attention.router.routes, *page_files.router.routes]
 
 _HEADERS = {
     # The viewer's frame inherits this, and its script and style are inline.

@@ -24,7 +24,7 @@ from dragoman.server.web.parts import Part
 from dragoman.text import languages
 from dragoman.text.address import Formality
 
-router = APIRouter()
+router = APIRouter(tags=["The web page"])
 MOST_TERMS = 100  # For each target language.
 LONGEST_INSTRUCTIONS = MAX_INSTRUCTIONS * MAX_INSTRUCTION
 _LONGEST = 100_000  # Characters.
