@@ -1,5 +1,6 @@
 """dragoman sync"""
 
+import gc
 import logging
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -74,6 +75,7 @@ def sync(
             report=report,
             **options,
         )
+        gc.freeze()  # The process is about to end, and need not search for garbage first.
     _show(outcome, dry_run)
     if json:
         print_json(outcome.record())

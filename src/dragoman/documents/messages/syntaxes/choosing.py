@@ -13,15 +13,17 @@ from dragoman.documents.messages.syntaxes.message_format import Angular, Angular
 from dragoman.documents.messages.syntaxes.printf import Dialect, Printf
 from dragoman.documents.messages.syntaxes.web import Extension, I18next, VueI18n
 
-_ICU = re.compile(r"(?<!\{)\{\s*\w+\s*,\s*(?:(?:plural|selectordinal|select)\b|number\s*[,}])")
+# These search whole files. A pattern that begins with a fixed character is many times quicker, so
+# each looks behind only after it has found that character.
+_ICU = re.compile(r"\{(?<!\{\{)\s*\w+\s*,\s*(?:(?:plural|selectordinal|select)\b|number\s*[,}])")
 _I18NEXT = re.compile(r"\{\{[-\s]*[\w.$]|\$t\(")
-_ARGUMENT = re.compile(r"(?<![{%])\{\w{1,80}\}")
+_ARGUMENT = re.compile(r"\{(?<![{%]\{)\w{1,80}\}")
 _NUMBERED = re.compile(r"\{\d+[,}]")
 _RUBY = re.compile(r"%\{\w|%<\w+>")
 _VUE_LITERAL = re.compile(r"\{''?[@{}|$]''?\}")  # YAML may double the apostrophes.
-_VUE = re.compile(r"(?<!\w)@(?:\.\w{1,20})?:[\w(]| \| [^|\n]{0,200}(?<!\{)\{(?:n|count)\}")
+_VUE = re.compile(r"@(?<!\w@)(?:\.\w{1,20})?:[\w(]|\|(?<= \|) [^|\n]{0,200}(?<!\{)\{(?:n|count)\}")
 _EXTENSION = re.compile(r'"placeholders"\s*:\s*\{|\$[A-Za-z_]\w*\$|\$\$\d')
-_DOUBLED, _LONE = re.compile(r"\w''\w"), re.compile(r"\w'\w")
+_DOUBLED, _LONE = re.compile(r"''(?<=\w'')\w"), re.compile(r"'(?<=\w')\w")
 
 
 def first_to_read(
