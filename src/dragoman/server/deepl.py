@@ -53,7 +53,11 @@ class Direction(Params):
         terms = parts[0] if len(parts) == 1 else await call.server.service.read(merged, size)
         told = _instructions(self.custom_instructions)
         order = Order(
-            source, target, glossary=terms, instructions=told, insists_on_instructions=bool(told)
+            source,
+            target,
+            glossary=terms or None,
+            instructions=told,
+            insists_on_instructions=bool(told),
         )
         return with_form(order, self.formality)
 

@@ -1,11 +1,10 @@
 """What the server does, whichever protocol asks for it."""
 
 import asyncio
-import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -37,6 +36,7 @@ from dragoman.server.plans import Plans, with_context
 from dragoman.server.recordings import SUFFIXES, Recordings, Sound
 from dragoman.server.refusal import overloaded
 from dragoman.server.settings import MAX_RUNNING_UPLOADS, MAX_TEXTS
+from dragoman.server.short_requests import urgency_of, without_thread
 from dragoman.server.subtitles import Subtitler
 from dragoman.speech.choosing import DEFAULT_MODEL
 from dragoman.speech.transcript import Transcript
@@ -55,9 +55,6 @@ from dragoman.workflows.isolation import OpenedInChild, Readers
 from dragoman.workflows.review.checked import Checked
 
 T = TypeVar("T")
-# Each pair of limits, on characters and sentences, that a request meets raises its priority.
-_URGENT = ((2000, 48), (500, 12))
-_SENTENCE_END = re.compile(r"[.!?…]\s|[\n\t。！？]")
 _SMALL = 1 << 14  # Bytes or characters. Reading this much takes no noticeable time.
 _PAGES_AT_ONCE = 8  # The most requests whose markup is read at once, each in a process.
 _KEPT_PLANS = 256
@@ -243,8 +240,9 @@ class Service:
         return [answers[i] for i in range(len(texts))]
 
     async def _kept_plan(self, source: str, order: Order) -> Plan | None:
-        """Planning may read files, so it takes a thread. Nothing that a client wrote is kept."""
-        is_common = order.glossary is None and not (order.instructions or order.context)
+        """Planning may read files, so it takes a thread. No text of a client's is kept."""
+        has_text = order.glossary is not None or order.instructions or order.context
+        is_common = not has_text and order.encoding == "utf-8"
         if is_common and (plan := self._kept_plans.get((source, order))):
             return plan
         plan = await self.run(lambda _: self._plan_from(source, order))
@@ -269,29 +267,15 @@ class Service:
         if plan.route.translates and not order.keeps_lines:
             language, wrapped = primary(plan.route.source or "en"), texts
             texts = await self.read(lambda: [unwrapped(text, language) for text in wrapped], size)
-        done = await self._without_thread(texts, plan, order) or await self.run(
-            lambda cancelled: list(self._along(plan, order, cancelled, texts))
-        )
-        return [_Text(each.translation, (), _matches(each.translation)) for each in done]
-
-    async def _without_thread(
-        self, texts: Sequence[str], plan: Plan, order: Order
-    ) -> list[Finished] | None:
-        """Gives what `_along` does, or None if the request needs a thread to wait for it.
-
-        With a small model, handing a short request to a thread costs more than translating it.
-        """
-        size = sum(map(len, texts))
-        if order.context or not (urgency := _urgency(texts, size, order.alternatives)):
-            return None
-        done = asyncio.Event()
-        on_done = partial(_set_from_thread, asyncio.get_running_loop(), done)
-        with self.executor.started(texts, plan, urgency, on_done) as results:
-            if not results:
-                return None
+        urgency = 0 if order.context else urgency_of(texts, size, order.alternatives)
+        if urgency and (done := await without_thread(self.executor, texts, plan, urgency)):
             self.metrics.characters.inc(size)
-            await done.wait()
-            return list(self._screen.screened(results))
+            done = list(self._screen.screened(done))
+        else:
+            done = await self.run(
+                lambda cancelled: list(self._along(plan, order, cancelled, texts))
+            )
+        return [_Text(each.translation, (), _matches(each.translation)) for each in done]
 
     def _pages(
         self,
@@ -383,7 +367,7 @@ class Service:
         self, plan: Plan, order: Order, cancelled: threading.Event, texts: Sequence[str | Marked]
     ) -> Iterator[Finished]:
         self.metrics.characters.inc(size := sum(len(characters(text)) for text in texts))
-        caller = Caller(urgency=_urgency(texts, size, order.alternatives), cancelled=cancelled)
+        caller = Caller(urgency=urgency_of(texts, size, order.alternatives), cancelled=cancelled)
         if order.context.strip():
             plan = with_context(plan, order.context, self.executor, caller)
         # Another process would load a strong model for itself, outside --max-memory.
@@ -394,11 +378,6 @@ class Service:
         for count, finished in enumerate(self._screen.screened(done), 1):
             order.progress(count / len(texts))
             yield finished
-
-
-def _set_from_thread(loop: asyncio.AbstractEventLoop, event: asyncio.Event) -> None:
-    with suppress(RuntimeError):  # The loop has closed, since the server is stopping.
-        loop.call_soon_threadsafe(event.set)
 
 
 def _matches(translation: Translation) -> int:
@@ -413,11 +392,3 @@ def _unserved(text: str, source: str, target: str) -> _Text:
 def _reading(plan: Plan, encoding: str = "utf-8", name: str = "") -> Reading:
     route = plan.route
     return Reading(route.source, route.target, encoding, name=name, briefs=plan.uses_briefs)
-
-
-def _urgency(texts: Sequence[str | Marked], size: int, alternatives: int) -> int:
-    if size > _URGENT[0][0]:
-        return 0
-    ends = sum(len(_SENTENCE_END.findall(characters(text))) for text in texts)
-    cost = size * (1 + alternatives // 2)  # Each alternative is one more unpruned hypothesis.
-    return sum(cost <= most and len(texts) + ends <= sentences for most, sentences in _URGENT)
