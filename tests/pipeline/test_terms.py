@@ -166,3 +166,20 @@ def test_a_term_is_written_as_given_in_the_form_that_its_place_needs(
 def test_a_term_that_cannot_be_fitted_in_is_a_warning(t5, french, language, source, terms):
     [warning] = {"de": t5, "fr": french}[language].translate(source, glossary=terms).warnings
     assert "term" in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "terms", "expected"),
+    [
+        ("Login name:", {"name": "Bezeichnung"}, "Anmeldebezeichnung:"),
+        ("Default mode", {"mode": "Betriebsart"}, "Standardbetriebsart"),
+        ("Library scan", {"library": "Mediathek"}, "Mediathek-Scan"),
+    ],
+)
+def test_a_term_replaces_only_its_part_of_a_compound(t5, text, terms, expected):
+    assert t5.translate(text, glossary=terms).text == expected
+
+
+@pytest.mark.parametrize("text", ["Relative size:", "Define size", "Grid size", "Size limit"])
+def test_a_term_alone_never_stands_for_a_longer_label(t5, text):
+    assert t5.translate(text, glossary={"size": "Umfang"}).text.strip(":") != "Umfang"

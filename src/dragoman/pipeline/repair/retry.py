@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dragoman.options import MAX_LENGTH
+from dragoman.pipeline.generate.word_alignment import words
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.prepare.protect import Masked
 from dragoman.pipeline.repair.fit import doubts
@@ -101,14 +102,17 @@ def _with_terms_placed(
     placed, settled = made[:1], 0
     while placed[-1].faults == {Fault.TERM} and len(placed) <= len(source.terms):
         before = placed[-1].output
-        if not (
-            starts := (yield from starts_with_term(model, source, plain.text, before, settled))
-        ):
+        starts, goes_on = yield from starts_with_term(model, source, plain.text, before, settled)
+        if not starts:
             break
         for start in starts:
             attempt = yield from attempts.make(plain, constraint=_prefix(attempts, start))
             if not attempt.faults or not attempt.output[len(starts[0]) :][:1].isalpha():
                 break
+        has_ended = not attempt.output[len(starts[0]) :][:1].isalpha()
+        if goes_on and has_ended and len(words(attempt.output)) <= len(words(before)):
+            # The rest of the compound is lost. After a hyphen, the model has to write it.
+            attempt = yield from attempts.make(plain, constraint=_prefix(attempts, f"{starts[0]}-"))
         placed.append(attempt)
         settled = len(starts[0])
     return placed[1:]

@@ -7,6 +7,7 @@ from dragoman.pipeline.generate.word_alignment import WordPair, align, words
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.prepare.protect import Source
+from dragoman.pipeline.repair.compounds import Compound, compound_at
 from dragoman.pipeline.verify.faults import in_wrong_number
 from dragoman.text.glossary import Term, occurrences
 from dragoman.text.grammar import Grammar, grammar_of
@@ -129,20 +130,36 @@ def _best_form(
 
 def starts_with_term(
     model: Model, source: Source, masked: str, output: str, settled: int
-) -> Job[list[str]]:
+) -> Job[tuple[list[str], bool]]:
     """`output` up to the model's own word for a missing term, and then the term.
 
     A second start also has the next word, which keeps a model from adding letters to the term.
-    The first `settled` characters of `output` stay.
+    The first `settled` characters of `output` stay. It also tells whether the model's word was a
+    compound that went on after the term.
     """
     if not (places := (yield from own_words(model, source, masked, output, settled))):
-        return []
+        return [], False
     place, term = min(places, key=lambda found: found[0])
+    compound = Compound()
+    if not term.is_verb:
+        in_source = _in_masked(source, masked)[source.terms.index(term)]
+        compound = yield from compound_at(model, masked, in_source, output, place)
+    word = compound.with_term(term.target, model.target)
     if any(map(str.isalnum, output[: place.start])):
-        start = yield from _with_article(model, source, output, place, term.target)
+        start = yield from _with_article(model, source, output, place, word)
     else:
-        start = output[: place.start] + with_capital(term.target, grammar_of(model.target))
-    return [start, start + _next_word(output, place)]
+        start = output[: place.start] + with_capital(word, grammar_of(model.target))
+    return [start, start + _next_word(output, place)], compound.goes_on
+
+
+def _in_masked(source: Source, masked: str) -> list[Span]:
+    """The place of each term in the sentence that has its stand-ins."""
+    found, end = [], 0
+    for term in source.terms:
+        written = source.text[term.start : term.end]
+        start = masked.find(written, end)
+        found.append(Span(start, end := start + len(written)))
+    return found
 
 
 def _next_word(output: str, place: Span) -> str:
@@ -190,14 +207,11 @@ def own_words(
     if not (free := [j for j, word in enumerate(targets) if word.start >= settled]):
         return []
     [shares] = yield from align(model, [WordPair(masked, sources, output, targets)])
-    language, places, end = model.target, [], 0
+    language, places = model.target, []
     # A verb's pronoun and particle attend to it as much as its own translation does.
     listed = f"{grammar_of(language).subjects} {grammar_of(language).particles}".split()
     small = {j for j in free if output[slice(*targets[j])].lower() in listed}
-    for term in source.terms:
-        written = source.text[term.start : term.end]
-        start = masked.find(written, end)
-        end = start + len(written)
+    for term, (start, end) in zip(source.terms, _in_masked(source, masked), strict=True):
         due = sum(other.target == term.target for other in source.terms)
         if wrong := in_wrong_number(term, output, model) or misfit(term.target, output, language):
             if wrong.start >= settled:

@@ -15,7 +15,14 @@ from dragoman.pipeline.prepare.protect import Masked, Source
 from dragoman.pipeline.records import Origin, Sentence
 from dragoman.pipeline.settings import Settings
 from dragoman.pipeline.verify.attribution import confidence, owes_less
-from dragoman.pipeline.verify.faults import TOLERABLE, Fault, faults, left_untranslated, rule_faults
+from dragoman.pipeline.verify.faults import (
+    TOLERABLE,
+    Fault,
+    faults,
+    is_only_its_term,
+    left_untranslated,
+    rule_faults,
+)
 from dragoman.pipeline.verify.spelling import with_terms_respelt
 from dragoman.search.beam import Hypothesis
 from dragoman.search.constraints import Constraint
@@ -113,6 +120,8 @@ class Attempts:
             earlier = "" if Fault.COPIED in self.first.faults else self.first.output
             if left_untranslated(self.source, output, earlier):
                 found.add(Fault.COPIED)
+            if is_only_its_term(self.source, text, model):
+                found.add(Fault.DROPPED)
         # Hitting the caller's length limit is no fault. Hitting ours means that it ran away.
         if not hypothesis.ended and not usual.max_length:
             found.add(Fault.RUNAWAY)

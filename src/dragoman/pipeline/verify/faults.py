@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from enum import Enum
 
 from dragoman.checks.findings import Finding
+from dragoman.checks.language import language_for
+from dragoman.checks.phrases import fold
 from dragoman.pipeline.model import Model
 from dragoman.pipeline.prepare.protect import Masked, Source
 from dragoman.text.glossary import Term, occurrences
@@ -14,6 +16,7 @@ from dragoman.text.inflection import misfit
 from dragoman.text.sentences import Span
 
 _SHORTEST_CHECKED = 12  # Tokens. The ratio of a shorter sentence's lengths says little.
+_LONGEST_ENDING = 2  # Letters. Any more beside a term may be another word.
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _INNER_STOP = re.compile(r"[^\W\d_]{2}[.!?]\s+(?=\w)[^a-z\d]")
 _POSITIONAL = re.compile(r"%[^($<{%]*[A-Za-z@]|\{(?:[:!][^{}]*)?\}")
@@ -115,8 +118,23 @@ def left_untranslated(source: Source, output: str, earlier: str = "") -> bool:
     # A word with a capital may be a name, unless it is the first.
     given = {w.lower() for i, w in enumerate(_WORD.findall(source.prose())) if not i or w.islower()}
     copied, fine = (set(_WORD.findall(text.lower())) for text in (output, f"{earlier} {terms}"))
+    # The end of a compound is no copy where the earlier try had it too, as in "Dateiname".
+    ends = re.findall(rf"-({_WORD.pattern})", output.lower())
+    fine |= {end for end in ends if any(word.endswith(end) for word in fine)}
     left = len(given & copied - fine)
     return left >= max(1, min(3, 0.4 * len(given)))
+
+
+def is_only_its_term(source: Source, output: str, model: Model) -> bool:
+    """Whether a retry has written the source's term, and nothing for its other words."""
+    if len(source.terms) != 1:
+        return False
+    [term] = source.terms
+    others = _WORD.findall(fold(f"{source.text[: term.start]} {source.text[term.end :]}"))
+    if language_for(model.source).function_words.issuperset(others):
+        return False
+    letters = sum(map(str.isalnum, output)) - sum(map(str.isalnum, term.target))
+    return letters <= _LONGEST_ENDING and occurrences(term.target, output, model.target) > 0
 
 
 def _stand_ins_hold(masked: Masked, output: str) -> bool:
