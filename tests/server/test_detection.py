@@ -38,6 +38,19 @@ def test_a_lone_text_or_a_named_language_with_no_model_is_refused(server, asked)
     assert answer.status_code == 400 and "no model" in answer.json()["error"]
 
 
+def test_a_text_that_is_passed_or_refused_on_a_guess_says_so(server):
+    def sent(text, target):
+        return server.post("translate", q=text, target=target).json()
+
+    guessed = sent("Hotel", "en")
+    assert guessed["detectedLanguage"]["language"] == "en" and guessed["review"]
+    assert "may be English already" in guessed["warnings"][0]
+    assert not sent("The house is old, and we like it.", "en")["review"]
+    assert not sent("12", "en")["review"]
+    assert "only a guess" in sent("Hotel", "ja")["error"]
+    assert "only a guess" not in sent(RUSSIAN, "de")["error"]
+
+
 def test_detect_gives_one_result_for_a_list(server):
     [found] = server.post("detect", q=["OK", RUSSIAN, "12", RUSSIAN]).json()
     assert found["language"] == "ru" and found["confidence"] > 60

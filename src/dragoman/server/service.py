@@ -60,6 +60,7 @@ _PAGES_AT_ONCE = 8  # The most requests whose markup is read at once, each in a 
 _KEPT_PLANS = 256
 _UNINSTRUCTED = "the instructions were not used, since the model for its language follows none"
 _NOT_BILINGUAL = "it has only the translation, since its format has no place for both languages"
+_GUESSED = "its language is only a guess, so name the source language if you know it"
 _MATCH = "from the memory"
 
 
@@ -222,7 +223,12 @@ class Service:
         languages = dict.fromkeys(found.language for found in detected)
         answers: dict[int, Answer] = {}
         # All are planned first, so that no model is asked for a request that is then refused.
-        plans = [await self._kept_plan(source, order) for source in languages]
+        try:
+            plans = [await self._kept_plan(source, order) for source in languages]
+        except InputError as error:
+            if len(detected) == 1 and detected[0].is_guess:
+                raise InputError(f"{error}; {_GUESSED}") from None
+            raise
         for source, plan in zip(languages, plans, strict=True):
             chosen = [i for i, found in enumerate(detected) if found.language == source]
             some = [texts[i] for i in chosen]
@@ -236,6 +242,8 @@ class Service:
                         done = await self._plain(some, plan, order)
             pivot = plan.route.pivot if plan else None
             for i, (translation, segments, matches) in zip(chosen, done, strict=True):
+                if plan and not plan.route.translates:
+                    translation = _passed_on_a_guess(translation, detected[i])
                 answers[i] = Answer(translation, detected[i], pivot, segments, matches)
         return [answers[i] for i in range(len(texts))]
 
@@ -382,6 +390,14 @@ class Service:
 
 def _matches(translation: Translation) -> int:
     return sum(sentence.origin == "memory" for sentence in translation.sentences)
+
+
+def _passed_on_a_guess(translation: Translation, found: Detected) -> Translation:
+    """A word such as "Error" may be taken for the target language, and so come back as it is."""
+    if not (found.is_guess and found.confidence):  # A text with no words has no confidence.
+        return translation
+    warning = f"not translated, since it may be {language_name(found.language)} already; {_GUESSED}"
+    return replace(translation, warnings=(*translation.warnings, warning))
 
 
 def _unserved(text: str, source: str, target: str) -> _Text:
