@@ -209,6 +209,15 @@ def test_a_script_without_spaces_is_not_broken_inside_a_word(target, words, widt
     assert set(accumulate(lines)) <= set(accumulate(words.split()))
 
 
+def test_a_thai_sentence_is_shared_out_at_the_space_between_its_clauses():
+    clauses = ["ฉันไปที่บ้านของคุณยาย", "แล้วเราก็กินข้าวเย็นด้วยกัน"]
+    data = subtitles(
+        "srt", (0, 3, "I went to her house"), (3, 6, "and then we had dinner together.")
+    )
+    result = translated("srt", data, saying(" ".join(clauses)), target="th")
+    assert [text for _, _, text in cues("srt", result)] == clauses
+
+
 def test_chinese_is_broken_at_its_punctuation():
     text = "如果明天还下雨，我们大家就都留在家里看电影。"
     result = translated("srt", subtitles("srt", (0, 9, "Go.")), saying(text), target="zh")

@@ -24,6 +24,7 @@ _WORD = re.compile(
     rf"(?:[{_NEVER_FIRST}]| [?!:;»\u0e46](?!\w))*"
 )
 _HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_CLAUSE_SPACE = re.compile(f"(?<=[{UNSPACED}]) [{UNSPACED}]")
 PAUSES = ",;:.!?…，。、！？；："
 _PAUSE_WORTH = 10  # How many characters a cut may move to fall on punctuation.
 
@@ -57,6 +58,11 @@ def grouped(text: str, spans: Sequence[Span], ends: Container[int] = ()) -> list
     return groups
 
 
+def is_pause(text: str, at: int) -> bool:
+    """Whether a word that ends at `at` also ends a clause. Thai marks that with a space."""
+    return text[at - 1] in PAUSES or bool(_CLAUSE_SPACE.match(text, at))
+
+
 def spread(text: str, weights: Sequence[int]) -> list[Span]:
     """One part for each weight, about in proportion. With too few words, the last are empty."""
     if len(weights) == 1:
@@ -73,9 +79,7 @@ def spread(text: str, weights: Sequence[int]) -> list[Span]:
         nearest = min(max(bisect.bisect_left(ends, ideal), first), latest)
         last = min(
             range(max(first, nearest - 4), min(latest, nearest + 4) + 1) if left else [latest],
-            key=lambda i: (
-                abs(ends[i] - ideal) - (_PAUSE_WORTH if text[ends[i] - 1] in PAUSES else 0)
-            ),
+            key=lambda i: abs(ends[i] - ideal) - (_PAUSE_WORTH if is_pause(text, ends[i]) else 0),
         )
         parts.append(Span(found[first].start, ends[last]))
         first = last + 1

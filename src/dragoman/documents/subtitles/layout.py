@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dragoman.documents.core.spreading import PAUSES, grouped, words, wrap
+from dragoman.documents.core.spreading import grouped, is_pause, words, wrap
 from dragoman.documents.subtitles import cue_breaks
 from dragoman.documents.subtitles.limits import LINES
 from dragoman.text.sentences import Span
@@ -96,12 +96,13 @@ class Layout:
         before = self._words[cut - 1]
         if cut == len(self._words) or self._words[cut].speech != before.speech:
             return _BETWEEN_SPEAKERS
-        word = self._speeches[before.speech].text[slice(*before.span)]
+        text = self._speeches[before.speech].text
+        word = text[slice(*before.span)]
         if cue_breaks.ends_sentence(word):
             return _AFTER_SENTENCE
         if cue_breaks.ends_in_abbreviation(word):  # A title stays with its name.
             return _AFTER_SHORT_WORD
-        if word[-1] in PAUSES:
+        if is_pause(text, before.span.end):
             return _AFTER_PAUSE
         if self._words[cut].start == before.end:
             return _WITHOUT_SPACE
