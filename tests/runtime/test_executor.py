@@ -1,8 +1,10 @@
+import gc
 import os
 import shutil
 import signal
 import subprocess
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 
@@ -107,6 +109,20 @@ def test_leaving_started_texts_ends_their_work_and_frees_their_model(toy, tmp_pa
     wait_for(lambda: not runner.in_flight)
     assert not done.is_set() and list(runner.translate(TEXTS[:1], second))
     assert without_waiting(runner, TEXTS[:1], first) is None
+
+
+def test_an_unloaded_model_is_freed_before_the_next_is_loaded(toy, tmp_path):
+    legs = [plan(each).route.legs[0] for each in (toy, shutil.copytree(toy, tmp_path / "copy"))]
+    runner = Executor(Compute(), budget=Executor(Compute()).models.size(legs[0].folder))
+    model = runner.load(legs[0])
+    model.kept["a stage's work"], weights = model, weakref.ref(model.backend)
+    del model
+    gc.disable()
+    try:
+        runner.load(legs[1])
+        assert weights() is None
+    finally:
+        gc.enable()
 
 
 def test_a_long_text_in_parts_is_as_it_would_be_whole(toy, monkeypatch):

@@ -1,5 +1,6 @@
 """The models in memory. To keep to a budget, the least recently used idle one is unloaded."""
 
+import gc
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,6 +27,7 @@ class Models:
         self.loaded: dict[str, LoadedModel] = {}
         """The models by their folder, with the least recently used first."""
         self._sizes: dict[str, int] = {}
+        self._has_unloaded = False
         self.reset()
 
     def reset(self) -> None:
@@ -101,6 +103,7 @@ class Models:
             return False
         while not fit(self._users, self.loaded):
             del self.loaded[next(k for k in self.loaded if k not in keys and not self._users[k])]
+            self._has_unloaded = True
         return True
 
     def _load(self, leg: Leg) -> LoadedModel:
@@ -112,6 +115,10 @@ class Models:
                 return model.for_leg(leg)
             self._loading.add(key)
         try:
+            if self._has_unloaded:
+                # What stages keep for a model refers back to it, so only this frees its weights.
+                self._has_unloaded = False
+                gc.collect()
             # This runs outside the lock, so that other models can be used meanwhile.
             model = LoadedModel(leg, self._compute, self._shared.get(key))
             return model
