@@ -35,8 +35,6 @@ log = logging.getLogger("dragoman")
 _GRACE, _LAST_MOMENT = 20.0, 27.0
 # A translation gives up the GIL at each step, and waits this long to get it from a busy thread.
 _SWITCH_SECONDS = 0.0005
-# At Python's usual 700, the collector spends a tenth of the time on the requests in flight.
-_OBJECTS_PER_COLLECTION = 10_000
 
 
 @route(router, "GET", "/health", "open")
@@ -107,6 +105,7 @@ def serve(service: Service, settings: ServerSettings, host: str, port: int) -> N
     # uvicorn raises the signal again at its end. Exiting, unlike dying, ends our processes too.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     sys.setswitchinterval(_SWITCH_SECONDS)
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    gc.freeze()  # A collection stops all threads, so keep it from visiting modules and memories.
+    # A collection stops all threads, so keep it from visiting modules and memories. Collections
+    # must stay frequent, since a refused upload is held by its traceback until the next one.
+    gc.freeze()
     _Server(config).run([listener])
