@@ -70,15 +70,14 @@ class Models:
         try:
             yield [self._load(leg) for leg in legs]
         finally:
-            self._release(keys)
+            self._release(keys.keys())
 
     @contextmanager
     def using_if_loaded(self, leg: Leg) -> Iterator[LoadedModel | None]:
         """Never waits for room or for the disk."""
         key = str(leg.folder.path)
         with self._changed:
-            if model := self.loaded.pop(key, None):
-                self.loaded[key] = model
+            model = self._marked_as_used(key)
             keys = [key] if model else []
             self._users.update(keys)
         try:
@@ -88,11 +87,14 @@ class Models:
 
     def _release(self, keys: Iterable[str]) -> None:
         with self._changed:
-            for key in keys:
-                self._users[key] -= 1
-                if not self._users[key]:
-                    del self._users[key]
-                    self._changed.notify_all()
+            self._users -= Counter(keys)
+            self._changed.notify_all()
+
+    def _marked_as_used(self, key: str) -> LoadedModel | None:
+        """The model, if it is loaded. It moves to the end of the order of unloading."""
+        if model := self.loaded.pop(key, None):
+            self.loaded[key] = model
+        return model
 
     def _make_room(self, keys: set[str]) -> bool:
         def fit(*groups: Iterable[str]) -> bool:
@@ -110,8 +112,7 @@ class Models:
         key = str(leg.folder.path)
         with self._changed:
             self._changed.wait_for(lambda: key not in self._loading)
-            if model := self.loaded.pop(key, None):
-                self.loaded[key] = model
+            if model := self._marked_as_used(key):
                 return model.for_leg(leg)
             self._loading.add(key)
         try:

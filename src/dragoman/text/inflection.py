@@ -25,7 +25,7 @@ _SPELLINGS = {
 }
 _GLUED = re.compile(r"%(?:\d\d?\$[sd]|[sd](?=[A-Z]))")
 _SHORTEST_STEM = 3
-_SHORTEST_PART = 3  # Of a compound, beside the term.
+SHORTEST_PART = 3  # Of a compound, beside the term.
 _CHANGING = 4  # A stem changes only in this many of its last letters.
 
 
@@ -166,13 +166,13 @@ def _pattern(term: str, language: str | None, in_capitals: bool) -> re.Pattern[s
         if is_name(pieces[0]) or not grammar.compounds:
             pattern = f"(?<!{LETTER}){pattern}"
         elif not grammar.guesses:  # Other languages may have prefixes of any length.
-            pattern = f"(?:(?<!{LETTER})|(?<={LETTER}{{{_SHORTEST_PART}}})){pattern}"
+            pattern = f"(?:(?<!{LETTER})|(?<={LETTER}{{{SHORTEST_PART}}})){pattern}"
     if _IS_LETTER.match(pieces[-1][-1:]):
         goes_on = grammar.compounds and not is_name(pieces[-1])
         end = f"(?!{LETTER})"
         # Only the whole term begins a compound. Its stem alone begins too many other words.
         whole = f"(?<={_fixed_width(pieces[-1][-3:])})"
-        pattern += f"(?:{end}|{whole}(?={LETTER}{{{_SHORTEST_PART}}}))" if goes_on else end
+        pattern += f"(?:{end}|{whole}(?={LETTER}{{{SHORTEST_PART}}}))" if goes_on else end
     return re.compile(pattern, re.IGNORECASE)
 
 

@@ -12,10 +12,9 @@ from dragoman.pipeline.generate.word_alignment import WordPair, align, words
 from dragoman.pipeline.jobs import Job
 from dragoman.pipeline.model import Model
 from dragoman.text.grammar import grammar_of
-from dragoman.text.inflection import is_name
+from dragoman.text.inflection import SHORTEST_PART, is_name
 from dragoman.text.sentences import Span
 
-_SHORTEST_PART = 3  # Letters.
 _NEIGHBOURS = 2  # The source words on each side of a term that may share its compound.
 _LEAD = 0.3  # The attention by which a part's tokens must prefer those words to the term.
 
@@ -39,20 +38,23 @@ def compound_at(model: Model, masked: str, term: Span, output: str, place: Span)
     word, sources = output[slice(*place)], words(masked)
     if not (grammar_of(model.target).compounds and word.isalpha()):
         return Compound()
-    inside = range(place.start + _SHORTEST_PART, place.end - _SHORTEST_PART + 1)
+    inside = range(place.start + SHORTEST_PART, place.end - SHORTEST_PART + 1)
     cuts = sorted({end for _, end in model.tokenizer.target.offsets(output) if end in inside})
-    small = language_for(model.source).function_words
-    others = [i for i, each in enumerate(sources) if fold(masked[slice(*each)]) not in small]
     own = [i for i, each in enumerate(sources) if each.start < term.end and term.start < each.end]
     if not (cuts and own):
         return Compound()
-    left = [i for i in others if 0 < own[0] - i <= _NEIGHBOURS]
-    right = [i for i in others if 0 < i - own[-1] <= _NEIGHBOURS]
+    small = language_for(model.source).function_words
+    # Both sides count, since a compound may have its parts in the other order, as for "size of
+    # the font".
+    neighbours = [
+        i
+        for i, each in enumerate(sources)
+        if 0 < max(own[0] - i, i - own[-1]) <= _NEIGHBOURS
+        and fold(masked[slice(*each)]) not in small
+    ]
     pieces = [Span(*each) for each in itertools.pairwise([place.start, *cuts, place.end])]
     [shares] = yield from align(model, [WordPair(masked, sources, output, pieces)])
-    on_term = shares[:, own].sum(1)
-    # A compound may also have its parts in the other order, as for "size of the font".
-    leads = shares[:, left + right].sum(1) - on_term
+    leads = shares[:, neighbours].sum(1) - shares[:, own].sum(1)
     first, last = leads[:-1].cumsum(), leads[:0:-1].cumsum()
     if first.max() > max(_LEAD, last.max()):
         return Compound(before=output[place.start : cuts[first.argmax()]])

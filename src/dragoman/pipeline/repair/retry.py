@@ -107,9 +107,9 @@ def _with_terms_placed(
             break
         for start in starts:
             attempt = yield from attempts.make(plain, constraint=_prefix(attempts, start))
-            if not attempt.faults or not attempt.output[len(starts[0]) :][:1].isalpha():
+            has_ended = not attempt.output[len(starts[0]) :][:1].isalpha()
+            if not attempt.faults or has_ended:
                 break
-        has_ended = not attempt.output[len(starts[0]) :][:1].isalpha()
         if goes_on and has_ended and len(words(attempt.output)) <= len(words(before)):
             # The rest of the compound is lost. After a hyphen, the model has to write it.
             attempt = yield from attempts.make(plain, constraint=_prefix(attempts, f"{starts[0]}-"))
